@@ -1,0 +1,125 @@
+# `make help` lists the targets. Everything is built into $(BUILD).
+
+BUILD ?= build
+CLANG ?= clang
+BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
+CFLAGS ?= -O2 -g
+# WERROR=1 makes warnings errors; SANITIZE=1 adds ASan and UBSan.
+WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers $(if $(WERROR),-Werror)
+SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
+
+MAKEFLAGS += --no-print-directory
+SUBMAKE = $(MAKE) -j$(shell nproc)
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/wholestack ## Build build/wholestack; installs nothing
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+
+clean: ## Remove everything that was built
+	rm -rf $(BUILD)
+
+# The BPF object
+
+BPF_SOURCES := $(wildcard bpf/*.c bpf/walk/*.c bpf/walk/*/*.c)
+BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.bpf.o)
+BPF_FLAGS := -target bpf -mcpu=v3 -D__TARGET_ARCH_x86 -O2 -g -fno-strict-aliasing $(WARNINGS) \
+	-I. -Iinclude -Ibpf -idirafter /usr/include/x86_64-linux-gnu
+SKELETON := $(BUILD)/generated/wholestack.skel.h
+
+$(BUILD)/%.bpf.o: %.c
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_FLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/wholestack.bpf.o: $(BPF_OBJECTS)
+	$(BPFTOOL) gen object $@ $^
+
+$(SKELETON): $(BUILD)/wholestack.bpf.o
+	@mkdir -p $(@D)
+	$(BPFTOOL) gen skeleton $< name wholestack_bpf > $@
+
+# The program. The walkers are compiled a second time, for the host.
+
+PACKAGES := glib-2.0 libbpf libelf libdw json-c
+SOURCES := $(wildcard user/*/*.c user/runtime/*/*.c bpf/walk/*.c bpf/walk/*/*.c)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+LIBRARY := $(BUILD)/libwholestack.a
+PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
+HOST_FLAGS := -std=gnu17 -D_GNU_SOURCE -fno-strict-aliasing $(WARNINGS) \
+	-Iinclude -Iuser -Ibpf -isystem $(BUILD)/generated $(PACKAGE_FLAGS)
+LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -liberty -lZydis -lm
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(HOST_FLAGS) $(CFLAGS) $(SANITIZERS) -MD -MP -c $< -o $@
+
+$(filter $(BUILD)/user/capture/%,$(OBJECTS)): | $(SKELETON)
+
+$(LIBRARY): $(filter-out %/cli/main.o,$(OBJECTS))
+	rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/wholestack: $(BUILD)/user/cli/main.o $(LIBRARY)
+	$(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+# Tests. Each file in tests/unit and tests/e2e is a libcheck program; tests/programs are profiled.
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+E2E_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/e2e/*.c))
+SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
+TEST_FLAGS := -Itests -DBUILD_DIR='"$(BUILD)"'
+PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
+PROGRAM_FLAGS := -D_GNU_SOURCE -O2 -g -fomit-frame-pointer -pthread $(WARNINGS)
+
+$(BUILD)/tests/%.o: HOST_FLAGS += $(TEST_FLAGS)
+
+$(UNIT_TESTS) $(E2E_TESTS): %: %.o $(SUPPORT) $(LIBRARY)
+	$(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) $^ $(LIBS) $(shell pkg-config --libs check) -o $@
+
+$(PROGRAMS): $(BUILD)/%: %.c
+	@mkdir -p $(@D)
+	$(CC) $(PROGRAM_FLAGS) -MMD -MP $< -o $@
+
+test-programs: $(BUILD)/wholestack $(UNIT_TESTS) $(E2E_TESTS) $(PROGRAMS)
+
+test: ## Install missing packages, then run the unit and end-to-end tests (needs root)
+	@scripts/need-packages.sh build test
+	@$(SUBMAKE) test-programs
+	@scripts/run-tests.sh $(UNIT_TESTS) $(E2E_TESTS)
+
+test-unit: $(UNIT_TESTS) $(PROGRAMS) ## Run the unit tests alone; needs no root
+	@scripts/run-tests.sh $(UNIT_TESTS)
+
+test-sanitize: ## Run the unit tests under ASan and UBSan
+	@$(SUBMAKE) BUILD=$(BUILD)/sanitize SANITIZE=1 CFLAGS='-O1 -g' test-unit
+
+# Linters
+
+C_FILES := vmlinux.h $(shell find bpf include user tests -name '*.[ch]')
+HOST_C_FILES := $(SOURCES) $(filter tests/%.c,$(C_FILES))
+
+$(BUILD)/tidy/%.bpf.ok: %.c $(filter %.h,$(C_FILES)) .clang-tidy
+	clang-tidy --quiet $< -- $(BPF_FLAGS) -fno-caret-diagnostics
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/tidy/%.ok: %.c $(filter %.h,$(C_FILES)) .clang-tidy | $(SKELETON)
+	clang-tidy --quiet $< -- $(HOST_FLAGS) $(TEST_FLAGS) -fno-caret-diagnostics
+	@mkdir -p $(@D) && touch $@
+
+tidy: $(HOST_C_FILES:%.c=$(BUILD)/tidy/%.ok) \
+	$(patsubst %.c,$(BUILD)/tidy/%.bpf.ok,$(wildcard bpf/*.c))
+
+lint: ## Check the format and run the linters
+	@scripts/need-packages.sh build test lint
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck .ci/run $(shell find scripts tests -name '*.sh')
+	rubocop --cache false tests
+	@$(SUBMAKE) tidy
+
+format: ## Format all C
+	clang-format -i $(C_FILES)
+
+.PHONY: all help clean test-programs test test-unit test-sanitize tidy lint format
+
+-include $(shell find $(BUILD)/bpf $(BUILD)/user $(BUILD)/tests -name '*.d' 2>/dev/null)

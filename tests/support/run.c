@@ -1,0 +1,105 @@
+#include "support/run.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#define FORMATTED(format)                                                                          \
+	({                                                                                         \
+		va_list arguments;                                                                 \
+		va_start(arguments, format);                                                       \
+		char *formatted = g_strdup_vprintf(format, arguments);                             \
+		va_end(arguments);                                                                 \
+		formatted;                                                                         \
+	})
+
+/* Takes the text, and keeps it reachable so that the leak checker stays quiet. */
+static const char *keep(char *text)
+{
+	static GSList *kept;
+
+	kept = g_slist_prepend(kept, text);
+	return text;
+}
+
+static int shell_status(int wait_status)
+{
+	return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+}
+
+static void die_with_test(G_GNUC_UNUSED gpointer data)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+struct run run(const char *format, ...)
+{
+	g_autofree char *command = FORMATTED(format);
+	char *argv[] = { "/bin/sh", "-c", command, NULL };
+	g_autoptr(GError) error = NULL;
+	char *out, *err;
+	int status;
+
+	g_spawn_sync(NULL, argv, NULL, 0, die_with_test, NULL, &out, &err, &status, &error);
+	ck_assert_msg(!error, "%s: %s", command, error ? error->message : "");
+	return (struct run){ shell_status(status), keep(out), keep(err) };
+}
+
+struct run run_ok(const char *format, ...)
+{
+	g_autofree char *command = FORMATTED(format);
+	struct run result = run("%s", command);
+
+	ck_assert_msg(result.status == 0, "%s: status %d: %.4000s", command, result.status,
+		      result.err);
+	return result;
+}
+
+struct child child_start(const char *format, ...)
+{
+	g_autofree char *command = FORMATTED(format);
+	g_autofree char *script = g_strconcat("exec ", command, NULL);
+	char *argv[] = { "/bin/sh", "-c", script, NULL };
+	g_autoptr(GError) error = NULL;
+	int pid, in, out;
+
+	g_spawn_async_with_pipes(NULL, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, die_with_test, NULL,
+				 &pid, &in, &out, NULL, &error);
+	ck_assert_msg(!error, "%s: %s", command, error ? error->message : "");
+	return (struct child){ pid, fdopen(in, "w"), fdopen(out, "r") };
+}
+
+const char *child_read_line(struct child *child)
+{
+	char *line = NULL;
+	size_t size = 0;
+
+	ck_assert_msg(getline(&line, &size, child->out) > 0, "process %d ended its output early",
+		      child->pid);
+	return keep(g_strchomp(line));
+}
+
+int child_finish(struct child *child, int signal)
+{
+	int status;
+
+	if (signal)
+		kill(child->pid, signal);
+	fclose(child->in);
+	ck_assert_int_eq(waitpid(child->pid, &status, 0), child->pid);
+	fclose(child->out);
+	return shell_status(status);
+}
+
+const char *read_file(const char *path)
+{
+	char *text;
+
+	ck_assert_msg(g_file_get_contents(path, &text, NULL, NULL), "cannot read %s", path);
+	return keep(text);
+}
+
+void write_file(const char *path, const char *text)
+{
+	ck_assert_msg(g_file_set_contents(path, text, -1, NULL), "cannot write %s", path);
+}

@@ -1,0 +1,19 @@
+/* Each test file is a program of its own: it defines add_tests, and suite.c has its main. */
+#pragma once
+
+#include <check.h>
+#include <glib.h>
+#include <stdbool.h>
+#include <string.h>
+
+/* Tests start in the top of the checkout. BUILD_DIR comes from the Makefile. */
+#define WHOLESTACK BUILD_DIR "/wholestack"
+#define BUILT_PROGRAM(name) BUILD_DIR "/tests/programs/" name
+
+void add_tests(TCase *tests);
+
+/* A path in an empty folder that belongs to the running test, and is removed after it. */
+const char *scratch_path(const char *name);
+
+#define assert_contains(text, part)                                                                \
+	ck_assert_msg(strstr(text, part), "no '%s' in: %.2000s", part, text)

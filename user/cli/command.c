@@ -1,0 +1,27 @@
+#include "cli/command.h"
+
+#include <stdio.h>
+
+#include "profile/view.h"
+
+bool parse_options(GOptionContext *context, int *argc, char ***argv, GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+
+	if (g_option_context_parse(context, argc, argv, &cause))
+		return true;
+	return misused(error, "%s: see '%s --help'", cause->message, g_get_prgname());
+}
+
+void say(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *message = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+
+	g_autofree char *line = printable(message);
+
+	fprintf(stderr, "wholestack: %s\n", line);
+}

@@ -1,0 +1,13 @@
+/* The commands. Each is one file in this folder and one row in main.c. Only they print or exit. */
+#pragma once
+
+#include "failure.h"
+
+/* argv[0] is the command's name. The result is the exit status, unless the error is set. */
+int record_command(int argc, char **argv, GError **error);
+
+/* Parses the options and leaves the operands in argv. A bad option is a usage error. */
+bool parse_options(GOptionContext *context, int *argc, char ***argv, GError **error);
+
+/* One line on stderr, after the program's name, with control characters escaped. */
+void say(const char *format, ...) G_GNUC_PRINTF(1, 2);

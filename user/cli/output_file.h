@@ -1,0 +1,21 @@
+/*
+ * A file that is written whole or not at all. Opening it proves that it can be written, and
+ * touches no earlier file of that name; committing puts it in place.
+ */
+#pragma once
+
+#include <stdio.h>
+
+#include "failure.h"
+
+struct output_file;
+
+/* "-" is stdout. Under sudo a new file belongs to the user who ran sudo. */
+struct output_file *output_file_open(const char *path, GError **error);
+FILE *output_file_stream(const struct output_file *file);
+/* Reports any error that writing to the stream met. */
+bool output_file_commit(struct output_file *file, GError **error);
+void output_file_free(struct output_file *file);
+
+typedef struct output_file OutputFile;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OutputFile, output_file_free)

@@ -1,0 +1,26 @@
+/* The -o and -f options: where a profile goes, and in which formats. */
+#pragma once
+
+#include "format/format.h"
+
+/* Starts zeroed. */
+struct outputs {
+	char **paths;
+	char *format_name;
+	GPtrArray *opened;
+};
+
+void add_output_options(GOptionContext *context, struct outputs *outputs);
+
+/* Picks the formats and opens every file, so that a mistake shows before any work is done. */
+bool outputs_open(struct outputs *outputs, GError **error);
+bool outputs_use_stdout(const struct outputs *outputs);
+bool outputs_keep_lines(const struct outputs *outputs);
+
+/* Tries every output, and reports the first failure. */
+bool outputs_write(struct outputs *outputs, const struct profile *profile,
+		   const struct view_options *options, GError **error);
+void outputs_clear(struct outputs *outputs);
+
+typedef struct outputs Outputs;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outputs, outputs_clear)

@@ -1,0 +1,48 @@
+#include "format/format.h"
+
+#include "failure.h"
+
+static const struct format *const formats[] = {
+	&folded_format,
+	&top_format,
+};
+
+static char *list_formats(void)
+{
+	GString *list = g_string_new(NULL);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+		g_string_append_printf(list, "%s%s", i ? ", " : "", formats[i]->name);
+		if (formats[i]->patterns[0])
+			g_string_append_printf(list, " (%s)", formats[i]->patterns[0]);
+	}
+	return g_string_free(list, FALSE);
+}
+
+const struct format *format_named(const char *name, GError **error)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+		if (g_str_equal(formats[i]->name, name))
+			return formats[i];
+
+	g_autofree char *list = list_formats();
+
+	(void)misused(error, "unknown format '%s': use one of %s", name, list);
+	return NULL;
+}
+
+const struct format *format_for_path(const char *path, GError **error)
+{
+	g_autofree char *name = g_path_get_basename(path);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+		for (const char *const *pattern = formats[i]->patterns; *pattern; pattern++)
+			if (g_pattern_match_simple(*pattern, name))
+				return formats[i];
+
+	g_autofree char *list = list_formats();
+
+	(void)misused(error, "the name %s picks no format: rename it, or give -f with one of %s",
+		      path, list);
+	return NULL;
+}

@@ -1,0 +1,202 @@
+#include "profile/profile.h"
+
+#include <string.h>
+
+/* Each table maps an item to its id. Strings are interned first, so items compare by address. */
+struct profile_index {
+	GStringChunk *strings;
+	GHashTable *frames;
+	GHashTable *threads;
+	GHashTable *stacks;
+	GHashTable *samples;
+};
+
+static guint combine(guint hash, uint64_t value)
+{
+	return (guint)(((hash ^ value) * 0x9e3779b97f4a7c15ULL) >> 32);
+}
+
+static guint frame_hash(gconstpointer key)
+{
+	const struct frame *frame = key;
+
+	return combine(combine(frame->line, (uintptr_t)frame->name), (uintptr_t)frame->path);
+}
+
+static gboolean frame_equal(gconstpointer left, gconstpointer right)
+{
+	const struct frame *a = left, *b = right;
+
+	return a->kind == b->kind && a->flags == b->flags && a->name == b->name &&
+	       a->module == b->module && a->file == b->file && a->path == b->path &&
+	       a->line == b->line && a->first_line == b->first_line;
+}
+
+static guint thread_hash(gconstpointer key)
+{
+	const struct thread *thread = key;
+
+	return combine(combine(thread->tid, (uintptr_t)thread->name),
+		       (uintptr_t)thread->process_name);
+}
+
+static gboolean thread_equal(gconstpointer left, gconstpointer right)
+{
+	const struct thread *a = left, *b = right;
+
+	return a->pid == b->pid && a->tid == b->tid && a->process_name == b->process_name &&
+	       a->name == b->name;
+}
+
+guint stack_hash(gconstpointer stack)
+{
+	const struct stack *self = stack;
+	guint hash = self->depth;
+
+	for (uint32_t i = 0; i < self->depth; i++)
+		hash = combine(hash, (uint64_t)self->frames[i] << 16);
+	return hash;
+}
+
+gboolean stack_equal(gconstpointer a, gconstpointer b)
+{
+	const struct stack *left = a, *right = b;
+
+	return left->depth == right->depth &&
+	       (!left->depth ||
+		memcmp(left->frames, right->frames, left->depth * sizeof(uint32_t)) == 0);
+}
+
+static guint sample_hash(gconstpointer key)
+{
+	const struct sample *sample = key;
+
+	return combine(sample->stack, (uint64_t)sample->thread << 32);
+}
+
+static gboolean sample_equal(gconstpointer left, gconstpointer right)
+{
+	const struct sample *a = left, *b = right;
+
+	return a->thread == b->thread && a->stack == b->stack;
+}
+
+struct profile *profile_new(const char *event, const struct value_type *types, unsigned count)
+{
+	struct profile *profile = g_new0(struct profile, 1);
+
+	g_assert(count >= 1 && count <= PROFILE_MAX_VALUES);
+	profile->index = g_new(struct profile_index, 1);
+	*profile->index = (struct profile_index){
+		.strings = g_string_chunk_new(1 << 16),
+		.frames = g_hash_table_new(frame_hash, frame_equal),
+		.threads = g_hash_table_new(thread_hash, thread_equal),
+		.stacks = g_hash_table_new(stack_hash, stack_equal),
+		.samples = g_hash_table_new(sample_hash, sample_equal),
+	};
+	profile->frames = g_ptr_array_new_with_free_func(g_free);
+	profile->threads = g_ptr_array_new_with_free_func(g_free);
+	profile->stacks = g_ptr_array_new_with_free_func(g_free);
+	profile->samples = g_ptr_array_new_with_free_func(g_free);
+	profile->event = profile_add_string(profile, event);
+	profile->value_count = count;
+	for (unsigned i = 0; i < count; i++) {
+		profile->value_types[i].name = profile_add_string(profile, types[i].name);
+		profile->value_types[i].unit = profile_add_string(profile, types[i].unit);
+	}
+	return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+	g_hash_table_unref(profile->index->frames);
+	g_hash_table_unref(profile->index->threads);
+	g_hash_table_unref(profile->index->stacks);
+	g_hash_table_unref(profile->index->samples);
+	g_string_chunk_free(profile->index->strings);
+	g_free(profile->index);
+	g_ptr_array_unref(profile->frames);
+	g_ptr_array_unref(profile->threads);
+	g_ptr_array_unref(profile->stacks);
+	g_ptr_array_unref(profile->samples);
+	g_free(profile);
+}
+
+const char *profile_add_string(struct profile *profile, const char *text)
+{
+	g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
+
+	return g_string_chunk_insert_const(profile->index->strings, valid);
+}
+
+static bool find_id(GHashTable *index, const void *item, uint32_t *id)
+{
+	gpointer value;
+
+	if (!g_hash_table_lookup_extended(index, item, NULL, &value))
+		return false;
+	*id = GPOINTER_TO_UINT(value);
+	return true;
+}
+
+static uint32_t append(GHashTable *index, GPtrArray *items, void *item)
+{
+	g_hash_table_insert(index, item, GUINT_TO_POINTER(items->len));
+	g_ptr_array_add(items, item);
+	return items->len - 1;
+}
+
+static uint32_t intern(GHashTable *index, GPtrArray *items, const void *item, size_t size)
+{
+	uint32_t id;
+
+	return find_id(index, item, &id) ? id : append(index, items, g_memdup2(item, size));
+}
+
+uint32_t profile_add_frame(struct profile *profile, const struct frame *frame)
+{
+	struct frame own = *frame;
+
+	own.name = profile_add_string(profile, frame->name);
+	own.module = profile_add_string(profile, frame->module);
+	own.file = profile_add_string(profile, frame->file);
+	own.path = profile_add_string(profile, frame->path);
+	return intern(profile->index->frames, profile->frames, &own, sizeof(own));
+}
+
+uint32_t profile_add_thread(struct profile *profile, const struct thread *thread)
+{
+	struct thread own = *thread;
+
+	own.process_name = profile_add_string(profile, thread->process_name);
+	own.name = profile_add_string(profile, thread->name);
+	return intern(profile->index->threads, profile->threads, &own, sizeof(own));
+}
+
+uint32_t profile_add_stack(struct profile *profile, const uint32_t *frames, uint32_t depth)
+{
+	uint32_t id;
+
+	if (find_id(profile->index->stacks, &(struct stack){ depth, frames }, &id))
+		return id;
+
+	/* One allocation: the ids follow the stack. */
+	struct stack *own = g_malloc(sizeof(*own) + depth * sizeof(*frames));
+	uint32_t *ids = (uint32_t *)(own + 1);
+
+	if (depth)
+		memcpy(ids, frames, depth * sizeof(*frames));
+	*own = (struct stack){ depth, ids };
+	return append(profile->index->stacks, profile->stacks, own);
+}
+
+void profile_add_sample(struct profile *profile, uint32_t thread, uint32_t stack,
+			const int64_t *values)
+{
+	struct sample empty = { .thread = thread, .stack = stack };
+	uint32_t id = intern(profile->index->samples, profile->samples, &empty, sizeof(empty));
+	struct sample *sample = profile->samples->pdata[id];
+
+	for (unsigned i = 0; i < profile->value_count; i++)
+		sample->values[i] += values[i];
+}

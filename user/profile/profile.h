@@ -1,0 +1,132 @@
+/*
+ * The profile model: named stacks with values, per thread. It knows nothing of how they were taken.
+ * A profile owns all its strings, frames and stacks, and keeps each distinct one once.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum frame_kind {
+	FRAME_LANGUAGE,
+	FRAME_NATIVE,
+	FRAME_KERNEL,
+	/* Not code but a fact about the stack, such as [gc] or [truncated]. Every view shows it. */
+	FRAME_MARK,
+};
+
+enum frame_flag {
+	/* Native code of the runtime whose language frames are in the same stack. */
+	FRAME_INTERPRETER = 1 << 0,
+	FRAME_JIT = 1 << 1,
+	FRAME_INLINED = 1 << 2,
+	/* The name alone says too little (<main>, <module>), so views add the file. */
+	FRAME_NEEDS_FILE = 1 << 3,
+};
+
+/* In a profile no string is NULL: what is unknown is "" or 0. */
+struct frame {
+	enum frame_kind kind;
+	unsigned flags;
+	const char *name;
+	/* The language ("ruby") of a language frame; the file name ("libc.so.6") of a native one.
+	 */
+	const char *module;
+	/* The source file: as views show it, and in full. */
+	const char *file;
+	const char *path;
+	uint32_t line;
+	uint32_t first_line;
+};
+
+/* Ids are those of the profiler's PID namespace. An empty process name means no process frame. */
+struct thread {
+	uint32_t pid;
+	uint32_t tid;
+	const char *process_name;
+	const char *name;
+};
+
+struct stack {
+	uint32_t depth;
+	/* Frame ids, root first. */
+	const uint32_t *frames;
+};
+
+enum {
+	PROFILE_MAX_VALUES = 4
+};
+
+struct sample {
+	uint32_t thread;
+	uint32_t stack;
+	int64_t values[PROFILE_MAX_VALUES];
+};
+
+struct value_type {
+	const char *name; /* "samples", "hits" */
+	const char *unit; /* "count", "microseconds", "bytes" */
+};
+
+struct profile {
+	/* The event as the user named it: "cpu", "usdt:ruby:raise". */
+	const char *event;
+	/* The first is the one that views show by default. */
+	struct value_type value_types[PROFILE_MAX_VALUES];
+	unsigned value_count;
+	/* The CPU time that one sample stands for; 0 when samples are not taken by a clock. */
+	int64_t period_ns;
+	int64_t start_ns; /* since the Unix epoch */
+	int64_t duration_ns;
+
+	/* Indexed by id. Read them freely; add to them only through the functions below. */
+	GPtrArray *frames;
+	GPtrArray *threads;
+	GPtrArray *stacks;
+	GPtrArray *samples;
+
+	struct profile_index *index;
+};
+
+struct profile *profile_new(const char *event, const struct value_type *types, unsigned count);
+void profile_free(struct profile *profile);
+
+/* A copy that lives as long as the profile, repaired to valid UTF-8. NULL gives "". */
+const char *profile_add_string(struct profile *profile, const char *text);
+
+/* Each copies its argument and returns its id, which is the same for equal arguments. */
+uint32_t profile_add_frame(struct profile *profile, const struct frame *frame);
+uint32_t profile_add_thread(struct profile *profile, const struct thread *thread);
+uint32_t profile_add_stack(struct profile *profile, const uint32_t *frames, uint32_t depth);
+
+/* Adds value_count values to the sample of this thread and stack. */
+void profile_add_sample(struct profile *profile, uint32_t thread, uint32_t stack,
+			const int64_t *values);
+
+static inline const struct frame *profile_frame(const struct profile *profile, uint32_t id)
+{
+	return profile->frames->pdata[id];
+}
+
+static inline const struct thread *profile_thread(const struct profile *profile, uint32_t id)
+{
+	return profile->threads->pdata[id];
+}
+
+static inline const struct stack *profile_stack(const struct profile *profile, uint32_t id)
+{
+	return profile->stacks->pdata[id];
+}
+
+static inline const struct sample *profile_sample(const struct profile *profile, uint32_t id)
+{
+	return profile->samples->pdata[id];
+}
+
+/* For hash tables keyed by struct stack. */
+guint stack_hash(gconstpointer stack);
+gboolean stack_equal(gconstpointer a, gconstpointer b);
+
+typedef struct profile Profile;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
