@@ -42,9 +42,10 @@ $(SKELETON): $(BUILD)/wholestack.bpf.o
 
 # The program. The walkers are compiled a second time, for the host.
 
-PACKAGES := glib-2.0 libbpf libelf libdw json-c
+PACKAGES := glib-2.0 libbpf libelf libdw json-c libprotobuf-c zlib ncursesw
 SOURCES := $(wildcard user/*/*.c user/runtime/*/*.c bpf/walk/*.c bpf/walk/*/*.c)
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+PPROF_CODE := $(BUILD)/generated/pprof.pb-c
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(PPROF_CODE).o
 LIBRARY := $(BUILD)/libwholestack.a
 PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
 HOST_FLAGS := -std=gnu17 -D_GNU_SOURCE -fno-strict-aliasing $(WARNINGS) \
@@ -56,6 +57,15 @@ $(BUILD)/%.o: %.c
 	$(CC) $(HOST_FLAGS) $(CFLAGS) $(SANITIZERS) -MD -MP -c $< -o $@
 
 $(filter $(BUILD)/user/capture/%,$(OBJECTS)): | $(SKELETON)
+
+$(PPROF_CODE).c $(PPROF_CODE).h &: user/format/pprof.proto
+	@mkdir -p $(@D)
+	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+$(PPROF_CODE).o: $(PPROF_CODE).c
+	$(CC) $(PACKAGE_FLAGS) $(CFLAGS) $(SANITIZERS) -c $< -o $@
+
+$(filter $(BUILD)/user/format/pprof%,$(OBJECTS)): | $(PPROF_CODE).h
 
 $(LIBRARY): $(filter-out %/cli/main.o,$(OBJECTS))
 	rm -f $@ && $(AR) qcs $@ $^
@@ -103,7 +113,7 @@ $(BUILD)/tidy/%.bpf.ok: %.c $(filter %.h,$(C_FILES)) .clang-tidy
 	clang-tidy --quiet $< -- $(BPF_FLAGS) -fno-caret-diagnostics
 	@mkdir -p $(@D) && touch $@
 
-$(BUILD)/tidy/%.ok: %.c $(filter %.h,$(C_FILES)) .clang-tidy | $(SKELETON)
+$(BUILD)/tidy/%.ok: %.c $(filter %.h,$(C_FILES)) .clang-tidy | $(SKELETON) $(PPROF_CODE).h
 	clang-tidy --quiet $< -- $(HOST_FLAGS) $(TEST_FLAGS) -fno-caret-diagnostics
 	@mkdir -p $(@D) && touch $@
 

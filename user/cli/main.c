@@ -9,6 +9,7 @@ static const struct command {
 	int (*run)(int argc, char **argv, GError **error);
 } commands[] = {
 	{ "record", "take stacks from running programs", record_command },
+	{ "report", "convert, merge and query saved profiles", report_command },
 };
 
 static void print_usage(FILE *out)

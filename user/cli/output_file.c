@@ -12,6 +12,9 @@ struct output_file {
 	/* Where the bytes go until the commit; NULL for stdout, pipes and devices. */
 	char *temporary;
 	FILE *stream;
+	char buffer[1 << 16];
+	/* Set for a file that must not replace another: the length of its name's stem. */
+	int stem_length;
 };
 
 static bool cannot_write(const char *path, GError **error)
@@ -37,6 +40,15 @@ static int open_temporary(struct output_file *file)
 	return fd;
 }
 
+static bool attach_stream(struct output_file *file, int fd, GError **error)
+{
+	file->stream = fd < 0 ? NULL : fdopen(fd, "w");
+	if (!file->stream)
+		return cannot_write(file->path, error);
+	setvbuf(file->stream, file->buffer, _IOFBF, sizeof(file->buffer));
+	return true;
+}
+
 struct output_file *output_file_open(const char *path, GError **error)
 {
 	g_autoptr(OutputFile) file = g_new0(struct output_file, 1);
@@ -53,11 +65,39 @@ struct output_file *output_file_open(const char *path, GError **error)
 	bool special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 	int fd = special ? open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY) : open_temporary(file);
 
-	if (fd < 0 || !(file->stream = fdopen(fd, "w"))) {
-		cannot_write(path, error);
-		return NULL;
+	return attach_stream(file, fd, error) ? g_steal_pointer(&file) : NULL;
+}
+
+struct output_file *output_file_open_new(const char *stem, const char *suffix, GError **error)
+{
+	g_autoptr(OutputFile) file = g_new0(struct output_file, 1);
+
+	file->path = g_strconcat(stem, suffix, NULL);
+	file->stem_length = (int)strlen(stem);
+	return attach_stream(file, open_temporary(file), error) ? g_steal_pointer(&file) : NULL;
+}
+
+/* Creates an empty file under the first free name, for the commit to replace. */
+static bool claim_name(struct output_file *file)
+{
+	g_autofree char *wanted = g_strdup(file->path);
+
+	for (unsigned number = 2;; number++) {
+		int fd = open(file->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+		if (fd >= 0)
+			return close(fd) == 0;
+		if (errno != EEXIST)
+			return false;
+		g_free(file->path);
+		file->path = g_strdup_printf("%.*s-%u%s", file->stem_length, wanted, number,
+					     wanted + file->stem_length);
 	}
-	return g_steal_pointer(&file);
+}
+
+const char *output_file_path(const struct output_file *file)
+{
+	return file->path;
 }
 
 FILE *output_file_stream(const struct output_file *file)
@@ -69,6 +109,8 @@ bool output_file_commit(struct output_file *file, GError **error)
 {
 	/* A reader that has seen enough, such as head, is no failure. */
 	if ((fflush(file->stream) != 0 || ferror(file->stream)) && errno != EPIPE)
+		return cannot_write(file->path, error);
+	if (file->stem_length && !claim_name(file))
 		return cannot_write(file->path, error);
 	if (file->temporary && rename(file->temporary, file->path) != 0)
 		return cannot_write(file->path, error);

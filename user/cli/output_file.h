@@ -12,6 +12,10 @@ struct output_file;
 
 /* "-" is stdout. Under sudo a new file belongs to the user who ran sudo. */
 struct output_file *output_file_open(const char *path, GError **error);
+/* Replaces nothing: if STEMSUFFIX exists at the commit, the name becomes STEM-2SUFFIX, and so on.
+ */
+struct output_file *output_file_open_new(const char *stem, const char *suffix, GError **error);
+const char *output_file_path(const struct output_file *file);
 FILE *output_file_stream(const struct output_file *file);
 /* Reports any error that writing to the stream met. */
 bool output_file_commit(struct output_file *file, GError **error);

@@ -3,7 +3,9 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "cli/command.h"
 #include "cli/output_file.h"
+#include "cli/view_options.h"
 
 struct output {
 	const struct format *format;
@@ -18,6 +20,8 @@ void add_output_options(GOptionContext *context, struct outputs *outputs)
 		  "FILE" },
 		{ "format", 'f', 0, G_OPTION_ARG_STRING, &outputs->format_name,
 		  "Write FORMAT, whatever the name", "FORMAT" },
+		{ "function", 0, 0, G_OPTION_ARG_STRING, &outputs->function_text,
+		  "The functions that the callers and source formats are about", "RE" },
 		G_OPTION_ENTRY_NULL,
 	};
 
@@ -40,19 +44,53 @@ static const struct format *pick_format(const struct outputs *outputs, const cha
 	return format_for_path(path, error);
 }
 
+static bool suits(const struct outputs *outputs, const struct format *format, const char *path,
+		  GError **error)
+{
+	if (format->needs_function && !outputs->function)
+		return misused(error, "the %s format needs --function RE", format->name);
+	if (format->is_binary && g_str_equal(path, "-") && isatty(STDOUT_FILENO))
+		return misused(error, "the %s format is not text: give -o FILE", format->name);
+	return true;
+}
+
+static bool add_output(struct outputs *outputs, const struct format *format,
+		       struct output_file *file)
+{
+	struct output output = { format, file };
+
+	if (file)
+		g_ptr_array_add(outputs->opened, g_memdup2(&output, sizeof(output)));
+	return file;
+}
+
+static bool open_automatic_copy(struct outputs *outputs, GError **error)
+{
+	g_autoptr(GDateTime) now = g_date_time_new_now_local();
+	g_autofree char *stem = g_date_time_format(now, "wholestack-%Y%m%d-%H%M%S");
+
+	outputs->automatic_copy = output_file_open_new(stem, ".pb.gz", error);
+	return add_output(outputs, &pprof_format, outputs->automatic_copy);
+}
+
 bool outputs_open(struct outputs *outputs, GError **error)
 {
+	bool needs_copy = outputs->saves_by_default && !outputs->paths && isatty(STDOUT_FILENO);
+
 	outputs->opened = g_ptr_array_new_with_free_func(output_free);
+	if (outputs->function_text &&
+	    !parse_pattern("--function", outputs->function_text, &outputs->function, error))
+		return false;
 	if (!outputs->paths)
 		outputs->paths = g_strsplit("-", " ", 1);
 	for (char **path = outputs->paths; *path; path++) {
-		struct output output = { .format = pick_format(outputs, *path, error) };
+		const struct format *format = pick_format(outputs, *path, error);
 
-		if (!output.format || !(output.file = output_file_open(*path, error)))
+		if (!format || !suits(outputs, format, *path, error) ||
+		    !add_output(outputs, format, output_file_open(*path, error)))
 			return false;
-		g_ptr_array_add(outputs->opened, g_memdup2(&output, sizeof(output)));
 	}
-	return true;
+	return !needs_copy || open_automatic_copy(outputs, error);
 }
 
 bool outputs_use_stdout(const struct outputs *outputs)
@@ -68,21 +106,43 @@ bool outputs_keep_lines(const struct outputs *outputs)
 	return false;
 }
 
+static void warn_of_idle_options(const struct outputs *outputs, const struct view_options *options)
+{
+	bool has_table = false, has_subject = false;
+
+	for (guint i = 0; i < outputs->opened->len; i++) {
+		const struct output *output = outputs->opened->pdata[i];
+
+		has_table |= output->format->is_table;
+		has_subject |= output->format->needs_function;
+	}
+	if ((options->limit || options->has_cutoff) && !has_table)
+		say("--limit and --cutoff shorten only tables, such as -f top");
+	if (outputs->function && !has_subject)
+		say("--function is only for -f callers and -f source: --focus picks stacks");
+}
+
 bool outputs_write(struct outputs *outputs, const struct profile *profile,
 		   const struct view_options *options, GError **error)
 {
-	g_autoptr(View) view = view_new(profile, options);
+	struct view_options own = *options;
 	bool written = true;
 
+	own.function = outputs->function;
+	warn_of_idle_options(outputs, options);
 	/* A closed pipe must not cost the other outputs. */
 	signal(SIGPIPE, SIG_IGN);
 	for (guint i = 0; i < outputs->opened->len; i++) {
 		struct output *output = outputs->opened->pdata[i];
+		FILE *stream = output_file_stream(output->file);
 		GError **first = written ? error : NULL;
 
-		if (!output->format->write(view, output_file_stream(output->file), first) ||
+		if (!format_write(output->format, profile, &own, stream, first) ||
 		    !output_file_commit(output->file, first))
 			written = false;
+		else if (output->file == outputs->automatic_copy)
+			say("saved as %s: 'wholestack report' makes other views of it",
+			    output_file_path(output->file));
 	}
 	return written;
 }
@@ -91,5 +151,7 @@ void outputs_clear(struct outputs *outputs)
 {
 	g_strfreev(outputs->paths);
 	g_free(outputs->format_name);
+	g_free(outputs->function_text);
+	g_clear_pointer(&outputs->function, g_regex_unref);
 	g_clear_pointer(&outputs->opened, g_ptr_array_unref);
 }

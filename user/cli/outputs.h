@@ -7,7 +7,13 @@
 struct outputs {
 	char **paths;
 	char *format_name;
+	char *function_text;
+	/* Set it before opening: with no -o on a terminal, a copy is saved under a new name. */
+	bool saves_by_default;
+
+	GRegex *function;
 	GPtrArray *opened;
+	struct output_file *automatic_copy;
 };
 
 void add_output_options(GOptionContext *context, struct outputs *outputs);

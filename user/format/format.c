@@ -4,10 +4,11 @@
 
 static const struct format *const formats[] = {
 	&folded_format,
+	&pprof_format,
 	&top_format,
 };
 
-static char *list_formats(void)
+char *format_list(void)
 {
 	GString *list = g_string_new(NULL);
 
@@ -25,7 +26,7 @@ const struct format *format_named(const char *name, GError **error)
 		if (g_str_equal(formats[i]->name, name))
 			return formats[i];
 
-	g_autofree char *list = list_formats();
+	g_autofree char *list = format_list();
 
 	(void)misused(error, "unknown format '%s': use one of %s", name, list);
 	return NULL;
@@ -40,9 +41,28 @@ const struct format *format_for_path(const char *path, GError **error)
 			if (g_pattern_match_simple(*pattern, name))
 				return formats[i];
 
-	g_autofree char *list = list_formats();
+	g_autofree char *list = format_list();
 
 	(void)misused(error, "the name %s picks no format: rename it, or give -f with one of %s",
 		      path, list);
 	return NULL;
+}
+
+bool format_write(const struct format *format, const struct profile *profile,
+		  const struct view_options *options, FILE *out, GError **error)
+{
+	struct view_options own = *options;
+
+	if (format->ignores_view)
+		return format->write(&(struct view){ .profile = profile }, out, error);
+	if (!view_options_check(options, profile, error))
+		return false;
+	own.split = format->split;
+	/* Such a format has its own place for lines, so they stay out of the names. */
+	if (own.split & SPLIT_LINES)
+		own.lines = false;
+
+	g_autoptr(View) view = view_new(profile, &own);
+
+	return format->write(view, out, error);
 }

@@ -11,12 +11,28 @@ struct format {
 	const char *patterns[3];
 	/* It holds native frames' lines whatever the view, so a recording must look them up. */
 	bool keeps_lines;
+	/* It writes the profile itself, and its view has no labels or rows. */
+	bool ignores_view;
+	bool is_binary;
+	/* It honours the view's limit and cutoff. */
+	bool is_table;
+	/* It is about the functions that the view's function pattern picks. */
+	bool needs_function;
+	/* What its view must keep apart: see enum view_split. */
+	unsigned split;
 	/* A write error is left in the stream, for the caller to find. */
 	bool (*write)(const struct view *view, FILE *out, GError **error);
 };
 
-extern const struct format folded_format, top_format;
+extern const struct format folded_format, top_format, pprof_format;
+
+/* The names and first patterns of all formats. The caller frees the result. */
+char *format_list(void);
 
 /* Both fail with a usage error that lists the choices. */
 const struct format *format_named(const char *name, GError **error);
 const struct format *format_for_path(const char *path, GError **error);
+
+/* Makes the view that the format needs, and writes it. */
+bool format_write(const struct format *format, const struct profile *profile,
+		  const struct view_options *options, FILE *out, GError **error);

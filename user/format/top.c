@@ -69,5 +69,6 @@ static bool write_top(const struct view *view, FILE *out, G_GNUC_UNUSED GError *
 const struct format top_format = {
 	.name = "top",
 	.patterns = { "*.txt" },
+	.is_table = true,
 	.write = write_top,
 };

@@ -32,7 +32,7 @@ static gboolean frame_equal(gconstpointer left, gconstpointer right)
 	       a->line == b->line && a->first_line == b->first_line;
 }
 
-static guint thread_hash(gconstpointer key)
+guint thread_hash(gconstpointer key)
 {
 	const struct thread *thread = key;
 
@@ -40,7 +40,7 @@ static guint thread_hash(gconstpointer key)
 		       (uintptr_t)thread->process_name);
 }
 
-static gboolean thread_equal(gconstpointer left, gconstpointer right)
+gboolean thread_equal(gconstpointer left, gconstpointer right)
 {
 	const struct thread *a = left, *b = right;
 
@@ -199,4 +199,22 @@ void profile_add_sample(struct profile *profile, uint32_t thread, uint32_t stack
 
 	for (unsigned i = 0; i < profile->value_count; i++)
 		sample->values[i] += values[i];
+}
+
+int profile_find_value(const struct profile *profile, const char *name)
+{
+	for (unsigned i = 0; i < profile->value_count; i++)
+		if (g_str_equal(profile->value_types[i].name, name))
+			return (int)i;
+	return -1;
+}
+
+char *profile_list_values(const struct profile *profile)
+{
+	GString *list = g_string_new(NULL);
+
+	for (unsigned i = 0; i < profile->value_count; i++)
+		g_string_append_printf(list, "%s%s (%s)", i ? ", " : "",
+				       profile->value_types[i].name, profile->value_types[i].unit);
+	return g_string_free(list, FALSE);
 }

@@ -58,6 +58,9 @@ enum {
 	PROFILE_MAX_VALUES = 4
 };
 
+/* Values are never negative, and those of one type add up to no more than this. */
+#define PROFILE_MAX_TOTAL (INT64_C(1) << 62)
+
 struct sample {
 	uint32_t thread;
 	uint32_t stack;
@@ -104,6 +107,11 @@ uint32_t profile_add_stack(struct profile *profile, const uint32_t *frames, uint
 void profile_add_sample(struct profile *profile, uint32_t thread, uint32_t stack,
 			const int64_t *values);
 
+/* The index of the value with this name, or -1. */
+int profile_find_value(const struct profile *profile, const char *name);
+/* For messages: "objects (count), bytes (bytes)". The caller frees the result. */
+char *profile_list_values(const struct profile *profile);
+
 static inline const struct frame *profile_frame(const struct profile *profile, uint32_t id)
 {
 	return profile->frames->pdata[id];
@@ -124,9 +132,22 @@ static inline const struct sample *profile_sample(const struct profile *profile,
 	return profile->samples->pdata[id];
 }
 
+/* The number of frames, from the root, that two stacks have in common. */
+static inline uint32_t stack_shared_depth(const struct stack *a, const struct stack *b)
+{
+	uint32_t shared = 0, most = MIN(a->depth, b->depth);
+
+	while (shared < most && a->frames[shared] == b->frames[shared])
+		shared++;
+	return shared;
+}
+
 /* For hash tables keyed by struct stack. */
 guint stack_hash(gconstpointer stack);
 gboolean stack_equal(gconstpointer a, gconstpointer b);
+/* For those keyed by struct thread. Names compare by address. */
+guint thread_hash(gconstpointer key);
+gboolean thread_equal(gconstpointer left, gconstpointer right);
 
 typedef struct profile Profile;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)

@@ -4,161 +4,54 @@
 
 #define NO_LABEL UINT32_MAX
 
-struct builder {
-	struct view *view;
-	GHashTable *label_ids;  /* text to id */
-	GHashTable *rows;       /* struct view_row, as a set of stacks */
-	uint32_t *frame_labels; /* by frame id */
-	GArray *frames;
-	GArray *labels;
+enum {
+	/* A process and a thread, or a process and the label of an empty stack. */
+	MAX_ADDED_LABELS = 2
 };
 
-char *printable(const char *text)
+/* A label while the view is built. Only those that end up in a row are kept. */
+struct draft {
+	struct label label;
+	/* What keeps labels of the same text apart; "" and 0 unless lines are split. */
+	const char *path;
+	uint32_t line;
+	uint32_t id;
+	bool focused, ignored, used;
+};
+
+struct builder {
+	struct view *view;
+	GHashTable *draft_set;
+	GPtrArray *drafts;
+	/* Draft ids by frame id, and for each thread id those of its process and of itself. */
+	uint32_t *frame_labels;
+	uint32_t (*task_labels)[2];
+	GArray *frames;
+	char *next_row;
+};
+
+static guint draft_hash(gconstpointer key)
 {
-	g_autofree char *valid = g_utf8_make_valid(text, -1);
-	GString *out = g_string_new(NULL);
+	const struct draft *draft = key;
 
-	for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
-		gunichar c = g_utf8_get_char(at);
-		GUnicodeType type = g_unichar_type(c);
-
-		if (type == G_UNICODE_CONTROL)
-			g_string_append_printf(out, "\\x%02x", c);
-		else if (type == G_UNICODE_LINE_SEPARATOR || type == G_UNICODE_PARAGRAPH_SEPARATOR)
-			g_string_append_printf(out, "\\u%04x", c);
-		else
-			g_string_append_unichar(out, c);
-	}
-	return g_string_free(out, FALSE);
+	return g_str_hash(draft->label.text) + draft->line;
 }
 
-char *view_spell_frame(const struct frame *frame, const struct view_options *options)
+static int compare_functions(const struct draft *a, const struct draft *b)
 {
-	g_autoptr(GString) text = g_string_new(frame->name);
-
-	if (*frame->file && options->lines && frame->line)
-		g_string_append_printf(text, " (%s:%u)", frame->file, frame->line);
-	else if (*frame->file && (options->lines || frame->flags & FRAME_NEEDS_FILE))
-		g_string_append_printf(text, " (%s)", frame->file);
-
-	if (frame->kind == FRAME_KERNEL)
-		g_string_append(text, "_[k]");
-	else if (frame->flags & FRAME_INLINED)
-		g_string_append(text, "_[i]");
-	else if (frame->flags & FRAME_JIT)
-		g_string_append(text, "_[j]");
-	return printable(text->str);
+	return strcmp(a->label.text, b->label.text) ?: strcmp(a->path, b->path);
 }
 
-static bool is_shown(const struct frame *frame, bool above_language,
-		     const struct view_options *options)
+static gint compare_drafts(gconstpointer left, gconstpointer right)
 {
-	if (frame->kind == FRAME_MARK)
-		return true;
-	if (frame->kind == FRAME_LANGUAGE)
-		return options->frames != VIEW_NATIVE;
-	if (options->frames == VIEW_LANGUAGE)
-		return false;
-	/* Inlined native functions come from the same DWARF as lines, and appear with them. */
-	if (frame->flags & FRAME_INLINED && !options->lines)
-		return false;
-	return !(options->frames == VIEW_MIXED && above_language &&
-		 frame->flags & FRAME_INTERPRETER);
+	const struct draft *a = *(struct draft *const *)left, *b = *(struct draft *const *)right;
+
+	return compare_functions(a, b) ?: (a->line > b->line) - (a->line < b->line);
 }
 
-void view_select_frames(const struct profile *profile, const struct stack *stack,
-			const struct view_options *options, GArray *ids)
+static gboolean draft_equal(gconstpointer a, gconstpointer b)
 {
-	uint32_t language_end = stack->depth;
-
-	while (language_end &&
-	       profile_frame(profile, stack->frames[language_end - 1])->kind != FRAME_LANGUAGE)
-		language_end--;
-	for (uint32_t i = 0; i < stack->depth; i++)
-		if (is_shown(profile_frame(profile, stack->frames[i]), i < language_end, options))
-			g_array_append_val(ids, stack->frames[i]);
-}
-
-/* Takes the text. */
-static uint32_t add_label(struct builder *builder, char *text, const struct frame *frame)
-{
-	GPtrArray *labels = builder->view->labels;
-	gpointer id;
-
-	if (g_hash_table_lookup_extended(builder->label_ids, text, NULL, &id)) {
-		g_free(text);
-		return GPOINTER_TO_UINT(id);
-	}
-	g_hash_table_insert(builder->label_ids, text, GUINT_TO_POINTER(labels->len));
-	g_ptr_array_add(labels, g_memdup2(&(struct label){ text, frame }, sizeof(struct label)));
-	return labels->len - 1;
-}
-
-static void push_task(struct builder *builder, const char *name, uint32_t id)
-{
-	g_autofree char *text =
-		builder->view->options.pids ? g_strdup_printf("%s/%u", name, id) : g_strdup(name);
-	uint32_t label = add_label(builder, printable(text), NULL);
-
-	g_array_append_val(builder->labels, label);
-}
-
-static void push_frame(struct builder *builder, uint32_t id)
-{
-	const struct view *view = builder->view;
-	const struct frame *frame = profile_frame(view->profile, id);
-
-	if (builder->frame_labels[id] == NO_LABEL)
-		builder->frame_labels[id] =
-			add_label(builder, view_spell_frame(frame, &view->options), frame);
-	g_array_append_val(builder->labels, builder->frame_labels[id]);
-}
-
-static void add_row(struct builder *builder, int64_t value)
-{
-	struct stack stack = { builder->labels->len, (uint32_t *)builder->labels->data };
-	struct view_row *row = g_hash_table_lookup(builder->rows, &stack);
-	size_t size = stack.depth * sizeof(uint32_t);
-
-	if (!row) {
-		row = g_malloc0(sizeof(*row) + size);
-		row->stack = (struct stack){ stack.depth, memcpy(row + 1, stack.frames, size) };
-		g_hash_table_add(builder->rows, row);
-		g_ptr_array_add(builder->view->rows, row);
-	}
-	row->value += value;
-	builder->view->total += value;
-}
-
-static void add_sample(struct builder *builder, const struct sample *sample)
-{
-	const struct view *view = builder->view;
-	const struct thread *thread = profile_thread(view->profile, sample->thread);
-
-	g_array_set_size(builder->frames, 0);
-	g_array_set_size(builder->labels, 0);
-	if (*thread->process_name)
-		push_task(builder, thread->process_name, thread->pid);
-	if (view->options.threads && *thread->name)
-		push_task(builder, thread->name, thread->tid);
-	view_select_frames(view->profile, profile_stack(view->profile, sample->stack),
-			   &view->options, builder->frames);
-	for (guint i = 0; i < builder->frames->len; i++)
-		push_frame(builder, g_array_index(builder->frames, uint32_t, i));
-	if (builder->labels->len)
-		add_row(builder, sample->values[0]);
-}
-
-static gint compare_rows(gconstpointer left, gconstpointer right, gpointer view)
-{
-	const struct stack *a = &(*(struct view_row *const *)left)->stack;
-	const struct stack *b = &(*(struct view_row *const *)right)->stack;
-
-	for (uint32_t i = 0; i < MIN(a->depth, b->depth); i++)
-		if (a->frames[i] != b->frames[i])
-			return strcmp(view_label(view, a->frames[i])->text,
-				      view_label(view, b->frames[i])->text);
-	return (a->depth > b->depth) - (a->depth < b->depth);
+	return compare_drafts(&a, &b) == 0;
 }
 
 static void label_free(gpointer label)
@@ -167,25 +60,232 @@ static void label_free(gpointer label)
 	g_free(label);
 }
 
+static struct draft *draft_at(const struct builder *builder, uint32_t id)
+{
+	return builder->drafts->pdata[id];
+}
+
+/* Takes the text. */
+static uint32_t add_label(struct builder *builder, char *text, const struct frame *frame)
+{
+	const struct view_options *options = &builder->view->options;
+	bool split = frame && options->split & SPLIT_LINES;
+	struct draft draft = { .label = { text, frame },
+			       .path = !split         ? ""
+				       : *frame->path ? frame->path
+						      : frame->file,
+			       .line = split ? frame->line : 0,
+			       .id = builder->drafts->len };
+	struct draft *known = g_hash_table_lookup(builder->draft_set, &draft);
+
+	if (known) {
+		g_free(text);
+		return known->id;
+	}
+	draft.focused = options->focus && label_matches(&draft.label, options->focus);
+	draft.ignored = options->ignore && label_matches(&draft.label, options->ignore);
+	known = g_memdup2(&draft, sizeof(draft));
+	g_hash_table_add(builder->draft_set, known);
+	g_ptr_array_add(builder->drafts, known);
+	return draft.id;
+}
+
+static uint32_t add_task_label(struct builder *builder, const char *name, uint32_t id)
+{
+	g_autofree char *text =
+		builder->view->options.pids ? g_strdup_printf("%s/%u", name, id) : g_strdup(name);
+
+	return *name ? add_label(builder, printable(text), NULL) : NO_LABEL;
+}
+
+static void add_labels(struct builder *builder)
+{
+	const struct profile *profile = builder->view->profile;
+	const struct view_options *options = &builder->view->options;
+
+	for (guint i = 0; i < profile->frames->len; i++) {
+		const struct frame *frame = profile_frame(profile, i);
+
+		builder->frame_labels[i] =
+			add_label(builder, view_spell_frame(frame, options), frame);
+	}
+	for (guint i = 0; i < profile->threads->len; i++) {
+		const struct thread *thread = profile_thread(profile, i);
+		uint32_t *labels = builder->task_labels[i];
+
+		labels[0] = add_task_label(builder, thread->process_name, thread->pid);
+		labels[1] =
+			add_task_label(builder, options->threads ? thread->name : "", thread->tid);
+	}
+}
+
+/* Writes the labels of the thread and of the builder's frames, and returns their number. */
+static uint32_t spell_stack(struct builder *builder, uint32_t thread, uint32_t *labels)
+{
+	static const struct frame no_frames = { FRAME_MARK, 0, "[no frames]", "", "", "" };
+	uint32_t depth = 0;
+
+	for (int i = 0; i < 2; i++)
+		if (builder->task_labels[thread][i] != NO_LABEL)
+			labels[depth++] = builder->task_labels[thread][i];
+	for (guint i = 0; i < builder->frames->len; i++)
+		labels[depth++] =
+			builder->frame_labels[g_array_index(builder->frames, uint32_t, i)];
+	if (!depth)
+		labels[depth++] = add_label(builder, g_strdup(no_frames.name), &no_frames);
+	return depth;
+}
+
+static bool passes_filters(const struct builder *builder, const uint32_t *labels, uint32_t depth)
+{
+	bool focused = !builder->view->options.focus;
+
+	if (focused && !builder->view->options.ignore)
+		return true;
+	for (uint32_t i = 0; i < depth; i++) {
+		if (draft_at(builder, labels[i])->ignored)
+			return false;
+		focused |= draft_at(builder, labels[i])->focused;
+	}
+	return focused;
+}
+
+/* The labels follow the values. */
+static size_t row_size(const struct profile *profile, uint32_t depth)
+{
+	return sizeof(struct view_row) + (profile->value_count + (depth + 1) / 2) * sizeof(int64_t);
+}
+
+static void add_row(struct builder *builder, const struct sample *sample)
+{
+	struct view *view = builder->view;
+	const struct profile *profile = view->profile;
+	struct view_row *row = (struct view_row *)builder->next_row;
+	uint32_t *labels = (uint32_t *)(row->values + profile->value_count);
+	int64_t value = sample->values[view->value_index];
+
+	if (!value && !(view->options.split & SPLIT_VALUES))
+		return;
+	view->unfiltered_total += value;
+	g_array_set_size(builder->frames, 0);
+	view_select_frames(profile, profile_stack(profile, sample->stack), &view->options,
+			   builder->frames);
+
+	uint32_t depth = spell_stack(builder, sample->thread, labels);
+
+	if (!passes_filters(builder, labels, depth))
+		return;
+	if (view->options.depth) {
+		view_keep_leaves(profile, view->options.depth, builder->frames);
+		depth = spell_stack(builder, sample->thread, labels);
+	}
+	for (uint32_t i = 0; i < depth; i++)
+		draft_at(builder, labels[i])->used = true;
+	row->stack = (struct stack){ depth, labels };
+	row->thread = view->options.split & SPLIT_THREADS ? sample->thread : 0;
+	row->value = value;
+	memcpy(row->values, sample->values, profile->value_count * sizeof(int64_t));
+	g_ptr_array_add(view->rows, row);
+	builder->next_row += row_size(profile, depth);
+	view->total += value;
+}
+
+static void add_rows(struct builder *builder)
+{
+	const struct profile *profile = builder->view->profile;
+	size_t size = 0;
+
+	for (guint i = 0; i < profile->samples->len; i++) {
+		const struct stack *stack =
+			profile_stack(profile, profile_sample(profile, i)->stack);
+
+		size += row_size(profile, stack->depth + MAX_ADDED_LABELS);
+	}
+	builder->next_row = builder->view->row_storage = g_malloc(size);
+	for (guint i = 0; i < profile->samples->len; i++)
+		add_row(builder, profile_sample(profile, i));
+}
+
+/* Numbers the labels in the order of their text, so that rows compare as integers. */
+static void keep_used_labels(struct builder *builder)
+{
+	struct view *view = builder->view;
+	g_autofree uint32_t *new_ids = g_new(uint32_t, builder->drafts->len);
+	const struct draft *last = NULL;
+
+	g_ptr_array_sort(builder->drafts, compare_drafts);
+	for (guint i = 0; i < builder->drafts->len; i++) {
+		struct draft *draft = draft_at(builder, i);
+
+		if (!draft->used) {
+			label_free(draft);
+			continue;
+		}
+		draft->label.function = new_ids[draft->id] = view->labels->len;
+		if (last && compare_functions(last, draft) == 0)
+			draft->label.function = last->label.function;
+		g_ptr_array_add(view->labels, draft);
+		last = draft;
+	}
+	for (guint i = 0; i < view->rows->len; i++) {
+		const struct stack *stack = &view_row(view, i)->stack;
+
+		for (uint32_t at = 0; at < stack->depth; at++)
+			((uint32_t *)stack->frames)[at] = new_ids[stack->frames[at]];
+	}
+}
+
+static gint compare_rows(gconstpointer left, gconstpointer right)
+{
+	const struct view_row *a = *(struct view_row *const *)left;
+	const struct view_row *b = *(struct view_row *const *)right;
+	uint32_t shared = stack_shared_depth(&a->stack, &b->stack);
+
+	if (shared < a->stack.depth && shared < b->stack.depth)
+		return a->stack.frames[shared] < b->stack.frames[shared] ? -1 : 1;
+	if (a->stack.depth != b->stack.depth)
+		return a->stack.depth < b->stack.depth ? -1 : 1;
+	return (a->thread > b->thread) - (a->thread < b->thread);
+}
+
+static void merge_equal_rows(struct view *view)
+{
+	struct view_row **rows = (struct view_row **)view->rows->pdata;
+	guint count = 0;
+
+	g_ptr_array_sort(view->rows, compare_rows);
+	for (guint i = 0; i < view->rows->len; i++) {
+		if (!count || compare_rows(&rows[count - 1], &rows[i]) != 0) {
+			rows[count++] = rows[i];
+			continue;
+		}
+		rows[count - 1]->value += rows[i]->value;
+		for (unsigned value = 0; value < view->profile->value_count; value++)
+			rows[count - 1]->values[value] += rows[i]->values[value];
+	}
+	g_ptr_array_set_size(view->rows, (gint)count);
+}
+
 struct view *view_new(const struct profile *profile, const struct view_options *options)
 {
 	struct view *view = g_new0(struct view, 1);
-	g_autoptr(GHashTable) label_ids = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GHashTable) rows = g_hash_table_new(stack_hash, stack_equal);
+	g_autoptr(GHashTable) draft_set = g_hash_table_new(draft_hash, draft_equal);
+	g_autoptr(GPtrArray) drafts = g_ptr_array_new();
 	g_autofree uint32_t *frame_labels = g_new(uint32_t, profile->frames->len);
+	g_autofree void *task_labels = g_new(uint32_t, 2 * profile->threads->len);
 	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	struct builder builder = { view, label_ids, rows, frame_labels, frames, labels };
+	struct builder builder = { view, draft_set, drafts, frame_labels, task_labels, frames };
 
 	view->profile = profile;
 	view->options = *options;
+	view->value_index =
+		options->value ? MAX(profile_find_value(profile, options->value), 0) : 0;
 	view->labels = g_ptr_array_new_with_free_func(label_free);
-	view->rows = g_ptr_array_new_with_free_func(g_free);
-	for (guint i = 0; i < profile->frames->len; i++)
-		frame_labels[i] = NO_LABEL;
-	for (guint i = 0; i < profile->samples->len; i++)
-		add_sample(&builder, profile_sample(profile, i));
-	g_ptr_array_sort_with_data(view->rows, compare_rows, view);
+	view->rows = g_ptr_array_new();
+	add_labels(&builder);
+	add_rows(&builder);
+	keep_used_labels(&builder);
+	merge_equal_rows(view);
 	return view;
 }
 
@@ -193,5 +293,26 @@ void view_free(struct view *view)
 {
 	g_ptr_array_unref(view->labels);
 	g_ptr_array_unref(view->rows);
+	g_free(view->row_storage);
 	g_free(view);
+}
+
+bool view_options_check(const struct view_options *options, const struct profile *profile,
+			GError **error)
+{
+	if (!options->value || profile_find_value(profile, options->value) >= 0)
+		return true;
+
+	g_autofree char *names = profile_list_values(profile);
+
+	return misused(error, "--value %s: the %s event has only %s", options->value,
+		       profile->event, names);
+}
+
+void view_options_clear(struct view_options *options)
+{
+	g_clear_pointer(&options->focus, g_regex_unref);
+	g_clear_pointer(&options->ignore, g_regex_unref);
+	g_clear_pointer(&options->function, g_regex_unref);
+	g_clear_pointer(&options->value, g_free);
 }

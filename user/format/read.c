@@ -1,0 +1,95 @@
+#include "format/read.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+	SNIFFED_BYTES = 64,
+	BUFFER_BYTES = 1 << 17,
+};
+
+bool input_add_sample(struct input *input, struct profile *profile, uint32_t thread,
+		      const struct stack *stack, const int64_t *values, GError **error)
+{
+	guint known_stacks = profile->stacks->len;
+
+	if (stack->depth > READ_MAX_DEPTH)
+		return failed(error, "a stack is deeper than the limit of %d frames",
+			      READ_MAX_DEPTH);
+	for (unsigned i = 0; i < profile->value_count; i++) {
+		if (values[i] < 0)
+			return failed(error, "a value is negative, as in a difference of profiles: "
+					     "give the two profiles to 'wholestack diff'");
+		if (values[i] > PROFILE_MAX_TOTAL - input->totals[i])
+			return failed(error, "the values add up to more than the limit of 2^62");
+		input->totals[i] += values[i];
+	}
+	profile_add_sample(profile, thread, profile_add_stack(profile, stack->frames, stack->depth),
+			   values);
+	if (profile->stacks->len > known_stacks)
+		input->frames_in_stacks += stack->depth;
+	if (profile->samples->len > READ_MAX_ENTRIES || profile->frames->len > READ_MAX_ENTRIES ||
+	    input->frames_in_stacks > READ_MAX_FRAMES_IN_STACKS)
+		return failed(error, "past the limit of %d stacks or names, or %d frames in all",
+			      READ_MAX_ENTRIES, READ_MAX_FRAMES_IN_STACKS);
+	return true;
+}
+
+/* pprof has no signature, but its first tags and lengths are bytes that no text holds. */
+static bool starts_as_text(gzFile file)
+{
+	unsigned char start[SNIFFED_BYTES];
+	bool text = true;
+
+	for (int i = gzread(file, start, sizeof(start)); i-- > 0;) {
+		text &= start[i] >= ' ' || (start[i] && strchr("\t\n\r\033", start[i]));
+		gzungetc(start[i], file);
+	}
+	return text;
+}
+
+/* A fault of the stream explains whatever a reader made of it, so it replaces that error. */
+static bool check_stream(gzFile file, GError **error)
+{
+	int code;
+	const char *message = gzerror(file, &code);
+	/* zlib starts with the file's name. */
+	const char *cause = strrchr(message, ':');
+
+	if (code == Z_OK)
+		return true;
+	cause = cause ? cause + 2 : message;
+	g_clear_error(error);
+	if (code == Z_ERRNO)
+		return failed(error, "%s", cause);
+	return failed(error, "the gzip data is damaged or cut short after %ld unpacked bytes: %s",
+		      (long)gztell(file), cause);
+}
+
+struct profile *profile_read(const char *path, GPtrArray *warnings, GError **error)
+{
+	bool is_stdin = g_str_equal(path, "-");
+	const char *name = is_stdin ? "the standard input" : path;
+	g_autoptr(GPtrArray) own = g_ptr_array_new_with_free_func(g_free);
+	struct input input = { is_stdin ? gzdopen(dup(STDIN_FILENO), "r") : gzopen(path, "re"),
+			       own };
+
+	if (!input.file) {
+		(void)failed(error, "cannot read %s: %s", name, g_strerror(errno));
+		return NULL;
+	}
+	gzbuffer(input.file, BUFFER_BYTES);
+
+	struct profile *profile =
+		starts_as_text(input.file) ? read_folded(&input, error) : read_pprof(&input, error);
+
+	if (!check_stream(input.file, error))
+		g_clear_pointer(&profile, profile_free);
+	gzclose(input.file);
+	if (!profile)
+		g_prefix_error(error, "cannot read %s: ", name);
+	for (guint i = 0; profile && i < own->len; i++)
+		g_ptr_array_add(warnings, g_strdup_printf("%s: %s", name, (char *)own->pdata[i]));
+	return profile;
+}

@@ -1,0 +1,70 @@
+#include "profile/merge.h"
+
+int64_t profile_total(const struct profile *profile, unsigned value_index)
+{
+	int64_t total = 0;
+
+	for (guint i = 0; i < profile->samples->len; i++)
+		total += profile_sample(profile, i)->values[value_index];
+	return total;
+}
+
+void profile_add_samples(struct profile *into, const struct profile *from, const int *sources)
+{
+	g_autofree uint32_t *frames = g_new(uint32_t, from->frames->len);
+	g_autofree uint32_t *threads = g_new(uint32_t, from->threads->len);
+	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+
+	for (guint i = 0; i < from->frames->len; i++)
+		frames[i] = profile_add_frame(into, profile_frame(from, i));
+	for (guint i = 0; i < from->threads->len; i++)
+		threads[i] = profile_add_thread(into, profile_thread(from, i));
+	for (guint i = 0; i < from->samples->len; i++) {
+		const struct sample *sample = profile_sample(from, i);
+		const struct stack *stack = profile_stack(from, sample->stack);
+		int64_t values[PROFILE_MAX_VALUES];
+
+		g_array_set_size(ids, stack->depth);
+		for (uint32_t at = 0; at < stack->depth; at++)
+			g_array_index(ids, uint32_t, at) = frames[stack->frames[at]];
+		for (unsigned value = 0; value < into->value_count; value++)
+			values[value] = sources[value] < 0 ? 0 : sample->values[sources[value]];
+		profile_add_sample(into, threads[sample->thread],
+				   profile_add_stack(into, (uint32_t *)ids->data, ids->len),
+				   values);
+	}
+}
+
+bool profiles_comparable(const struct profile *a, const struct profile *b, GError **error)
+{
+	g_autofree char *a_values = profile_list_values(a);
+	g_autofree char *b_values = profile_list_values(b);
+
+	if (!g_str_equal(a->event, b->event))
+		return failed(error, "the events differ, %s and %s", a->event, b->event);
+	if (!g_str_equal(a_values, b_values))
+		return failed(error, "the values differ, %s against %s", a_values, b_values);
+	return true;
+}
+
+bool profile_merge(struct profile *into, const struct profile *from, GError **error)
+{
+	int sources[PROFILE_MAX_VALUES] = { 0 };
+
+	if (!profiles_comparable(into, from, error))
+		return false;
+	if (into->period_ns != from->period_ns)
+		return failed(error, "a sample stands for %g ms in one and %g ms in the other",
+			      (double)into->period_ns / 1e6, (double)from->period_ns / 1e6);
+	for (unsigned i = 0; i < into->value_count; i++) {
+		if (profile_total(into, i) > PROFILE_MAX_TOTAL - profile_total(from, i))
+			return failed(error, "their values add up to more than 2^62");
+		sources[i] = (int)i;
+	}
+	profile_add_samples(into, from, sources);
+	if (from->start_ns && (!into->start_ns || from->start_ns < into->start_ns))
+		into->start_ns = from->start_ns;
+	if (__builtin_add_overflow(into->duration_ns, from->duration_ns, &into->duration_ns))
+		into->duration_ns = INT64_MAX;
+	return true;
+}
