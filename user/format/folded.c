@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "format/format.h"
+#include "format/stack_text.h"
 
 /* The format has no escapes, so what a reader would take for syntax is replaced. */
 static char *spell(const char *label)
@@ -13,23 +14,28 @@ static char *spell(const char *label)
 	/* A leaf that ends in a space and a number would be read as a second count. */
 	if (last_space && last_space[1 + strspn(last_space + 1, "0123456789.")] == '\0')
 		*last_space = '_';
+	/* At the start of a line these would make it a comment, or be lost as indentation. */
+	if (*text == ' ' || (text[0] == '#' && text[1] != '<') || g_str_has_prefix(text, "//")) {
+		g_autofree char *plain = text;
+
+		text = g_strconcat("_", plain, NULL);
+	}
 	return text;
 }
 
 static bool write_folded(const struct view *view, FILE *out, G_GNUC_UNUSED GError **error)
 {
-	g_autoptr(GPtrArray) texts = g_ptr_array_new_full(view->labels->len, g_free);
+	GPtrArray *pieces = g_ptr_array_new_full(view->labels->len, g_free);
 
 	for (guint i = 0; i < view->labels->len; i++)
-		g_ptr_array_add(texts, spell(view_label(view, i)->text));
-	for (guint i = 0; i < view->rows->len; i++) {
+		g_ptr_array_add(pieces, spell(view_label(view, i)->text));
+
+	g_autoptr(StackText) text = stack_text_new(pieces, ';');
+
+	for (guint i = 0; i < view->rows->len && !ferror_unlocked(out); i++) {
 		const struct view_row *row = view_row(view, i);
 
-		for (uint32_t at = 0; at < row->stack.depth; at++) {
-			if (at)
-				fputc(';', out);
-			fputs(texts->pdata[row->stack.frames[at]], out);
-		}
+		stack_text_write(text, &row->stack, out);
 		fprintf(out, " %" PRId64 "\n", row->value);
 	}
 	return true;

@@ -2,10 +2,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "format/pprof_split.h"
+#include "format/pprof_wire.h"
 
 /* Where a location's frame ids are in the reader's location_frames, outermost first. */
 struct span {
+	uint64_t id;
 	guint start, count;
 };
 
@@ -20,7 +21,7 @@ struct reader {
 	struct span *spans;
 	GArray *location_frames;
 	uint32_t *frames;
-	/* The thread's id, by a struct thread that points into the file's strings. */
+	/* The thread's id, by a GString of packed labels. */
 	GHashTable *threads;
 	/* Set once a string index was out of range. */
 	bool bad_string;
@@ -164,7 +165,8 @@ static bool read_location(struct reader *reader, const Pprof__Location *location
 	}
 	if (location->n_lines > READ_MAX_DEPTH)
 		return failed(error, "it is deeper than the limit of %d frames", READ_MAX_DEPTH);
-	*span = (struct span){ reader->location_frames->len, MAX(location->n_lines, 1) };
+	*span = (struct span){ location->id, reader->location_frames->len,
+			       MAX(location->n_lines, 1) };
 	g_hash_table_insert(reader->locations, GSIZE_TO_POINTER(location->id), span);
 	if (!location->n_lines)
 		add_address(reader, frame, mapping, location->address);
@@ -193,10 +195,9 @@ static bool read_locations(struct reader *reader, GError **error)
 	return true;
 }
 
-static uint32_t find_thread(struct reader *reader, const Pprof__Sample *sample)
+static uint32_t add_thread(struct reader *reader, const Pprof__Sample *sample)
 {
 	struct thread thread = { 0 };
-	gpointer known;
 
 	for (size_t i = 0; i < sample->n_labels; i++) {
 		const Pprof__Label *label = sample->labels[i];
@@ -211,41 +212,57 @@ static uint32_t find_thread(struct reader *reader, const Pprof__Sample *sample)
 		else if (g_str_equal(key, PPROF_TID))
 			thread.tid = label->number;
 	}
-	if (g_hash_table_lookup_extended(reader->threads, &thread, NULL, &known))
-		return GPOINTER_TO_UINT(known);
+	return profile_add_thread(reader->profile, &thread);
+}
 
-	uint32_t id = profile_add_thread(reader->profile, &thread);
+static bool find_thread(struct reader *reader, const GString *labels, uint32_t *id)
+{
+	gpointer known;
 
-	g_hash_table_insert(reader->threads, g_memdup2(&thread, sizeof(thread)),
-			    GUINT_TO_POINTER(id));
-	return id;
+	if (g_hash_table_lookup_extended(reader->threads, labels, NULL, &known)) {
+		*id = GPOINTER_TO_UINT(known);
+		return true;
+	}
+
+	Pprof__Sample *sample = pprof__sample__unpack(NULL, labels->len, (uint8_t *)labels->str);
+
+	if (!sample)
+		return false;
+	*id = add_thread(reader, sample);
+	pprof__sample__free_unpacked(sample, NULL);
+	g_hash_table_insert(reader->threads, g_string_new_len(labels->str, (gssize)labels->len),
+			    GUINT_TO_POINTER(*id));
+	return true;
 }
 
 /* Writers mostly number their locations in order, which spares the lookup. */
 static const struct span *find_location(const struct reader *reader, uint64_t id)
 {
-	if (id - 1 < reader->message->n_locations && reader->message->locations[id - 1]->id == id)
+	if (id - 1 < reader->message->n_locations && reader->spans[id - 1].id == id)
 		return &reader->spans[id - 1];
 	return g_hash_table_lookup(reader->locations, GSIZE_TO_POINTER(id));
 }
 
-static bool read_sample(struct reader *reader, const Pprof__Sample *sample, GError **error)
+static bool read_sample(struct reader *reader, const uint8_t *packed, size_t size,
+			struct wire_sample *sample, GError **error)
 {
-	uint32_t thread = find_thread(reader, sample), depth = 0;
-	uint32_t *frames = reader->frames;
+	uint32_t *frames = reader->frames, thread, depth = 0;
 	int64_t values[PROFILE_MAX_VALUES];
 
-	if (sample->n_values != reader->message->n_value_types)
-		return failed(error, "it has %zu values, and the file names %zu", sample->n_values,
-			      reader->message->n_value_types);
+	if (!pprof_parse_sample(packed, size, sample) ||
+	    !find_thread(reader, sample->labels, &thread))
+		return failed(error, "it is damaged");
+	if (sample->values.count != reader->message->n_value_types)
+		return failed(error, "it has %zu values, and the file names %zu",
+			      sample->values.count, reader->message->n_value_types);
 	for (unsigned i = 0; i < reader->profile->value_count; i++)
-		values[i] = sample->values[reader->value_sources[i]];
-	for (size_t i = sample->n_locations; i-- > 0 && depth <= READ_MAX_DEPTH;) {
-		const struct span *span = find_location(reader, sample->locations[i]);
+		values[i] = (int64_t)sample->values.items[reader->value_sources[i]];
+	for (size_t i = sample->locations.count; i-- > 0 && depth <= READ_MAX_DEPTH;) {
+		const struct span *span = find_location(reader, sample->locations.items[i]);
 
 		if (!span)
 			return failed(error, "the file lacks its location %" PRIu64,
-				      sample->locations[i]);
+				      sample->locations.items[i]);
 		for (guint at = span->start; at < span->start + span->count; at++)
 			frames[depth++] = g_array_index(reader->location_frames, uint32_t, at);
 	}
@@ -257,20 +274,26 @@ static bool read_sample(struct reader *reader, const Pprof__Sample *sample, GErr
 static bool read_samples(struct reader *reader, const uint8_t *packed, const GArray *sizes,
 			 GError **error)
 {
+	g_autofree uint64_t *locations = g_new(uint64_t, READ_MAX_DEPTH + 1);
+	g_autofree uint64_t *values = g_new(uint64_t, READ_MAX_DEPTH + 1);
+	g_autoptr(GString) labels = g_string_new(NULL);
+	struct wire_sample sample = { { locations }, { values }, labels };
+
 	for (guint i = 0; i < sizes->len; i++) {
 		guint size = g_array_index(sizes, guint, i);
-		Pprof__Sample *sample = pprof__sample__unpack(NULL, size, packed);
-		bool added = sample ? read_sample(reader, sample, error)
-				    : failed(error, "it is damaged");
 
-		pprof__sample__free_unpacked(sample, NULL);
-		if (!added) {
+		if (!read_sample(reader, packed, size, &sample, error)) {
 			g_prefix_error(error, "sample %u: ", i + 1);
 			return false;
 		}
 		packed += size;
 	}
 	return true;
+}
+
+static void free_labels(gpointer labels)
+{
+	g_string_free(labels, TRUE);
 }
 
 struct profile *read_pprof(struct input *input, GError **error)
@@ -285,8 +308,8 @@ struct profile *read_pprof(struct input *input, GError **error)
 	g_autoptr(GHashTable) mappings = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) locations = g_hash_table_new(NULL, NULL);
-	g_autoptr(GHashTable) threads =
-		g_hash_table_new_full(thread_hash, thread_equal, g_free, NULL);
+	g_autoptr(GHashTable) threads = g_hash_table_new_full(
+		(GHashFunc)g_string_hash, (GEqualFunc)g_string_equal, free_labels, NULL);
 	g_autofree struct span *spans = g_new(struct span, message->n_locations);
 	g_autoptr(GArray) location_frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	/* Room for one more location of the greatest depth, on a stack of the greatest depth. */

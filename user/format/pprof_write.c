@@ -1,5 +1,5 @@
 /* Writes the saved form: gzipped pprof that holds every field of the profile. */
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "format/format.h"
 #include "format/pprof.h"
@@ -8,17 +8,14 @@
 #define SET(message, field, value) ((message)->has_##field = true, (message)->field = (value))
 
 enum {
-	CHUNK_BYTES = 1 << 16,
-	GZIP_WINDOW_BITS = MAX_WBITS + 16,
-	GZIP_MEMORY_LEVEL = 8,
+	/* The fastest. zlib's takes three times as long, which is most of the time of a report. */
+	GZIP_LEVEL = 1
 };
 
 /* Protocol buffers that follow one another merge, so each entry is written as its own Profile. */
 struct writer {
 	const struct profile *profile;
-	FILE *out;
-	z_stream gzip;
-	GByteArray *pending;
+	GByteArray *packed;
 	/* Each maps a text to its index or id. */
 	GHashTable *strings, *mappings, *functions;
 };
@@ -29,29 +26,12 @@ struct thread_labels {
 	size_t count;
 };
 
-static void compress_pending(struct writer *writer, int flush)
-{
-	uint8_t chunk[CHUNK_BYTES];
-
-	writer->gzip.next_in = writer->pending->data;
-	writer->gzip.avail_in = writer->pending->len;
-	do {
-		writer->gzip.next_out = chunk;
-		writer->gzip.avail_out = sizeof(chunk);
-		deflate(&writer->gzip, flush);
-		fwrite(chunk, 1, sizeof(chunk) - writer->gzip.avail_out, writer->out);
-	} while (!writer->gzip.avail_out);
-	g_byte_array_set_size(writer->pending, 0);
-}
-
 static void put(struct writer *writer, const Pprof__Profile *part)
 {
-	guint start = writer->pending->len;
+	guint start = writer->packed->len;
 
-	g_byte_array_set_size(writer->pending, start + pprof__profile__get_packed_size(part));
-	pprof__profile__pack(part, writer->pending->data + start);
-	if (writer->pending->len >= CHUNK_BYTES)
-		compress_pending(writer, Z_NO_FLUSH);
+	g_byte_array_set_size(writer->packed, start + pprof__profile__get_packed_size(part));
+	pprof__profile__pack(part, writer->packed->data + start);
 }
 
 #define PUT_ENTRY(writer, field, entry)                                                            \
@@ -232,25 +212,36 @@ static void put_samples(struct writer *writer)
 	}
 }
 
+static bool write_gzipped(const GByteArray *bytes, FILE *out, GError **error)
+{
+	struct libdeflate_compressor *gzip = libdeflate_alloc_compressor(GZIP_LEVEL);
+
+	if (!gzip)
+		return failed(error, "cannot compress the profile: out of memory");
+
+	size_t room = libdeflate_gzip_compress_bound(gzip, bytes->len);
+	g_autofree void *gzipped = g_malloc(room);
+
+	fwrite(gzipped, 1, libdeflate_gzip_compress(gzip, bytes->data, bytes->len, gzipped, room),
+	       out);
+	libdeflate_free_compressor(gzip);
+	return true;
+}
+
 static bool write_pprof(const struct view *view, FILE *out, GError **error)
 {
-	g_autoptr(GByteArray) pending = g_byte_array_new();
+	g_autoptr(GByteArray) packed = g_byte_array_new();
 	g_autoptr(GHashTable) strings =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) mappings = g_hash_table_new_similar(strings);
 	g_autoptr(GHashTable) functions = g_hash_table_new_similar(strings);
-	struct writer writer = { view->profile, out, { 0 }, pending, strings, mappings, functions };
+	struct writer writer = { view->profile, packed, strings, mappings, functions };
 
-	if (deflateInit2(&writer.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS,
-			 GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
-		return failed(error, "cannot compress the profile: out of memory");
 	put_header(&writer);
 	for (guint i = 0; i < view->profile->frames->len; i++)
 		put_location(&writer, i);
 	put_samples(&writer);
-	compress_pending(&writer, Z_FINISH);
-	deflateEnd(&writer.gzip);
-	return true;
+	return write_gzipped(packed, out, error);
 }
 
 const struct format pprof_format = {

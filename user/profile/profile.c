@@ -2,14 +2,29 @@
 
 #include <string.h>
 
-/* Each table maps an item to its id. Strings are interned first, so items compare by address. */
+#include "profile/arena.h"
+
+/* Each table finds an equal item. Strings are interned first, so items compare by address. */
 struct profile_index {
 	GStringChunk *strings;
 	GHashTable *frames;
 	GHashTable *threads;
 	GHashTable *stacks;
 	GHashTable *samples;
+	/* Holds the stacks and samples. */
+	struct arena arena;
 };
+
+struct stored_stack {
+	struct stack stack;
+	uint32_t id;
+	guint hash;
+	/* Most stacks have one sample. It is found here, and only the others in the index. */
+	struct sample first;
+	uint32_t frames[];
+};
+
+#define NO_THREAD UINT32_MAX
 
 static guint combine(guint hash, uint64_t value)
 {
@@ -32,7 +47,7 @@ static gboolean frame_equal(gconstpointer left, gconstpointer right)
 	       a->line == b->line && a->first_line == b->first_line;
 }
 
-guint thread_hash(gconstpointer key)
+static guint thread_hash(gconstpointer key)
 {
 	const struct thread *thread = key;
 
@@ -40,7 +55,7 @@ guint thread_hash(gconstpointer key)
 		       (uintptr_t)thread->process_name);
 }
 
-gboolean thread_equal(gconstpointer left, gconstpointer right)
+static gboolean thread_equal(gconstpointer left, gconstpointer right)
 {
 	const struct thread *a = left, *b = right;
 
@@ -48,23 +63,29 @@ gboolean thread_equal(gconstpointer left, gconstpointer right)
 	       a->name == b->name;
 }
 
-guint stack_hash(gconstpointer stack)
+/* The frames' terms do not depend on each other, so they are computed side by side. */
+static guint hash_frames(const uint32_t *frames, uint32_t depth)
 {
-	const struct stack *self = stack;
-	guint hash = self->depth;
+	uint64_t sum = 0;
 
-	for (uint32_t i = 0; i < self->depth; i++)
-		hash = combine(hash, (uint64_t)self->frames[i] << 16);
-	return hash;
+	for (uint32_t i = 0; i < depth; i++) {
+		uint64_t term = ((uint64_t)i << 32 | frames[i]) * 0x9e3779b97f4a7c15ULL;
+
+		sum += (term ^ term >> 32) * 0x9e3779b97f4a7c15ULL;
+	}
+	return combine(depth, sum ^ sum >> 32);
 }
 
-gboolean stack_equal(gconstpointer a, gconstpointer b)
+static guint stack_hash(gconstpointer key)
 {
-	const struct stack *left = a, *right = b;
+	return ((const struct stored_stack *)key)->hash;
+}
 
-	return left->depth == right->depth &&
-	       (!left->depth ||
-		memcmp(left->frames, right->frames, left->depth * sizeof(uint32_t)) == 0);
+static gboolean stack_equal(gconstpointer left, gconstpointer right)
+{
+	const struct stack *a = left, *b = right;
+
+	return a->depth == b->depth && stack_shared_depth(a, b) == a->depth;
 }
 
 static guint sample_hash(gconstpointer key)
@@ -96,8 +117,8 @@ struct profile *profile_new(const char *event, const struct value_type *types, u
 	};
 	profile->frames = g_ptr_array_new_with_free_func(g_free);
 	profile->threads = g_ptr_array_new_with_free_func(g_free);
-	profile->stacks = g_ptr_array_new_with_free_func(g_free);
-	profile->samples = g_ptr_array_new_with_free_func(g_free);
+	profile->stacks = g_ptr_array_new();
+	profile->samples = g_ptr_array_new();
 	profile->event = profile_add_string(profile, event);
 	profile->value_count = count;
 	for (unsigned i = 0; i < count; i++) {
@@ -114,6 +135,7 @@ void profile_free(struct profile *profile)
 	g_hash_table_unref(profile->index->stacks);
 	g_hash_table_unref(profile->index->samples);
 	g_string_chunk_free(profile->index->strings);
+	arena_clear(&profile->index->arena);
 	g_free(profile->index);
 	g_ptr_array_unref(profile->frames);
 	g_ptr_array_unref(profile->threads);
@@ -129,28 +151,18 @@ const char *profile_add_string(struct profile *profile, const char *text)
 	return g_string_chunk_insert_const(profile->index->strings, valid);
 }
 
-static bool find_id(GHashTable *index, const void *item, uint32_t *id)
-{
-	gpointer value;
-
-	if (!g_hash_table_lookup_extended(index, item, NULL, &value))
-		return false;
-	*id = GPOINTER_TO_UINT(value);
-	return true;
-}
-
-static uint32_t append(GHashTable *index, GPtrArray *items, void *item)
-{
-	g_hash_table_insert(index, item, GUINT_TO_POINTER(items->len));
-	g_ptr_array_add(items, item);
-	return items->len - 1;
-}
-
 static uint32_t intern(GHashTable *index, GPtrArray *items, const void *item, size_t size)
 {
-	uint32_t id;
+	gpointer id;
 
-	return find_id(index, item, &id) ? id : append(index, items, g_memdup2(item, size));
+	if (g_hash_table_lookup_extended(index, item, NULL, &id))
+		return GPOINTER_TO_UINT(id);
+
+	void *own = g_memdup2(item, size);
+
+	g_hash_table_insert(index, own, GUINT_TO_POINTER(items->len));
+	g_ptr_array_add(items, own);
+	return items->len - 1;
 }
 
 uint32_t profile_add_frame(struct profile *profile, const struct frame *frame)
@@ -175,27 +187,49 @@ uint32_t profile_add_thread(struct profile *profile, const struct thread *thread
 
 uint32_t profile_add_stack(struct profile *profile, const uint32_t *frames, uint32_t depth)
 {
-	uint32_t id;
+	struct stored_stack wanted = { { depth, frames },
+				       profile->stacks->len,
+				       hash_frames(frames, depth),
+				       { .thread = NO_THREAD } };
+	struct stored_stack *own = g_hash_table_lookup(profile->index->stacks, &wanted);
 
-	if (find_id(profile->index->stacks, &(struct stack){ depth, frames }, &id))
-		return id;
-
-	/* One allocation: the ids follow the stack. */
-	struct stack *own = g_malloc(sizeof(*own) + depth * sizeof(*frames));
-	uint32_t *ids = (uint32_t *)(own + 1);
-
+	if (own)
+		return own->id;
+	own = arena_take(&profile->index->arena, sizeof(*own) + depth * sizeof(*frames));
+	*own = wanted;
+	own->stack.frames = own->frames;
 	if (depth)
-		memcpy(ids, frames, depth * sizeof(*frames));
-	*own = (struct stack){ depth, ids };
-	return append(profile->index->stacks, profile->stacks, own);
+		memcpy(own->frames, frames, depth * sizeof(*frames));
+	g_hash_table_add(profile->index->stacks, own);
+	g_ptr_array_add(profile->stacks, own);
+	return own->id;
+}
+
+static struct sample *find_sample(struct profile *profile, uint32_t thread, uint32_t stack)
+{
+	struct sample *sample = &((struct stored_stack *)profile->stacks->pdata[stack])->first;
+	struct sample empty = { .thread = thread, .stack = stack };
+
+	if (sample->thread == thread)
+		return sample;
+	if (sample->thread == NO_THREAD) {
+		*sample = empty;
+	} else {
+		sample = g_hash_table_lookup(profile->index->samples, &empty);
+		if (sample)
+			return sample;
+		sample = arena_take(&profile->index->arena, sizeof(*sample));
+		*sample = empty;
+		g_hash_table_add(profile->index->samples, sample);
+	}
+	g_ptr_array_add(profile->samples, sample);
+	return sample;
 }
 
 void profile_add_sample(struct profile *profile, uint32_t thread, uint32_t stack,
 			const int64_t *values)
 {
-	struct sample empty = { .thread = thread, .stack = stack };
-	uint32_t id = intern(profile->index->samples, profile->samples, &empty, sizeof(empty));
-	struct sample *sample = profile->samples->pdata[id];
+	struct sample *sample = find_sample(profile, thread, stack);
 
 	for (unsigned i = 0; i < profile->value_count; i++)
 		sample->values[i] += values[i];

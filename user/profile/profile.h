@@ -142,12 +142,5 @@ static inline uint32_t stack_shared_depth(const struct stack *a, const struct st
 	return shared;
 }
 
-/* For hash tables keyed by struct stack. */
-guint stack_hash(gconstpointer stack);
-gboolean stack_equal(gconstpointer a, gconstpointer b);
-/* For those keyed by struct thread. Names compare by address. */
-guint thread_hash(gconstpointer key);
-gboolean thread_equal(gconstpointer left, gconstpointer right);
-
 typedef struct profile Profile;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "profile/row_sort.h"
+
 #define NO_LABEL UINT32_MAX
 
 enum {
@@ -16,7 +18,7 @@ struct draft {
 	const char *path;
 	uint32_t line;
 	uint32_t id;
-	bool focused, ignored, used;
+	bool focused, ignored;
 };
 
 struct builder {
@@ -26,8 +28,11 @@ struct builder {
 	/* Draft ids by frame id, and for each thread id those of its process and of itself. */
 	uint32_t *frame_labels;
 	uint32_t (*task_labels)[2];
+	uint32_t no_frames_label;
 	GArray *frames;
-	char *next_row;
+	GArray *labels;
+	/* By draft id: whether a row holds it. */
+	bool *used;
 };
 
 static guint draft_hash(gconstpointer key)
@@ -100,6 +105,7 @@ static uint32_t add_task_label(struct builder *builder, const char *name, uint32
 
 static void add_labels(struct builder *builder)
 {
+	static const struct frame no_frames = { FRAME_MARK, 0, "[no frames]", "", "", "" };
 	const struct profile *profile = builder->view->profile;
 	const struct view_options *options = &builder->view->options;
 
@@ -117,12 +123,14 @@ static void add_labels(struct builder *builder)
 		labels[1] =
 			add_task_label(builder, options->threads ? thread->name : "", thread->tid);
 	}
+	builder->no_frames_label = add_label(builder, g_strdup(no_frames.name), &no_frames);
 }
 
-/* Writes the labels of the thread and of the builder's frames, and returns their number. */
-static uint32_t spell_stack(struct builder *builder, uint32_t thread, uint32_t *labels)
+/* The labels of the thread and of the builder's frames. They last until the next call. */
+static struct stack spell_stack(struct builder *builder, uint32_t thread)
 {
-	static const struct frame no_frames = { FRAME_MARK, 0, "[no frames]", "", "", "" };
+	GArray *room = g_array_set_size(builder->labels, builder->frames->len + MAX_ADDED_LABELS);
+	uint32_t *labels = (uint32_t *)room->data;
 	uint32_t depth = 0;
 
 	for (int i = 0; i < 2; i++)
@@ -132,8 +140,8 @@ static uint32_t spell_stack(struct builder *builder, uint32_t thread, uint32_t *
 		labels[depth++] =
 			builder->frame_labels[g_array_index(builder->frames, uint32_t, i)];
 	if (!depth)
-		labels[depth++] = add_label(builder, g_strdup(no_frames.name), &no_frames);
-	return depth;
+		labels[depth++] = builder->no_frames_label;
+	return (struct stack){ depth, labels };
 }
 
 static bool passes_filters(const struct builder *builder, const uint32_t *labels, uint32_t depth)
@@ -150,60 +158,48 @@ static bool passes_filters(const struct builder *builder, const uint32_t *labels
 	return focused;
 }
 
-/* The labels follow the values. */
-static size_t row_size(const struct profile *profile, uint32_t depth)
-{
-	return sizeof(struct view_row) + (profile->value_count + (depth + 1) / 2) * sizeof(int64_t);
-}
-
-static void add_row(struct builder *builder, const struct sample *sample)
+static void add_row(struct builder *builder, const struct sample *sample, const struct stack *stack)
 {
 	struct view *view = builder->view;
-	const struct profile *profile = view->profile;
-	struct view_row *row = (struct view_row *)builder->next_row;
-	uint32_t *labels = (uint32_t *)(row->values + profile->value_count);
+	unsigned count = view->profile->value_count;
+	struct view_row *row =
+		arena_take(&view->row_storage, sizeof(*row) + count * sizeof(int64_t) +
+						       stack->depth * sizeof(uint32_t));
+	uint32_t *labels = (uint32_t *)(row->values + count);
+
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		labels[i] = stack->frames[i];
+		builder->used[labels[i]] = true;
+	}
+	row->stack = (struct stack){ stack->depth, labels };
+	row->thread = view->options.split & SPLIT_THREADS ? sample->thread : 0;
+	row->value = sample->values[view->value_index];
+	memcpy(row->values, sample->values, count * sizeof(int64_t));
+	g_ptr_array_add(view->rows, row);
+	view->total += row->value;
+}
+
+static void add_sample(struct builder *builder, const struct sample *sample)
+{
+	struct view *view = builder->view;
 	int64_t value = sample->values[view->value_index];
 
 	if (!value && !(view->options.split & SPLIT_VALUES))
 		return;
 	view->unfiltered_total += value;
 	g_array_set_size(builder->frames, 0);
-	view_select_frames(profile, profile_stack(profile, sample->stack), &view->options,
-			   builder->frames);
+	view_select_frames(view->profile, profile_stack(view->profile, sample->stack),
+			   &view->options, builder->frames);
 
-	uint32_t depth = spell_stack(builder, sample->thread, labels);
+	struct stack stack = spell_stack(builder, sample->thread);
 
-	if (!passes_filters(builder, labels, depth))
+	if (!passes_filters(builder, stack.frames, stack.depth))
 		return;
 	if (view->options.depth) {
-		view_keep_leaves(profile, view->options.depth, builder->frames);
-		depth = spell_stack(builder, sample->thread, labels);
+		view_keep_leaves(view->profile, view->options.depth, builder->frames);
+		stack = spell_stack(builder, sample->thread);
 	}
-	for (uint32_t i = 0; i < depth; i++)
-		draft_at(builder, labels[i])->used = true;
-	row->stack = (struct stack){ depth, labels };
-	row->thread = view->options.split & SPLIT_THREADS ? sample->thread : 0;
-	row->value = value;
-	memcpy(row->values, sample->values, profile->value_count * sizeof(int64_t));
-	g_ptr_array_add(view->rows, row);
-	builder->next_row += row_size(profile, depth);
-	view->total += value;
-}
-
-static void add_rows(struct builder *builder)
-{
-	const struct profile *profile = builder->view->profile;
-	size_t size = 0;
-
-	for (guint i = 0; i < profile->samples->len; i++) {
-		const struct stack *stack =
-			profile_stack(profile, profile_sample(profile, i)->stack);
-
-		size += row_size(profile, stack->depth + MAX_ADDED_LABELS);
-	}
-	builder->next_row = builder->view->row_storage = g_malloc(size);
-	for (guint i = 0; i < profile->samples->len; i++)
-		add_row(builder, profile_sample(profile, i));
+	add_row(builder, sample, &stack);
 }
 
 /* Numbers the labels in the order of their text, so that rows compare as integers. */
@@ -217,7 +213,7 @@ static void keep_used_labels(struct builder *builder)
 	for (guint i = 0; i < builder->drafts->len; i++) {
 		struct draft *draft = draft_at(builder, i);
 
-		if (!draft->used) {
+		if (!builder->used[draft->id]) {
 			label_free(draft);
 			continue;
 		}
@@ -235,17 +231,10 @@ static void keep_used_labels(struct builder *builder)
 	}
 }
 
-static gint compare_rows(gconstpointer left, gconstpointer right)
+static bool rows_equal(const struct view_row *a, const struct view_row *b)
 {
-	const struct view_row *a = *(struct view_row *const *)left;
-	const struct view_row *b = *(struct view_row *const *)right;
-	uint32_t shared = stack_shared_depth(&a->stack, &b->stack);
-
-	if (shared < a->stack.depth && shared < b->stack.depth)
-		return a->stack.frames[shared] < b->stack.frames[shared] ? -1 : 1;
-	if (a->stack.depth != b->stack.depth)
-		return a->stack.depth < b->stack.depth ? -1 : 1;
-	return (a->thread > b->thread) - (a->thread < b->thread);
+	return a->thread == b->thread && a->stack.depth == b->stack.depth &&
+	       stack_shared_depth(&a->stack, &b->stack) == a->stack.depth;
 }
 
 static void merge_equal_rows(struct view *view)
@@ -253,9 +242,9 @@ static void merge_equal_rows(struct view *view)
 	struct view_row **rows = (struct view_row **)view->rows->pdata;
 	guint count = 0;
 
-	g_ptr_array_sort(view->rows, compare_rows);
+	sort_rows(rows, view->rows->len, view->labels->len);
 	for (guint i = 0; i < view->rows->len; i++) {
-		if (!count || compare_rows(&rows[count - 1], &rows[i]) != 0) {
+		if (!count || !rows_equal(rows[count - 1], view_row(view, i))) {
 			rows[count++] = rows[i];
 			continue;
 		}
@@ -274,7 +263,9 @@ struct view *view_new(const struct profile *profile, const struct view_options *
 	g_autofree uint32_t *frame_labels = g_new(uint32_t, profile->frames->len);
 	g_autofree void *task_labels = g_new(uint32_t, 2 * profile->threads->len);
 	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	struct builder builder = { view, draft_set, drafts, frame_labels, task_labels, frames };
+	g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	struct builder builder = { view,        draft_set,        drafts,          frame_labels,
+				   task_labels, .frames = frames, .labels = labels };
 
 	view->profile = profile;
 	view->options = *options;
@@ -283,8 +274,11 @@ struct view *view_new(const struct profile *profile, const struct view_options *
 	view->labels = g_ptr_array_new_with_free_func(label_free);
 	view->rows = g_ptr_array_new();
 	add_labels(&builder);
-	add_rows(&builder);
+	builder.used = g_new0(bool, drafts->len);
+	for (guint i = 0; i < profile->samples->len; i++)
+		add_sample(&builder, profile_sample(profile, i));
 	keep_used_labels(&builder);
+	g_free(builder.used);
 	merge_equal_rows(view);
 	return view;
 }
@@ -293,7 +287,7 @@ void view_free(struct view *view)
 {
 	g_ptr_array_unref(view->labels);
 	g_ptr_array_unref(view->rows);
-	g_free(view->row_storage);
+	arena_clear(&view->row_storage);
 	g_free(view);
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "failure.h"
+#include "profile/arena.h"
 #include "profile/profile.h"
 
 enum view_frames {
@@ -83,7 +84,7 @@ struct view {
 	int64_t total;
 	/* The total before focus and ignore. */
 	int64_t unfiltered_total;
-	void *row_storage;
+	struct arena row_storage;
 };
 
 struct view *view_new(const struct profile *profile, const struct view_options *options);
@@ -94,8 +95,20 @@ static inline const struct label *view_label(const struct view *view, uint32_t i
 	return view->labels->pdata[id];
 }
 
+enum {
+	PREFETCH_DISTANCE = 8
+};
+
+/* Sorted rows lie in no order in memory, so a loop asks for a later one ahead of time. */
+static inline void prefetch_row(const struct view_row *row)
+{
+	for (int offset = 0; offset < 192; offset += 64)
+		__builtin_prefetch((const char *)row + offset);
+}
+
 static inline const struct view_row *view_row(const struct view *view, uint32_t index)
 {
+	prefetch_row(view->rows->pdata[MIN(index + PREFETCH_DISTANCE, view->rows->len - 1)]);
 	return view->rows->pdata[index];
 }
 

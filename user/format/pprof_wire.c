@@ -1,9 +1,12 @@
-#include "format/pprof_split.h"
+#include "format/pprof_wire.h"
 
 enum {
 	CHUNK_BYTES = 1 << 20,
-	/* Profile.samples */
+	/* Field numbers: of Profile, then of Sample. */
 	SAMPLES_FIELD = 2,
+	LOCATIONS_FIELD = 1,
+	VALUES_FIELD = 2,
+	LABELS_FIELD = 3,
 };
 
 /* The protocol buffer encoding's types, which are the low three bits of a field's tag. */
@@ -116,4 +119,76 @@ Pprof__Profile *pprof_split(gzFile file, GByteArray *samples, GArray *sample_siz
 		(void)failed(error, "it is neither UTF-8 text nor whole pprof: "
 				    "its tables of names and locations are damaged");
 	return message;
+}
+
+struct cursor {
+	const uint8_t *at, *end;
+};
+
+static inline bool take_varint(struct cursor *cursor, uint64_t *value)
+{
+	*value = 0;
+	for (int shift = 0; shift < 64 && cursor->at < cursor->end; shift += 7) {
+		*value |= (uint64_t)(*cursor->at & 0x7f) << shift;
+		if (*cursor->at++ < 0x80)
+			return true;
+	}
+	return false;
+}
+
+/* Steps over a field's content, and gives its bounds. */
+static bool take_content(struct cursor *cursor, enum wire_type type, struct cursor *content)
+{
+	uint64_t size = type == WIRE_64_BITS ? 8 : 4;
+
+	*content = *cursor;
+	if (type == WIRE_VARINT || type == WIRE_BYTES) {
+		if (!take_varint(cursor, &size))
+			return false;
+	} else if (type != WIRE_64_BITS && type != WIRE_32_BITS) {
+		return false;
+	}
+	if (type != WIRE_VARINT) {
+		if (size > (size_t)(cursor->end - cursor->at))
+			return false;
+		content->at = cursor->at;
+		cursor->at += size;
+	}
+	content->end = cursor->at;
+	return true;
+}
+
+/* A list comes packed in one field, or as a field for each number. */
+static bool take_numbers(struct cursor content, struct numbers *numbers)
+{
+	size_t count = numbers->count;
+
+	for (uint64_t value; content.at < content.end && count <= READ_MAX_DEPTH;) {
+		if (!take_varint(&content, &value))
+			return false;
+		numbers->items[count++] = value;
+	}
+	numbers->count = count;
+	return true;
+}
+
+bool pprof_parse_sample(const uint8_t *bytes, size_t size, struct wire_sample *sample)
+{
+	struct cursor cursor = { bytes, bytes + size }, content;
+
+	sample->locations.count = sample->values.count = 0;
+	g_string_truncate(sample->labels, 0);
+	while (cursor.at < cursor.end) {
+		const uint8_t *start = cursor.at;
+		uint64_t tag;
+
+		if (!take_varint(&cursor, &tag) || !take_content(&cursor, tag & 7, &content))
+			return false;
+		if (tag >> 3 == LABELS_FIELD)
+			g_string_append_len(sample->labels, (const char *)start, cursor.at - start);
+		if ((tag >> 3 == LOCATIONS_FIELD && !take_numbers(content, &sample->locations)) ||
+		    (tag >> 3 == VALUES_FIELD && !take_numbers(content, &sample->values)))
+			return false;
+	}
+	return true;
 }
