@@ -67,6 +67,8 @@ $(PPROF_CODE).o: $(PPROF_CODE).c
 
 $(filter $(BUILD)/user/format/pprof%,$(OBJECTS)): | $(PPROF_CODE).h
 
+$(BUILD)/user/format/html.o: $(wildcard user/format/page/*)
+
 $(LIBRARY): $(filter-out %/cli/main.o,$(OBJECTS))
 	rm -f $@ && $(AR) qcs $@ $^
 
@@ -125,6 +127,8 @@ lint: ## Check the format and run the linters
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck .ci/run $(shell find scripts tests -name '*.sh')
 	rubocop --cache false tests
+	NODE_PATH=/usr/share/nodejs eslint --format unix user/format/page
+	tsc --project user/format/page
 	@$(SUBMAKE) tidy
 
 format: ## Format all C

@@ -5,6 +5,7 @@
 
 /* argv[0] is the command's name. The result is the exit status, unless the error is set. */
 int record_command(int argc, char **argv, GError **error);
+int diff_command(int argc, char **argv, GError **error);
 int report_command(int argc, char **argv, GError **error);
 
 /* Parses the options and leaves the operands in argv. A bad option is a usage error. */

@@ -10,6 +10,7 @@ static const struct command {
 } commands[] = {
 	{ "record", "take stacks from running programs", record_command },
 	{ "report", "convert, merge and query saved profiles", report_command },
+	{ "diff", "show what changed between two profiles", diff_command },
 };
 
 static void print_usage(FILE *out)

@@ -47,6 +47,9 @@ static const struct format *pick_format(const struct outputs *outputs, const cha
 static bool suits(const struct outputs *outputs, const struct format *format, const char *path,
 		  GError **error)
 {
+	if (outputs->are_diffs && !format->write_diff)
+		return misused(error, "the %s format cannot show a diff: use top, html or folded",
+			       format->name);
 	if (format->needs_function && !outputs->function)
 		return misused(error, "the %s format needs --function RE", format->name);
 	if (format->is_binary && g_str_equal(path, "-") && isatty(STDOUT_FILENO))
@@ -122,29 +125,44 @@ static void warn_of_idle_options(const struct outputs *outputs, const struct vie
 		say("--function is only for -f callers and -f source: --focus picks stacks");
 }
 
-bool outputs_write(struct outputs *outputs, const struct profile *profile,
-		   const struct view_options *options, GError **error)
+/* Writes the diff or, if that is NULL, the profile. */
+static bool write_all(struct outputs *outputs, const struct diff *diff,
+		      const struct profile *profile, const struct view_options *options,
+		      GError **error)
 {
-	struct view_options own = *options;
 	bool written = true;
 
-	own.function = outputs->function;
-	warn_of_idle_options(outputs, options);
 	/* A closed pipe must not cost the other outputs. */
 	signal(SIGPIPE, SIG_IGN);
 	for (guint i = 0; i < outputs->opened->len; i++) {
 		struct output *output = outputs->opened->pdata[i];
 		FILE *stream = output_file_stream(output->file);
 		GError **first = written ? error : NULL;
+		bool made = diff ? output->format->write_diff(diff, stream, first)
+				 : format_write(output->format, profile, options, stream, first);
 
-		if (!format_write(output->format, profile, &own, stream, first) ||
-		    !output_file_commit(output->file, first))
+		if (!made || !output_file_commit(output->file, first))
 			written = false;
 		else if (output->file == outputs->automatic_copy)
 			say("saved as %s: 'wholestack report' makes other views of it",
 			    output_file_path(output->file));
 	}
 	return written;
+}
+
+bool outputs_write(struct outputs *outputs, const struct profile *profile,
+		   const struct view_options *options, GError **error)
+{
+	struct view_options own = *options;
+
+	own.function = outputs->function;
+	warn_of_idle_options(outputs, options);
+	return write_all(outputs, NULL, profile, &own, error);
+}
+
+bool outputs_write_diff(struct outputs *outputs, const struct diff *diff, GError **error)
+{
+	return write_all(outputs, diff, NULL, NULL, error);
 }
 
 void outputs_clear(struct outputs *outputs)

@@ -10,6 +10,8 @@ struct outputs {
 	char *function_text;
 	/* Set it before opening: with no -o on a terminal, a copy is saved under a new name. */
 	bool saves_by_default;
+	/* Likewise: only formats that can show a diff are accepted. */
+	bool are_diffs;
 
 	GRegex *function;
 	GPtrArray *opened;
@@ -26,6 +28,7 @@ bool outputs_keep_lines(const struct outputs *outputs);
 /* Tries every output, and reports the first failure. */
 bool outputs_write(struct outputs *outputs, const struct profile *profile,
 		   const struct view_options *options, GError **error);
+bool outputs_write_diff(struct outputs *outputs, const struct diff *diff, GError **error);
 void outputs_clear(struct outputs *outputs);
 
 typedef struct outputs Outputs;

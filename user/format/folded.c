@@ -1,5 +1,4 @@
 /* Folded stacks, as flamegraph.pl reads them: ROOT;...;LEAF VALUE. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "format/format.h"
@@ -23,7 +22,7 @@ static char *spell(const char *label)
 	return text;
 }
 
-static bool write_folded(const struct view *view, FILE *out, G_GNUC_UNUSED GError **error)
+static bool write_lines(const struct view *view, bool is_diff, FILE *out)
 {
 	GPtrArray *pieces = g_ptr_array_new_full(view->labels->len, g_free);
 
@@ -36,13 +35,27 @@ static bool write_folded(const struct view *view, FILE *out, G_GNUC_UNUSED GErro
 		const struct view_row *row = view_row(view, i);
 
 		stack_text_write(text, &row->stack, out);
-		fprintf(out, " %" PRId64 "\n", row->value);
+		write_number(' ', row->value, out);
+		if (is_diff)
+			write_number(' ', row->values[AFTER], out);
+		putc_unlocked('\n', out);
 	}
 	return true;
+}
+
+static bool write_folded(const struct view *view, FILE *out, G_GNUC_UNUSED GError **error)
+{
+	return write_lines(view, false, out);
+}
+
+static bool write_two_counts(const struct diff *diff, FILE *out, G_GNUC_UNUSED GError **error)
+{
+	return write_lines(diff->view, true, out);
 }
 
 const struct format folded_format = {
 	.name = "folded",
 	.patterns = { "*.folded" },
 	.write = write_folded,
+	.write_diff = write_two_counts,
 };

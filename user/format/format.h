@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "profile/view.h"
+#include "profile/diff.h"
 
 struct format {
 	const char *name;
@@ -22,9 +22,13 @@ struct format {
 	unsigned split;
 	/* A write error is left in the stream, for the caller to find. */
 	bool (*write)(const struct view *view, FILE *out, GError **error);
+	/* NULL for a format that cannot show a diff. */
+	bool (*write_diff)(const struct diff *diff, FILE *out, GError **error);
 };
 
-extern const struct format folded_format, top_format, pprof_format;
+extern const struct format folded_format, top_format, pprof_format, tree_format, callers_format,
+	source_format, speedscope_format, stackprof_format, nytprof_format, hprof_format,
+	callgrind_format, html_format;
 
 /* The names and first patterns of all formats. The caller frees the result. */
 char *format_list(void);

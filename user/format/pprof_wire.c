@@ -1,5 +1,7 @@
 #include "format/pprof_wire.h"
 
+#include "format/varint.h"
+
 enum {
 	CHUNK_BYTES = 1 << 20,
 	/* Field numbers: of Profile, then of Sample. */
@@ -21,13 +23,9 @@ enum wire_type {
 
 static void append_varint(GByteArray *bytes, uint64_t value)
 {
-	uint8_t encoded[10];
-	guint size = 0;
+	uint8_t encoded[MAX_VARINT_BYTES];
 
-	for (; value >= 0x80; value >>= 7)
-		encoded[size++] = value | 0x80;
-	encoded[size++] = value;
-	g_byte_array_append(bytes, encoded, size);
+	g_byte_array_append(bytes, encoded, put_varint(encoded, value) - encoded);
 }
 
 static bool read_varint(gzFile file, uint64_t *value, GError **error)

@@ -133,7 +133,7 @@ static uint64_t put_function(struct writer *writer, const struct frame *frame)
 	if (!assign_id(writer->functions, key, &function.id))
 		return function.id;
 	SET(&function, name, put_string(writer, frame->name));
-	SET(&function, path, put_string(writer, *frame->path ? frame->path : frame->file));
+	SET(&function, path, put_string(writer, frame_source(frame)));
 	SET(&function, first_line, frame->first_line);
 	if (frame->file != frame->path && *frame->path)
 		SET(&function, shown_file, put_string(writer, frame->file));

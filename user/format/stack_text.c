@@ -57,3 +57,17 @@ void stack_text_free(struct stack_text *text)
 	g_free(text->starts);
 	g_free(text);
 }
+
+void write_number(char before, int64_t number, FILE *out)
+{
+	char digits[20];
+	int count = 0;
+
+	do {
+		digits[count++] = (char)('0' + number % 10);
+		number /= 10;
+	} while (number);
+	putc_unlocked(before, out);
+	while (count--)
+		putc_unlocked(digits[count], out);
+}

@@ -12,5 +12,8 @@ struct stack_text *stack_text_new(GPtrArray *pieces, char separator);
 void stack_text_write(struct stack_text *text, const struct stack *stack, FILE *out);
 void stack_text_free(struct stack_text *text);
 
+/* A character and then a number that is not negative, several times faster than fprintf. */
+void write_number(char before, int64_t number, FILE *out);
+
 typedef struct stack_text StackText;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StackText, stack_text_free)

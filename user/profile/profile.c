@@ -252,3 +252,14 @@ char *profile_list_values(const struct profile *profile)
 				       profile->value_types[i].name, profile->value_types[i].unit);
 	return g_string_free(list, FALSE);
 }
+
+int64_t profile_value_ns(const struct profile *profile, unsigned value_index)
+{
+	const struct value_type *type = &profile->value_types[value_index];
+
+	if (g_str_equal(type->unit, "nanoseconds"))
+		return 1;
+	if (g_str_equal(type->unit, "microseconds"))
+		return 1000;
+	return g_str_equal(type->name, "samples") ? profile->period_ns : 0;
+}

@@ -109,6 +109,8 @@ void profile_add_sample(struct profile *profile, uint32_t thread, uint32_t stack
 
 /* The index of the value with this name, or -1. */
 int profile_find_value(const struct profile *profile, const char *name);
+/* The time that one of this value stands for; 0 if it is no measure of time. */
+int64_t profile_value_ns(const struct profile *profile, unsigned value_index);
 /* For messages: "objects (count), bytes (bytes)". The caller frees the result. */
 char *profile_list_values(const struct profile *profile);
 
@@ -130,6 +132,12 @@ static inline const struct stack *profile_stack(const struct profile *profile, u
 static inline const struct sample *profile_sample(const struct profile *profile, uint32_t id)
 {
 	return profile->samples->pdata[id];
+}
+
+/* The fullest name known for the frame's source file. */
+static inline const char *frame_source(const struct frame *frame)
+{
+	return *frame->path ? frame->path : frame->file;
 }
 
 /* The number of frames, from the root, that two stacks have in common. */

@@ -59,7 +59,7 @@ static int by_thread(const void *left, const void *right)
 	uint32_t a = ((const struct entry *)left)->row->thread;
 	uint32_t b = ((const struct entry *)right)->row->thread;
 
-	return (a > b) - (a < b);
+	return ORDER(a, b);
 }
 
 static void push(GArray *pending, struct range range)

@@ -14,9 +14,10 @@ enum {
 /* A label while the view is built. Only those that end up in a row are kept. */
 struct draft {
 	struct label label;
-	/* What keeps labels of the same text apart; "" and 0 unless lines are split. */
+	/* What keeps labels of the same text apart; "" and 0 unless the view is split. */
 	const char *path;
 	uint32_t line;
+	bool is_task;
 	uint32_t id;
 	bool focused, ignored;
 };
@@ -44,14 +45,14 @@ static guint draft_hash(gconstpointer key)
 
 static int compare_functions(const struct draft *a, const struct draft *b)
 {
-	return strcmp(a->label.text, b->label.text) ?: strcmp(a->path, b->path);
+	return strcmp(a->label.text, b->label.text) ?: strcmp(a->path, b->path) ?: ORDER(a->is_task, b->is_task);
 }
 
 static gint compare_drafts(gconstpointer left, gconstpointer right)
 {
 	const struct draft *a = *(struct draft *const *)left, *b = *(struct draft *const *)right;
 
-	return compare_functions(a, b) ?: (a->line > b->line) - (a->line < b->line);
+	return compare_functions(a, b) ?: ORDER(a->line, b->line);
 }
 
 static gboolean draft_equal(gconstpointer a, gconstpointer b)
@@ -76,10 +77,9 @@ static uint32_t add_label(struct builder *builder, char *text, const struct fram
 	const struct view_options *options = &builder->view->options;
 	bool split = frame && options->split & SPLIT_LINES;
 	struct draft draft = { .label = { text, frame },
-			       .path = !split         ? ""
-				       : *frame->path ? frame->path
-						      : frame->file,
+			       .path = split ? frame_source(frame) : "",
 			       .line = split ? frame->line : 0,
+			       .is_task = !frame && options->split,
 			       .id = builder->drafts->len };
 	struct draft *known = g_hash_table_lookup(builder->draft_set, &draft);
 
@@ -177,6 +177,7 @@ static void add_row(struct builder *builder, const struct sample *sample, const 
 	memcpy(row->values, sample->values, count * sizeof(int64_t));
 	g_ptr_array_add(view->rows, row);
 	view->total += row->value;
+	view->depth = MAX(view->depth, stack->depth);
 }
 
 static void add_sample(struct builder *builder, const struct sample *sample)

@@ -8,6 +8,9 @@
 #include "profile/arena.h"
 #include "profile/profile.h"
 
+/* For comparison functions: -1, 0 or 1. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
 enum view_frames {
 	/* Everything but the interpreter's own native frames above and between language frames. */
 	VIEW_MIXED,
@@ -80,6 +83,8 @@ struct view {
 	struct view_options options;
 	GPtrArray *labels; /* struct label, indexed by id and ordered by text */
 	GPtrArray *rows;   /* struct view_row, ordered by the text of their labels */
+	/* That of the deepest row. */
+	uint32_t depth;
 	unsigned value_index;
 	int64_t total;
 	/* The total before focus and ignore. */

@@ -1,0 +1,72 @@
+/* wholestack diff: its outputs and its exit status. */
+#include "support/made_profile.h"
+#include "support/run.h"
+
+static struct run diff(const char *before, const char *after, const char *options)
+{
+	write_file(scratch_path("before"), before);
+	write_file(scratch_path("after"), after);
+	return run(WHOLESTACK " diff %s %s %s", scratch_path("before"), scratch_path("after"),
+		   options);
+}
+
+#define USUAL "m;a 5000\nm;b 5000\n"
+#define SLOWER "m;a 6000\nm;b 5000\n"
+
+static const struct {
+	const char *before, *after, *options;
+	int status;
+	const char *out, *err;
+} cases[] = {
+	{ USUAL, SLOWER, "-f top", 0, "+20.0%  grew     a\n", "" },
+	{ USUAL, SLOWER, "-f top", 0, "+0.0%  noise    b\n", "" },
+	{ USUAL, SLOWER, "--fail-above 15", 1, "m;a 5000 6000\n",
+	  "1 function grew by more than 15%: a (+20.0%)" },
+	{ USUAL, SLOWER, "--fail-above 25%", 0, "", "" },
+	{ USUAL, "m;a 2500\nm;b 5000\n", "--fail-above 0", 0, "", "" },
+	{ "m;a 50\nm;b 50\n", "m;a 60\nm;b 50\n", "-f top --fail-above 0", 0, "No function changed",
+	  "" },
+	{ USUAL, "m;a 6000\nm;b 6000\n", "-f top --fail-above 0", 0, "1.20 times as much after",
+	  "" },
+	{ USUAL, "m;a 6000\nm;b 6000\n", "--absolute --fail-above 10", 1, "", "3 functions grew" },
+	{ USUAL, USUAL "m;c 50\n", "--fail-above 10", 1, "m;c 0 50\n", "c (new)" },
+	{ USUAL, USUAL "m;c 50\n", "--fail-above 10 --cutoff 1%", 0, "", "" },
+	{ USUAL, "", "", 1, "", "the second has no samples" },
+	{ USUAL, USUAL, "-f tree", 2, "", "cannot show a diff" },
+	{ USUAL, USUAL, "--fail-above lots", 2, "", "takes a percentage" },
+};
+
+START_TEST(the_status_and_the_text_follow_the_change)
+{
+	struct run result = diff(cases[_i].before, cases[_i].after, cases[_i].options);
+
+	ck_assert_int_eq(result.status, cases[_i].status);
+	assert_contains(result.out, cases[_i].out);
+	assert_contains(result.err, cases[_i].err);
+}
+END_TEST
+
+START_TEST(flamegraph_pl_draws_the_two_counts)
+{
+	assert_contains(diff(USUAL, SLOWER, "| stackprof-flamegraph.pl").out,
+			"a (6,000 samples, 54.55%; +9.09%)");
+}
+END_TEST
+
+START_TEST(names_stay_text_in_a_diff)
+{
+	const char *path = made_file(made_awkward_profile(), "awkward.pb.gz");
+	const char *text = run_ok(WHOLESTACK " diff %s %s -f top", path, path).out;
+
+	ck_assert(g_utf8_validate(text, -1, NULL));
+	assert_contains(text, "noise    \\x1b[31mred");
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+	tcase_add_loop_test(tests, the_status_and_the_text_follow_the_change, 0,
+			    G_N_ELEMENTS(cases));
+	tcase_add_test(tests, flamegraph_pl_draws_the_two_counts);
+	tcase_add_test(tests, names_stay_text_in_a_diff);
+}
