@@ -229,12 +229,13 @@ static void put_header(const struct writer *writer, double start)
 	const struct profile *profile = writer->view->profile;
 	g_autofree char *event = harmless(profile->event);
 
+	/* With the calls option and no calls, nytprofhtml fails at its flame graph. */
 	fprintf(writer->out,
 		"NYTProf 5 0\n:ticks_per_sec=%.0f\n:basetime=%.0f\n:application=wholestack %s%s\n"
-		":cumulative_overhead_ticks=0\n:perl_version=5.0.0\n:xs_version=6.12\n:clock_id=1\n:nv_size=%zu\n!calls=1\n",
+		":cumulative_overhead_ticks=0\n:perl_version=5.0.0\n:xs_version=6.12\n:clock_id=1\n:nv_size=%zu\n!calls=%d\n",
 		writer->ticks_per_second, start, event,
 		profile_find_value(profile, "calls") < 0 ? " (calls were not counted)" : "",
-		sizeof(double));
+		sizeof(double), writer->view->rows->len > 0);
 	RECORD(writer->out, PROCESS_START, PID, 0);
 	put_doubles(&start, 1, writer->out);
 }
