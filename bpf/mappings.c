@@ -1,0 +1,128 @@
+/*
+ * From an address to its mapping and file, read from the kernel's own tree of the process's
+ * mappings. Nothing is kept between samples, so nothing goes stale when a process forks, execs or
+ * unloads a library. bpf_find_vma would do the same, but works only once in a timer interrupt.
+ */
+#include "walk/walk.h"
+
+/* From include/linux/maple_tree.h. A node is a parent pointer, then pivots, then slots. */
+enum {
+	MAPLE_NODE_BYTES = 256,
+	MAPLE_TYPE_SHIFT = 3,
+	MAPLE_TYPE_MASK = 0xf,
+	MAPLE_LEAF = 1,
+	MAPLE_RANGE = 2,
+	MAPLE_GAP_RANGE = 3,
+	MAPLE_PIVOTS = 15,
+	MAPLE_GAP_PIVOTS = 9,
+	MAX_MAPLE_HEIGHT = 10,
+};
+
+static inline u32 maple_type(u64 tagged_node)
+{
+	return tagged_node >> MAPLE_TYPE_SHIFT & MAPLE_TYPE_MASK;
+}
+
+/* The slot of this node that covers the address, or 0. */
+WALKER u64 maple_child(struct walk *w, u64 tagged_node, u64 address)
+{
+	u32 type = maple_type(tagged_node);
+	u64 pivots = type == MAPLE_GAP_RANGE ? MAPLE_GAP_PIVOTS : MAPLE_PIVOTS;
+	const void *node = (const void *)(tagged_node & ~(u64)(MAPLE_NODE_BYTES - 1));
+	u64 slot = 0;
+
+	if (!w || type < MAPLE_LEAF || type > MAPLE_GAP_RANGE ||
+	    bpf_probe_read_kernel(w->scratch, MAPLE_NODE_BYTES, node))
+		return 0;
+	/* A pivot is its slot's last address. After the first, 0 stands for the node's last. */
+	for (; slot < MAPLE_PIVOTS && slot < pivots; slot++) {
+		u64 pivot = w->scratch[1 + slot];
+
+		if (pivot >= address || (slot && !pivot))
+			break;
+	}
+	return w->scratch[bounded(1 + pivots + slot, MAPLE_NODE_BYTES / 8)];
+}
+
+WALKER u64 find_vma(struct walk *w, u64 address)
+{
+	if (!w)
+		return 0;
+
+	struct mm_struct *mm = (struct mm_struct *)w->address_space;
+	u64 entry = (u64)BPF_CORE_READ(mm, mm_mt.ma_root);
+
+	for (u32 height = 0; entry && height < MAX_MAPLE_HEIGHT; height++) {
+		bool leaf = maple_type(entry) == MAPLE_LEAF;
+
+		entry = maple_child(w, entry, address);
+		if (leaf)
+			return entry;
+	}
+	return 0;
+}
+
+static inline u64 hash_change_time(u64 hash, struct inode *inode)
+{
+	struct inode___6_1 *old = (void *)inode;
+	struct inode___6_7 *renamed = (void *)inode;
+
+	if (bpf_core_field_exists(old->i_mtime))
+		return hash_mix(hash ^ BPF_CORE_READ(old, i_mtime.tv_sec),
+				BPF_CORE_READ(old, i_mtime.tv_nsec) << 32);
+	if (bpf_core_field_exists(renamed->__i_mtime))
+		return hash_mix(hash ^ BPF_CORE_READ(renamed, __i_mtime.tv_sec),
+				BPF_CORE_READ(renamed, __i_mtime.tv_nsec) << 32);
+	return hash_mix(hash ^ BPF_CORE_READ(inode, i_mtime_sec),
+			(u64)BPF_CORE_READ(inode, i_mtime_nsec) << 32);
+}
+
+WALKER u64 file_id(u64 file)
+{
+	struct inode *inode = BPF_CORE_READ((struct file *)file, f_inode);
+	u64 hash = hash_mix(BPF_CORE_READ(inode, i_sb, s_dev), 0);
+
+	hash = hash_mix(hash, BPF_CORE_READ(inode, i_ino));
+	hash = hash_mix(hash, BPF_CORE_READ(inode, i_generation));
+	hash = hash_mix(hash, BPF_CORE_READ(inode, i_size));
+	return hash_change_time(hash, inode);
+}
+
+WALKER int env_find_mapping(struct walk *w, u64 address)
+{
+	if (!w)
+		return false;
+
+	struct mm_struct *mm = (struct mm_struct *)w->address_space;
+	struct vm_area_struct *vma = (struct vm_area_struct *)find_vma(w, address);
+	u64 start = BPF_CORE_READ(vma, vm_start), end = BPF_CORE_READ(vma, vm_end);
+
+	/* No lock is held and another thread may be changing the tree, so the answer is checked. */
+	if (address < start || address >= end || BPF_CORE_READ(vma, vm_mm) != mm)
+		return false;
+
+	struct mapping *mapping = &w->mapping;
+	u64 file = (u64)BPF_CORE_READ(vma, vm_file);
+
+	*mapping = (struct mapping){ .start = start, .end = end };
+	mapping->executable = (BPF_CORE_READ(vma, vm_flags) & VM_EXEC) != 0;
+	if (file) {
+		mapping->offset = BPF_CORE_READ(vma, vm_pgoff) << PAGE_SHIFT;
+		mapping->file = file_id(file);
+	} else if (start == (u64)BPF_CORE_READ(mm, context.vdso)) {
+		mapping->file = VDSO_FILE;
+	}
+
+	const struct file_info *info = bpf_map_lookup_elem(&files, &mapping->file);
+
+	if (info)
+		mapping->info = *info;
+	return true;
+}
+
+WALKER int env_load_runtime(struct walk *w, u64 file)
+{
+	const struct raw_runtime *runtime = bpf_map_lookup_elem(&runtimes, &file);
+
+	return w && runtime && !bpf_probe_read_kernel(&w->runtime, sizeof(*runtime), runtime);
+}

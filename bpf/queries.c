@@ -1,0 +1,53 @@
+/* Programs that user space runs to ask the kernel something. */
+#include "registers_x86_64.h"
+#include "slot.h"
+#include "target.h"
+
+/*
+ * The id of the file that the caller has mapped at args[0]. stat cannot give it: on overlayfs and
+ * btrfs it reports another device and inode than the mapping has.
+ */
+SEC("raw_tp")
+int identify_file(struct bpf_raw_tracepoint_args *context)
+{
+	u64 address = context->args[0];
+	int slot = slot_claim();
+	struct walk *w = slot >= 0 ? slot_walk(slot) : NULL;
+
+	control.identified_file = NO_FILE;
+	if (!w)
+		return 0;
+	w->address_space = (u64)bpf_get_current_task_btf()->mm;
+	if (env_find_mapping(w, address))
+		control.identified_file = w->mapping.file;
+	slot_release(slot);
+	return 0;
+}
+
+DEFINE_ARRAY(snapshot_space, struct thread_snapshot, 1);
+
+/* Where each thread of the processes in wanted_pids is now. */
+SEC("iter/task")
+int snapshot_threads(struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+	struct thread_snapshot *snapshot = bpf_map_lookup_elem(&snapshot_space, &(u32){ 0 });
+
+	if (!task || !snapshot)
+		return 0;
+	describe_thread(untracked(task), &snapshot->thread);
+	if (!bpf_map_lookup_elem(&wanted_pids, &snapshot->thread.pid))
+		return 0;
+	snapshot->context_switches = task->nvcsw + task->nivcsw;
+	snapshot->state = task->__state;
+	snapshot->on_cpu = task->on_cpu != 0;
+	snapshot->walkable = task->mm && !(task->flags & (PF_IO_WORKER | PF_USER_WORKER)) &&
+			     copy_user_registers(task, &snapshot->registers);
+
+	long bytes = bpf_get_task_stack(task, snapshot->kernel_frames,
+					sizeof(snapshot->kernel_frames), 0);
+
+	snapshot->kernel_count = bytes > 0 ? bytes / sizeof(u64) : 0;
+	bpf_seq_write(context->meta->seq, snapshot, sizeof(*snapshot));
+	return 0;
+}

@@ -1,0 +1,37 @@
+/* A task's user registers, as the kernel saved them when it was entered. */
+#pragma once
+
+#include "walk/walk.h"
+
+enum {
+	CODE_SEGMENT_32_BIT = 0x23
+};
+
+/* False for a thread that runs 32-bit code. */
+static inline bool copy_user_registers(struct task_struct *task, struct registers *out)
+{
+	const struct pt_regs *saved = (const struct pt_regs *)bpf_task_pt_regs(task);
+
+	out->pc = saved->ip;
+	out->general[REGISTER_AX] = saved->ax;
+	out->general[REGISTER_DX] = saved->dx;
+	out->general[REGISTER_CX] = saved->cx;
+	out->general[REGISTER_BX] = saved->bx;
+	out->general[REGISTER_SI] = saved->si;
+	out->general[REGISTER_DI] = saved->di;
+	out->general[REGISTER_BP] = saved->bp;
+	out->general[REGISTER_SP] = saved->sp;
+	out->general[REGISTER_R8] = saved->r8;
+	out->general[REGISTER_R9] = saved->r9;
+	out->general[REGISTER_R10] = saved->r10;
+	out->general[REGISTER_R11] = saved->r11;
+	out->general[REGISTER_R12] = saved->r12;
+	out->general[REGISTER_R13] = saved->r13;
+	out->general[REGISTER_R14] = saved->r14;
+	out->general[REGISTER_R15] = saved->r15;
+	out->thread_pointer = task->thread.fsbase;
+	out->interrupted = true;
+	/* Interrupts and faults leave -1 where a system call leaves its number. */
+	out->in_system_call = (s64)saved->orig_ax >= 0;
+	return (u16)saved->cs != CODE_SEGMENT_32_BIT;
+}

@@ -1,0 +1,132 @@
+/* The way out of the kernel. A stack's frames and a name cross once; after that, only counts. */
+#include "sample.h"
+
+enum {
+	FRAME_BYTES = FRAME_ROOM * sizeof(struct raw_frame)
+};
+
+WALKER int push_kernel_frames(struct walk *w, u32 count)
+{
+	if (!w)
+		return 0;
+	for (u32 i = 0; i < MAX_KERNEL_FRAMES && i < count; i++)
+		walk_push(w, RAW_KERNEL, w->scratch[i], 0);
+	w->stack.kernel_count = w->frame_count;
+	return 0;
+}
+
+/* User space reads the ring a few times a second, and is woken only when that is too late. */
+static __always_inline bool send(void *record, u64 bytes, bool urgent)
+{
+	urgent = urgent || bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > RING_BYTES / 4;
+	return !bpf_ringbuf_output(&ring, record, bytes,
+				   urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+}
+
+static __always_inline bool send_once(u64 id, void *record, u64 bytes, bool urgent)
+{
+	u32 index = id % SENT_IDS;
+	u64 *sent = bpf_map_lookup_elem(&sent_ids, &index);
+
+	if (!sent || (*sent != id && !send(record, bytes, urgent)))
+		return false;
+	*sent = id;
+	return true;
+}
+
+WALKER int env_send_symbol(struct walk *w)
+{
+	if (!w)
+		return false;
+
+	u64 bytes = opaque(offsetof(struct raw_symbol, text) + w->symbol.text_bytes);
+
+	return bytes <= sizeof(w->symbol) && send_once(w->symbol.id, &w->symbol, bytes, false);
+}
+
+/* Copies the stack's next page to after the frames. scratch[0] counts those that were present. */
+static inline int copy_next_page(struct walk *w)
+{
+	u64 address = raw_stack_copy_start(&w->stack) + w->stack.copied_bytes;
+	u64 used = opaque(w->frame_count * sizeof(struct raw_frame) + w->stack.copied_bytes);
+
+	if (used > FRAME_BYTES - PAGE_BYTES || address >= w->mapping.end)
+		return STEP_DONE;
+	/* The pages next to SP may be untouched so far, and then they hold nothing. */
+	if (env_read(w, (char *)w->frames + used, PAGE_BYTES, address))
+		w->scratch[0]++;
+	else if (w->scratch[0])
+		return STEP_DONE;
+	w->stack.copied_bytes += PAGE_BYTES;
+	return STEP_ON;
+}
+
+DEFINE_LOOP(copy_pages, copy_next_page)
+
+static inline u64 record_bytes(const struct walk *w)
+{
+	return opaque(sizeof(w->stack) + w->frame_count * sizeof(struct raw_frame) +
+		      w->stack.copied_bytes);
+}
+
+/* No sample waits for a table: one that met a new file takes its stack memory along. */
+WALKER int send_unfinished(struct walk *w)
+{
+	/* The rest of the ring is kept for names and finished stacks. */
+	if (!w || bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > RING_BYTES / 2)
+		return false;
+	if (walk_find_mapping(w, w->stack.registers.general[REGISTER_SP])) {
+		w->scratch[0] = 0;
+		copy_pages(w, MAX_COPIED_BYTES / PAGE_BYTES);
+	}
+
+	u64 bytes = record_bytes(w);
+
+	w->stack.type = RECORD_UNFINISHED;
+	if (bytes <= sizeof(w->stack) + FRAME_BYTES && send(&w->stack, bytes, true))
+		return true;
+	w->stack.type = RECORD_STACK;
+	w->stack.copied_bytes = 0;
+	return false;
+}
+
+static __always_inline int add_to(void *counts, u32 which, const struct count_key *key, u64 value)
+{
+	u64 *count = bpf_map_lookup_elem(counts, key);
+
+	if (!count && !bpf_map_update_elem(counts, key, &value, BPF_NOEXIST)) {
+		if (__sync_fetch_and_add(&control.counts_used[which], 1) == MAX_COUNTS / 2)
+			wake_user_space();
+		return true;
+	}
+	/* Another CPU may have just added the key. */
+	count = count ?: bpf_map_lookup_elem(counts, key);
+	if (count)
+		__sync_fetch_and_add(count, value);
+	return count != NULL;
+}
+
+WALKER int submit_stack(struct walk *w, u64 value)
+{
+	if (!w || (w->stack.native_end == END_UNKNOWN_FILE && send_unfinished(w)))
+		return 0;
+
+	struct raw_stack *stack = &w->stack;
+	u64 bytes = record_bytes(w);
+
+	walk_seal(w);
+	if (bytes > sizeof(*stack) + FRAME_BYTES ||
+	    !send_once(stack->id, stack, bytes, w->unchecked)) {
+		count_loss(LOST_RING_FULL);
+		return 0;
+	}
+
+	struct count_key *key = (struct count_key *)w->scratch;
+
+	key->stack = stack->id;
+	key->thread = stack->thread;
+	if (!(control.active_counts ? add_to(&counts_1, 1, key, value)
+				    : add_to(&counts_0, 0, key, value)))
+		count_loss(LOST_COUNTS_FULL);
+	return 0;
+}

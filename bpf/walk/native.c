@@ -1,0 +1,97 @@
+/* The native walk: from an address to its file, to that file's rule, to the caller. */
+#include "walk/runtimes.h"
+
+/* 80 rows a node: four levels hold 40 million. */
+enum {
+	MAX_TABLE_LEVELS = 4
+};
+
+WALKER int native_end(struct walk *w, u32 end)
+{
+	if (w)
+		w->stack.native_end = end;
+	return STEP_DONE;
+}
+
+WALKER int native_return(struct walk *w, u64 pc, u64 sp)
+{
+	if (!w)
+		return STEP_DONE;
+	if (w->fault)
+		return native_end(w, END_UNREADABLE_STACK);
+	w->stack.registers.pc = pc;
+	w->stack.registers.general[REGISTER_SP] = sp;
+	w->stack.registers.interrupted = false;
+	return STEP_ON;
+}
+
+/* The last row of the node that starts at or before the offset. */
+WALKER u64 unwind_node_search(struct walk *w, u32 index, u32 offset)
+{
+	const struct unwind_node *node = w ? env_unwind_node(w, index) : NULL;
+	u64 row = 0;
+
+	if (!node)
+		return (union unwind_rule){ .kind = RULE_UNSUPPORTED }.bits;
+	/* Without branches, which the verifier would follow one by one. The steps add up to 79. */
+	for (u64 rows = NODE_ROWS; rows > 1; rows -= rows / 2)
+		row += opaque(((u64)node->starts[row + rows / 2] - offset - 1) >> 63) * (rows / 2);
+	return node->rules[row].bits;
+}
+
+WALKER u64 unwind_rule_at(struct walk *w, u32 offset)
+{
+	if (!w)
+		return 0;
+
+	u64 key = hash_mix(w->mapping.file, offset);
+	union unwind_rule rule = { .kind = RULE_CHILD };
+
+	if (memo_find(w, key))
+		return w->remembered[0];
+	for (u32 level = 0; level < MAX_TABLE_LEVELS && rule.kind == RULE_CHILD; level++)
+		rule.bits = unwind_node_search(w, rule.offset, offset);
+	w->remembered[0] = rule.bits;
+	w->remembered[1] = 0;
+	memo_store(w, key);
+	return rule.bits;
+}
+
+static inline int step_anonymous(struct walk *w, u64 address)
+{
+	if (walk_bind_runtime(w, w->stack.runtime_address)) {
+		int step = step_generated_code(w);
+
+		if (step != NOT_GENERATED)
+			return step;
+	}
+	walk_push(w, RAW_ANONYMOUS, address, w->stack.thread.pid);
+	return step_by_frame_pointer(w);
+}
+
+WALKER int native_step(struct walk *w)
+{
+	if (!w)
+		return STEP_DONE;
+
+	u64 address = code_address(&w->stack.registers);
+
+	w->fault = false;
+	if (w->frame_count - w->stack.kernel_count >= MAX_NATIVE_FRAMES)
+		return native_end(w, END_TRUNCATED);
+	if (!walk_find_mapping(w, address) || !w->mapping.executable)
+		return native_end(w, END_NOT_CODE);
+	if (w->mapping.file == NO_FILE)
+		return step_anonymous(w, address);
+	if (w->mapping.info.runtime)
+		walk_bind_runtime(w, address);
+	if (!w->mapping.info.has_table) {
+		w->stack.unknown_file = w->mapping.file;
+		return native_end(w, END_UNKNOWN_FILE);
+	}
+
+	u32 offset = mapping_offset(&w->mapping, address);
+
+	walk_push(w, RAW_NATIVE, w->mapping.file, offset);
+	return step_by_rule(w, unwind_rule_at(w, offset));
+}

@@ -1,0 +1,243 @@
+/* The walk over a thread's control frames, which yields what Ruby's own backtrace would. */
+#include "walk/ruby/ruby.h"
+#include "walk/runtimes.h"
+
+/* The first word of a frame's environment: VM_FRAME_MAGIC_*, VM_FRAME_FLAG_* and VM_ENV_FLAG_*. */
+enum {
+	MAGIC_MASK = 0x7fff0001,
+	MAGIC_METHOD = 0x11110001,
+	MAGIC_BLOCK = 0x22220001,
+	MAGIC_CLASS = 0x33330001,
+	MAGIC_TOP = 0x44440001,
+	MAGIC_C_FUNCTION = 0x55550001,
+	MAGIC_C_BLOCK = 0x66660001,
+	MAGIC_EVAL = 0x77770001,
+	MAGIC_RESCUE = 0x78880001,
+	MAGIC_DUMMY = 0x79990001,
+	FLAG_FINISH = 0x20,
+	FLAG_LOCAL = 0x02,
+};
+
+enum {
+	/* From ep: the tagged ep of the enclosing scope, and the method entry or what replaced it.
+	 */
+	ENV_PREVIOUS = -8,
+	ENV_METHOD = -16,
+	ENV_TAG_MASK = 3,
+	SPECIAL_VARIABLES_METHOD = 8, /* vm_svar.cref_or_me */
+	MAX_NESTED_SCOPES = 64,
+	/* Frames that are not shown count too. */
+	MAX_CONTROL_FRAMES = 4 * MAX_LANGUAGE_FRAMES,
+	FRAME_WINDOW = 0,
+	ENV_WINDOW = 1,
+};
+
+static inline bool recall(struct walk *w, u64 key)
+{
+	return memo_find(w, key ^ ruby_state(w)->old_age) ||
+	       memo_find(w, key ^ ruby_state(w)->young_age);
+}
+
+static inline void remember(struct walk *w, u64 key, bool old)
+{
+	const struct ruby_state *state = ruby_state(w);
+
+	if (state->may_remember && w->remembered[0] && !w->fault)
+		memo_store(w, key ^ (old ? state->old_age : state->young_age));
+}
+
+static inline u64 function_key(const struct ruby_state *state)
+{
+	return hash_mix(hash_mix(state->iseq, 0), state->method);
+}
+
+static inline u64 position_key(const struct ruby_state *state)
+{
+	return hash_mix(function_key(state), state->pc);
+}
+
+/* Leaves the symbol and the line of the state's iseq, method and pc in w->remembered. */
+WALKER int ruby_describe_frame(struct walk *w, u64 method_flags)
+{
+	if (!w)
+		return 0;
+
+	const struct ruby_state *state = ruby_state(w);
+	u32 old_flags = ruby_layout(w)->traits.old_flags;
+	u64 iseq_flags = ruby_flags(w, state->iseq);
+	bool old = (!state->iseq || (iseq_flags & old_flags) == old_flags) &&
+		   (!state->method || (method_flags & old_flags) == old_flags);
+
+	w->remembered[0] = w->remembered[1] = 0;
+	if (state->iseq && (iseq_flags & INTERNAL_MASK) != INTERNAL_ISEQ)
+		return 0;
+	if (!recall(w, function_key(state))) {
+		w->remembered[0] = ruby_frame_symbol(w);
+		remember(w, function_key(state), old);
+	}
+	w->remembered[1] = ruby_frame_line(w);
+	remember(w, position_key(state), old);
+	return 0;
+}
+
+/* Looks in one scope for the frame's method. True, with w->remembered set, if it was there. */
+WALKER int ruby_try_scope(struct walk *w, u64 env)
+{
+	if (!w)
+		return false;
+
+	struct ruby_state *state = ruby_state(w);
+
+	state->method = window_peek(w, ENV_WINDOW, env + ENV_METHOD);
+	if (!state->method)
+		return false;
+	/* Only method entries are remembered, so a hit spares reading what this is. */
+	if (recall(w, position_key(state)))
+		return true;
+
+	u64 flags = ruby_flags(w, state->method);
+
+	if ((flags & INTERNAL_MASK) == INTERNAL_SPECIAL_VARIABLES) {
+		state->method = read_u64(w, state->method + SPECIAL_VARIABLES_METHOD);
+		if (state->method && recall(w, position_key(state)))
+			return true;
+		flags = ruby_flags(w, state->method);
+	}
+	if ((flags & INTERNAL_MASK) != INTERNAL_METHOD)
+		return false;
+	ruby_describe_frame(w, flags);
+	return true;
+}
+
+/* A block's method is that of the nearest enclosing scope that has one. */
+static inline void resolve_frame(struct walk *w, u64 env)
+{
+	for (u32 depth = 0; depth < MAX_NESTED_SCOPES; depth++) {
+		if (ruby_try_scope(w, env))
+			return;
+		if (window_peek(w, ENV_WINDOW, env) & FLAG_LOCAL || w->fault)
+			break;
+		env = window_peek(w, ENV_WINDOW, env + ENV_PREVIOUS) & ~(u64)ENV_TAG_MASK;
+	}
+	ruby_state(w)->method = 0;
+	if (!recall(w, position_key(ruby_state(w))))
+		ruby_describe_frame(w, 0);
+}
+
+static inline void push_frame(struct walk *w, u64 env, u64 flags)
+{
+	struct ruby_state *state = ruby_state(w);
+	u32 entry = flags & FLAG_FINISH && state->iseq ? RAW_ENTRY : 0;
+
+	if (state->hide_next) {
+		walk_push(w, WITH_FLAGS(RAW_LANGUAGE, entry | RAW_HIDDEN), 0, 0);
+	} else {
+		resolve_frame(w, env);
+		walk_push(w, WITH_FLAGS(RAW_LANGUAGE, entry), w->fault ? 0 : w->remembered[0],
+			  w->remembered[1]);
+	}
+	state->hide_next =
+		(flags & MAGIC_MASK) == MAGIC_RESCUE && ruby_layout(w)->traits.folds_rescue;
+}
+
+static inline int stop(struct ruby_state *state, enum walk_end end)
+{
+	state->end = end;
+	return STEP_DONE;
+}
+
+WALKER int ruby_step(struct walk *w)
+{
+	if (!w)
+		return STEP_DONE;
+
+	struct ruby_state *state = ruby_state(w);
+	const struct ruby_offsets *at = ruby_at(w);
+	u64 frame = state->next_frame;
+
+	state->next_frame += at->frame_size;
+	/* The bottom frame is a placeholder. */
+	if (state->next_frame >= state->stack_end)
+		return stop(state, END_WHOLE);
+	if (w->frame_count - w->stack.kernel_count - w->stack.native_count >= MAX_LANGUAGE_FRAMES)
+		return stop(state, END_TRUNCATED);
+	w->fault = false;
+	state->pc = window_u64(w, FRAME_WINDOW, frame + at->frame_pc);
+	state->iseq = window_u64(w, FRAME_WINDOW, frame + at->frame_iseq);
+
+	/* An environment moves to the heap when a Proc captures it. */
+	u64 env = window_u64(w, FRAME_WINDOW, frame + at->frame_env);
+	u64 flags = env - state->stack < state->stack_end - state->stack
+			    ? window_u64(w, ENV_WINDOW, env)
+			    : read_u64(w, env);
+
+	switch (w->fault ? 0 : flags & MAGIC_MASK) {
+	case MAGIC_C_FUNCTION:
+		state->iseq = state->pc = 0;
+		push_frame(w, env, flags);
+		return STEP_ON;
+	case MAGIC_METHOD:
+	case MAGIC_BLOCK:
+	case MAGIC_CLASS:
+	case MAGIC_TOP:
+	case MAGIC_EVAL:
+	case MAGIC_RESCUE:
+		/* A top frame with no pc stands for C code, such as an extension's Init. */
+		if (state->pc || (flags & MAGIC_MASK) != MAGIC_TOP)
+			push_frame(w, env, flags);
+		return STEP_ON;
+	case MAGIC_C_BLOCK:
+	case MAGIC_DUMMY:
+		return STEP_ON;
+	default:
+		return stop(state, END_BAD_LANGUAGE_FRAME);
+	}
+}
+
+DEFINE_LOOP(repeat_ruby_step, ruby_step)
+
+static inline void push_thread_name(struct walk *w, u64 name)
+{
+	if (name < PAGE_BYTES)
+		return;
+	if (!recall(w, hash_mix(name, 0))) {
+		symbol_begin(w);
+		w->remembered[0] = ruby_add_string(w, 0, name) ? symbol_finish(w) : 0;
+		remember(w, hash_mix(name, 0), false);
+	}
+	walk_push(w, RAW_THREAD_NAME, w->remembered[0], 0);
+}
+
+WALKER int ruby_walk_context(struct walk *w, u64 ec)
+{
+	if (!w || !ec)
+		return END_NO_THREAD_STATE;
+
+	struct ruby_state *state = ruby_state(w);
+	const struct ruby_offsets *at = ruby_at(w);
+
+	w->fault = false;
+	state->stack = read_u64(w, ec + at->ec_stack);
+	state->stack_end = state->stack + read_u64(w, ec + at->ec_stack_words) * 8;
+	state->next_frame = read_u64(w, ec + at->ec_frame);
+	if (!state->stack || !state->next_frame)
+		return END_NO_THREAD_STATE;
+
+	u64 thread = read_u64(w, ec + at->ec_thread);
+
+	state->vm = read_u64(w, thread + at->thread_vm);
+	if (w->fault || state->next_frame < state->stack || state->next_frame > state->stack_end)
+		return END_BAD_LANGUAGE_FRAME;
+	ruby_observe_gc(w, ec, thread);
+	push_thread_name(w, read_u64(w, thread + at->thread_name));
+	state->hide_next = false;
+	state->end = END_TRUNCATED;
+	repeat_ruby_step(w, MAX_CONTROL_FRAMES);
+	return (int)state->end;
+}
+
+WALKER int ruby_walk(struct walk *w)
+{
+	/* The thread's own context. The VM's "running" one may be another thread's. */
+	return w ? ruby_walk_context(w, read_tls(w, &ruby_layout(w)->current_ec)) : 0;
+}

@@ -1,0 +1,36 @@
+/* The table of language walkers. A new runtime is one row in each switch that it needs. */
+#pragma once
+
+#include "walk/walk.h"
+
+/* Pushes the thread's language frames, leaf first, and gives an enum walk_end. */
+int ruby_walk(struct walk *w);
+
+static inline int walk_language_run(struct walk *w)
+{
+	switch (w->runtime.kind) {
+	case RUNTIME_RUBY:
+		return ruby_walk(w);
+	default:
+		return END_WHOLE;
+	}
+}
+
+/*
+ * Takes one native step out of code in no file, pushing whatever frames it stands for. Gives an
+ * enum step, or NOT_GENERATED if the runtime did not generate that code.
+ */
+enum {
+	NOT_GENERATED = -1
+};
+int ruby_step_generated(struct walk *w);
+
+static inline int step_generated_code(struct walk *w)
+{
+	switch (w->runtime.kind) {
+	case RUNTIME_RUBY:
+		return ruby_step_generated(w);
+	default:
+		return NOT_GENERATED;
+	}
+}

@@ -1,0 +1,171 @@
+/*
+ * The state of one walk, and what every walker builds on. Walkers are compiled twice, for BPF and
+ * for the host, against the small interface in env.h.
+ *
+ * The verifier shapes this code. It checks each non-static function once, on its own: so such a
+ * function takes the walk and scalars, tests the walk for NULL and returns a scalar. Calls nest at
+ * most 8 deep within 512 bytes of stack, so anything large lives in the walk.
+ */
+#pragma once
+
+#include "code.h"
+#include "raw_stack.h"
+#include "unwind.h"
+
+struct mapping {
+	u64 start;
+	u64 end;
+	u64 offset;
+	u64 file;
+	struct file_info info;
+	u64 executable;
+};
+
+/* One page of the target's memory. A read costs about the same for a page as for a word. */
+struct window {
+	u64 address;
+	u64 words[PAGE_BYTES / 8];
+};
+
+enum {
+	RECENT_MAPPINGS = 8,
+	WINDOWS = 2,
+	RUNTIME_STATE_BYTES = 1024,
+	MEMO_ENTRIES = 1 << 16,
+};
+
+/* A slot of the cache that walks share. A torn write shows as a miss. */
+struct memo {
+	u64 check;
+	u64 values[2];
+};
+
+struct walk {
+	/* Tells this address space from every other, and from its own past. */
+	u64 epoch;
+	u32 frame_count;
+	/* Set by a failed read, and left set: clear it, read several things, then test it once. */
+	u32 fault;
+	/* The runtime's layout is not yet checked. */
+	u32 unchecked;
+
+	/* The result of walk_find_mapping. */
+	struct mapping mapping;
+	struct mapping recent[RECENT_MAPPINGS];
+	u32 recent_count;
+
+	struct window windows[WINDOWS];
+	/* The result of memo_find, and what memo_store stores. */
+	u64 remembered[2];
+
+	/* Valid while stack.runtime_file is set. Add bias to a link-time address. */
+	struct raw_runtime runtime;
+	struct mapping runtime_mapping;
+	u64 bias;
+	/* For the runtime's walker. It is not cleared between walks. */
+	u64 runtime_state[RUNTIME_STATE_BYTES / 8];
+
+	/* For the environment. */
+	u64 address_space;
+	u64 scratch[128];
+
+	struct raw_symbol symbol;
+	/* Laid out as a record of the ring buffer. */
+	struct raw_stack stack;
+	struct raw_frame frames[FRAME_ROOM];
+};
+
+#include "walk/env.h"
+
+/* dispatch.c */
+
+/* Starts a walk with no frames. The caller then fills in stack.thread and stack.registers. */
+int walk_reset(struct walk *w, u64 epoch);
+/* Adds a frame, and folds it into the stack's id. */
+int walk_push(struct walk *w, u32 kind_and_flags, u64 id, u32 position);
+#define WITH_FLAGS(kind, flags) ((kind) | (flags) << 16)
+/* The native and the language run. hint is an address in the process's runtime, or 0. */
+int walk_user_stack(struct walk *w, u64 hint);
+/* The native run alone, from wherever the registers are. */
+int walk_native_run(struct walk *w, u64 hint);
+/* Makes the runtime whose code holds the address the walk's, unless it has one. True if it has. */
+int walk_bind_runtime(struct walk *w, u64 address);
+
+/* memory.c. A failed read gives 0 and sets fault. */
+
+u64 read_u64(struct walk *w, u64 address);
+/* Little-endian, of 1 to 8 bytes. */
+u64 read_unsigned(struct walk *w, u64 address, u32 bytes);
+/* An aligned word, through a window, which moves to its page. The native walk uses window 0. */
+u64 window_u64(struct walk *w, u32 window, u64 address);
+/* The same, but an address outside the window leaves it where it is. */
+u64 window_peek(struct walk *w, u32 window, u64 address);
+/* True, with w->mapping set, if the address is mapped. */
+int walk_find_mapping(struct walk *w, u64 address);
+int memo_find(struct walk *w, u64 key);
+int memo_store(struct walk *w, u64 key);
+
+/* symbol.c. Begin, set the symbol's plain fields, add its parts, finish. */
+
+int symbol_begin(struct walk *w);
+/* Copies text from the target. False if it cannot be read. */
+int symbol_add(struct walk *w, u32 part, u64 address, u64 bytes);
+/* Notes which native function implements the symbol. */
+int symbol_set_native(struct walk *w, u64 address);
+/* Sends the symbol unless it is known. Its id, or 0 if it could not be sent. */
+u64 symbol_finish(struct walk *w);
+
+/* native.c. A step moves the registers to the caller's frame, or ends the walk. */
+
+enum step {
+	STEP_ON,
+	STEP_DONE,
+};
+
+int native_step(struct walk *w);
+/* Both give an enum step. */
+int native_end(struct walk *w, u32 end);
+int native_return(struct walk *w, u64 pc, u64 sp);
+/* The rule for an offset in the file of w->mapping, as union unwind_rule's bits. */
+u64 unwind_rule_at(struct walk *w, u32 offset);
+
+/* x86_64.c */
+
+/* True if the address is in code, just after a call. It changes w->mapping. */
+int is_return_address(struct walk *w, u64 address);
+/* Each gives an enum step. */
+int step_by_rule(struct walk *w, u64 rule_bits);
+int step_by_frame_pointer(struct walk *w);
+/* The address of the thread's own copy of a runtime's variable, or 0. */
+u64 tls_address(struct walk *w, u32 model, s64 value);
+
+/* Completes the stack's id, once all its frames are there. */
+static inline void walk_seal(struct walk *w)
+{
+	struct raw_stack *stack = &w->stack;
+
+	stack->id = hash_mix(hash_mix(stack->id, stack->runtime_file),
+			     stack->native_end << 8 | stack->language_end);
+}
+
+static inline u64 read_tls(struct walk *w, const struct tls_variable *variable)
+{
+	u64 address = tls_address(w, variable->model, variable->value);
+
+	return address ? read_u64(w, address + variable->addend) : 0;
+}
+
+static inline u32 read_u32(struct walk *w, u64 address)
+{
+	return read_unsigned(w, address, 4);
+}
+
+static inline bool mapping_contains(const struct mapping *mapping, u64 address)
+{
+	return address - mapping->start < mapping->end - mapping->start;
+}
+
+static inline u64 mapping_offset(const struct mapping *mapping, u64 address)
+{
+	return address - mapping->start + mapping->offset;
+}

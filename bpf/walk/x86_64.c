@@ -1,0 +1,191 @@
+/* What the native walk knows of x86-64: calls, frames, signal frames and thread-local storage. */
+#include "walk/walk.h"
+
+enum {
+	/* A frame pointer further than this from the stack pointer is something else. */
+	MAX_FRAME_BYTES = 1 << 20,
+	/* In a PLT entry, the first byte after its push. */
+	PLT_PUSH_END = 11,
+	/* uc_mcontext in the kernel's struct ucontext, and rip in that. */
+	SIGNAL_REGISTERS = 40,
+	SIGNAL_PC = SIGNAL_REGISTERS + REGISTER_COUNT * 8,
+	/* glibc's tcbhead_t.dtv, and the size of an entry there. Entry -1 holds their number. */
+	TCB_MODULES = 8,
+	MODULE_BYTES = 16,
+};
+
+static inline u64 stack_word(struct walk *w, u64 address)
+{
+	return window_u64(w, 0, address);
+}
+
+/* Opcode FF with 2 in the reg field of ModRM, that many bytes before the end of the code. */
+static inline bool indirect_call_at(u64 code, u32 length)
+{
+	return (code >> (64 - 8 * length) & 0x38ff) == 0x10ff;
+}
+
+WALKER int is_return_address(struct walk *w, u64 address)
+{
+	u64 code = 0;
+
+	if (!w || !walk_find_mapping(w, address - 1) || !w->mapping.executable)
+		return false;
+	/* A forked child's code is not paged in until it runs. */
+	if (!env_read(w, &code, sizeof(code), address - sizeof(code)))
+		return true;
+	return (code >> 24 & 0xff) == 0xe8 || indirect_call_at(code, 2) ||
+	       indirect_call_at(code, 3) || indirect_call_at(code, 4) ||
+	       indirect_call_at(code, 6) || indirect_call_at(code, 7);
+}
+
+WALKER int step_by_frame_pointer(struct walk *w)
+{
+	if (!w)
+		return STEP_DONE;
+
+	u64 *general = w->stack.registers.general;
+	u64 bp = general[REGISTER_BP];
+
+	if (bp - general[REGISTER_SP] > MAX_FRAME_BYTES)
+		return native_end(w, END_NO_UNWIND_INFO);
+
+	u64 pc = stack_word(w, bp + 8);
+
+	if (!is_return_address(w, pc))
+		return native_end(w, END_NO_UNWIND_INFO);
+	general[REGISTER_BP] = stack_word(w, bp);
+	general[REGISTER_BX] = 0;
+	return native_return(w, pc, bp + 16);
+}
+
+static inline int step_out_of_stub(struct walk *w)
+{
+	u64 sp = w->stack.registers.general[REGISTER_SP];
+
+	if (w->stack.registers.interrupted) {
+		u64 pc = stack_word(w, sp);
+
+		if (is_return_address(w, pc))
+			return native_return(w, pc, sp + 8);
+	}
+	return step_by_frame_pointer(w);
+}
+
+WALKER int step_out_of_signal(struct walk *w)
+{
+	/* The registers of struct sigcontext, a hex digit each, the first lowest. */
+	const u64 order = 0x72013645fedcba98;
+
+	if (!w)
+		return STEP_DONE;
+
+	struct registers *registers = &w->stack.registers;
+	u64 context = registers->general[REGISTER_SP];
+
+	for (u32 i = 0; i < REGISTER_COUNT; i++)
+		registers->general[order >> 4 * i & 0xf] =
+			stack_word(w, context + SIGNAL_REGISTERS + 8 * i);
+	registers->pc = stack_word(w, context + SIGNAL_PC);
+	registers->interrupted = true;
+	registers->in_system_call = false;
+	return w->fault ? native_end(w, END_UNREADABLE_STACK) : STEP_ON;
+}
+
+static inline u64 restore(struct walk *w, u32 reg, s64 saved, u64 cfa)
+{
+	if (saved < 0)
+		return stack_word(w, cfa + saved * 8);
+	if (saved == SAVED_AT_FRAME_POINTER)
+		return stack_word(w, w->stack.registers.general[REGISTER_BP]);
+	return saved == SAVED_NOWHERE ? w->stack.registers.general[reg] : 0;
+}
+
+WALKER int step_by_cfa(struct walk *w, u64 rule_bits)
+{
+	if (!w)
+		return STEP_DONE;
+
+	union unwind_rule rule = { .bits = rule_bits };
+	struct registers *registers = &w->stack.registers;
+	u64 sp = registers->general[REGISTER_SP];
+	u64 base = registers->general[bounded(rule.reg, REGISTER_COUNT)];
+	u64 cfa = base + rule.offset;
+
+	if (!registers->interrupted && rule.reg != REGISTER_SP && rule.reg != REGISTER_BP &&
+	    rule.reg != REGISTER_BX)
+		return native_end(w, END_UNSUPPORTED_RULE);
+	if (rule.kind == RULE_RETURN_IN_REGISTER)
+		return native_return(w, base, sp + rule.offset);
+	if (rule.kind == RULE_PLT)
+		cfa += registers->pc % 16 >= PLT_PUSH_END ? 8 : 0;
+	else if (rule.kind != RULE_REGISTER)
+		cfa = stack_word(w, cfa) + (rule.kind == RULE_LOAD_PLUS_8 ? 8 : 0);
+	if (cfa <= sp)
+		return native_end(w, END_UNREADABLE_STACK);
+
+	registers->general[REGISTER_BX] = restore(w, REGISTER_BX, rule.saved_bx, cfa);
+	registers->general[REGISTER_BP] = restore(w, REGISTER_BP, rule.saved_bp, cfa);
+
+	u64 pc = stack_word(w, cfa - 8);
+
+	/* Coroutine libraries begin a stack with a null return address. */
+	if (!pc && !w->fault)
+		return native_end(w, END_WHOLE);
+	return native_return(w, pc, cfa);
+}
+
+WALKER int step_by_rule(struct walk *w, u64 rule_bits)
+{
+	if (!w)
+		return STEP_DONE;
+	switch ((union unwind_rule){ .bits = rule_bits }.kind) {
+	case RULE_REGISTER:
+	case RULE_LOAD:
+	case RULE_LOAD_PLUS_8:
+	case RULE_PLT:
+	case RULE_RETURN_IN_REGISTER:
+		return step_by_cfa(w, rule_bits);
+	case RULE_NONE:
+		return step_by_frame_pointer(w);
+	case RULE_STUB:
+		return step_out_of_stub(w);
+	case RULE_SIGNAL:
+		return step_out_of_signal(w);
+	case RULE_END:
+		return native_end(w, END_WHOLE);
+	default:
+		return native_end(w, END_UNSUPPORTED_RULE);
+	}
+}
+
+/* What __tls_get_addr does, without allocating. */
+static inline u64 module_variable(struct walk *w, u64 got)
+{
+	u64 module = read_u64(w, got);
+	u64 modules = read_u64(w, w->stack.registers.thread_pointer + TCB_MODULES);
+
+	if (!module || module > read_u64(w, modules - MODULE_BYTES))
+		return 0;
+
+	u64 block = read_u64(w, modules + module * MODULE_BYTES);
+
+	/* All ones until the thread first touches a module that was loaded late. */
+	return block && block != ~0ULL ? block + read_u64(w, got + 8) : 0;
+}
+
+WALKER u64 tls_address(struct walk *w, u32 model, s64 value)
+{
+	if (!w)
+		return 0;
+	switch (model) {
+	case TLS_FIXED:
+		return w->stack.registers.thread_pointer + value;
+	case TLS_OFFSET_IN_GOT:
+		return w->stack.registers.thread_pointer + read_u64(w, w->bias + value);
+	case TLS_MODULE_IN_GOT:
+		return module_variable(w, w->bias + value);
+	default:
+		return 0;
+	}
+}

@@ -1,0 +1,53 @@
+/* What user space tells the walkers about a file of code, once for all the processes that map it.
+ */
+#pragma once
+
+#include "types.h"
+
+/* A file's id is a hash of its inode, size and time of change. */
+enum {
+	NO_FILE,
+	VDSO_FILE,
+};
+
+enum runtime_kind {
+	RUNTIME_NONE,
+	RUNTIME_RUBY,
+};
+
+struct file_info {
+	u16 has_table;
+	u16 runtime;
+	/* The runtime's layout is not yet checked, so user space wants to see its stacks at once.
+	 */
+	u32 unchecked;
+};
+
+enum {
+	LAYOUT_BYTES = 512
+};
+
+struct raw_runtime {
+	/* A link-time address in its code, less the file offset of the same byte. */
+	u64 code_displacement;
+	u64 kind;
+	/* The runtime's own layout structure. */
+	u64 layout[LAYOUT_BYTES / 8];
+};
+
+enum tls_model {
+	TLS_NONE,
+	/* value is the offset from the thread pointer. */
+	TLS_FIXED,
+	/* value is the link-time address of a GOT entry that holds that offset. */
+	TLS_OFFSET_IN_GOT,
+	/* value is the link-time address of two GOT entries: a module and an offset. */
+	TLS_MODULE_IN_GOT,
+};
+
+/* Where a thread-local variable is. */
+struct tls_variable {
+	u32 model;
+	s32 addend;
+	s64 value;
+};

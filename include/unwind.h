@@ -1,0 +1,59 @@
+/* Unwind tables: for each offset in a file, how to find the caller's frame. */
+#pragma once
+
+#include "types.h"
+
+/* The CFA is the caller's stack pointer. The return address lies just below it. */
+enum rule_kind {
+	/* No unwind information: try the frame pointer. */
+	RULE_NONE,
+	/* None either, but in a gap so short that the code probably has no frame. */
+	RULE_STUB,
+	RULE_REGISTER,    /* CFA = register + offset */
+	RULE_LOAD,        /* CFA = *(register + offset) */
+	RULE_LOAD_PLUS_8, /* CFA = *(register + offset) + 8 */
+	/* CFA = SP + offset, and 8 more after the push in a 16-byte entry. */
+	RULE_PLT,
+	/* CFA = SP + offset, and the return address is in the register. */
+	RULE_RETURN_IN_REGISTER,
+	RULE_SIGNAL,
+	/* The thread begins here. */
+	RULE_END,
+	RULE_UNSUPPORTED,
+	/* Not a rule: look in the node whose index is offset. */
+	RULE_CHILD,
+};
+
+/* Where a register was saved: a negative number of words from the CFA, or one of these. */
+enum {
+	SAVED_NOWHERE = 0,
+	SAVED_AT_FRAME_POINTER = 1,
+	SAVED_UNKNOWN = 2,
+};
+
+union unwind_rule {
+	struct {
+		s32 offset;
+		u8 kind;
+		u8 reg;
+		s8 saved_bp;
+		s8 saved_bx;
+	};
+	u64 bits;
+};
+
+/* So that a node, with the kernel's header, fills a 1 KiB allocation. */
+enum {
+	NODE_ROWS = 80
+};
+
+/* A table is a B-tree whose root is node 0. A row holds up to the next; unused ones start at ~0. */
+struct unwind_node {
+	u32 starts[NODE_ROWS];
+	union unwind_rule rules[NODE_ROWS];
+};
+
+struct unwind_key {
+	u64 file;
+	u64 index;
+};

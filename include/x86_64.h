@@ -1,0 +1,48 @@
+/* The registers of x86-64, as the native walk tracks them. */
+#pragma once
+
+#include "types.h"
+
+/* DWARF's numbering. */
+enum {
+	REGISTER_AX,
+	REGISTER_DX,
+	REGISTER_CX,
+	REGISTER_BX,
+	REGISTER_SI,
+	REGISTER_DI,
+	REGISTER_BP,
+	REGISTER_SP,
+	REGISTER_R8,
+	REGISTER_R9,
+	REGISTER_R10,
+	REGISTER_R11,
+	REGISTER_R12,
+	REGISTER_R13,
+	REGISTER_R14,
+	REGISTER_R15,
+	REGISTER_COUNT,
+	REGISTER_RETURN_ADDRESS = REGISTER_COUNT,
+};
+
+struct registers {
+	u64 pc;
+	/* In a caller's frame only SP, BP and BX are known. */
+	u64 general[REGISTER_COUNT];
+	/* fsbase: the thread's control block, with its thread-local storage. */
+	u64 thread_pointer;
+	/* The frame was stopped at pc, with all its registers; otherwise pc is a return address. */
+	u32 interrupted;
+	/* It was stopped by the system call just before pc. */
+	u32 in_system_call;
+};
+
+/* In the frame's current instruction. A call may be its function's last, with pc beyond it. */
+static inline u64 code_address(const struct registers *registers)
+{
+	return registers->pc - (!registers->interrupted || registers->in_system_call);
+}
+
+enum {
+	PAGE_BYTES = 4096
+};
