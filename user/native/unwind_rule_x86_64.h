@@ -1,0 +1,8 @@
+/* From a row of DWARF call frame information to the rule that the walker can follow. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "unwind.h"
+
+union unwind_rule unwind_rule_for(Dwarf_Frame *frame);

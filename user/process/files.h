@@ -1,0 +1,8 @@
+/* Opening files at paths that a target's owner controls. */
+#pragma once
+
+/*
+ * Opens for reading, or gives -1. Only a regular file: a FIFO would block, and opening a device
+ * can have effects. With a root other than AT_FDCWD, neither the path nor a link can leave it.
+ */
+int open_regular_file(int root, const char *path);

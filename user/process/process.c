@@ -1,0 +1,88 @@
+#include "process/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "process/files.h"
+
+/* START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH */
+static void add_mapping(GArray *mappings, char *line)
+{
+	struct process_mapping mapping = { 0 };
+	char permissions[5];
+	unsigned major, minor;
+	int path = 0;
+
+	if (sscanf(line, "%llx-%llx %4s %llx %x:%x %llu %n", &mapping.range.start,
+		   &mapping.range.end, permissions, &mapping.offset, &major, &minor, &mapping.inode,
+		   &path) != 7)
+		return;
+	if (g_str_has_suffix(line + path, " (deleted)"))
+		*strrchr(line, ' ') = '\0';
+	mapping.executable = permissions[2] == 'x';
+	mapping.device = (u64)major << 32 | minor;
+	mapping.path = line + path;
+	g_array_append_val(mappings, mapping);
+}
+
+struct process *process_open(u32 tid, GError **error)
+{
+	g_autoptr(Process) process = g_atomic_rc_box_new0(struct process);
+	g_autofree char *memory = g_strdup_printf("/proc/%u/mem", tid);
+	g_autofree char *maps = g_strdup_printf("/proc/%u/maps", tid);
+
+	process->tid = tid;
+	process->mappings = g_array_new(FALSE, FALSE, sizeof(struct process_mapping));
+	process->memory = open(memory, O_RDONLY | O_CLOEXEC);
+	if (process->memory < 0) {
+		(void)failed(error, "cannot read process %u: %s", tid, g_strerror(errno));
+		return NULL;
+	}
+	if (!g_file_get_contents(maps, &process->maps_text, NULL, error))
+		return NULL;
+	for (char *rest = process->maps_text, *line; (line = strsep(&rest, "\n"));)
+		add_mapping(process->mappings, line);
+	if (!process->mappings->len) {
+		(void)failed(error, "cannot read process %u: it has exited", tid);
+		return NULL;
+	}
+	return g_steal_pointer(&process);
+}
+
+static void process_clear(gpointer data)
+{
+	struct process *process = data;
+
+	if (process->memory >= 0)
+		close(process->memory);
+	g_array_unref(process->mappings);
+	g_free(process->maps_text);
+}
+
+void process_release(struct process *process)
+{
+	g_atomic_rc_box_release_full(process, process_clear);
+}
+
+bool process_read(const struct process *process, u64 address, void *buffer, size_t size)
+{
+	return pread(process->memory, buffer, size, (off_t)address) == (ssize_t)size;
+}
+
+int process_open_mapped_file(const struct process *process, const struct process_mapping *mapping)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/map_files/%llx-%llx", process->tid,
+						mapping->range.start, mapping->range.end);
+
+	return open_regular_file(AT_FDCWD, path);
+}
+
+int process_open_root(const struct process *process)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/root", process->tid);
+
+	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}

@@ -1,0 +1,41 @@
+/* A look into another process through /proc: its mappings as they were, its memory as it is. */
+#pragma once
+
+#include "failure.h"
+#include "native/ranges.h"
+
+struct process_mapping {
+	struct address_range range;
+	u64 offset;
+	bool executable;
+	/* 0 for anonymous memory. */
+	u64 inode;
+	u64 device;
+	/* As the process sees it, or a name such as [vdso], or "". */
+	const char *path;
+	/* The id that the walkers know the file by. catalog_scan fills it in for code. */
+	u64 file;
+};
+
+struct process {
+	/* The thread that it was opened through, which need not be the main one: that may be gone.
+	 */
+	u32 tid;
+	GArray *mappings; /* sorted struct process_mapping */
+	int memory;
+	char *maps_text;
+};
+
+/* The result is counted: g_atomic_rc_box_acquire takes another reference. */
+struct process *process_open(u32 tid, GError **error);
+void process_release(struct process *process);
+
+/* All or nothing. It fails for good once the process has exited or run another program. */
+bool process_read(const struct process *process, u64 address, void *buffer, size_t size);
+/* The mapped file itself, though deleted, replaced or in another mount namespace; or -1. */
+int process_open_mapped_file(const struct process *process, const struct process_mapping *mapping);
+/* A handle on its root folder, or -1. */
+int process_open_root(const struct process *process);
+
+typedef struct process Process;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Process, process_release)
