@@ -1,0 +1,42 @@
+/* One recording: new, start, poll until it is time, stop, take the profile, free. */
+#pragma once
+
+#include "capture/kernel.h"
+#include "stack/namer.h"
+
+struct recording;
+
+struct recording_stats {
+	/* Of all the profiles taken so far. */
+	struct tally tally;
+	u64 lost[LOSS_KINDS];
+	/* Samples whose native walk was finished in user space. */
+	u64 finished_late;
+	struct kernel_cost cost;
+};
+
+/* Loads and attaches everything. The target and the event must outlive the result. */
+struct recording *recording_new(const struct target *target, const struct event *event,
+				GError **error);
+void recording_free(struct recording *recording);
+
+void recording_start(struct recording *recording);
+/* Call recording_poll when this is readable, and at least every RECORDING_POLL_MS. */
+int recording_fd(const struct recording *recording);
+enum {
+	RECORDING_POLL_MS = 250
+};
+void recording_poll(struct recording *recording);
+/* The target is a set of processes, and all of them have exited. */
+bool recording_target_exited(const struct recording *recording);
+/* No more stacks are taken. Probes stay attached until it is freed, which is the slow part. */
+void recording_stop(struct recording *recording);
+
+/* What was gathered since the start, or since the last call. With lines, DWARF is read too. */
+struct profile *recording_take_profile(struct recording *recording, bool lines);
+struct recording_stats recording_stats(const struct recording *recording);
+/* One line for each runtime that was profiled as native code. Call it after the stop. */
+char **recording_warnings(const struct recording *recording);
+
+typedef struct recording Recording;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)

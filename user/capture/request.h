@@ -1,0 +1,35 @@
+/* What to record. The caller owns everything that these point to. */
+#pragma once
+
+#include "capture.h"
+#include "failure.h"
+
+struct target {
+	enum target_kind kind;
+	/* With TARGET_PROCESSES: u32 pids. Their descendants are part of the target. */
+	GArray *pids;
+	/* The one pid is a command that has yet to exec, and is expected to map these files. */
+	bool awaits_exec;
+	char **expected_files;
+	/* With TARGET_CGROUP. */
+	char *cgroup;
+};
+
+enum event_kind {
+	EVENT_CPU,
+	EVENT_USDT,
+};
+
+struct event {
+	enum event_kind kind;
+	/* As the user gave it. */
+	char *name;
+	/* EVENT_CPU: samples a second on each CPU. */
+	u32 frequency;
+	/* A probe takes about one hit in this many. */
+	u32 interval;
+	/* EVENT_USDT. Without a file, every file of the target is searched. */
+	char *file;
+	char *provider;
+	char *probe;
+};

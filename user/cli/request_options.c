@@ -1,0 +1,167 @@
+#include "cli/request_options.h"
+
+enum {
+	DEFAULT_FREQUENCY = 99,
+	MAX_FREQUENCY = 100000,
+	MAX_PID = 1 << 22,
+};
+
+void add_target_options(GOptionContext *context, struct request *request)
+{
+	const GOptionEntry entries[] = {
+		{ "pid", 'p', 0, G_OPTION_ARG_STRING_ARRAY, &request->pid_lists,
+		  "These processes and their descendants", "PID[,PID]" },
+		{ "cgroup", 0, 0, G_OPTION_ARG_FILENAME, &request->target.cgroup,
+		  "A cgroup v2 subtree: a container or a systemd unit", "PATH" },
+		G_OPTION_ENTRY_NULL,
+	};
+
+	g_option_context_add_main_entries(context, entries, NULL);
+}
+
+void add_event_options(GOptionContext *context, struct request *request)
+{
+	const GOptionEntry entries[] = {
+		{ "event", 'e', 0, G_OPTION_ARG_FILENAME, &request->event.name,
+		  "When to take a stack: cpu (default) or usdt:[FILE:]PROVIDER:NAME", "EVENT" },
+		{ "frequency", 'F', 0, G_OPTION_ARG_STRING, &request->frequency,
+		  "Samples a second on each CPU (default 99)", "HZ" },
+		{ "interval", 'i', 0, G_OPTION_ARG_STRING, &request->interval,
+		  "Take about one probe hit in N, and scale the counts back up", "N" },
+		G_OPTION_ENTRY_NULL,
+	};
+
+	g_option_context_add_main_entries(context, entries, NULL);
+}
+
+static bool parse_number(const char *option, const char *text, u32 max, u32 *number, GError **error)
+{
+	guint64 value;
+
+	if (!g_ascii_string_to_unsigned(text, 10, 1, max, &value, NULL))
+		return misused(error, "%s takes a number from 1 to %u, not '%s'", option, max,
+			       text);
+	*number = value;
+	return true;
+}
+
+/* Spaces separate too, so that "$(pidof ruby)" works. */
+static bool parse_pids(char **lists, GArray *pids, GError **error)
+{
+	g_autofree char *joined = g_strjoinv(",", lists);
+	g_auto(GStrv) words = g_strsplit_set(joined, ", \n", 0);
+
+	for (char **word = words; *word; word++) {
+		u32 pid;
+
+		if (!**word)
+			continue;
+		if (!parse_number("-p", *word, MAX_PID, &pid, error))
+			return false;
+		g_array_append_val(pids, pid);
+	}
+	return pids->len || misused(error, "-p was given no pid: is the process running?");
+}
+
+static bool finish_target(struct request *request, bool has_command, GError **error)
+{
+	struct target *target = &request->target;
+
+	if (!!request->pid_lists + !!target->cgroup + has_command > 1)
+		return misused(
+			error,
+			"there is more than one target: give only one of -p, --cgroup and -- COMMAND");
+	target->kind = target->cgroup ? TARGET_CGROUP : TARGET_EVERYTHING;
+	if (request->pid_lists || has_command) {
+		target->kind = TARGET_PROCESSES;
+		target->pids = g_array_new(FALSE, FALSE, sizeof(u32));
+		target->awaits_exec = has_command;
+	}
+	return !request->pid_lists || parse_pids(request->pid_lists, target->pids, error);
+}
+
+static bool parse_event(struct event *event, GError **error)
+{
+	g_autoptr(GRegex) usdt =
+		g_regex_new("^usdt:(?:(.+):)?([^:/]+):([^:/]+)$", G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+
+	if (g_str_equal(event->name, "cpu"))
+		return true;
+	if (!g_regex_match(usdt, event->name, 0, &match))
+		return misused(error, "unknown event '%s': use cpu or usdt:[FILE:]PROVIDER:NAME",
+			       event->name);
+	event->kind = EVENT_USDT;
+	event->file = g_match_info_fetch(match, 1);
+	event->provider = g_match_info_fetch(match, 2);
+	event->probe = g_match_info_fetch(match, 3);
+	if (!*event->file)
+		g_clear_pointer(&event->file, g_free);
+	return true;
+}
+
+static bool finish_event(struct request *request, GError **error)
+{
+	struct event *event = &request->event;
+
+	event->name = event->name ?: g_strdup("cpu");
+	event->frequency = DEFAULT_FREQUENCY;
+	event->interval = 1;
+	if (!parse_event(event, error))
+		return false;
+	if (event->kind == EVENT_CPU && request->interval)
+		return misused(error, "-i is for probes: set the rate of the cpu event with -F");
+	if (event->kind != EVENT_CPU && request->frequency)
+		return misused(error, "-F is for the cpu event: thin out a probe with -i");
+	if (event->kind == EVENT_USDT && request->target.kind != TARGET_PROCESSES)
+		return misused(error, "%s needs a process: give -p PID or -- COMMAND", event->name);
+	return (!request->frequency ||
+		parse_number("-F", request->frequency, MAX_FREQUENCY, &event->frequency, error)) &&
+	       (!request->interval ||
+		parse_number("-i", request->interval, G_MAXINT32, &event->interval, error));
+}
+
+bool request_finish(struct request *request, bool has_command, GError **error)
+{
+	return finish_target(request, has_command, error) && finish_event(request, error);
+}
+
+void request_clear(struct request *request)
+{
+	g_strfreev(request->pid_lists);
+	g_free(request->frequency);
+	g_free(request->interval);
+	g_clear_pointer(&request->target.pids, g_array_unref);
+	g_strfreev(request->target.expected_files);
+	g_free(request->target.cgroup);
+	g_free(request->event.name);
+	g_free(request->event.file);
+	g_free(request->event.provider);
+	g_free(request->event.probe);
+}
+
+bool parse_duration(const char *option, const char *text, gint64 *duration, GError **error)
+{
+	static const struct {
+		const char *suffix;
+		gint64 microseconds;
+	} units[] = {
+		{ "", G_TIME_SPAN_SECOND },  { "ms", G_TIME_SPAN_MILLISECOND },
+		{ "s", G_TIME_SPAN_SECOND }, { "m", G_TIME_SPAN_MINUTE },
+		{ "h", G_TIME_SPAN_HOUR },
+	};
+	char *suffix;
+	double number = g_ascii_strtod(text, &suffix);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+		double microseconds = number * (double)units[i].microseconds;
+
+		if (g_str_equal(suffix, units[i].suffix) && microseconds >= 1 &&
+		    microseconds < 1e17) {
+			*duration = (gint64)microseconds;
+			return true;
+		}
+	}
+	return misused(error, "%s takes a time such as 30, 30s, 500ms or 5m, not '%s'", option,
+		       text);
+}

@@ -1,0 +1,26 @@
+/* The TARGET and EVENT options of the commands that take stacks. */
+#pragma once
+
+#include "capture/request.h"
+
+/* Starts zeroed. Parsing fills in the first fields, and request_finish the last two. */
+struct request {
+	char **pid_lists;
+	char *frequency;
+	char *interval;
+	struct target target;
+	struct event event;
+};
+
+void add_target_options(GOptionContext *context, struct request *request);
+void add_event_options(GOptionContext *context, struct request *request);
+
+/* With has_command, the caller adds the command's pid to the target once it has one. */
+bool request_finish(struct request *request, bool has_command, GError **error);
+void request_clear(struct request *request);
+
+/* 30, 30s, 500ms, 1.5m or 2h, in microseconds. */
+bool parse_duration(const char *option, const char *text, gint64 *duration, GError **error);
+
+typedef struct request Request;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)

@@ -1,0 +1,12 @@
+/* The account of a recording: for people on stderr, and for programs as JSON. */
+#pragma once
+
+#include <stdio.h>
+
+#include "capture/recording.h"
+
+/* The warnings about runtimes. */
+void print_runtime_warnings(const struct recording *recording);
+/* One line, and a warning with a remedy if more than 1% is incomplete. */
+void print_summary(const struct recording_stats *stats, const struct profile *profile);
+void write_stats(const struct recording_stats *stats, const struct profile *profile, FILE *out);

@@ -1,0 +1,11 @@
+#include "runtime/ruby/ruby.h"
+
+const struct runtime ruby_runtime = {
+	.name = "ruby",
+	.kind = RUNTIME_RUBY,
+	.signature = "rb_thread_current",
+	.library_folders = "/gems/|/lib/ruby/(site_ruby/|vendor_ruby/)?([0-9.]+/)?",
+	.examine = ruby_examine,
+	.check = ruby_check,
+	.name_frame = ruby_name_frame,
+};

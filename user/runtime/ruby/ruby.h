@@ -1,0 +1,31 @@
+/* The parts of the Ruby runtime. */
+#pragma once
+
+#include "ruby_layout.h"
+#include "runtime/runtime.h"
+
+/* versions.c. A version is 100 * (100 * major + minor) + patch. */
+
+/* Those of the nearest minor version at or before this one; NULL if it is older than all. */
+const struct ruby_traits *ruby_traits_for(unsigned version);
+/* NULL if the table has no row for it. */
+const struct ruby_offsets *ruby_offsets_for(unsigned version);
+
+/* dwarf.c. The error names the first field that the file does not describe. */
+bool ruby_offsets_from_dwarf(const struct elf_file *file, const struct ruby_traits *traits,
+			     struct ruby_offsets *offsets, GError **error);
+
+/* examine.c */
+bool ruby_read_version(struct elf_file *file, char text[32], unsigned *version, GError **error);
+bool ruby_examine(struct runtime_image *image, struct elf_file *file, struct elf_file *debug_file,
+		  GError **error);
+
+/* code.c: finds what no exported symbol names, through the code of functions that are exported. */
+bool ruby_read_code(struct runtime_image *image, struct elf_file *file, GError **error);
+
+/* check.c */
+enum check_result ruby_check(const struct runtime_image *image, struct walk *w, GError **error);
+
+/* name.c */
+void ruby_name_frame(const struct runtime_image *image, const struct raw_symbol *symbol,
+		     struct language_name *out);

@@ -1,0 +1,60 @@
+/* What is known of each version, for builds with no DWARF. `wholestack layout` prints a row. */
+#include "runtime/ruby/ruby.h"
+
+enum {
+	FLAG_PROMOTED = 1 << 5,   /* RUBY_FL_PROMOTED0, later RUBY_FL_PROMOTED */
+	FLAG_PROMOTED_1 = 1 << 6, /* RUBY_FL_PROMOTED1 */
+	FLAG_USER_0 = 1 << 12,
+	FLAG_USER_1 = 1 << 13,
+	FLAGS_USER_2_TO_6 = 0x1f << 14,
+};
+
+/* Newest first. */
+static const struct {
+	unsigned since;
+	struct ruby_traits traits;
+} traits[] = {
+	{ 30400,
+	  { .class_names = RUBY_NAMES_IN_FIELDS,
+	    .singleton_flag = FLAG_USER_1,
+	    .old_flags = FLAG_PROMOTED,
+	    .folds_rescue = true } },
+	{ 30300,
+	  { .class_names = RUBY_NAMES_IN_FIELDS,
+	    .singleton_flag = FLAG_USER_0,
+	    .old_flags = FLAG_PROMOTED } },
+	{ 30200,
+	  { .class_names = RUBY_NAMES_IN_SHAPES,
+	    .singleton_flag = FLAG_USER_0,
+	    .old_flags = FLAG_PROMOTED | FLAG_PROMOTED_1 } },
+	{ 30100,
+	  { .class_names = RUBY_NAMES_IN_TABLE,
+	    .singleton_flag = FLAG_USER_0,
+	    .old_flags = FLAG_PROMOTED | FLAG_PROMOTED_1,
+	    .embedded_length_flags = FLAGS_USER_2_TO_6,
+	    .first_line_shift = 1 } },
+};
+
+/* Newest first. A row holds for the rest of its minor version, up to the row above it. */
+static const struct {
+	unsigned since;
+	struct ruby_offsets offsets;
+} rows[] = {
+#include "runtime/ruby/offsets.inc"
+};
+
+const struct ruby_traits *ruby_traits_for(unsigned version)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(traits); i++)
+		if (traits[i].since <= version)
+			return &traits[i].traits;
+	return NULL;
+}
+
+const struct ruby_offsets *ruby_offsets_for(unsigned version)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+		if (rows[i].since <= version && rows[i].since / 100 == version / 100)
+			return &rows[i].offsets;
+	return NULL;
+}

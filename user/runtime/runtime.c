@@ -1,0 +1,50 @@
+#include "runtime/runtime.h"
+
+extern const struct runtime ruby_runtime;
+
+static const struct runtime *const runtimes[] = {
+	&ruby_runtime,
+};
+
+const struct runtime *runtime_recognise(struct elf_file *file)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(runtimes); i++)
+		if (elf_file_symbol(file, runtimes[i]->signature))
+			return runtimes[i];
+	return NULL;
+}
+
+struct runtime_image *runtime_examine(const struct runtime *runtime, struct elf_file *file,
+				      struct elf_file *debug_file, GError **error)
+{
+	g_autoptr(RuntimeImage) image = g_new0(struct runtime_image, 1);
+	u64 code = elf_file_symbol(file, runtime->signature)->address;
+	u64 offset = code;
+
+	segments_offset_of(elf_file_segments(file), code, &offset);
+	image->runtime = runtime;
+	image->raw.kind = runtime->kind;
+	image->raw.code_displacement = code - offset;
+	image->entry_functions = g_array_new(FALSE, FALSE, sizeof(struct address_range));
+	image->loop_functions = g_array_new(FALSE, FALSE, sizeof(struct address_range));
+	if (!runtime->examine(image, file, debug_file, error))
+		return NULL;
+	ranges_sort(image->entry_functions);
+	ranges_sort(image->loop_functions);
+	return g_steal_pointer(&image);
+}
+
+void runtime_image_free(struct runtime_image *image)
+{
+	g_array_unref(image->entry_functions);
+	g_array_unref(image->loop_functions);
+	g_free(image);
+}
+
+char *symbol_part(const struct raw_symbol *symbol, unsigned part)
+{
+	u16 bytes = symbol->parts[part].bytes;
+
+	return g_strdup_printf("%.*s%s", bytes, symbol->text + symbol->parts[part].start,
+			       bytes == SYMBOL_PART_BYTES ? "…" : "");
+}

@@ -1,0 +1,71 @@
+/* Language runtimes. Each is one walker in bpf/walk, one folder here and one row in runtime.c. */
+#pragma once
+
+#include "native/elf_file.h"
+#include "walk/walk.h"
+
+/* What was learned from one file that holds a runtime. */
+struct runtime_image {
+	const struct runtime *runtime;
+	char version[32];
+	/* For the walker. examine fills in its layout. */
+	struct raw_runtime raw;
+	/*
+	 * Native functions, as struct address_range at link time. Each call of an entry function
+	 * runs the language frames from one RAW_ENTRY to the next; they are shown below it and
+	 * below any loop functions that it calls. Both stay empty if frames are walked in place.
+	 */
+	GArray *entry_functions;
+	GArray *loop_functions;
+};
+
+/* The strings are the caller's to free. */
+struct language_name {
+	char *name;
+	/* The source file as the runtime gives it, and its absolute path if that differs. */
+	char *file;
+	char *absolute_file;
+	/* The name alone says too little. */
+	bool needs_file;
+	/* It has no source, and the runtime's own backtraces show it at its caller's line. */
+	bool at_callers_line;
+};
+
+enum check_result {
+	/* The process is still booting, or already gone. */
+	CHECK_NOT_YET,
+	CHECK_PASSED,
+	CHECK_FAILED,
+};
+
+struct runtime {
+	const char *name;
+	enum runtime_kind kind;
+	/* A function that only this runtime defines. */
+	const char *signature;
+	/* A regular expression for the folders that libraries live in, which short paths leave out.
+	 */
+	const char *library_folders;
+
+	/* Fills in the image. debug_file may be NULL. The error says why it cannot be walked. */
+	bool (*examine)(struct runtime_image *image, struct elf_file *file,
+			struct elf_file *debug_file, GError **error);
+	/* Tries the layout on a live process, to which the host walk is bound. The error says what
+	 * failed. */
+	enum check_result (*check)(const struct runtime_image *image, struct walk *w,
+				   GError **error);
+	void (*name_frame)(const struct runtime_image *image, const struct raw_symbol *symbol,
+			   struct language_name *out);
+};
+
+/* NULL if the file holds no runtime. */
+const struct runtime *runtime_recognise(struct elf_file *file);
+struct runtime_image *runtime_examine(const struct runtime *runtime, struct elf_file *file,
+				      struct elf_file *debug_file, GError **error);
+void runtime_image_free(struct runtime_image *image);
+
+/* A part of a symbol as a string, "" if it is absent. The caller frees it. */
+char *symbol_part(const struct raw_symbol *symbol, unsigned part);
+
+typedef struct runtime_image RuntimeImage;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RuntimeImage, runtime_image_free)

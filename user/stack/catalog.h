@@ -1,0 +1,73 @@
+/*
+ * Everything that is known about the files of code that targets run, kept once per file. It may be
+ * used from several threads. Files are held open, and stay until the catalog is freed.
+ */
+#pragma once
+
+#include "process/process.h"
+#include "runtime/runtime.h"
+
+struct catalog;
+
+struct code_file {
+	u64 id;
+	int fd;
+	/* As the first process that mapped it saw them. */
+	char *path;
+	char *name;
+
+	/* Set by catalog_examine. A runtime with no image cannot be walked, and problem says why.
+	 */
+	int debug_fd;
+	const struct runtime *runtime;
+	struct runtime_image *image;
+	char *problem;
+	/* Set by catalog_set_verdict. A pass, by any process, is final. */
+	enum check_result verdict;
+
+	/* The catalog's own. */
+	int root;
+	GArray *table;
+	gsize examined, compiled;
+	struct file_info info;
+};
+
+/* How the catalog reaches the kernel's copy of what it knows. */
+struct catalog_hooks {
+	void *context;
+	/* The id that the walkers compute for this file, or NO_FILE. */
+	u64 (*identify)(void *context, int fd);
+	bool (*publish_runtime)(void *context, u64 file, const struct raw_runtime *runtime);
+	bool (*publish_table)(void *context, u64 file, const GArray *nodes);
+	void (*publish_info)(void *context, u64 file, const struct file_info *info);
+};
+
+struct catalog *catalog_new(const struct catalog_hooks *hooks);
+void catalog_free(struct catalog *catalog);
+
+/* Opens the files of the process's code and fills in its mappings' ids. Quick: it parses none. */
+void catalog_scan(struct catalog *catalog, struct process *process);
+/* The same for a file that the profiler itself can see. NULL if it cannot be opened. */
+struct code_file *catalog_add_path(struct catalog *catalog, const char *path);
+struct code_file *catalog_find(struct catalog *catalog, u64 id);
+/* All the files, in a new array. */
+GPtrArray *catalog_files(struct catalog *catalog);
+
+/* Each of these does its work once, and waits if another thread is doing it. */
+
+/* Looks for a debug file and a runtime. */
+void catalog_examine(struct catalog *catalog, struct code_file *file);
+/* Examines the file and compiles its unwind table: struct unwind_node. */
+const GArray *catalog_compile(struct catalog *catalog, struct code_file *file);
+
+void catalog_set_verdict(struct catalog *catalog, struct code_file *file, enum check_result verdict,
+			 const char *problem);
+
+/* The file's runtime, unless it cannot be walked or failed its check. */
+static inline const struct runtime_image *code_file_trusted_image(const struct code_file *file)
+{
+	return file && file->verdict != CHECK_FAILED ? file->image : NULL;
+}
+
+typedef struct catalog Catalog;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_free)

@@ -1,0 +1,114 @@
+#include "stack/finisher.h"
+
+#include "stack/host_walk.h"
+
+enum {
+	/* Past this much waiting work, a sample keeps the frames that it has, and is marked. */
+	MAX_WAITING_BYTES = 64 << 20,
+	/* A burst of samples from one thread shares one look at its process. */
+	SCAN_LIFE_US = 2000,
+};
+
+struct finisher {
+	struct catalog *catalog;
+	struct harvest *harvest;
+	GThreadPool *pool;
+	gint waiting_bytes;
+	struct host_walk *walk;      /* the pool's */
+	struct host_walk *giving_up; /* the caller's */
+	struct process *last_scan;
+	gint64 last_scan_time;
+};
+
+/* Without a sample, the job is to examine the process's files. */
+struct job {
+	struct process *process;
+	struct raw_stack *sample;
+	size_t size;
+};
+
+static void run_job(gpointer data, gpointer context)
+{
+	struct finisher *finisher = context;
+	g_autofree struct job *job = data;
+	g_autoptr(Process) process = job->process;
+	g_autofree struct raw_stack *sample = job->sample;
+
+	if (!sample) {
+		host_walk_find_runtime(finisher->catalog, process);
+		return;
+	}
+	harvest_add_sample(finisher->harvest, host_walk_finish(finisher->walk, process, sample));
+	g_atomic_int_add(&finisher->waiting_bytes, -(gint)job->size);
+}
+
+struct finisher *finisher_new(struct catalog *catalog, struct harvest *harvest)
+{
+	struct finisher *finisher = g_new0(struct finisher, 1);
+
+	finisher->catalog = catalog;
+	finisher->harvest = harvest;
+	finisher->walk = host_walk_new(catalog, harvest);
+	finisher->giving_up = host_walk_new(catalog, harvest);
+	finisher->pool = g_thread_pool_new(run_job, finisher, 1, TRUE, NULL);
+	return finisher;
+}
+
+/* The process may have run another program since the sample, or unloaded the library. */
+static bool still_maps(const struct process *process, const struct raw_stack *sample)
+{
+	const struct process_mapping *mapping =
+		process ? ranges_find(process->mappings, code_address(&sample->registers)) : NULL;
+
+	return mapping && mapping->file == sample->unknown_file;
+}
+
+static struct job *push_job(struct finisher *finisher, const struct raw_stack *sample, size_t size)
+{
+	struct job *job = g_new(struct job, 1);
+
+	*job = (struct job){ g_atomic_rc_box_acquire(finisher->last_scan), g_memdup2(sample, size),
+			     size };
+	g_atomic_int_add(&finisher->waiting_bytes, (gint)size);
+	g_thread_pool_push(finisher->pool, job, NULL);
+	return job;
+}
+
+static void scan(struct finisher *finisher, const struct raw_stack *sample)
+{
+	if (still_maps(finisher->last_scan, sample) &&
+	    finisher->last_scan->tid == sample->thread.tid &&
+	    g_get_monotonic_time() - finisher->last_scan_time < SCAN_LIFE_US)
+		return;
+	g_clear_pointer(&finisher->last_scan, process_release);
+	finisher->last_scan =
+		process_open(sample->thread.tid, NULL) ?: process_open(sample->thread.pid, NULL);
+	if (!finisher->last_scan)
+		return;
+	catalog_scan(finisher->catalog, finisher->last_scan);
+	finisher->last_scan_time = g_get_monotonic_time();
+	/* Ahead of the tables: language frames that go unwalked meanwhile cannot be made up for. */
+	g_thread_pool_move_to_front(finisher->pool, push_job(finisher, NULL, 0));
+}
+
+void finisher_add(struct finisher *finisher, const struct raw_stack *unfinished, size_t size)
+{
+	bool has_room = g_atomic_int_get(&finisher->waiting_bytes) < MAX_WAITING_BYTES;
+
+	if (has_room)
+		scan(finisher, unfinished);
+	if (has_room && still_maps(finisher->last_scan, unfinished))
+		push_job(finisher, unfinished, size);
+	else
+		harvest_add_sample(finisher->harvest,
+				   host_walk_finish(finisher->giving_up, NULL, unfinished));
+}
+
+void finisher_free(struct finisher *finisher)
+{
+	g_thread_pool_free(finisher->pool, FALSE, TRUE);
+	g_clear_pointer(&finisher->last_scan, process_release);
+	host_walk_free(finisher->walk);
+	host_walk_free(finisher->giving_up);
+	g_free(finisher);
+}

@@ -1,0 +1,25 @@
+/* Names single raw frames. It keeps the symbols that it loads, and serves one thread. */
+#pragma once
+
+#include "profile/profile.h"
+#include "stack/catalog.h"
+#include "stack/harvest.h"
+
+struct frame_names;
+
+struct frame_names *frame_names_new(struct catalog *catalog, struct harvest *harvest);
+void frame_names_free(struct frame_names *names);
+
+/* Frames go to this profile from now on. With lines, native frames are looked up in DWARF. */
+void frame_names_use_profile(struct frame_names *names, struct profile *profile, bool lines);
+
+/* The link-time address of the function that holds this offset of a file. */
+u64 frame_names_function(struct frame_names *names, u64 file, u32 offset);
+
+/*
+ * Appends the ids of the frames that a raw frame stands for to a stack that is being built from the
+ * root. runtime is the stack's, or NULL. False if it is a language frame whose name was lost.
+ */
+bool frame_names_append(struct frame_names *names, const struct code_file *runtime,
+			const struct raw_frame *raw, GArray *ids);
+void frame_names_append_mark(struct frame_names *names, const char *text, GArray *ids);

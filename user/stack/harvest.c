@@ -1,0 +1,119 @@
+#include "stack/harvest.h"
+
+#include <string.h>
+
+struct harvest {
+	GMutex lock;
+	/* Keyed by the id inside each value. */
+	GHashTable *symbols;
+	GHashTable *stacks;
+	GHashTable *counts; /* a set of struct count */
+};
+
+struct count {
+	struct count_key key;
+	u64 value;
+};
+
+static guint count_hash(gconstpointer data)
+{
+	const struct count_key *key = data;
+
+	return hash_mix(key->stack, key->thread.tid);
+}
+
+static gboolean count_equal(gconstpointer a, gconstpointer b)
+{
+	return memcmp(a, b, sizeof(struct count_key)) == 0;
+}
+
+struct harvest *harvest_new(void)
+{
+	struct harvest *harvest = g_new(struct harvest, 1);
+
+	g_mutex_init(&harvest->lock);
+	harvest->symbols = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+	harvest->stacks = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+	harvest->counts = g_hash_table_new_full(count_hash, count_equal, g_free, NULL);
+	return harvest;
+}
+
+void harvest_free(struct harvest *harvest)
+{
+	g_hash_table_unref(harvest->symbols);
+	g_hash_table_unref(harvest->stacks);
+	g_hash_table_unref(harvest->counts);
+	g_mutex_clear(&harvest->lock);
+	g_free(harvest);
+}
+
+static void keep_once(struct harvest *harvest, GHashTable *table, const void *record,
+		      size_t id_offset, size_t size)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&harvest->lock);
+
+	if (g_hash_table_contains(table, (const char *)record + id_offset))
+		return;
+
+	char *copy = g_memdup2(record, size);
+
+	g_hash_table_insert(table, copy + id_offset, copy);
+}
+
+void harvest_add_symbol(struct harvest *harvest, const struct raw_symbol *symbol)
+{
+	keep_once(harvest, harvest->symbols, symbol, offsetof(struct raw_symbol, id),
+		  offsetof(struct raw_symbol, text) + symbol->text_bytes);
+}
+
+void harvest_add_stack(struct harvest *harvest, const struct raw_stack *stack)
+{
+	keep_once(harvest, harvest->stacks, stack, offsetof(struct raw_stack, id),
+		  sizeof(*stack) + raw_stack_depth(stack) * sizeof(struct raw_frame));
+}
+
+void harvest_add_count(struct harvest *harvest, const struct count_key *key, u64 value)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&harvest->lock);
+	struct count *count = g_hash_table_lookup(harvest->counts, key);
+
+	if (count)
+		count->value += value;
+	else
+		g_hash_table_add(harvest->counts,
+				 g_memdup2(&(struct count){ *key, value }, sizeof(*count)));
+}
+
+void harvest_add_sample(struct harvest *harvest, const struct raw_stack *stack)
+{
+	harvest_add_stack(harvest, stack);
+	harvest_add_count(harvest, &(struct count_key){ stack->id, stack->thread }, 1);
+}
+
+const struct raw_symbol *harvest_find_symbol(struct harvest *harvest, u64 id)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&harvest->lock);
+
+	return g_hash_table_lookup(harvest->symbols, &id);
+}
+
+GArray *harvest_take_counts(struct harvest *harvest)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&harvest->lock);
+	GArray *taken = g_array_new(FALSE, FALSE, sizeof(struct harvested));
+	GHashTableIter iterator;
+	struct count *count;
+
+	g_hash_table_iter_init(&iterator, harvest->counts);
+	while (g_hash_table_iter_next(&iterator, (gpointer *)&count, NULL)) {
+		struct harvested item = { count->key.thread,
+					  g_hash_table_lookup(harvest->stacks, &count->key.stack),
+					  count->value };
+
+		if (item.stack) {
+			g_array_append_val(taken, item);
+			g_hash_table_iter_remove(&iterator);
+		}
+	}
+	return taken;
+}

@@ -1,0 +1,32 @@
+/* What a recording has gathered, still unnamed: stacks, symbols and counts. Safe across threads. */
+#pragma once
+
+#include <glib.h>
+
+#include "capture.h"
+
+struct harvest;
+
+struct harvested {
+	struct raw_thread thread;
+	/* It lives as long as the harvest. */
+	const struct raw_stack *stack;
+	u64 value;
+};
+
+struct harvest *harvest_new(void);
+void harvest_free(struct harvest *harvest);
+
+/* Each copies its argument, unless it already has that id. */
+void harvest_add_symbol(struct harvest *harvest, const struct raw_symbol *symbol);
+void harvest_add_stack(struct harvest *harvest, const struct raw_stack *stack);
+void harvest_add_count(struct harvest *harvest, const struct count_key *key, u64 value);
+/* A stack that user space walked: one sample of the thread in its header. */
+void harvest_add_sample(struct harvest *harvest, const struct raw_stack *stack);
+
+const struct raw_symbol *harvest_find_symbol(struct harvest *harvest, u64 id);
+/* Removes the counts whose stacks have arrived, and gives them as struct harvested. */
+GArray *harvest_take_counts(struct harvest *harvest);
+
+typedef struct harvest Harvest;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Harvest, harvest_free)

@@ -1,0 +1,162 @@
+#include "stack/host_walk.h"
+
+#include <string.h>
+
+struct host_walk {
+	struct walk walk; /* first, so that the walkers' pointer is also ours */
+	struct catalog *catalog;
+	struct harvest *harvest;
+	const struct process *process;
+	/* The sample being finished, or NULL. */
+	const struct raw_stack *unfinished;
+};
+
+static struct host_walk *host_of(struct walk *w)
+{
+	return (struct host_walk *)w;
+}
+
+bool env_read(struct walk *w, void *to, u64 bytes, u64 address)
+{
+	const struct raw_stack *sample = host_of(w)->unfinished;
+
+	if (sample) {
+		u64 at = address - raw_stack_copy_start(sample);
+
+		if (at < sample->copied_bytes && bytes <= sample->copied_bytes - at) {
+			memcpy(to,
+			       (const u8 *)(raw_stack_frames(sample) + raw_stack_depth(sample)) +
+				       at,
+			       bytes);
+			return true;
+		}
+	}
+	/* Whole pages are read only from stacks, and the live one has moved on since the sample. */
+	if ((!sample || bytes != PAGE_BYTES) &&
+	    process_read(host_of(w)->process, address, to, bytes))
+		return true;
+	memset(to, 0, bytes);
+	return false;
+}
+
+int env_find_mapping(struct walk *w, u64 address)
+{
+	struct host_walk *host = host_of(w);
+	const struct process_mapping *found = ranges_find(host->process->mappings, address);
+
+	if (!found)
+		return false;
+
+	struct code_file *file = catalog_find(host->catalog, found->file);
+
+	w->mapping = (struct mapping){ found->range.start, found->range.end, found->offset,
+				       found->file, .executable = found->executable };
+	if (file) {
+		catalog_examine(host->catalog, file);
+		w->mapping.info = (struct file_info){ true, file->image ? file->runtime->kind : 0 };
+	} else if (found->inode) {
+		/* A file that could not be opened must not pass for generated code. */
+		w->mapping.file = hash_mix(found->device, found->inode);
+	}
+	return true;
+}
+
+int env_load_runtime(struct walk *w, u64 file)
+{
+	w->runtime = catalog_find(host_of(w)->catalog, file)->image->raw;
+	return true;
+}
+
+int env_send_symbol(struct walk *w)
+{
+	if (host_of(w)->harvest)
+		harvest_add_symbol(host_of(w)->harvest, &w->symbol);
+	return true;
+}
+
+const struct unwind_node *env_unwind_node(struct walk *w, u32 index)
+{
+	struct catalog *catalog = host_of(w)->catalog;
+	const GArray *table = catalog_compile(catalog, catalog_find(catalog, w->mapping.file));
+
+	return index < table->len ? &g_array_index(table, struct unwind_node, index) : NULL;
+}
+
+/* Host walks are few, so nothing is remembered between them. */
+struct memo *env_memo(G_GNUC_UNUSED struct walk *w, G_GNUC_UNUSED u32 index)
+{
+	return NULL;
+}
+
+struct host_walk *host_walk_new(struct catalog *catalog, struct harvest *harvest)
+{
+	struct host_walk *host = g_new0(struct host_walk, 1);
+
+	host->catalog = catalog;
+	host->harvest = harvest;
+	return host;
+}
+
+void host_walk_free(struct host_walk *host)
+{
+	g_free(host);
+}
+
+struct walk *host_walk_begin(struct host_walk *host, const struct process *process)
+{
+	host->process = process;
+	host->unfinished = NULL;
+	walk_reset(&host->walk, 0);
+	return &host->walk;
+}
+
+u64 host_walk_find_runtime(struct catalog *catalog, const struct process *process)
+{
+	u64 address = 0;
+
+	for (guint i = 0; i < process->mappings->len; i++) {
+		const struct process_mapping *mapping =
+			&g_array_index(process->mappings, struct process_mapping, i);
+		struct code_file *file = catalog_find(catalog, mapping->file);
+
+		if (file)
+			catalog_examine(catalog, file);
+		if (file && file->image && !address)
+			address = mapping->range.start;
+	}
+	return address;
+}
+
+static void push_frames(struct walk *w, const struct raw_frame *frames, u32 count)
+{
+	for (u32 i = 0; i < count; i++)
+		walk_push(w, WITH_FLAGS(frames[i].kind, (u32)frames[i].flags), frames[i].id,
+			  frames[i].position);
+}
+
+const struct raw_stack *host_walk_finish(struct host_walk *host, const struct process *process,
+					 const struct raw_stack *unfinished)
+{
+	struct walk *w = host_walk_begin(host, process);
+	const struct raw_frame *frames = raw_stack_frames(unfinished);
+	u32 walked = unfinished->kernel_count + unfinished->native_count;
+
+	host->unfinished = unfinished;
+	w->stack = *unfinished;
+	w->stack.id = w->stack.runtime_file = w->stack.copied_bytes = 0;
+	push_frames(w, frames, walked);
+	if (process) {
+		if (unfinished->runtime_file)
+			walk_bind_runtime(w, unfinished->runtime_address);
+		walk_native_run(w, unfinished->runtime_address);
+		w->stack.native_count += unfinished->native_count;
+	}
+	push_frames(w, frames + walked, unfinished->language_count);
+	/* Language frames can be read only at the moment of the sample. */
+	if (unfinished->runtime_file)
+		w->stack.runtime_file = unfinished->runtime_file;
+	else if (w->stack.runtime_file)
+		w->stack.language_end = END_NO_THREAD_STATE;
+	walk_seal(w);
+	return &w->stack;
+}

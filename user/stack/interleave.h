@@ -1,0 +1,32 @@
+/* Puts a stack's language frames among its native ones, in the order that they were called. */
+#pragma once
+
+#include <glib.h>
+
+#include "raw_stack.h"
+
+/* What a native frame is to the stack's runtime. See struct runtime_image. */
+enum role {
+	ROLE_FOREIGN,
+	ROLE_RUNTIME,
+	ROLE_ENTRY,
+	/* The interpreter's loop, or generated code that runs in its stead. */
+	ROLE_LOOP,
+};
+
+struct link {
+	const struct raw_frame *raw;
+	enum role role;
+	/* A native frame's function; for a language frame, the native one that implements it. */
+	u64 file;
+	u64 function;
+};
+
+/* Arrays are of struct link, root first. */
+
+/* How many times the interpreter was entered: by the native frames, and by the language frames. */
+guint count_native_entries(const GArray *native);
+guint count_language_entries(const GArray *language);
+
+/* The two counts are matched up from the root if both runs reach it, and else from the leaf. */
+GArray *interleave(const GArray *native, const GArray *language, bool from_root);

@@ -1,0 +1,71 @@
+#include "stack/layout_check.h"
+
+#include "stack/host_walk.h"
+
+/* The process is running, so one look can catch a structure half changed. */
+enum {
+	ATTEMPTS = 3,
+	PAUSE_US = 1000,
+};
+
+struct layout_checker {
+	struct catalog *catalog;
+	struct host_walk *walk;
+	/* Hashes of a file and a thread for which the check failed. */
+	GHashTable *failures;
+};
+
+struct layout_checker *layout_checker_new(struct catalog *catalog)
+{
+	struct layout_checker checker = { catalog, host_walk_new(catalog, NULL),
+					  g_hash_table_new(NULL, NULL) };
+
+	return g_memdup2(&checker, sizeof(checker));
+}
+
+void layout_checker_free(struct layout_checker *checker)
+{
+	host_walk_free(checker->walk);
+	g_hash_table_unref(checker->failures);
+	g_free(checker);
+}
+
+static enum check_result check_once(struct layout_checker *checker, const struct code_file *file,
+				    u32 tid, u64 address, GError **error)
+{
+	g_autoptr(Process) process = process_open(tid, NULL);
+
+	if (!process)
+		return CHECK_NOT_YET;
+	catalog_scan(checker->catalog, process);
+
+	struct walk *w = host_walk_begin(checker->walk, process);
+
+	if (!walk_bind_runtime(w, address) || w->stack.runtime_file != file->id)
+		return CHECK_NOT_YET;
+	return file->runtime->check(file->image, w, error);
+}
+
+void layout_checker_try(struct layout_checker *checker, u64 file, u32 tid, u64 address)
+{
+	struct code_file *code = catalog_find(checker->catalog, file);
+	gpointer key = GSIZE_TO_POINTER(hash_mix(file, tid));
+	g_autoptr(GError) error = NULL;
+	enum check_result result = CHECK_FAILED;
+
+	if (!code || code->verdict == CHECK_PASSED || g_hash_table_contains(checker->failures, key))
+		return;
+	for (u32 attempt = 0; attempt < ATTEMPTS && result == CHECK_FAILED; attempt++) {
+		g_usleep(attempt * PAUSE_US);
+		g_clear_error(&error);
+		result = check_once(checker, code, tid, address, &error);
+	}
+	if (result == CHECK_PASSED) {
+		catalog_set_verdict(checker->catalog, code, result, NULL);
+	} else if (result == CHECK_FAILED) {
+		g_prefix_error(&error, "it is not laid out as version %s should be: ",
+			       code->image->version);
+		g_hash_table_add(checker->failures, key);
+		catalog_set_verdict(checker->catalog, code, result, error->message);
+	}
+}

@@ -1,0 +1,234 @@
+#include "stack/namer.h"
+
+#include "stack/frame_names.h"
+#include "stack/interleave.h"
+
+struct namer {
+	struct catalog *catalog;
+	struct harvest *harvest;
+	struct frame_names *names;
+};
+
+/* A raw stack taken apart. Links are root first. */
+struct parts {
+	const struct code_file *runtime;
+	GArray *native;
+	GArray *language;
+	const struct raw_symbol *thread_name;
+	enum walk_end native_end;
+	enum walk_end language_end;
+};
+
+struct named_stack {
+	uint32_t id;
+	enum walk_end end;
+	u32 language_frames;
+	u32 unnamed_frames;
+	const struct raw_symbol *thread_name;
+};
+
+static const char *const end_marks[] = {
+	[END_TRUNCATED] = "[truncated]",
+	[END_UNREADABLE_STACK] = "[unwind failed: unreadable stack]",
+	[END_NOT_CODE] = "[unwind failed: return address is not code]",
+	[END_UNKNOWN_FILE] = "[unwind failed: file not read in time]",
+	[END_NO_UNWIND_INFO] = "[unwind failed: no unwind information]",
+	[END_UNSUPPORTED_RULE] = "[unwind failed: unsupported unwind rule]",
+	[END_32_BIT] = "[unwind failed: 32-bit process]",
+	[END_NO_THREAD_STATE] = "[unwind failed: language frames not read]",
+	[END_BAD_LANGUAGE_FRAME] = "[unwind failed: unreadable language frame]",
+};
+
+struct namer *namer_new(struct catalog *catalog, struct harvest *harvest)
+{
+	struct namer namer = { catalog, harvest, frame_names_new(catalog, harvest) };
+
+	return g_memdup2(&namer, sizeof(namer));
+}
+
+void namer_free(struct namer *namer)
+{
+	frame_names_free(namer->names);
+	g_free(namer);
+}
+
+static enum role role_of(const struct code_file *runtime, const struct link *link)
+{
+	if (link->raw->kind == RAW_GENERATED)
+		return ROLE_LOOP;
+	if (!runtime || link->file != runtime->id)
+		return ROLE_FOREIGN;
+	if (ranges_find(runtime->image->entry_functions, link->function))
+		return ROLE_ENTRY;
+	return ranges_find(runtime->image->loop_functions, link->function) ? ROLE_LOOP
+									   : ROLE_RUNTIME;
+}
+
+static struct link native_link(struct namer *namer, const struct code_file *runtime,
+			       const struct raw_frame *raw)
+{
+	struct link link = { raw };
+
+	if (runtime && raw->kind == RAW_NATIVE) {
+		link.file = raw->id;
+		link.function = frame_names_function(namer->names, raw->id, raw->position);
+	}
+	link.role = role_of(runtime, &link);
+	return link;
+}
+
+static void add_language_frame(struct namer *namer, struct parts *parts,
+			       const struct raw_frame *raw)
+{
+	const struct raw_symbol *symbol =
+		raw->kind == RAW_MARK ? NULL : harvest_find_symbol(namer->harvest, raw->id);
+	struct link link = { raw };
+
+	if (raw->kind == RAW_THREAD_NAME) {
+		parts->thread_name = symbol;
+		return;
+	}
+	if (symbol && symbol->native_file) {
+		link.file = symbol->native_file;
+		link.function =
+			frame_names_function(namer->names, link.file, symbol->native_offset);
+	}
+	g_array_append_val(parts->language, link);
+}
+
+/* Holds the two runs against each other. */
+static void reconcile(struct parts *parts)
+{
+	bool in_interpreter = count_native_entries(parts->native) > 0;
+
+	if (parts->language_end == END_NO_THREAD_STATE && !in_interpreter)
+		parts->language_end = END_WHOLE;
+	/* A native thread between two user-level ones still points at the one that it ran last. */
+	if (parts->native_end == END_WHOLE && !in_interpreter &&
+	    count_language_entries(parts->language)) {
+		g_array_set_size(parts->language, 0);
+		parts->thread_name = NULL;
+		parts->language_end = END_WHOLE;
+	}
+}
+
+static void take_apart(struct namer *namer, const struct raw_stack *stack, struct parts *parts)
+{
+	const struct code_file *file = catalog_find(namer->catalog, stack->runtime_file);
+	const struct raw_frame *native = raw_stack_frames(stack) + stack->kernel_count;
+	const struct raw_frame *language = native + stack->native_count;
+
+	parts->runtime = code_file_trusted_image(file) ? file : NULL;
+	parts->native_end = stack->native_end;
+	for (u32 i = stack->native_count; i--;) {
+		struct link link = native_link(namer, parts->runtime, &native[i]);
+
+		if (parts->runtime || native[i].kind != RAW_LANGUAGE)
+			g_array_append_val(parts->native, link);
+	}
+	if (!parts->runtime)
+		return;
+	parts->language_end = stack->language_end;
+	for (u32 i = stack->language_count; i--;)
+		add_language_frame(namer, parts, &language[i]);
+	reconcile(parts);
+}
+
+static void name_frames(struct namer *namer, const struct parts *parts, struct named_stack *named,
+			GArray *ids)
+{
+	g_autoptr(GArray) links =
+		interleave(parts->native, parts->language, named->end == END_WHOLE);
+	u32 previous_kind = RAW_KERNEL;
+
+	for (guint i = 0; i < links->len; i++) {
+		const struct raw_frame *raw = g_array_index(links, struct link, i).raw;
+
+		/* Generated code has no names to tell its frames apart. */
+		if (raw->flags & RAW_HIDDEN ||
+		    (raw->kind == RAW_GENERATED && previous_kind == raw->kind))
+			continue;
+		previous_kind = raw->kind;
+		named->language_frames += raw->kind == RAW_LANGUAGE;
+		named->unnamed_frames +=
+			!frame_names_append(namer->names, parts->runtime, raw, ids);
+	}
+}
+
+static struct named_stack name_stack(struct namer *namer, struct profile *profile,
+				     const struct raw_stack *stack)
+{
+	g_autoptr(GArray) native = g_array_new(FALSE, FALSE, sizeof(struct link));
+	g_autoptr(GArray) language = g_array_new(FALSE, FALSE, sizeof(struct link));
+	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	struct parts parts = { .native = native, .language = language };
+
+	take_apart(namer, stack, &parts);
+
+	struct named_stack named = { .end = parts.native_end ?: parts.language_end,
+				     .thread_name = parts.thread_name };
+
+	if (named.end != END_WHOLE)
+		frame_names_append_mark(namer->names, end_marks[named.end], ids);
+	name_frames(namer, &parts, &named, ids);
+	for (u32 i = stack->kernel_count; i--;) {
+		struct raw_frame frame = raw_stack_frames(stack)[i];
+
+		/* All but the leaf are return addresses, which may lie past their function's end.
+		 */
+		frame.id -= i > 0;
+		frame_names_append(namer->names, NULL, &frame, ids);
+	}
+	named.id = profile_add_stack(profile, (uint32_t *)ids->data, ids->len);
+	return named;
+}
+
+static uint32_t add_thread(struct profile *profile, const struct raw_thread *raw,
+			   const struct raw_symbol *runtime_name)
+{
+	g_autofree char *process = g_strndup(raw->process_name, TASK_NAME_BYTES);
+	g_autofree char *name =
+		runtime_name ? symbol_part(runtime_name, 0) : g_strndup(raw->name, TASK_NAME_BYTES);
+
+	return profile_add_thread(profile,
+				  &(struct thread){ raw->pid, raw->tid,
+						    *process ? process : "[unnamed process]",
+						    *name ? name : "[unnamed thread]" });
+}
+
+static void add_to_tally(struct tally *tally, const struct named_stack *stack, u64 samples)
+{
+	tally->samples += samples;
+	if (stack->end == END_TRUNCATED)
+		tally->truncated += samples;
+	else if (stack->end != END_WHOLE)
+		tally->unwind_failed += samples;
+	else if (!stack->unnamed_frames)
+		tally->whole += samples;
+	if (stack->unnamed_frames)
+		tally->unnamed += samples;
+	tally->language_frames += samples * stack->language_frames;
+	tally->unnamed_frames += samples * stack->unnamed_frames;
+}
+
+void namer_fill(struct namer *namer, struct profile *profile, bool lines, u32 scale,
+		struct tally *tally)
+{
+	g_autoptr(GArray) counts = harvest_take_counts(namer->harvest);
+	g_autoptr(GHashTable) stacks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+
+	frame_names_use_profile(namer->names, profile, lines);
+	for (guint i = 0; i < counts->len; i++) {
+		const struct harvested *count = &g_array_index(counts, struct harvested, i);
+		struct named_stack *stack = g_hash_table_lookup(stacks, count->stack);
+
+		if (!stack) {
+			stack = g_new(struct named_stack, 1);
+			*stack = name_stack(namer, profile, count->stack);
+			g_hash_table_insert(stacks, (gpointer)count->stack, stack);
+		}
+		profile_add_sample(profile, add_thread(profile, &count->thread, stack->thread_name),
+				   stack->id, &(int64_t){ (int64_t)count->value * scale });
+		add_to_tally(tally, stack, count->value);
+	}
+}

@@ -1,0 +1,29 @@
+/* Turns harvested stacks into a profile: ordered, named, and marked where they are incomplete. */
+#pragma once
+
+#include "profile/profile.h"
+#include "stack/catalog.h"
+#include "stack/harvest.h"
+
+struct namer;
+
+/* In samples, but for the two counts of frames, which are weighted by samples. */
+struct tally {
+	u64 samples;
+	u64 whole;
+	u64 truncated;
+	u64 unwind_failed;
+	u64 unnamed;
+	u64 language_frames;
+	u64 unnamed_frames;
+};
+
+struct namer *namer_new(struct catalog *catalog, struct harvest *harvest);
+void namer_free(struct namer *namer);
+
+/* Moves the harvest's counts to the profile, each times scale, and adds them to the tally. */
+void namer_fill(struct namer *namer, struct profile *profile, bool lines, u32 scale,
+		struct tally *tally);
+
+typedef struct namer Namer;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Namer, namer_free)
