@@ -75,25 +75,30 @@ $(LIBRARY): $(filter-out %/cli/main.o,$(OBJECTS))
 $(BUILD)/wholestack: $(BUILD)/user/cli/main.o $(LIBRARY)
 	$(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) $^ $(LIBS) -o $@
 
-# Tests. Each file in tests/unit and tests/e2e is a libcheck program; tests/programs are profiled.
+# Tests. Each file in these folders is a libcheck program; tests/programs are what they profile.
 
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
-E2E_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/e2e/*.c))
+programs_in = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/$(1)/*.c))
+UNIT_TESTS := $(call programs_in,unit)
+E2E_TESTS := $(call programs_in,e2e)
+VM_TESTS := $(call programs_in,vm)
+FULL_TESTS := $(call programs_in,full)
+BENCHMARKS := $(call programs_in,bench)
+CHECK_PROGRAMS := $(UNIT_TESTS) $(E2E_TESTS) $(VM_TESTS) $(FULL_TESTS) $(BENCHMARKS)
 SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 TEST_FLAGS := -Itests -DBUILD_DIR='"$(BUILD)"'
-PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
+PROGRAMS := $(call programs_in,programs)
 PROGRAM_FLAGS := -D_GNU_SOURCE -O2 -g -fomit-frame-pointer -pthread $(WARNINGS)
 
 $(BUILD)/tests/%.o: HOST_FLAGS += $(TEST_FLAGS)
 
-$(UNIT_TESTS) $(E2E_TESTS): %: %.o $(SUPPORT) $(LIBRARY)
+$(CHECK_PROGRAMS): %: %.o $(SUPPORT) $(LIBRARY)
 	$(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) $^ $(LIBS) $(shell pkg-config --libs check) -o $@
 
 $(PROGRAMS): $(BUILD)/%: %.c
 	@mkdir -p $(@D)
 	$(CC) $(PROGRAM_FLAGS) -MMD -MP $< -o $@
 
-test-programs: $(BUILD)/wholestack $(UNIT_TESTS) $(E2E_TESTS) $(PROGRAMS)
+test-programs: $(BUILD)/wholestack $(CHECK_PROGRAMS) $(PROGRAMS)
 
 test: ## Install missing packages, then run the unit and end-to-end tests (needs root)
 	@scripts/need-packages.sh build test
@@ -105,6 +110,27 @@ test-unit: $(UNIT_TESTS) $(PROGRAMS) ## Run the unit tests alone; needs no root
 
 test-sanitize: ## Run the unit tests under ASan and UBSan
 	@$(SUBMAKE) BUILD=$(BUILD)/sanitize SANITIZE=1 CFLAGS='-O1 -g' test-unit
+
+test-vm: ## Run tests/vm on Debian's 6.1 kernel, under QEMU
+	@scripts/need-packages.sh build test vm
+	@$(SUBMAKE) test-programs
+	@scripts/vm.sh scripts/run-tests.sh $(VM_TESTS)
+
+test-full: ## Test every supported runtime version; BUILDS=ci, or a name such as ruby-3.4, picks some
+	@scripts/need-packages.sh build test full
+	@$(SUBMAKE) test-programs
+	@scripts/test-builds.sh $(BUILD) $(BUILDS)
+	@scripts/run-tests.sh $(FULL_TESTS)
+
+bench: ## Run the benchmarks (needs root)
+	@scripts/need-packages.sh build test bench
+	@$(SUBMAKE) test-programs
+	@CK_VERBOSITY=minimal scripts/run-tests.sh $(BENCHMARKS)
+
+demo: ## Profile example programs in a PID namespace of their own (needs root)
+	@scripts/need-packages.sh build demo
+	@$(SUBMAKE) all $(PROGRAMS)
+	@unshare --pid --fork --mount-proc --kill-child scripts/demo.sh $(BUILD)
 
 # Linters
 
@@ -134,6 +160,7 @@ lint: ## Check the format and run the linters
 format: ## Format all C
 	clang-format -i $(C_FILES)
 
-.PHONY: all help clean test-programs test test-unit test-sanitize tidy lint format
+.PHONY: all help clean test-programs test test-unit test-sanitize test-vm test-full bench demo \
+	tidy lint format
 
 -include $(shell find $(BUILD)/bpf $(BUILD)/user $(BUILD)/tests -name '*.d' 2>/dev/null)

@@ -25,6 +25,12 @@ const char *scratch_path(const char *name)
 	return g_intern_string(path);
 }
 
+void add_test_turns(TCase *tests, const TTest *test, int start, int end)
+{
+	if (g_str_equal(g_getenv("CK_RUN_CASE") ?: test->name, test->name))
+		_tcase_add_test(tests, test, 0, 0, start, end);
+}
+
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
 			G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *walk)
 {
@@ -34,7 +40,7 @@ static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *statu
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
 	Suite *suite = suite_create(argv[0]);
-	TCase *tests = tcase_create("tests");
+	TCase *tests = tcase_create(g_getenv("CK_RUN_CASE") ?: "tests");
 
 	scratch_root = g_dir_make_tmp("wholestack-test-XXXXXX", NULL);
 	g_chmod(scratch_root, 0755);

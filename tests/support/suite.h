@@ -12,6 +12,13 @@
 
 void add_tests(TCase *tests);
 
+/* Each test counts as a case of its own, so that CK_RUN_CASE=NAME runs that one alone. */
+void add_test_turns(TCase *tests, const TTest *test, int start, int end);
+#undef tcase_add_test
+#undef tcase_add_loop_test
+#define tcase_add_test(tests, test) add_test_turns(tests, test, 0, 1)
+#define tcase_add_loop_test add_test_turns
+
 /* A path in an empty folder that belongs to the running test, and is removed after it. */
 const char *scratch_path(const char *name);
 

@@ -1,0 +1,52 @@
+#!/bin/bash
+# Usage: test-builds.sh BUILD_FOLDER [ci | RUNTIME | RUNTIME-VERSION]...
+# Runs each runtime's end-to-end tests on the builds in tests/full/builds.txt, or on those named:
+# as conda-forge ships them, and stripped. Under "ci", only stripped, which is the harder case.
+set -euo pipefail
+
+build=$1
+shift
+wanted=" $* "
+cache=${WHOLESTACK_CACHE:-/var/cache/wholestack}
+failed=
+
+# The copy shares all its files with the original, but for the runtime's own code.
+make_stripped() {
+	local from=$1 to=$2 interpreter=$3 file
+	rm -rf "$to.new"
+	cp -al "$from" "$to.new"
+	for file in "$(realpath "$to.new/$interpreter")" $(find "$to.new" -type f \( \
+		-name 'libruby*.so*' -o -name 'libperl.so*' -o -name 'libpython*.so*' -o -name libjvm.so \)); do
+		strip -o "$file.stripped" "$file"
+		mv "$file.stripped" "$file"
+	done
+	mv "$to.new" "$to"
+}
+
+test_build() {
+	local runtime=$1 interpreter=$2 programs=() source
+	for source in tests/e2e/"$runtime"*.c; do
+		programs+=("$build/${source%.c}")
+	done
+	echo "Testing $interpreter"
+	env "TEST_${runtime^^}=$interpreter" scripts/run-tests.sh "${programs[@]}" ||
+		failed="$failed $interpreter"
+}
+
+while read -r -u 3 runtime version when interpreter packages; do
+	case $wanted in
+	'  ' | *" $when "* | *" $runtime "* | *" $runtime-$version "*) ;;
+	*) continue ;;
+	esac
+	folder=$cache/$runtime-$version
+	# shellcheck disable=SC2086 # one word for each package
+	scripts/conda-install.sh "$folder" $packages
+	[ -d "$folder-stripped" ] || make_stripped "$folder" "$folder-stripped" "$interpreter"
+	[ "$wanted" = ' ci ' ] || test_build "$runtime" "$folder/$interpreter"
+	test_build "$runtime" "$folder-stripped/$interpreter"
+done 3< <(grep '^[a-z]' tests/full/builds.txt)
+
+[ -z "$failed" ] || {
+	echo "Failed on:$failed" >&2
+	exit 1
+}

@@ -1,0 +1,158 @@
+#include "support/recorded.h"
+
+#include <json.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+static const char *keep(char *text)
+{
+	const char *kept = g_intern_string(text);
+
+	g_free(text);
+	return kept;
+}
+
+/* The start of a command line whose outputs go to paths of this recorder's own. */
+static const char *prepare(struct recorder *recorder)
+{
+	static unsigned count;
+	const char *base = scratch_path(keep(g_strdup_printf("recording-%u", count++)));
+
+	recorder->folded_path = keep(g_strconcat(base, ".folded", NULL));
+	recorder->messages_path = keep(g_strconcat(base, ".log", NULL));
+	recorder->result.saved = keep(g_strconcat(base, ".pb.gz", NULL));
+	recorder->result.stats = keep(g_strconcat(base, ".json", NULL));
+	return keep(g_strdup_printf(WHOLESTACK " record -o %s -o %s --stats %s",
+				    recorder->folded_path, recorder->result.saved,
+				    recorder->result.stats));
+}
+
+struct recorded record(const char *format, ...)
+{
+	struct recorder recorder = { 0 };
+	va_list list;
+
+	va_start(list, format);
+
+	g_autofree char *arguments = g_strdup_vprintf(format, list);
+
+	va_end(list);
+	recorder.result.run = run_ok("%s %s", prepare(&recorder), arguments);
+	recorder.result.folded = read_file(recorder.folded_path);
+	return recorder.result;
+}
+
+struct recorded record_everything(const char *arguments, const char *script)
+{
+	struct recorder recorder = { 0 };
+	g_autofree char *inside = g_strdup_printf(
+		"%s %s & profiler=$!\n"
+		"until read -r call rest </proc/$profiler/syscall && [ $call = %d ]; do\n"
+		"	kill -0 $profiler || exit; sleep 0.02\n"
+		"done\n"
+		"(%s\n); status=$?; kill -TERM $profiler; wait $profiler && exit $status",
+		prepare(&recorder), arguments, SYS_poll, script);
+
+	recorder.result.run = run_ok("unshare --pid --fork --mount-proc --kill-child bash -c %s",
+				     keep(g_shell_quote(inside)));
+	recorder.result.folded = read_file(recorder.folded_path);
+	return recorder.result;
+}
+
+/* The profiler's main thread first calls poll when it has started to record. */
+static bool is_polling(int pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/syscall", pid);
+	g_autofree char *text = NULL;
+
+	return g_file_get_contents(path, &text, NULL, NULL) && strtol(text, NULL, 10) == SYS_poll;
+}
+
+struct recorder recorder_start(const char *format, ...)
+{
+	struct recorder recorder = { 0 };
+	const char *start = prepare(&recorder);
+	siginfo_t exited = { 0 };
+	va_list list;
+
+	va_start(list, format);
+
+	g_autofree char *arguments = g_strdup_vprintf(format, list);
+
+	va_end(list);
+	recorder.child = child_start("%s 2>%s %s", start, recorder.messages_path, arguments);
+	while (!is_polling(recorder.child.pid)) {
+		waitid(P_PID, recorder.child.pid, &exited, WEXITED | WNOHANG | WNOWAIT);
+		ck_assert_msg(!exited.si_pid, "%s", read_file(recorder.messages_path));
+		g_usleep(10000);
+	}
+	return recorder;
+}
+
+struct recorded recorder_finish(struct recorder *recorder, int signal)
+{
+	int status = child_finish(&recorder->child, signal);
+
+	recorder->result.run = (struct run){ status, "", read_file(recorder->messages_path) };
+	ck_assert_msg(status == 0, "status %d: %s", status, recorder->result.run.err);
+	recorder->result.folded = read_file(recorder->folded_path);
+	return recorder->result;
+}
+
+int64_t recorded_stat(const struct recorded *recorded, const char *name)
+{
+	json_object *stats = json_object_from_file(recorded->stats), *field;
+
+	ck_assert_msg(json_object_object_get_ex(stats, name, &field), "no statistic '%s'", name);
+
+	int64_t value = json_object_get_int64(field);
+
+	json_object_put(stats);
+	return value;
+}
+
+double recorded_whole(const struct recorded *recorded)
+{
+	int64_t all = recorded_stat(recorded, "samples") + recorded_stat(recorded, "dropped");
+
+	return all ? (double)recorded_stat(recorded, "whole") / (double)all : 0;
+}
+
+/* Adds the matching lines to selected, unless that is NULL, and gives their sum. */
+static int64_t scan(const char *folded, const char *pattern, GString *selected)
+{
+	g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
+	int64_t sum = 0;
+
+	ck_assert_msg(regex, "bad pattern: %s", pattern);
+	for (const char *line = folded, *end; (end = strchr(line, '\n')); line = end + 1) {
+		const char *value = memrchr(line, ' ', end - line);
+
+		if (!value || !g_regex_match_full(regex, line, value - line, 0, 0, NULL, NULL))
+			continue;
+		sum += strtoll(value, NULL, 10);
+		if (selected)
+			g_string_append_len(selected, line, end + 1 - line);
+	}
+	return sum;
+}
+
+const char *folded_select(const char *folded, const char *pattern)
+{
+	GString *selected = g_string_new(NULL);
+
+	scan(folded, pattern, selected);
+	return keep(g_string_free(selected, FALSE));
+}
+
+int64_t folded_sum(const char *folded, const char *pattern)
+{
+	return scan(folded, pattern, NULL);
+}
+
+double folded_share(const char *folded, const char *pattern)
+{
+	int64_t total = folded_sum(folded, "");
+
+	return total ? (double)folded_sum(folded, pattern) / (double)total : 0;
+}

@@ -1,0 +1,59 @@
+/* Records for tests, and asks questions of the result. Everything lives until the test ends. */
+#pragma once
+
+#include <stdint.h>
+
+#include "support/run.h"
+
+struct recorded {
+	/* out is what the command printed; err is the profiler's own messages, and the command's.
+	 */
+	struct run run;
+	const char *folded;
+	/* The paths of the saved profile and of the statistics. */
+	const char *saved;
+	const char *stats;
+};
+
+/* Runs `wholestack record` with these arguments, which must name a target. It must succeed. */
+struct recorded record(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* Records every process of a new PID namespace, while a shell script runs there. */
+struct recorded record_everything(const char *arguments, const char *script);
+
+/* A recording in the background. */
+struct recorder {
+	struct child child;
+	struct recorded result;
+	const char *folded_path;
+	const char *messages_path;
+};
+
+/* Returns once stacks are being taken. */
+struct recorder recorder_start(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* Sends the signal unless it is 0, and waits. The recording must succeed. */
+struct recorded recorder_finish(struct recorder *recorder, int signal);
+
+/* A number from --stats. */
+int64_t recorded_stat(const struct recorded *recorded, const char *name);
+/* The fraction of all samples, dropped ones included, whose stack is whole. */
+double recorded_whole(const struct recorded *recorded);
+
+/* The lines whose stack, without its value, matches the regular expression. */
+const char *folded_select(const char *folded, const char *pattern);
+/* The sum of their values. "" matches all. */
+int64_t folded_sum(const char *folded, const char *pattern);
+/* That sum, as a fraction of the total. */
+double folded_share(const char *folded, const char *pattern);
+
+#define assert_share(folded, pattern, least)                                                       \
+	ck_assert_msg(folded_share(folded, pattern) >= (least), "%.4f match '%s' in: %.6000s",     \
+		      folded_share(folded, pattern), pattern, folded)
+#define assert_whole(recorded, least)                                                              \
+	ck_assert_msg(recorded_whole(recorded) >= (least), "%s%.6000s", (recorded)->run.err,       \
+		      folded_select((recorded)->folded, "\\[(unwind failed|truncated|unnamed)"))
+
+/* The interpreters under test: Debian's, unless `make test-full` names another build. */
+#define TEST_RUBY (g_getenv("TEST_RUBY") ?: "/usr/bin/ruby")
+#define TEST_PERL (g_getenv("TEST_PERL") ?: "/usr/bin/perl")
+#define TEST_PYTHON (g_getenv("TEST_PYTHON") ?: "/usr/bin/python3")
+#define TEST_JAVA (g_getenv("TEST_JAVA") ?: "/usr/lib/jvm/java-17-openjdk-amd64/bin/java")
