@@ -18,20 +18,20 @@ enum {
 	MAX_MAPLE_HEIGHT = 10,
 };
 
-static inline u32 maple_type(u64 tagged_node)
+static __always_inline u32 maple_type(u64 tagged_node)
 {
 	return tagged_node >> MAPLE_TYPE_SHIFT & MAPLE_TYPE_MASK;
 }
 
 /* The slot of this node that covers the address, or 0. */
-WALKER u64 maple_child(struct walk *w, u64 tagged_node, u64 address)
+static __always_inline u64 maple_child(struct walk *w, u64 tagged_node, u64 address)
 {
 	u32 type = maple_type(tagged_node);
 	u64 pivots = type == MAPLE_GAP_RANGE ? MAPLE_GAP_PIVOTS : MAPLE_PIVOTS;
 	const void *node = (const void *)(tagged_node & ~(u64)(MAPLE_NODE_BYTES - 1));
 	u64 slot = 0;
 
-	if (!w || type < MAPLE_LEAF || type > MAPLE_GAP_RANGE ||
+	if (type < MAPLE_LEAF || type > MAPLE_GAP_RANGE ||
 	    bpf_probe_read_kernel(w->scratch, MAPLE_NODE_BYTES, node))
 		return 0;
 	/* A pivot is its slot's last address. After the first, 0 stands for the node's last. */
@@ -44,11 +44,8 @@ WALKER u64 maple_child(struct walk *w, u64 tagged_node, u64 address)
 	return w->scratch[bounded(1 + pivots + slot, MAPLE_NODE_BYTES / 8)];
 }
 
-WALKER u64 find_vma(struct walk *w, u64 address)
+static __always_inline u64 find_vma(struct walk *w, u64 address)
 {
-	if (!w)
-		return 0;
-
 	struct mm_struct *mm = (struct mm_struct *)w->address_space;
 	u64 entry = (u64)BPF_CORE_READ(mm, mm_mt.ma_root);
 
@@ -62,7 +59,7 @@ WALKER u64 find_vma(struct walk *w, u64 address)
 	return 0;
 }
 
-static inline u64 hash_change_time(u64 hash, struct inode *inode)
+static __always_inline u64 hash_change_time(u64 hash, struct inode *inode)
 {
 	struct inode___6_1 *old = (void *)inode;
 	struct inode___6_7 *renamed = (void *)inode;
@@ -77,7 +74,7 @@ static inline u64 hash_change_time(u64 hash, struct inode *inode)
 			(u64)BPF_CORE_READ(inode, i_mtime_nsec) << 32);
 }
 
-WALKER u64 file_id(u64 file)
+static __always_inline u64 file_id(u64 file)
 {
 	struct inode *inode = BPF_CORE_READ((struct file *)file, f_inode);
 	u64 hash = hash_mix(BPF_CORE_READ(inode, i_sb, s_dev), 0);
@@ -113,7 +110,7 @@ WALKER int env_find_mapping(struct walk *w, u64 address)
 		mapping->file = VDSO_FILE;
 	}
 
-	const struct file_info *info = bpf_map_lookup_elem(&files, &mapping->file);
+	const struct file_info *info = bpf_map_lookup_elem(&files, &(u64){ mapping->file });
 
 	if (info)
 		mapping->info = *info;

@@ -4,6 +4,7 @@
 #include "registers_x86_64.h"
 #include "slot.h"
 #include "target.h"
+#include "walk/dispatch.h"
 
 /* Pushes the kernel addresses that bpf_get_stack left in w->scratch. */
 int push_kernel_frames(struct walk *w, u32 count);

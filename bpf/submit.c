@@ -121,12 +121,10 @@ WALKER int submit_stack(struct walk *w, u64 value)
 		return 0;
 	}
 
-	struct count_key *key = (struct count_key *)w->scratch;
+	struct count_key key = { stack->id, stack->thread };
 
-	key->stack = stack->id;
-	key->thread = stack->thread;
-	if (!(control.active_counts ? add_to(&counts_1, 1, key, value)
-				    : add_to(&counts_0, 0, key, value)))
+	if (!(control.active_counts ? add_to(&counts_1, 1, &key, value)
+				    : add_to(&counts_0, 0, &key, value)))
 		count_loss(LOST_COUNTS_FULL);
 	return 0;
 }

@@ -9,6 +9,8 @@ int env_load_runtime(struct walk *w, u64 file);
 /* Hands over w->symbol. False if it was lost. */
 int env_send_symbol(struct walk *w);
 
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 #ifdef __bpf__
 
 #include "maps.h"

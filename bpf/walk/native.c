@@ -1,5 +1,5 @@
 /* The native walk: from an address to its file, to that file's rule, to the caller. */
-#include "walk/runtimes.h"
+#include "walk/walk.h"
 
 /* 80 rows a node: four levels hold 40 million. */
 enum {
@@ -57,15 +57,11 @@ WALKER u64 unwind_rule_at(struct walk *w, u32 offset)
 	return rule.bits;
 }
 
-static inline int step_anonymous(struct walk *w, u64 address)
+WALKER int native_step_anonymous(struct walk *w)
 {
-	if (walk_bind_runtime(w, w->stack.runtime_address)) {
-		int step = step_generated_code(w);
-
-		if (step != NOT_GENERATED)
-			return step;
-	}
-	walk_push(w, RAW_ANONYMOUS, address, w->stack.thread.pid);
+	if (!w)
+		return STEP_DONE;
+	walk_push(w, RAW_ANONYMOUS, code_address(&w->stack.registers), w->stack.thread.pid);
 	return step_by_frame_pointer(w);
 }
 
@@ -82,7 +78,7 @@ WALKER int native_step(struct walk *w)
 	if (!walk_find_mapping(w, address) || !w->mapping.executable)
 		return native_end(w, END_NOT_CODE);
 	if (w->mapping.file == NO_FILE)
-		return step_anonymous(w, address);
+		return STEP_IN_NO_FILE;
 	if (w->mapping.info.runtime)
 		walk_bind_runtime(w, address);
 	if (!w->mapping.info.has_table) {

@@ -6,7 +6,7 @@
 /* Pushes the thread's language frames, leaf first, and gives an enum walk_end. */
 int ruby_walk(struct walk *w);
 
-static inline int walk_language_run(struct walk *w)
+static ALWAYS_INLINE int walk_language_run(struct walk *w)
 {
 	switch (w->runtime.kind) {
 	case RUNTIME_RUBY:
@@ -25,7 +25,7 @@ enum {
 };
 int ruby_step_generated(struct walk *w);
 
-static inline int step_generated_code(struct walk *w)
+static ALWAYS_INLINE int step_generated_code(struct walk *w)
 {
 	switch (w->runtime.kind) {
 	case RUNTIME_RUBY:

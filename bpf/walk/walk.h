@@ -3,8 +3,11 @@
  * for the host, against the small interface in env.h.
  *
  * The verifier shapes this code. It checks each non-static function once, on its own: so such a
- * function takes the walk and scalars, tests the walk for NULL and returns a scalar. Calls nest at
- * most 8 deep within 512 bytes of stack, so anything large lives in the walk.
+ * function takes the walk and scalars, tests the walk for NULL and returns a scalar. On Linux 6.1
+ * calls nest at most 8 deep within 512 bytes of stack, the entry program and each loop's turn
+ * included. So anything large lives in the walk, and a turn calls a step's phases one after
+ * another. Linux 6.1 takes a map's key or value only from the stack or a map, and so not from the
+ * walk.
  */
 #pragma once
 
@@ -77,17 +80,13 @@ struct walk {
 
 #include "walk/env.h"
 
-/* dispatch.c */
+/* state.c */
 
 /* Starts a walk with no frames. The caller then fills in stack.thread and stack.registers. */
 int walk_reset(struct walk *w, u64 epoch);
 /* Adds a frame, and folds it into the stack's id. */
 int walk_push(struct walk *w, u32 kind_and_flags, u64 id, u32 position);
 #define WITH_FLAGS(kind, flags) ((kind) | (flags) << 16)
-/* The native and the language run. hint is an address in the process's runtime, or 0. */
-int walk_user_stack(struct walk *w, u64 hint);
-/* The native run alone, from wherever the registers are. */
-int walk_native_run(struct walk *w, u64 hint);
 /* Makes the runtime whose code holds the address the walk's, unless it has one. True if it has. */
 int walk_bind_runtime(struct walk *w, u64 address);
 
@@ -120,9 +119,13 @@ u64 symbol_finish(struct walk *w);
 enum step {
 	STEP_ON,
 	STEP_DONE,
+	/* Only from native_step, which has then done nothing. */
+	STEP_IN_NO_FILE,
 };
 
 int native_step(struct walk *w);
+/* For code in no file that is not the runtime's either. */
+int native_step_anonymous(struct walk *w);
 /* Both give an enum step. */
 int native_end(struct walk *w, u32 end);
 int native_return(struct walk *w, u64 pc, u64 sp);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "walk/dispatch.h"
+
 struct host_walk {
 	struct walk walk; /* first, so that the walkers' pointer is also ours */
 	struct catalog *catalog;

@@ -57,7 +57,7 @@ static inline u64 position_key(const struct ruby_state *state)
 }
 
 /* Leaves the symbol and the line of the state's iseq, method and pc in w->remembered. */
-WALKER int ruby_describe_frame(struct walk *w, u64 method_flags)
+WALKER int ruby_describe_frame(struct walk *w)
 {
 	if (!w)
 		return 0;
@@ -65,6 +65,7 @@ WALKER int ruby_describe_frame(struct walk *w, u64 method_flags)
 	const struct ruby_state *state = ruby_state(w);
 	u32 old_flags = ruby_layout(w)->traits.old_flags;
 	u64 iseq_flags = ruby_flags(w, state->iseq);
+	u64 method_flags = ruby_flags(w, state->method);
 	bool old = (!state->iseq || (iseq_flags & old_flags) == old_flags) &&
 		   (!state->method || (method_flags & old_flags) == old_flags);
 
@@ -80,64 +81,76 @@ WALKER int ruby_describe_frame(struct walk *w, u64 method_flags)
 	return 0;
 }
 
-/* Looks in one scope for the frame's method. True, with w->remembered set, if it was there. */
+enum lookup {
+	NO_METHOD,
+	NEW_METHOD,
+	/* w->remembered has the frame's symbol and line. */
+	RECALLED,
+};
+
+/* Looks in one scope for the frame's method, and gives an enum lookup. */
 WALKER int ruby_try_scope(struct walk *w, u64 env)
 {
 	if (!w)
-		return false;
+		return NO_METHOD;
 
 	struct ruby_state *state = ruby_state(w);
 
 	state->method = window_peek(w, ENV_WINDOW, env + ENV_METHOD);
 	if (!state->method)
-		return false;
+		return NO_METHOD;
 	/* Only method entries are remembered, so a hit spares reading what this is. */
 	if (recall(w, position_key(state)))
-		return true;
+		return RECALLED;
 
 	u64 flags = ruby_flags(w, state->method);
 
 	if ((flags & INTERNAL_MASK) == INTERNAL_SPECIAL_VARIABLES) {
 		state->method = read_u64(w, state->method + SPECIAL_VARIABLES_METHOD);
 		if (state->method && recall(w, position_key(state)))
-			return true;
+			return RECALLED;
 		flags = ruby_flags(w, state->method);
 	}
-	if ((flags & INTERNAL_MASK) != INTERNAL_METHOD)
-		return false;
-	ruby_describe_frame(w, flags);
-	return true;
+	return (flags & INTERNAL_MASK) == INTERNAL_METHOD ? NEW_METHOD : NO_METHOD;
 }
 
-/* A block's method is that of the nearest enclosing scope that has one. */
-static inline void resolve_frame(struct walk *w, u64 env)
+/* A block's method is that of the nearest enclosing scope that has one. True if it is recalled. */
+WALKER int ruby_find_method(struct walk *w)
 {
+	if (!w)
+		return false;
+
+	u64 env = ruby_state(w)->env;
+
 	for (u32 depth = 0; depth < MAX_NESTED_SCOPES; depth++) {
-		if (ruby_try_scope(w, env))
-			return;
+		int found = ruby_try_scope(w, env);
+
+		if (found != NO_METHOD)
+			return found == RECALLED;
 		if (window_peek(w, ENV_WINDOW, env) & FLAG_LOCAL || w->fault)
 			break;
 		env = window_peek(w, ENV_WINDOW, env + ENV_PREVIOUS) & ~(u64)ENV_TAG_MASK;
 	}
 	ruby_state(w)->method = 0;
-	if (!recall(w, position_key(ruby_state(w))))
-		ruby_describe_frame(w, 0);
+	return recall(w, position_key(ruby_state(w)));
 }
 
-static inline void push_frame(struct walk *w, u64 env, u64 flags)
+WALKER int ruby_push_frame(struct walk *w)
 {
-	struct ruby_state *state = ruby_state(w);
-	u32 entry = flags & FLAG_FINISH && state->iseq ? RAW_ENTRY : 0;
+	if (!w)
+		return STEP_DONE;
 
-	if (state->hide_next) {
+	struct ruby_state *state = ruby_state(w);
+	u32 entry = state->env_flags & FLAG_FINISH && state->iseq ? RAW_ENTRY : 0;
+
+	if (state->hide_next)
 		walk_push(w, WITH_FLAGS(RAW_LANGUAGE, entry | RAW_HIDDEN), 0, 0);
-	} else {
-		resolve_frame(w, env);
+	else
 		walk_push(w, WITH_FLAGS(RAW_LANGUAGE, entry), w->fault ? 0 : w->remembered[0],
 			  w->remembered[1]);
-	}
-	state->hide_next =
-		(flags & MAGIC_MASK) == MAGIC_RESCUE && ruby_layout(w)->traits.folds_rescue;
+	state->hide_next = (state->env_flags & MAGIC_MASK) == MAGIC_RESCUE &&
+			   ruby_layout(w)->traits.folds_rescue;
+	return STEP_ON;
 }
 
 static inline int stop(struct ruby_state *state, enum walk_end end)
@@ -146,6 +159,11 @@ static inline int stop(struct ruby_state *state, enum walk_end end)
 	return STEP_DONE;
 }
 
+enum {
+	STEP_TO_SHOWN_FRAME = -1
+};
+
+/* Reads the next control frame into the state. */
 WALKER int ruby_step(struct walk *w)
 {
 	if (!w)
@@ -165,17 +183,18 @@ WALKER int ruby_step(struct walk *w)
 	state->pc = window_u64(w, FRAME_WINDOW, frame + at->frame_pc);
 	state->iseq = window_u64(w, FRAME_WINDOW, frame + at->frame_iseq);
 
+	state->env = window_u64(w, FRAME_WINDOW, frame + at->frame_env);
 	/* An environment moves to the heap when a Proc captures it. */
-	u64 env = window_u64(w, FRAME_WINDOW, frame + at->frame_env);
-	u64 flags = env - state->stack < state->stack_end - state->stack
-			    ? window_u64(w, ENV_WINDOW, env)
-			    : read_u64(w, env);
+	state->env_flags = state->env - state->stack < state->stack_end - state->stack
+				   ? window_u64(w, ENV_WINDOW, state->env)
+				   : read_u64(w, state->env);
 
-	switch (w->fault ? 0 : flags & MAGIC_MASK) {
+	u64 magic = w->fault ? 0 : state->env_flags & MAGIC_MASK;
+
+	switch (magic) {
 	case MAGIC_C_FUNCTION:
 		state->iseq = state->pc = 0;
-		push_frame(w, env, flags);
-		return STEP_ON;
+		return STEP_TO_SHOWN_FRAME;
 	case MAGIC_METHOD:
 	case MAGIC_BLOCK:
 	case MAGIC_CLASS:
@@ -183,9 +202,7 @@ WALKER int ruby_step(struct walk *w)
 	case MAGIC_EVAL:
 	case MAGIC_RESCUE:
 		/* A top frame with no pc stands for C code, such as an extension's Init. */
-		if (state->pc || (flags & MAGIC_MASK) != MAGIC_TOP)
-			push_frame(w, env, flags);
-		return STEP_ON;
+		return state->pc || magic != MAGIC_TOP ? STEP_TO_SHOWN_FRAME : STEP_ON;
 	case MAGIC_C_BLOCK:
 	case MAGIC_DUMMY:
 		return STEP_ON;
@@ -194,7 +211,18 @@ WALKER int ruby_step(struct walk *w)
 	}
 }
 
-DEFINE_LOOP(repeat_ruby_step, ruby_step)
+static ALWAYS_INLINE int ruby_turn(struct walk *w)
+{
+	int step = ruby_step(w);
+
+	if (step != STEP_TO_SHOWN_FRAME)
+		return step;
+	if (!ruby_find_method(w))
+		ruby_describe_frame(w);
+	return ruby_push_frame(w);
+}
+
+DEFINE_LOOP(repeat_ruby_turn, ruby_turn)
 
 static inline void push_thread_name(struct walk *w, u64 name)
 {
@@ -208,7 +236,7 @@ static inline void push_thread_name(struct walk *w, u64 name)
 	walk_push(w, RAW_THREAD_NAME, w->remembered[0], 0);
 }
 
-WALKER int ruby_walk_context(struct walk *w, u64 ec)
+ALWAYS_INLINE int ruby_walk_context(struct walk *w, u64 ec)
 {
 	if (!w || !ec)
 		return END_NO_THREAD_STATE;
@@ -232,7 +260,7 @@ WALKER int ruby_walk_context(struct walk *w, u64 ec)
 	push_thread_name(w, read_u64(w, thread + at->thread_name));
 	state->hide_next = false;
 	state->end = END_TRUNCATED;
-	repeat_ruby_step(w, MAX_CONTROL_FRAMES);
+	repeat_ruby_turn(w, MAX_CONTROL_FRAMES);
 	return (int)state->end;
 }
 

@@ -16,12 +16,6 @@ enum {
 	ITEMS_PER_ID = 2,    /* ID_ENTRY_SIZE: its string, then its symbol */
 };
 
-WALKER u64 ruby_flags(struct walk *w, u64 object)
-{
-	/* nil, false, Fixnums and the like are not pointers. */
-	return w && object >= PAGE_BYTES && object % 8 == 0 ? read_u64(w, object) : 0;
-}
-
 WALKER u64 ruby_array_item(struct walk *w, u64 array, u64 index)
 {
 	u64 flags = ruby_flags(w, array);

@@ -35,7 +35,8 @@ struct ruby_state {
 	u32 may_remember;
 
 	/* The frame being named. */
-	u32 line;
+	u64 env;
+	u64 env_flags;
 	u64 iseq;
 	u64 pc;
 	u64 method;
@@ -73,13 +74,18 @@ u64 ruby_frame_symbol(struct walk *w);
 u32 ruby_frame_line(struct walk *w);
 
 /* objects.c. Each gives 0 or false for anything but what it expects. */
-u64 ruby_flags(struct walk *w, u64 object);
 u64 ruby_array_item(struct walk *w, u64 array, u64 index);
 u64 ruby_id_string(struct walk *w, u64 id);
 int ruby_add_string(struct walk *w, u32 part, u64 string);
 
 /* classes.c: adds the path of the class, or of a singleton class's module. False if it has none. */
 int ruby_add_class(struct walk *w, u64 klass);
+
+/* 0 for nil, false, Fixnums and the like, which are not pointers. */
+static ALWAYS_INLINE u64 ruby_flags(struct walk *w, u64 object)
+{
+	return object >= PAGE_BYTES && object % 8 == 0 ? read_u64(w, object) : 0;
+}
 
 static inline u64 ruby_read_global(struct walk *w, const struct ruby_global *global)
 {

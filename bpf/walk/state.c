@@ -1,5 +1,5 @@
-/* The order of a walk: native frames first, which show the runtime, and then that runtime's. */
-#include "walk/runtimes.h"
+/* A walk's own state: its frames so far, and its runtime. */
+#include "walk/walk.h"
 
 WALKER int walk_reset(struct walk *w, u64 epoch)
 {
@@ -44,38 +44,4 @@ WALKER int walk_bind_runtime(struct walk *w, u64 address)
 	w->runtime_mapping = w->mapping;
 	w->bias = w->mapping.start - w->mapping.offset - w->runtime.code_displacement;
 	return true;
-}
-
-DEFINE_LOOP(repeat_native_step, native_step)
-
-WALKER int walk_native_run(struct walk *w, u64 hint)
-{
-	if (!w)
-		return 0;
-
-	u32 first = w->frame_count;
-
-	w->stack.runtime_address = hint;
-	w->stack.native_end = END_TRUNCATED;
-	repeat_native_step(w, MAX_NATIVE_FRAMES);
-	w->stack.native_count = w->frame_count - first;
-	return 0;
-}
-
-WALKER int walk_user_stack(struct walk *w, u64 hint)
-{
-	if (!w)
-		return 0;
-	walk_native_run(w, hint);
-	/* A whole native stack that never enters the runtime has no language frames. */
-	if (w->stack.native_end != END_WHOLE)
-		walk_bind_runtime(w, hint);
-	if (!w->stack.runtime_file)
-		return 0;
-
-	u32 first = w->frame_count;
-
-	w->stack.language_end = walk_language_run(w);
-	w->stack.language_count = w->frame_count - first;
-	return 0;
 }
