@@ -11,6 +11,7 @@ static const struct command {
 	{ "record", "take stacks from running programs", record_command },
 	{ "report", "convert, merge and query saved profiles", report_command },
 	{ "diff", "show what changed between two profiles", diff_command },
+	{ "top", "show a live table of processes and functions", top_command },
 	{ "layout", "print the offsets of a Ruby build that has DWARF", layout_command },
 };
 

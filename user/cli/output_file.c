@@ -77,6 +77,14 @@ struct output_file *output_file_open_new(const char *stem, const char *suffix, G
 	return attach_stream(file, open_temporary(file), error) ? g_steal_pointer(&file) : NULL;
 }
 
+struct output_file *output_file_open_dated(GError **error)
+{
+	g_autoptr(GDateTime) now = g_date_time_new_now_local();
+	g_autofree char *stem = g_date_time_format(now, "wholestack-%Y%m%d-%H%M%S");
+
+	return output_file_open_new(stem, ".pb.gz", error);
+}
+
 /* Creates an empty file under the first free name, for the commit to replace. */
 static bool claim_name(struct output_file *file)
 {

@@ -15,6 +15,8 @@ struct output_file *output_file_open(const char *path, GError **error);
 /* Replaces nothing: if STEMSUFFIX exists at the commit, the name becomes STEM-2SUFFIX, and so on.
  */
 struct output_file *output_file_open_new(const char *stem, const char *suffix, GError **error);
+/* The same for a saved profile in the current folder, named after the time. */
+struct output_file *output_file_open_dated(GError **error);
 const char *output_file_path(const struct output_file *file);
 FILE *output_file_stream(const struct output_file *file);
 /* Reports any error that writing to the stream met. */

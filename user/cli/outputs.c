@@ -69,10 +69,7 @@ static bool add_output(struct outputs *outputs, const struct format *format,
 
 static bool open_automatic_copy(struct outputs *outputs, GError **error)
 {
-	g_autoptr(GDateTime) now = g_date_time_new_now_local();
-	g_autofree char *stem = g_date_time_format(now, "wholestack-%Y%m%d-%H%M%S");
-
-	outputs->automatic_copy = output_file_open_new(stem, ".pb.gz", error);
+	outputs->automatic_copy = output_file_open_dated(error);
 	return add_output(outputs, &pprof_format, outputs->automatic_copy);
 }
 

@@ -2,18 +2,24 @@
 
 #include "failure.h"
 
+static const char *const frames_names[] = {
+	[VIEW_MIXED] = "mixed",
+	[VIEW_ALL] = "all",
+	[VIEW_LANGUAGE] = "lang",
+	[VIEW_NATIVE] = "native",
+};
+
+const char *view_frames_name(enum view_frames frames)
+{
+	return frames_names[frames];
+}
+
 static gboolean parse_frames(const char *option, const char *value, gpointer data, GError **error)
 {
-	static const char *const names[] = {
-		[VIEW_MIXED] = "mixed",
-		[VIEW_ALL] = "all",
-		[VIEW_LANGUAGE] = "lang",
-		[VIEW_NATIVE] = "native",
-	};
 	struct view_options *options = data;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-		if (g_str_equal(value, names[i])) {
+	for (size_t i = 0; i < G_N_ELEMENTS(frames_names); i++) {
+		if (g_str_equal(value, frames_names[i])) {
 			options->frames = i;
 			return true;
 		}

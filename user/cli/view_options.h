@@ -8,3 +8,5 @@ void add_view_options(GOptionContext *context, struct view_options *options);
 
 /* Compiles an option's regular expression. An earlier one in *pattern stays as an alternative. */
 bool parse_pattern(const char *option, const char *text, GRegex **pattern, GError **error);
+/* As --frames spells it. */
+const char *view_frames_name(enum view_frames frames);

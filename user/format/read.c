@@ -21,9 +21,8 @@ bool input_add_sample(struct input *input, struct profile *profile, uint32_t thr
 		if (values[i] < 0)
 			return failed(error, "a value is negative, as in a difference of profiles: "
 					     "give the two profiles to 'wholestack diff'");
-		if (values[i] > PROFILE_MAX_TOTAL - input->totals[i])
+		if (values[i] > PROFILE_MAX_TOTAL - profile->totals[i])
 			return failed(error, "the values add up to more than the limit of 2^62");
-		input->totals[i] += values[i];
 	}
 	profile_add_sample(profile, thread, profile_add_stack(profile, stack->frames, stack->depth),
 			   values);

@@ -22,7 +22,6 @@ struct profile *profile_read(const char *path, GPtrArray *warnings, GError **err
 struct input {
 	gzFile file;
 	GPtrArray *warnings;
-	int64_t totals[PROFILE_MAX_VALUES];
 	uint64_t frames_in_stacks;
 };
 

@@ -2,11 +2,7 @@
 
 int64_t profile_total(const struct profile *profile, unsigned value_index)
 {
-	int64_t total = 0;
-
-	for (guint i = 0; i < profile->samples->len; i++)
-		total += profile_sample(profile, i)->values[value_index];
-	return total;
+	return profile->totals[value_index];
 }
 
 void profile_add_samples(struct profile *into, const struct profile *from, const int *sources)

@@ -231,8 +231,10 @@ void profile_add_sample(struct profile *profile, uint32_t thread, uint32_t stack
 {
 	struct sample *sample = find_sample(profile, thread, stack);
 
-	for (unsigned i = 0; i < profile->value_count; i++)
+	for (unsigned i = 0; i < profile->value_count; i++) {
 		sample->values[i] += values[i];
+		profile->totals[i] += values[i];
+	}
 }
 
 int profile_find_value(const struct profile *profile, const char *name)

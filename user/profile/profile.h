@@ -88,6 +88,8 @@ struct profile {
 	GPtrArray *threads;
 	GPtrArray *stacks;
 	GPtrArray *samples;
+	/* The sum of each value over all samples. */
+	int64_t totals[PROFILE_MAX_VALUES];
 
 	struct profile_index *index;
 };

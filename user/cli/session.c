@@ -1,0 +1,157 @@
+#include "cli/session.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+
+/* Cuts the arguments at --, and gives what follows it, or NULL. */
+static char **split_command(int *argc, char **argv)
+{
+	for (int i = 1; i < *argc; i++) {
+		if (g_str_equal(argv[i], "--")) {
+			*argc = i;
+			argv[i] = NULL;
+			return argv + i + 1;
+		}
+	}
+	return NULL;
+}
+
+bool session_parse(struct session *session, GOptionContext *context, int argc, char **argv,
+		   GError **error)
+{
+	g_autofree char *duration = NULL;
+	const GOptionEntry entries[] = {
+		{ "duration", 'd', 0, G_OPTION_ARG_STRING, &duration,
+		  "Stop after TIME: 30, 30s, 500ms, 5m", "TIME" },
+		G_OPTION_ENTRY_NULL,
+	};
+
+	add_target_options(context, &session->request);
+	add_event_options(context, &session->request);
+	g_option_context_add_main_entries(context, entries, NULL);
+	session->command = split_command(&argc, argv);
+	if (!parse_options(context, &argc, &argv, error))
+		return false;
+	if (argc > 1)
+		return misused(error, "'%s' is not an option: put -- before a command to run",
+			       argv[1]);
+	if (session->command && !*session->command)
+		return misused(error, "nothing follows --: give a command to run");
+	return request_finish(&session->request, session->command, error) &&
+	       (!duration || parse_duration("-d", duration, &session->duration, error));
+}
+
+bool session_fork(struct session *session, bool stdout_is_data, GError **error)
+{
+	struct target *target = &session->request.target;
+
+	if (!session->command)
+		return true;
+	target->expected_files = launch_expected_files(session->command[0]);
+	session->launch = launch_new(session->command, stdout_is_data, error);
+	if (session->launch)
+		g_array_append_val(target->pids, session->launch->pid);
+	return session->launch;
+}
+
+static int catch_signals(void)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	return signalfd(-1, &signals, SFD_CLOEXEC);
+}
+
+bool session_start(struct session *session, GError **error)
+{
+	session->signals = catch_signals();
+	session->recording =
+		recording_new(&session->request.target, &session->request.event, error);
+	if (!session->recording)
+		return false;
+	recording_start(session->recording);
+	if (session->launch && !launch_release(session->launch, error))
+		return false;
+	session->end = session->duration ? g_get_monotonic_time() + session->duration : G_MAXINT64;
+	return true;
+}
+
+enum {
+	SIGNALS,
+	COMMAND,
+	RECORDS,
+	INPUT,
+	WATCHED
+};
+
+static void watch(const struct session *session, int input, struct pollfd fds[WATCHED])
+{
+	fds[SIGNALS] = (struct pollfd){ session->signals, POLLIN };
+	fds[COMMAND] = (struct pollfd){ session->launch ? session->launch->exit_fd : -1, POLLIN };
+	fds[RECORDS] = (struct pollfd){ session->recording ? recording_fd(session->recording) : -1,
+					POLLIN };
+	fds[INPUT] = (struct pollfd){ input, POLLIN };
+}
+
+bool session_run(struct session *session, gint64 until, int input)
+{
+	struct pollfd fds[WATCHED];
+	bool paused = false;
+
+	watch(session, input, fds);
+	while (g_get_monotonic_time() < session->end && !fds[SIGNALS].revents &&
+	       !fds[COMMAND].revents && !recording_target_exited(session->recording)) {
+		if (paused)
+			return true;
+
+		gint64 left = MIN(until, session->end) - g_get_monotonic_time();
+		int timeout = (int)CLAMP(left / 1000 + 1, 0, RECORDING_POLL_MS);
+
+		/* A signal, such as that of a resized terminal, may have something for the caller.
+		 */
+		paused = (poll(fds, WATCHED, timeout) < 0 && errno == EINTR && input >= 0) ||
+			 fds[INPUT].revents || g_get_monotonic_time() >= until;
+		recording_poll(session->recording);
+	}
+	recording_stop(session->recording);
+	return false;
+}
+
+/* A terminal sends its signals to the command too. Those sent to the profiler are passed on. */
+static void take_signal(const struct session *session)
+{
+	struct signalfd_siginfo signal;
+
+	if (read(session->signals, &signal, sizeof(signal)) == sizeof(signal) &&
+	    signal.ssi_code != SI_KERNEL)
+		kill(session->launch->pid, (int)signal.ssi_signo);
+}
+
+int session_finish(struct session *session)
+{
+	struct pollfd fds[WATCHED];
+
+	g_clear_pointer(&session->recording, recording_free);
+	if (!session->launch)
+		return 0;
+	watch(session, -1, fds);
+	while (poll(fds, WATCHED, -1) < 0 || !fds[COMMAND].revents)
+		if (fds[SIGNALS].revents)
+			take_signal(session);
+	return launch_wait(session->launch);
+}
+
+void session_clear(struct session *session)
+{
+	g_clear_pointer(&session->recording, recording_free);
+	g_clear_pointer(&session->launch, launch_free);
+	request_clear(&session->request);
+}
