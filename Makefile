@@ -43,7 +43,7 @@ $(SKELETON): $(BUILD)/wholestack.bpf.o
 # The program. The walkers are compiled a second time, for the host.
 
 PACKAGES := glib-2.0 libbpf libelf libdw json-c libprotobuf-c zlib libdeflate ncursesw
-SOURCES := $(wildcard user/*/*.c user/runtime/*/*.c bpf/walk/*.c bpf/walk/*/*.c)
+SOURCES := $(wildcard user/*/*.c user/*/*/*.c bpf/walk/*.c bpf/walk/*/*.c)
 PPROF_CODE := $(BUILD)/generated/pprof.pb-c
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(PPROF_CODE).o
 LIBRARY := $(BUILD)/libwholestack.a

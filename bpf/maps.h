@@ -29,7 +29,7 @@ extern volatile struct control control;
 	DEFINE_MAP(name, BPF_MAP_TYPE_HASH, BPF_F_NO_PREALLOC, key_type, sizeof(value_type),       \
 		   entries)
 #define DEFINE_COUNTS(name)                                                                        \
-	DEFINE_MAP(name, BPF_MAP_TYPE_HASH, 0, struct count_key, sizeof(u64), MAX_COUNTS)
+	DEFINE_MAP(name, BPF_MAP_TYPE_HASH, 0, struct count_key, sizeof(struct amount), MAX_COUNTS)
 
 enum {
 	SENT_IDS = 1 << 16

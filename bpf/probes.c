@@ -9,6 +9,6 @@ int on_usdt(void *context)
 {
 	/* At random, so that no rhythm of the target can fall in step with it. */
 	if (settings.interval == 1 || bpf_get_prandom_u32() % settings.interval == 0)
-		take_sample(context, false, 1);
+		take_sample(context, false, settings.interval);
 	return 0;
 }

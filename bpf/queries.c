@@ -11,8 +11,7 @@ SEC("raw_tp")
 int identify_file(struct bpf_raw_tracepoint_args *context)
 {
 	u64 address = context->args[0];
-	int slot = slot_claim();
-	struct walk *w = slot >= 0 ? slot_walk(slot) : NULL;
+	struct walk *w = walk_claim();
 
 	control.identified_file = NO_FILE;
 	if (!w)
@@ -20,7 +19,7 @@ int identify_file(struct bpf_raw_tracepoint_args *context)
 	w->address_space = (u64)bpf_get_current_task_btf()->mm;
 	if (env_find_mapping(w, address))
 		control.identified_file = w->mapping.file;
-	slot_release(slot);
+	walk_release(w);
 	return 0;
 }
 

@@ -8,8 +8,10 @@
 
 /* Pushes the kernel addresses that bpf_get_stack left in w->scratch. */
 int push_kernel_frames(struct walk *w, u32 count);
-/* Sends what user space lacks of the stack, and adds the value to its count. */
-int submit_stack(struct walk *w, u64 value);
+/* Sends what user space lacks of the stack. Its id, or 0 after counting the loss. */
+u64 submit_frames(struct walk *w);
+/* It may be called long after the walk, for the id of any stack that was submitted. */
+int add_count(const struct count_key *key, const struct amount *amount);
 
 static __always_inline void walk_task(struct walk *w, struct task_struct *task,
 				      struct tracked_process *process)
@@ -30,16 +32,18 @@ static __always_inline void walk_task(struct walk *w, struct task_struct *task,
 	}
 }
 
-/* Inlined, because only the entry program may pass its context to a helper. */
-static __always_inline void take_sample(void *context, bool with_kernel_frames, u64 value)
+/*
+ * Walks the current thread. NULL if it is no target, or the sample is lost; else the caller ends
+ * with walk_release. Inlined, because only the entry program may pass its context to a helper.
+ */
+static __always_inline struct walk *walk_current(void *context, bool with_kernel_frames)
 {
 	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
 	struct tracked_process *process = find_target(task);
-	int slot = process ? slot_claim() : -1;
-	struct walk *w = slot >= 0 ? slot_walk(slot) : NULL;
+	struct walk *w = process ? walk_claim() : NULL;
 
 	if (!w)
-		return;
+		return NULL;
 	walk_reset(w, process->epoch);
 	describe_thread(task, &w->stack.thread);
 	if (with_kernel_frames) {
@@ -48,6 +52,21 @@ static __always_inline void take_sample(void *context, bool with_kernel_frames, 
 		push_kernel_frames(w, bytes > 0 ? bytes / sizeof(u64) : 0);
 	}
 	walk_task(w, bpf_get_current_task_btf(), process);
-	submit_stack(w, value);
-	slot_release(slot);
+	return w;
+}
+
+/*
+ * Submits the walk's stack, and counts one sample with two values. The entry program's stack is
+ * part of every chain of calls, so the key and the amount are kept off it.
+ */
+int count_walk(struct walk *w, u64 leaf, s64 first, s64 second);
+
+static __always_inline void take_sample(void *context, bool with_kernel_frames, s64 value)
+{
+	struct walk *w = walk_current(context, with_kernel_frames);
+
+	if (w) {
+		count_walk(w, 0, value, 0);
+		walk_release(w);
+	}
 }

@@ -6,12 +6,18 @@
 /* A free slot's number, or -1 after counting the loss. */
 int slot_claim(void);
 
-static inline struct walk *slot_walk(u32 slot)
+/* NULL if all are in use. */
+static __always_inline struct walk *walk_claim(void)
 {
-	return bpf_map_lookup_elem(&slots, &slot);
+	u32 slot = slot_claim();
+	struct walk *w = bpf_map_lookup_elem(&slots, &slot);
+
+	if (w)
+		w->slot = slot;
+	return w;
 }
 
-static inline void slot_release(u32 slot)
+static inline void walk_release(const struct walk *w)
 {
-	__sync_fetch_and_add(&control.slot_turns[bounded(slot, MAX_SLOTS)], 1);
+	__sync_fetch_and_add(&control.slot_turns[bounded(w->slot, MAX_SLOTS)], 1);
 }

@@ -80,51 +80,78 @@ WALKER int send_unfinished(struct walk *w)
 		copy_pages(w, MAX_COPIED_BYTES / PAGE_BYTES);
 	}
 
-	u64 bytes = record_bytes(w);
+	u64 bytes = record_bytes(w), id = w->stack.id;
 
 	w->stack.type = RECORD_UNFINISHED;
+	w->stack.id = hash_mix(hash_mix(w->stack.id, w->slot), bpf_ktime_get_ns());
 	if (bytes <= sizeof(w->stack) + FRAME_BYTES && send(&w->stack, bytes, true))
 		return true;
 	w->stack.type = RECORD_STACK;
+	w->stack.id = id;
 	w->stack.copied_bytes = 0;
 	return false;
 }
 
-static __always_inline int add_to(void *counts, u32 which, const struct count_key *key, u64 value)
+WALKER u64 submit_frames(struct walk *w)
 {
-	u64 *count = bpf_map_lookup_elem(counts, key);
+	if (!w)
+		return 0;
 
-	if (!count && !bpf_map_update_elem(counts, key, &value, BPF_NOEXIST)) {
+	struct raw_stack *stack = &w->stack;
+
+	if (stack->native_end == END_UNKNOWN_FILE && send_unfinished(w))
+		return stack->id;
+
+	u64 bytes = record_bytes(w);
+
+	walk_seal(w);
+	if (bytes <= sizeof(*stack) + FRAME_BYTES &&
+	    send_once(stack->id, stack, bytes, w->unchecked))
+		return stack->id;
+	count_loss(LOST_RING_FULL);
+	return 0;
+}
+
+static __always_inline bool add_to(void *counts, u32 which, const struct count_key *key,
+				   const struct amount *amount)
+{
+	struct amount *sum = bpf_map_lookup_elem(counts, key);
+
+	if (!sum && !bpf_map_update_elem(counts, key, amount, BPF_NOEXIST)) {
 		if (__sync_fetch_and_add(&control.counts_used[which], 1) == MAX_COUNTS / 2)
 			wake_user_space();
 		return true;
 	}
 	/* Another CPU may have just added the key. */
-	count = count ?: bpf_map_lookup_elem(counts, key);
-	if (count)
-		__sync_fetch_and_add(count, value);
-	return count != NULL;
+	sum = sum ?: bpf_map_lookup_elem(counts, key);
+	if (!sum)
+		return false;
+	__sync_fetch_and_add(&sum->samples, amount->samples);
+	for (u32 i = 0; i < MAX_VALUES; i++)
+		__sync_fetch_and_add(&sum->values[i], amount->values[i]);
+	return true;
 }
 
-WALKER int submit_stack(struct walk *w, u64 value)
+WALKER int add_count(const struct count_key *key, const struct amount *amount)
 {
-	if (!w || (w->stack.native_end == END_UNKNOWN_FILE && send_unfinished(w)))
+	if (!key || !amount)
 		return 0;
 
-	struct raw_stack *stack = &w->stack;
-	u64 bytes = record_bytes(w);
+	struct count_key own_key = *key;
+	struct amount own_amount = *amount;
 
-	walk_seal(w);
-	if (bytes > sizeof(*stack) + FRAME_BYTES ||
-	    !send_once(stack->id, stack, bytes, w->unchecked)) {
-		count_loss(LOST_RING_FULL);
-		return 0;
-	}
-
-	struct count_key key = { stack->id, stack->thread };
-
-	if (!(control.active_counts ? add_to(&counts_1, 1, &key, value)
-				    : add_to(&counts_0, 0, &key, value)))
+	if (!(control.active_counts ? add_to(&counts_1, 1, &own_key, &own_amount)
+				    : add_to(&counts_0, 0, &own_key, &own_amount)))
 		count_loss(LOST_COUNTS_FULL);
+	return 0;
+}
+
+WALKER int count_walk(struct walk *w, u64 leaf, s64 first, s64 second)
+{
+	u64 stack = submit_frames(w);
+
+	if (w && stack)
+		add_count(&(struct count_key){ stack, w->stack.thread, leaf },
+			  &(struct amount){ 1, { first, second } });
 	return 0;
 }

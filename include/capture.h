@@ -60,6 +60,19 @@ struct control {
 struct count_key {
 	u64 stack;
 	struct raw_thread thread;
+	/* 0, or what the event shows below the stack. The event's name_leaf says what it means. */
+	u64 leaf;
+};
+
+enum {
+	MAX_VALUES = 4
+};
+
+struct amount {
+	/* How many stacks were taken. The summary and the statistics count these. */
+	u64 samples;
+	/* Those that the event declares, already scaled by its interval. */
+	s64 values[MAX_VALUES];
 };
 
 /* A process of the target, keyed by the kernel's own id for it. */

@@ -76,7 +76,7 @@ enum record_type {
 	RECORD_SYMBOL,
 	/* The frames of a stack that the counts know by its id. */
 	RECORD_STACK,
-	/* One sample, in no count, whose native walk user space must finish. */
+	/* The same, but user space must finish its native walk. Its id is used only once. */
 	RECORD_UNFINISHED,
 };
 

@@ -70,6 +70,7 @@ struct walk {
 
 	/* For the environment. */
 	u64 address_space;
+	u64 slot;
 	u64 scratch[128];
 
 	struct raw_symbol symbol;

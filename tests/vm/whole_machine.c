@@ -15,7 +15,7 @@ START_TEST(records_the_whole_guest)
 	assert_whole(&all, 0.95);
 	assert_share(folded_select(all.folded, "^ruby;"),
 		     ";Kernel#loop;block in <main>.*;Busy#work", 0.9);
-	assert_share(folded_select(all.folded, "^dd;"), ";read;.*;urandom_read_iter_\\[k\\]", 0.8);
+	assert_share(folded_select(all.folded, "^dd;"), ";read;.*;vfs_read_\\[k\\]", 0.8);
 }
 END_TEST
 

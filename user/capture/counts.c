@@ -28,7 +28,8 @@ void drain_counts(struct wholestack_bpf *bpf, struct harvest *harvest)
 	u32 filled = __atomic_fetch_xor(&control->active_counts, 1, __ATOMIC_SEQ_CST);
 	int fd = bpf_map__fd(filled ? bpf->maps.counts_1 : bpf->maps.counts_0);
 	struct count_key keys[BATCH];
-	u64 values[BATCH], position;
+	struct amount values[BATCH];
+	u64 position;
 	int end = 0;
 
 	wait_for_walks(control);
@@ -40,6 +41,6 @@ void drain_counts(struct wholestack_bpf *bpf, struct harvest *harvest)
 		end = bpf_map_lookup_and_delete_batch(fd, from, &position, keys, values, &count,
 						      NULL);
 		for (u32 i = 0; (!end || end == -ENOENT) && i < count; i++)
-			harvest_add_count(harvest, &keys[i], values[i]);
+			harvest_add_count(harvest, &keys[i], &values[i]);
 	}
 }

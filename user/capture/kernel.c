@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "capture/event_type.h"
 #include "capture/preflight.h"
 #include "wholestack.skel.h"
 
@@ -36,6 +37,23 @@ static u64 identify_address(const struct wholestack_bpf *bpf, const void *addres
 		       : NO_FILE;
 }
 
+/* Any other program belongs to an event. */
+static bool is_always_loaded(const struct wholestack_bpf *bpf, const struct bpf_program *program)
+{
+	const struct bpf_program *const always[] = {
+		bpf->progs.on_fork,         bpf->progs.on_exec,
+		bpf->progs.on_exit,         bpf->progs.on_free,
+		bpf->progs.adopt_processes, bpf->progs.snapshot_threads,
+		bpf->progs.locate_profiler, bpf->progs.set_runtime_address,
+		bpf->progs.identify_file,
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(always); i++)
+		if (program == always[i])
+			return true;
+	return false;
+}
+
 static void configure(struct wholestack_bpf *bpf, const struct target *target,
 		      const struct event *event, u64 cgroup_id)
 {
@@ -46,8 +64,10 @@ static void configure(struct wholestack_bpf *bpf, const struct target *target,
 	bpf_map__set_max_entries(bpf->maps.slots, slots);
 	bpf_map__set_max_entries(bpf->maps.wanted_pids, target->pids ? target->pids->len : 1);
 	/* The verifier's time goes mostly to the walkers, once for each program that calls them. */
-	bpf_program__set_autoload(bpf->progs.on_tick, event->kind == EVENT_CPU);
-	bpf_program__set_autoload(bpf->progs.on_usdt, event->kind == EVENT_USDT);
+	for (struct bpf_program *program = NULL;
+	     (program = bpf_object__next_program(bpf->obj, program));)
+		bpf_program__set_autoload(program, is_always_loaded(bpf, program));
+	event->type->configure(event, bpf);
 	bpf_program__set_autoattach(bpf->progs.adopt_processes, false);
 	bpf_program__set_autoattach(bpf->progs.snapshot_threads, false);
 }
@@ -210,14 +230,18 @@ static u64 map_bytes(const struct bpf_map *map)
 
 struct kernel_cost kernel_measure_cost(const struct wholestack_bpf *bpf)
 {
-	const struct bpf_program *program =
-		bpf_program__autoload(bpf->progs.on_tick) ? bpf->progs.on_tick : bpf->progs.on_usdt;
-	struct bpf_prog_info info = { 0 };
+	struct kernel_cost cost = { 0 };
 
-	bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &(u32){ sizeof(info) });
+	for (struct bpf_program *program = NULL;
+	     (program = bpf_object__next_program(bpf->obj, program));) {
+		struct bpf_prog_info info = { 0 };
 
-	struct kernel_cost cost = { 0, info.run_cnt, info.run_time_ns };
-
+		if (is_always_loaded(bpf, program) || !bpf_program__autoload(program))
+			continue;
+		bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &(u32){ sizeof(info) });
+		cost.runs += info.run_cnt;
+		cost.run_ns += info.run_time_ns;
+	}
 	for (const struct bpf_map *map = NULL; (map = bpf_object__next_map(bpf->obj, map));)
 		cost.map_bytes += map_bytes(map);
 	return cost;

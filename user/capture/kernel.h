@@ -23,7 +23,7 @@ GArray *kernel_snapshot_threads(struct wholestack_bpf *bpf, GError **error);
 
 struct kernel_cost {
 	u64 map_bytes;
-	/* Of the event's program. Both stay 0 unless something has BPF statistics switched on. */
+	/* Of the event's programs. Both stay 0 unless something has BPF statistics switched on. */
 	u64 runs;
 	u64 run_ns;
 };

@@ -5,21 +5,13 @@
 
 #include "capture/counts.h"
 #include "capture/survey.h"
-#include "capture/triggers.h"
 #include "stack/finisher.h"
 #include "wholestack.skel.h"
 
 struct recording {
-	const struct target *target;
-	const struct event *event;
-	struct wholestack_bpf *bpf;
+	struct capture capture;
 	struct ring_buffer *ring;
-	GPtrArray *triggers;
-
-	struct catalog *catalog;
-	struct harvest *harvest;
 	struct finisher *finisher; /* NULL once stopped */
-	struct layout_checker *checker;
 	struct namer *namer;
 
 	struct recording_stats stats;
@@ -35,10 +27,10 @@ static int on_record(void *context, void *record, size_t size)
 
 	switch (*(const u32 *)record) {
 	case RECORD_SYMBOL:
-		harvest_add_symbol(recording->harvest, record);
+		harvest_add_symbol(recording->capture.harvest, record);
 		return 0;
 	case RECORD_STACK:
-		harvest_add_stack(recording->harvest, stack);
+		harvest_add_stack(recording->capture.harvest, stack);
 		break;
 	case RECORD_UNFINISHED:
 		recording->stats.finished_late++;
@@ -48,7 +40,7 @@ static int on_record(void *context, void *record, size_t size)
 	default:
 		return 0;
 	}
-	layout_checker_try(recording->checker, stack->runtime_file, stack->thread.tid,
+	layout_checker_try(recording->capture.checker, stack->runtime_file, stack->thread.tid,
 			   stack->runtime_address);
 	return 0;
 }
@@ -64,19 +56,21 @@ static void raise_descriptor_limit(void)
 	}
 }
 
+static void detach(gpointer link)
+{
+	bpf_link__destroy(link);
+}
+
 static bool attach(struct recording *recording, GError **error)
 {
-	struct survey survey = { recording->bpf,     recording->target,  recording->event,
-				 recording->catalog, recording->checker, recording->triggers };
+	const struct event_type *type = recording->capture.event->type;
 
-	recording->ring = ring_buffer__new(bpf_map__fd(recording->bpf->maps.ring), on_record,
-					   recording, NULL);
+	recording->ring = ring_buffer__new(bpf_map__fd(recording->capture.bpf->maps.ring),
+					   on_record, recording, NULL);
 	if (!recording->ring)
 		return failed(error, "cannot map the ring buffer: %s", g_strerror(errno));
-	return survey_target(&survey, error) &&
-	       (recording->event->kind != EVENT_CPU ||
-		attach_clocks(recording->bpf, recording->event->frequency, recording->triggers,
-			      error));
+	return survey_target(&recording->capture, error) &&
+	       (!type->attach || type->attach(&recording->capture, error));
 }
 
 struct recording *recording_new(const struct target *target, const struct event *event,
@@ -92,28 +86,29 @@ struct recording *recording_new(const struct target *target, const struct event 
 	g_autoptr(Recording) recording = g_new0(struct recording, 1);
 	struct catalog_hooks hooks = kernel_catalog_hooks(bpf);
 
-	recording->target = target;
-	recording->event = event;
-	recording->bpf = bpf;
-	recording->triggers = triggers_new();
-	recording->catalog = catalog_new(&hooks);
-	recording->harvest = harvest_new();
-	recording->finisher = finisher_new(recording->catalog, recording->harvest);
-	recording->checker = layout_checker_new(recording->catalog);
-	recording->namer = namer_new(recording->catalog, recording->harvest);
+	recording->capture.target = target;
+	recording->capture.event = event;
+	recording->capture.bpf = bpf;
+	recording->capture.links = g_ptr_array_new_with_free_func(detach);
+	recording->capture.catalog = catalog_new(&hooks);
+	recording->capture.harvest = harvest_new();
+	recording->finisher = finisher_new(recording->capture.catalog, recording->capture.harvest);
+	recording->capture.checker = layout_checker_new(recording->capture.catalog);
+	recording->namer = namer_new(recording->capture.catalog, recording->capture.harvest,
+				     event->type->name_leaf);
 	return attach(recording, error) ? g_steal_pointer(&recording) : NULL;
 }
 
 void recording_free(struct recording *recording)
 {
-	g_ptr_array_unref(recording->triggers);
+	g_ptr_array_unref(recording->capture.links);
 	g_clear_pointer(&recording->finisher, finisher_free);
 	namer_free(recording->namer);
-	layout_checker_free(recording->checker);
-	harvest_free(recording->harvest);
-	catalog_free(recording->catalog);
+	layout_checker_free(recording->capture.checker);
+	harvest_free(recording->capture.harvest);
+	catalog_free(recording->capture.catalog);
 	ring_buffer__free(recording->ring);
-	kernel_unload(recording->bpf);
+	kernel_unload(recording->capture.bpf);
 	g_free(recording);
 }
 
@@ -126,7 +121,7 @@ static void begin_period(struct recording *recording)
 void recording_start(struct recording *recording)
 {
 	begin_period(recording);
-	kernel_control(recording->bpf)->recording = true;
+	kernel_control(recording->capture.bpf)->recording = true;
 }
 
 int recording_fd(const struct recording *recording)
@@ -137,7 +132,7 @@ int recording_fd(const struct recording *recording)
 /* Counts first: every stack that they name is in the ring by then. */
 static void drain(struct recording *recording)
 {
-	drain_counts(recording->bpf, recording->harvest);
+	drain_counts(recording->capture.bpf, recording->capture.harvest);
 	ring_buffer__consume(recording->ring);
 	recording->next_drain =
 		g_get_monotonic_time() + RECORDING_POLL_MS * G_TIME_SPAN_MILLISECOND;
@@ -145,7 +140,7 @@ static void drain(struct recording *recording)
 
 void recording_poll(struct recording *recording)
 {
-	const volatile struct control *control = kernel_control(recording->bpf);
+	const volatile struct control *control = kernel_control(recording->capture.bpf);
 
 	ring_buffer__consume(recording->ring);
 	if (g_get_monotonic_time() >= recording->next_drain ||
@@ -155,13 +150,13 @@ void recording_poll(struct recording *recording)
 
 bool recording_target_exited(const struct recording *recording)
 {
-	return recording->target->kind == TARGET_PROCESSES &&
-	       kernel_control(recording->bpf)->living <= 0;
+	return recording->capture.target->kind == TARGET_PROCESSES &&
+	       kernel_control(recording->capture.bpf)->living <= 0;
 }
 
 void recording_stop(struct recording *recording)
 {
-	kernel_control(recording->bpf)->recording = false;
+	kernel_control(recording->capture.bpf)->recording = false;
 	recording->stop_time = g_get_monotonic_time();
 	/* Once for each map: a walk that began before the stop may count in either. */
 	drain(recording);
@@ -171,19 +166,22 @@ void recording_stop(struct recording *recording)
 
 struct profile *recording_take_profile(struct recording *recording, bool lines)
 {
-	const struct event *event = recording->event;
-	bool by_clock = event->kind == EVENT_CPU;
-	struct profile *profile = profile_new(
-		event->name, &(struct value_type){ by_clock ? "samples" : "hits", "count" }, 1);
+	const struct event *event = recording->capture.event;
+	const struct value_type *values = event->type->values;
+	unsigned value_count = 1;
 
-	profile->period_ns = by_clock ? 1000000000 / event->frequency : 0;
+	while (value_count < MAX_VALUES && values[value_count].name)
+		value_count++;
+
+	struct profile *profile = profile_new(event->name, values, value_count);
+
+	profile->period_ns = event->type->has_clock ? 1000000000 / event->frequency : 0;
 	profile->start_ns = recording->period_start_since_epoch * 1000;
 	profile->duration_ns =
 		((recording->stop_time ?: g_get_monotonic_time()) - recording->period_start) * 1000;
 	begin_period(recording);
 	drain(recording);
-	namer_fill(recording->namer, profile, lines, MAX(event->interval, 1),
-		   &recording->stats.tally);
+	namer_fill(recording->namer, profile, lines, &recording->stats.tally);
 	return profile;
 }
 
@@ -192,14 +190,14 @@ struct recording_stats recording_stats(const struct recording *recording)
 	struct recording_stats stats = recording->stats;
 
 	for (u32 i = 0; i < LOSS_KINDS; i++)
-		stats.lost[i] = kernel_control(recording->bpf)->lost[i];
-	stats.cost = kernel_measure_cost(recording->bpf);
+		stats.lost[i] = kernel_control(recording->capture.bpf)->lost[i];
+	stats.cost = kernel_measure_cost(recording->capture.bpf);
 	return stats;
 }
 
 char **recording_warnings(const struct recording *recording)
 {
-	g_autoptr(GPtrArray) files = catalog_files(recording->catalog);
+	g_autoptr(GPtrArray) files = catalog_files(recording->capture.catalog);
 	GPtrArray *warnings = g_ptr_array_new();
 
 	for (guint i = 0; i < files->len; i++) {

@@ -15,20 +15,15 @@ struct target {
 	char *cgroup;
 };
 
-enum event_kind {
-	EVENT_CPU,
-	EVENT_USDT,
-};
-
 struct event {
-	enum event_kind kind;
+	const struct event_type *type;
 	/* As the user gave it. */
 	char *name;
-	/* EVENT_CPU: samples a second on each CPU. */
+	/* For an event that has a clock: samples a second on each CPU. */
 	u32 frequency;
 	/* A probe takes about one hit in this many. */
 	u32 interval;
-	/* EVENT_USDT. Without a file, every file of the target is searched. */
+	/* For a probe. Without a file, every file of the target is searched. */
 	char *file;
 	char *provider;
 	char *probe;

@@ -1,17 +1,6 @@
-/* Learns the target as it is before the first sample, and plants the event's probes in it. */
+/* Learns the target as it is before the first sample, and shows the event each of its files. */
 #pragma once
 
-#include "capture/kernel.h"
-#include "stack/layout_check.h"
+#include "capture/event_type.h"
 
-struct survey {
-	struct wholestack_bpf *bpf;
-	const struct target *target;
-	const struct event *event;
-	struct catalog *catalog;
-	struct layout_checker *checker;
-	/* Probes are added to it. */
-	GPtrArray *triggers;
-};
-
-bool survey_target(const struct survey *survey, GError **error);
+bool survey_target(struct capture *capture, GError **error);

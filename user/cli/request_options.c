@@ -1,5 +1,7 @@
 #include "cli/request_options.h"
 
+#include "capture/event_type.h"
+
 enum {
 	DEFAULT_FREQUENCY = 99,
 	MAX_FREQUENCY = 100000,
@@ -21,9 +23,11 @@ void add_target_options(GOptionContext *context, struct request *request)
 
 void add_event_options(GOptionContext *context, struct request *request)
 {
+	g_autofree char *events =
+		g_strconcat("When to take a stack (default cpu): ", event_type_list(), NULL);
 	const GOptionEntry entries[] = {
 		{ "event", 'e', 0, G_OPTION_ARG_FILENAME, &request->event.name,
-		  "When to take a stack: cpu (default) or usdt:[FILE:]PROVIDER:NAME", "EVENT" },
+		  g_intern_string(events), "EVENT" },
 		{ "frequency", 'F', 0, G_OPTION_ARG_STRING, &request->frequency,
 		  "Samples a second on each CPU (default 99)", "HZ" },
 		{ "interval", 'i', 0, G_OPTION_ARG_STRING, &request->interval,
@@ -80,41 +84,25 @@ static bool finish_target(struct request *request, bool has_command, GError **er
 	return !request->pid_lists || parse_pids(request->pid_lists, target->pids, error);
 }
 
-static bool parse_event(struct event *event, GError **error)
-{
-	g_autoptr(GRegex) usdt =
-		g_regex_new("^usdt:(?:(.+):)?([^:/]+):([^:/]+)$", G_REGEX_RAW, 0, NULL);
-	g_autoptr(GMatchInfo) match = NULL;
-
-	if (g_str_equal(event->name, "cpu"))
-		return true;
-	if (!g_regex_match(usdt, event->name, 0, &match))
-		return misused(error, "unknown event '%s': use cpu or usdt:[FILE:]PROVIDER:NAME",
-			       event->name);
-	event->kind = EVENT_USDT;
-	event->file = g_match_info_fetch(match, 1);
-	event->provider = g_match_info_fetch(match, 2);
-	event->probe = g_match_info_fetch(match, 3);
-	if (!*event->file)
-		g_clear_pointer(&event->file, g_free);
-	return true;
-}
-
 static bool finish_event(struct request *request, GError **error)
 {
 	struct event *event = &request->event;
 
 	event->name = event->name ?: g_strdup("cpu");
+	event->type = event_type_find(event->name);
+	if (!event->type)
+		return misused(error, "unknown event '%s': use one of %s", event->name,
+			       event_type_list());
 	event->frequency = DEFAULT_FREQUENCY;
-	event->interval = 1;
-	if (!parse_event(event, error))
+	event->interval = MAX(event->type->interval, 1);
+	if (!event->type->interval && request->interval)
+		return misused(error, "-i is for probes, and %s takes no -i%s", event->name,
+			       event->type->has_clock ? ": set its rate with -F" : "");
+	if (!event->type->has_clock && request->frequency)
+		return misused(error, "-F is for events with a clock, and %s has none%s",
+			       event->name, event->type->interval ? ": thin it out with -i" : "");
+	if (event->type->parse && !event->type->parse(event, &request->target, error))
 		return false;
-	if (event->kind == EVENT_CPU && request->interval)
-		return misused(error, "-i is for probes: set the rate of the cpu event with -F");
-	if (event->kind != EVENT_CPU && request->frequency)
-		return misused(error, "-F is for the cpu event: thin out a probe with -i");
-	if (event->kind == EVENT_USDT && request->target.kind != TARGET_PROCESSES)
-		return misused(error, "%s needs a process: give -p PID or -- COMMAND", event->name);
 	return (!request->frequency ||
 		parse_number("-F", request->frequency, MAX_FREQUENCY, &event->frequency, error)) &&
 	       (!request->interval ||

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <sys/resource.h>
 
+#include "capture/event_type.h"
 #include "cli/command.h"
 
 static u64 dropped(const struct recording_stats *stats)
@@ -48,9 +49,7 @@ void print_summary(const struct recording_stats *stats, const struct profile *pr
 		    tally->unnamed, dropped(stats));
 	else
 		say("0 samples in %.1f s: %s", seconds,
-		    profile->period_ns
-			    ? "the target used too little CPU; record for longer, or raise -F"
-			    : "the probe never fired");
+		    event_type_find(profile->event)->when_empty);
 	if (all && whole < 99)
 		say("warning: %.1f%% of the stacks are incomplete: %s", 100 - whole, remedy(stats));
 	if (stats->lost[LOST_PROCESS])

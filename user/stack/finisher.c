@@ -38,7 +38,7 @@ static void run_job(gpointer data, gpointer context)
 		host_walk_find_runtime(finisher->catalog, process);
 		return;
 	}
-	harvest_add_sample(finisher->harvest, host_walk_finish(finisher->walk, process, sample));
+	harvest_add_stack(finisher->harvest, host_walk_finish(finisher->walk, process, sample));
 	g_atomic_int_add(&finisher->waiting_bytes, -(gint)job->size);
 }
 
@@ -100,8 +100,8 @@ void finisher_add(struct finisher *finisher, const struct raw_stack *unfinished,
 	if (has_room && still_maps(finisher->last_scan, unfinished))
 		push_job(finisher, unfinished, size);
 	else
-		harvest_add_sample(finisher->harvest,
-				   host_walk_finish(finisher->giving_up, NULL, unfinished));
+		harvest_add_stack(finisher->harvest,
+				  host_walk_finish(finisher->giving_up, NULL, unfinished));
 }
 
 void finisher_free(struct finisher *finisher)

@@ -12,14 +12,14 @@ struct harvest {
 
 struct count {
 	struct count_key key;
-	u64 value;
+	struct amount amount;
 };
 
 static guint count_hash(gconstpointer data)
 {
 	const struct count_key *key = data;
 
-	return hash_mix(key->stack, key->thread.tid);
+	return hash_mix(key->stack ^ key->leaf, key->thread.tid);
 }
 
 static gboolean count_equal(gconstpointer a, gconstpointer b)
@@ -72,22 +72,19 @@ void harvest_add_stack(struct harvest *harvest, const struct raw_stack *stack)
 		  sizeof(*stack) + raw_stack_depth(stack) * sizeof(struct raw_frame));
 }
 
-void harvest_add_count(struct harvest *harvest, const struct count_key *key, u64 value)
+void harvest_add_count(struct harvest *harvest, const struct count_key *key,
+		       const struct amount *amount)
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&harvest->lock);
 	struct count *count = g_hash_table_lookup(harvest->counts, key);
 
-	if (count)
-		count->value += value;
-	else
-		g_hash_table_add(harvest->counts,
-				 g_memdup2(&(struct count){ *key, value }, sizeof(*count)));
-}
-
-void harvest_add_sample(struct harvest *harvest, const struct raw_stack *stack)
-{
-	harvest_add_stack(harvest, stack);
-	harvest_add_count(harvest, &(struct count_key){ stack->id, stack->thread }, 1);
+	if (!count) {
+		count = g_memdup2(&(struct count){ *key }, sizeof(*count));
+		g_hash_table_add(harvest->counts, count);
+	}
+	count->amount.samples += amount->samples;
+	for (u32 i = 0; i < MAX_VALUES; i++)
+		count->amount.values[i] += amount->values[i];
 }
 
 const struct raw_symbol *harvest_find_symbol(struct harvest *harvest, u64 id)
@@ -108,7 +105,7 @@ GArray *harvest_take_counts(struct harvest *harvest)
 	while (g_hash_table_iter_next(&iterator, (gpointer *)&count, NULL)) {
 		struct harvested item = { count->key.thread,
 					  g_hash_table_lookup(harvest->stacks, &count->key.stack),
-					  count->value };
+					  count->key.leaf, count->amount };
 
 		if (item.stack) {
 			g_array_append_val(taken, item);

@@ -11,7 +11,8 @@ struct harvested {
 	struct raw_thread thread;
 	/* It lives as long as the harvest. */
 	const struct raw_stack *stack;
-	u64 value;
+	u64 leaf;
+	struct amount amount;
 };
 
 struct harvest *harvest_new(void);
@@ -20,9 +21,8 @@ void harvest_free(struct harvest *harvest);
 /* Each copies its argument, unless it already has that id. */
 void harvest_add_symbol(struct harvest *harvest, const struct raw_symbol *symbol);
 void harvest_add_stack(struct harvest *harvest, const struct raw_stack *stack);
-void harvest_add_count(struct harvest *harvest, const struct count_key *key, u64 value);
-/* A stack that user space walked: one sample of the thread in its header. */
-void harvest_add_sample(struct harvest *harvest, const struct raw_stack *stack);
+void harvest_add_count(struct harvest *harvest, const struct count_key *key,
+		       const struct amount *amount);
 
 const struct raw_symbol *harvest_find_symbol(struct harvest *harvest, u64 id);
 /* Removes the counts whose stacks have arrived, and gives them as struct harvested. */

@@ -145,7 +145,7 @@ const struct raw_stack *host_walk_finish(struct host_walk *host, const struct pr
 
 	host->unfinished = unfinished;
 	w->stack = *unfinished;
-	w->stack.id = w->stack.runtime_file = w->stack.copied_bytes = 0;
+	w->stack.runtime_file = w->stack.copied_bytes = 0;
 	push_frames(w, frames, walked);
 	if (process) {
 		if (unfinished->runtime_file)
@@ -159,6 +159,6 @@ const struct raw_stack *host_walk_finish(struct host_walk *host, const struct pr
 		w->stack.runtime_file = unfinished->runtime_file;
 	else if (w->stack.runtime_file)
 		w->stack.language_end = END_NO_THREAD_STATE;
-	walk_seal(w);
+	w->stack.id = unfinished->id;
 	return &w->stack;
 }

@@ -7,6 +7,7 @@ struct namer {
 	struct catalog *catalog;
 	struct harvest *harvest;
 	struct frame_names *names;
+	name_leaf_function *name_leaf;
 };
 
 /* A raw stack taken apart. Links are root first. */
@@ -39,9 +40,10 @@ static const char *const end_marks[] = {
 	[END_BAD_LANGUAGE_FRAME] = "[unwind failed: unreadable language frame]",
 };
 
-struct namer *namer_new(struct catalog *catalog, struct harvest *harvest)
+struct namer *namer_new(struct catalog *catalog, struct harvest *harvest,
+			name_leaf_function *name_leaf)
 {
-	struct namer namer = { catalog, harvest, frame_names_new(catalog, harvest) };
+	struct namer namer = { catalog, harvest, frame_names_new(catalog, harvest), name_leaf };
 
 	return g_memdup2(&namer, sizeof(namer));
 }
@@ -211,8 +213,20 @@ static void add_to_tally(struct tally *tally, const struct named_stack *stack, u
 	tally->unnamed_frames += samples * stack->unnamed_frames;
 }
 
-void namer_fill(struct namer *namer, struct profile *profile, bool lines, u32 scale,
-		struct tally *tally)
+static uint32_t add_leaf(struct namer *namer, struct profile *profile, uint32_t stack_id, u64 leaf)
+{
+	const struct stack *stack = profile_stack(profile, stack_id);
+	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	g_autoptr(GPtrArray) marks = g_ptr_array_new_with_free_func(g_free);
+
+	g_array_append_vals(ids, stack->frames, stack->depth);
+	namer->name_leaf(namer->harvest, leaf, marks);
+	for (guint i = 0; i < marks->len; i++)
+		frame_names_append_mark(namer->names, marks->pdata[i], ids);
+	return profile_add_stack(profile, (uint32_t *)ids->data, ids->len);
+}
+
+void namer_fill(struct namer *namer, struct profile *profile, bool lines, struct tally *tally)
 {
 	g_autoptr(GArray) counts = harvest_take_counts(namer->harvest);
 	g_autoptr(GHashTable) stacks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -228,7 +242,9 @@ void namer_fill(struct namer *namer, struct profile *profile, bool lines, u32 sc
 			g_hash_table_insert(stacks, (gpointer)count->stack, stack);
 		}
 		profile_add_sample(profile, add_thread(profile, &count->thread, stack->thread_name),
-				   stack->id, &(int64_t){ (int64_t)count->value * scale });
-		add_to_tally(tally, stack, count->value);
+				   count->leaf ? add_leaf(namer, profile, stack->id, count->leaf)
+					       : stack->id,
+				   (const int64_t *)count->amount.values);
+		add_to_tally(tally, stack, count->amount.samples);
 	}
 }

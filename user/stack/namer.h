@@ -18,12 +18,16 @@ struct tally {
 	u64 unnamed_frames;
 };
 
-struct namer *namer_new(struct catalog *catalog, struct harvest *harvest);
+/* Adds the marks that a count's leaf stands for, outermost first, as strings for g_free. */
+typedef void name_leaf_function(struct harvest *harvest, u64 leaf, GPtrArray *marks);
+
+/* name_leaf may be NULL if no count has a leaf. */
+struct namer *namer_new(struct catalog *catalog, struct harvest *harvest,
+			name_leaf_function *name_leaf);
 void namer_free(struct namer *namer);
 
-/* Moves the harvest's counts to the profile, each times scale, and adds them to the tally. */
-void namer_fill(struct namer *namer, struct profile *profile, bool lines, u32 scale,
-		struct tally *tally);
+/* Moves the harvest's counts to the profile, and adds them to the tally. */
+void namer_fill(struct namer *namer, struct profile *profile, bool lines, struct tally *tally);
 
 typedef struct namer Namer;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Namer, namer_free)

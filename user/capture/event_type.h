@@ -1,0 +1,48 @@
+/* The kinds of event. Each is a trigger in bpf/, a file in events/ and a row in event_type.c. */
+#pragma once
+
+#include "capture/request.h"
+#include "stack/layout_check.h"
+#include "stack/namer.h"
+
+/* What an event works with while it is recorded. The recording owns it all. */
+struct capture {
+	const struct target *target;
+	const struct event *event;
+	struct wholestack_bpf *bpf;
+	struct catalog *catalog;
+	struct harvest *harvest;
+	struct layout_checker *checker;
+	/* Every struct bpf_link in here is detached when the recording is freed. */
+	GPtrArray *links;
+};
+
+/* Any function but configure may be NULL. */
+struct event_type {
+	/* A name that ends in a colon is a prefix, and parse reads the rest. */
+	const char *name;
+	const char *usage;
+	/* What a count's values mean. The first is the default of views. */
+	struct value_type values[MAX_VALUES];
+	/* It takes -F. */
+	bool has_clock;
+	/* The default of -i; 0 if it does not take that. */
+	u32 interval;
+	/* What it likely means that nothing was recorded. */
+	const char *when_empty;
+
+	bool (*parse)(struct event *event, const struct target *target, GError **error);
+	/* Before the load: switches on its programs, and sets their settings and maps' sizes. */
+	void (*configure)(const struct event *event, struct wholestack_bpf *bpf);
+	/* For each file of code that a named process has, or is expected to have, at the start. */
+	bool (*attach_file)(struct capture *capture, u32 pid, struct code_file *file,
+			    GError **error);
+	/* Once, after all the files. */
+	bool (*attach)(struct capture *capture, GError **error);
+	name_leaf_function *name_leaf;
+};
+
+/* The type that an -e argument asks for, or NULL. */
+const struct event_type *event_type_find(const char *name);
+/* Every type's usage, for messages. */
+const char *event_type_list(void);

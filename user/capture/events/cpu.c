@@ -1,0 +1,22 @@
+/* -e cpu */
+#include "capture/clocks.h"
+#include "wholestack.skel.h"
+
+static void configure(G_GNUC_UNUSED const struct event *event, struct wholestack_bpf *bpf)
+{
+	bpf_program__set_autoload(bpf->progs.on_tick, true);
+}
+
+static bool attach(struct capture *capture, GError **error)
+{
+	return attach_clocks(capture, capture->bpf->progs.on_tick, error);
+}
+
+const struct event_type cpu_event = {
+	.name = "cpu",
+	.values = { { "samples", "count" } },
+	.has_clock = true,
+	.when_empty = "the target used too little CPU; record for longer, or raise -F",
+	.configure = configure,
+	.attach = attach,
+};
