@@ -5,12 +5,15 @@
 
 /* Pushes the thread's language frames, leaf first, and gives an enum walk_end. */
 int ruby_walk(struct walk *w);
+int python_walk(struct walk *w);
 
 static ALWAYS_INLINE int walk_language_run(struct walk *w)
 {
 	switch (w->runtime.kind) {
 	case RUNTIME_RUBY:
 		return ruby_walk(w);
+	case RUNTIME_PYTHON:
+		return python_walk(w);
 	default:
 		return END_WHOLE;
 	}

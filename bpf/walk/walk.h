@@ -33,7 +33,7 @@ struct window {
 enum {
 	RECENT_MAPPINGS = 8,
 	WINDOWS = 2,
-	RUNTIME_STATE_BYTES = 1024,
+	RUNTIME_STATE_BYTES = 2048,
 	MEMO_ENTRIES = 1 << 16,
 };
 

@@ -32,6 +32,10 @@ enum reference_kind {
 	REFERENCE_CALL,
 	/* A global that is read or written, or whose address is taken. */
 	REFERENCE_DATA,
+	/* A conditional jump out of the range, as to a part that was split off the function. */
+	REFERENCE_BRANCH,
+	/* A constant that is moved. In a file that is not position-independent it may be an address. */
+	REFERENCE_NUMBER,
 };
 
 struct code_reference {

@@ -100,6 +100,17 @@ static void add_references(struct elf_file *file, const struct instruction *at,
 			g_array_append_val(references, call);
 		return;
 	}
+	if (at->is.meta.category == ZYDIS_CATEGORY_COND_BR) {
+		struct code_reference jump = { REFERENCE_BRANCH, fixed_address(at, at->operands) };
+
+		if (!range_contains(&range, jump.address))
+			g_array_append_val(references, jump);
+	} else if (at->is.mnemonic == ZYDIS_MNEMONIC_MOV &&
+		   at->operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+		struct code_reference number = { REFERENCE_NUMBER, at->operands[1].imm.value.u };
+
+		g_array_append_val(references, number);
+	}
 	for (u32 i = 0; i < at->is.operand_count_visible; i++) {
 		const ZydisDecodedOperand *operand = &at->operands[i];
 		struct code_reference data = { REFERENCE_DATA, fixed_address(at, operand),

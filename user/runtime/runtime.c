@@ -1,9 +1,11 @@
 #include "runtime/runtime.h"
 
 extern const struct runtime ruby_runtime;
+extern const struct runtime python_runtime;
 
 static const struct runtime *const runtimes[] = {
 	&ruby_runtime,
+	&python_runtime,
 };
 
 const struct runtime *runtime_recognise(struct elf_file *file)
@@ -27,10 +29,12 @@ struct runtime_image *runtime_examine(const struct runtime *runtime, struct elf_
 	image->raw.code_displacement = code - offset;
 	image->entry_functions = g_array_new(FALSE, FALSE, sizeof(struct address_range));
 	image->loop_functions = g_array_new(FALSE, FALSE, sizeof(struct address_range));
+	image->collector_functions = g_array_new(FALSE, FALSE, sizeof(struct address_range));
 	if (!runtime->examine(image, file, debug_file, error))
 		return NULL;
 	ranges_sort(image->entry_functions);
 	ranges_sort(image->loop_functions);
+	ranges_sort(image->collector_functions);
 	return g_steal_pointer(&image);
 }
 
@@ -38,6 +42,7 @@ void runtime_image_free(struct runtime_image *image)
 {
 	g_array_unref(image->entry_functions);
 	g_array_unref(image->loop_functions);
+	g_array_unref(image->collector_functions);
 	g_free(image);
 }
 

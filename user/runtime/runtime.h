@@ -17,6 +17,8 @@ struct runtime_image {
 	 */
 	GArray *entry_functions;
 	GArray *loop_functions;
+	/* [gc] is shown above a call of these. It stays empty if the walker pushes that mark. */
+	GArray *collector_functions;
 };
 
 /* The strings are the caller's to free. */
@@ -46,6 +48,8 @@ struct runtime {
 	/* A regular expression for the folders that libraries live in, which short paths leave out.
 	 */
 	const char *library_folders;
+	/* Entry functions that call one another are as many entries, not the parts of one. */
+	bool entry_calls_itself;
 
 	/* Fills in the image. debug_file may be NULL. The error says why it cannot be walked. */
 	bool (*examine)(struct runtime_image *image, struct elf_file *file,

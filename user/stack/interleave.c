@@ -10,7 +10,8 @@ static guint next_entry(const GArray *native, guint from)
 {
 	for (; from < native->len; from++)
 		if (link_at(native, from)->role == ROLE_ENTRY &&
-		    (from == 0 || link_at(native, from - 1)->role != ROLE_ENTRY))
+		    (from == 0 || link_at(native, from)->enters_anew ||
+		     link_at(native, from - 1)->role != ROLE_ENTRY))
 			break;
 	return from;
 }

@@ -20,6 +20,8 @@ struct link {
 	/* A native frame's function; for a language frame, the native one that implements it. */
 	u64 file;
 	u64 function;
+	/* It is an entry of its own, even if an entry function called it. */
+	bool enters_anew;
 };
 
 /* Arrays are of struct link, root first. */

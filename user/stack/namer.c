@@ -76,6 +76,7 @@ static struct link native_link(struct namer *namer, const struct code_file *runt
 		link.function = frame_names_function(namer->names, raw->id, raw->position);
 	}
 	link.role = role_of(runtime, &link);
+	link.enters_anew = runtime && runtime->runtime->entry_calls_itself;
 	return link;
 }
 
@@ -136,6 +137,12 @@ static void take_apart(struct namer *namer, const struct raw_stack *stack, struc
 	reconcile(parts);
 }
 
+static bool is_collector(const struct code_file *runtime, const struct link *link)
+{
+	return link->role == ROLE_RUNTIME &&
+	       ranges_find(runtime->image->collector_functions, link->function);
+}
+
 static void name_frames(struct namer *namer, const struct parts *parts, struct named_stack *named,
 			GArray *ids)
 {
@@ -144,13 +151,17 @@ static void name_frames(struct namer *namer, const struct parts *parts, struct n
 	u32 previous_kind = RAW_KERNEL;
 
 	for (guint i = 0; i < links->len; i++) {
-		const struct raw_frame *raw = g_array_index(links, struct link, i).raw;
+		const struct link *link = &g_array_index(links, struct link, i);
+		const struct raw_frame *raw = link->raw;
 
 		/* Generated code has no names to tell its frames apart. */
 		if (raw->flags & RAW_HIDDEN ||
 		    (raw->kind == RAW_GENERATED && previous_kind == raw->kind))
 			continue;
 		previous_kind = raw->kind;
+		if (is_collector(parts->runtime, link))
+			frame_names_append(namer->names, NULL,
+					   &(struct raw_frame){ MARK_GC, .kind = RAW_MARK }, ids);
 		named->language_frames += raw->kind == RAW_LANGUAGE;
 		named->unnamed_frames +=
 			!frame_names_append(namer->names, parts->runtime, raw, ids);

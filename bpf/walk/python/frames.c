@@ -1,0 +1,177 @@
+/* The walk over a thread's frames, which yields what Python's own traceback would. */
+#include "walk/python/python.h"
+#include "walk/runtimes.h"
+
+enum {
+	/* enum _frameowner: from this value on, a frame is the interpreter's own. */
+	OWNED_BY_INTERPRETER = 3,
+	/* From 3.14, the low bits of a _PyStackRef say how the reference is counted. */
+	REFERENCE_TAG_MASK = 3,
+	/* _PyCodeArray.entries */
+	COPIES_ENTRIES = 8,
+	/* In place of a symbol, for a frame that is not shown. */
+	NOT_SHOWN = 1,
+};
+
+/* What the frame's position counts from. */
+static inline u64 first_instruction(struct walk *w, u64 code)
+{
+	const struct python_offsets *at = python_at(w);
+	u32 copy = at->frame_copy ? python_small_field(w, at->frame_copy) : 0;
+
+	if (!copy)
+		return code + at->code_instructions;
+	return read_u64(w, read_u64(w, code + at->code_copies) + COPIES_ENTRIES + 8 * (u64)copy);
+}
+
+WALKER int python_read_frame(struct walk *w, u64 address)
+{
+	if (!w || address % 8 || !python_copy_all(w, address, python_layout(w)->frame_bytes))
+		return false;
+
+	const struct python_traits *traits = &python_layout(w)->traits;
+	const struct python_offsets *at = python_at(w);
+	struct python_frame *frame = &python_state(w)->frame;
+	u64 position = python_small_field(w, at->frame_position);
+	u8 role = python_small_field(w, at->frame_role);
+
+	frame->previous = python_field(w, at->frame_previous);
+	frame->code = python_field(w, at->frame_code) & ~(u64)REFERENCE_TAG_MASK;
+	if (traits->frames == PYTHON_ENTRY_FRAMES)
+		frame->flags = role >= OWNED_BY_INTERPRETER ? RAW_ENTRY | RAW_HIDDEN : 0;
+	else
+		frame->flags = traits->frames == PYTHON_EVERY_FRAME_ENTERS || role ? RAW_ENTRY : 0;
+	if (traits->position_bytes)
+		frame->offset = (s64)(s32)position * traits->position_bytes;
+	else if (!(frame->flags & RAW_HIDDEN))
+		frame->offset = (s64)(position - first_instruction(w, frame->code));
+	return true;
+}
+
+/* From 3.13, a specialised call of a class puts such a frame under that of __init__. */
+static inline bool is_trampoline(const struct python_code *code)
+{
+	return code->name == code->file && !code->first_line;
+}
+
+/* Works out the symbol and line of the state's frame and code, and leaves them in w->remembered. */
+static inline void describe_frame(struct walk *w, u64 key)
+{
+	if (is_trampoline(&python_state(w)->code)) {
+		w->remembered[0] = NOT_SHOWN;
+		w->remembered[1] = 0;
+		memo_store(w, key);
+		return;
+	}
+
+	int line = python_frame_line(w);
+
+	w->remembered[0] = python_code_symbol(w);
+	w->remembered[1] = line == PYTHON_LINE_NOT_READ ? 0 : line;
+	if (w->remembered[0] && line != PYTHON_LINE_NOT_READ)
+		memo_store(w, key);
+}
+
+/* False if the frame has no code object. */
+static inline bool push_frame(struct walk *w)
+{
+	const struct python_frame *frame = &python_state(w)->frame;
+	struct python_digest *known = python_digest_slot(w, frame->code);
+	bool is_known = frame->code && known->address == frame->code;
+
+	if (!is_known) {
+		if (!python_read_code(w, frame->code))
+			return false;
+		*known = (struct python_digest){ frame->code, python_code_digest(w) };
+	}
+
+	/* The same table means different lines to different versions. */
+	u64 key = hash_mix(known->digest ^ w->stack.runtime_file, frame->offset);
+
+	if (!known->digest) {
+		w->remembered[0] = w->remembered[1] = 0;
+	} else if (!memo_find(w, key)) {
+		if (is_known && !python_read_code(w, frame->code))
+			return false;
+		describe_frame(w, key);
+	}
+	if (w->remembered[0] != NOT_SHOWN)
+		walk_push(w, WITH_FLAGS(RAW_LANGUAGE, frame->flags), w->remembered[0],
+			  w->remembered[1]);
+	return true;
+}
+
+static inline int stop(struct python_state *state, enum walk_end end)
+{
+	state->end = end;
+	return STEP_DONE;
+}
+
+static inline const struct python_thread *walked_thread(const struct python_state *state)
+{
+	return &state->threads[bounded(state->thread_index, PYTHON_MAX_STATES)];
+}
+
+/*
+ * 3.11 and 3.12 publish a _PyCFrame some instructions before they fill it in. What was left there
+ * may be a generator that has since been unlinked, and must not pass for the whole stack.
+ */
+static inline bool ended_too_soon(struct walk *w)
+{
+	const struct python_state *state = python_state(w);
+	u64 cframe = walked_thread(state)->cframe;
+
+	if (!cframe || state->entries > 1)
+		return false;
+
+	u64 outer = read_u64(w, cframe + python_at(w)->cframe_previous);
+
+	return read_u64(w, outer + python_at(w)->cframe_frame) != 0;
+}
+
+static inline int enter_thread(struct python_state *state, u32 index)
+{
+	if (index >= state->thread_count)
+		return stop(state, END_WHOLE);
+	state->thread_index = index;
+	state->entries = 0;
+	state->frame_address = walked_thread(state)->newest_frame;
+	return STEP_ON;
+}
+
+/* Inlined in the loop's callback: what it calls needs every level of calls that BPF has left. */
+static inline int python_step(struct walk *w)
+{
+	struct python_state *state = python_state(w);
+	const struct python_frame *frame = &state->frame;
+
+	if (!python_read_frame(w, state->frame_address))
+		return stop(state, END_BAD_LANGUAGE_FRAME);
+	if (frame->flags & RAW_HIDDEN)
+		walk_push(w, WITH_FLAGS(RAW_LANGUAGE, frame->flags), 0, 0);
+	else if (!push_frame(w))
+		return stop(state, END_BAD_LANGUAGE_FRAME);
+	state->entries += frame->flags & RAW_ENTRY;
+	state->frame_address = frame->previous;
+	if (frame->previous && frame->previous != walked_thread(state)->base_frame)
+		return STEP_ON;
+	if (ended_too_soon(w))
+		return stop(state, END_BAD_LANGUAGE_FRAME);
+	return enter_thread(state, state->thread_index + 1);
+}
+
+DEFINE_LOOP(repeat_python_step, python_step)
+
+WALKER int python_walk(struct walk *w)
+{
+	if (!w || !python_find_threads(w))
+		return END_NO_THREAD_STATE;
+
+	struct python_state *state = python_state(w);
+
+	python_forget_code(w);
+	enter_thread(state, 0);
+	state->end = END_TRUNCATED;
+	repeat_python_step(w, MAX_LANGUAGE_FRAMES);
+	return (int)state->end;
+}

@@ -1,0 +1,74 @@
+/* Tries a layout on a live process: it must lead from _PyRuntime to a frame with a name and a line.
+ */
+#include "runtime/python/python.h"
+#include "walk/python/python.h"
+
+enum {
+	/* The process is running, and a frame may be gone in less time than one read takes. */
+	LOOKS = 64,
+	MAX_THREADS = 64,
+	/* An entry frame has no code, and the frame under it may be another. */
+	MAX_DEPTH = 4,
+};
+
+static bool frame_is_right(struct walk *w, u64 address)
+{
+	const struct python_frame *frame = &python_state(w)->frame;
+
+	for (u32 depth = 0; depth < MAX_DEPTH && python_read_frame(w, address); depth++) {
+		python_forget_code(w);
+		if (!(frame->flags & RAW_HIDDEN) && python_read_code(w, frame->code) &&
+		    python_code_symbol(w) && python_frame_line(w) > 0)
+			return true;
+		address = frame->previous;
+	}
+	return false;
+}
+
+/* Sets the problem if it finds one. */
+static bool some_thread_is_right(struct walk *w, const char **problem)
+{
+	const struct python_offsets *at = python_at(w);
+	const struct python_thread *thread = &python_state(w)->threads[0];
+	u64 interpreter = python_newest_interpreter(w);
+	u64 next = interpreter ? read_u64(w, interpreter + at->interpreter_threads) : 0;
+
+	python_state(w)->thread_count = 0;
+	for (u32 i = 0; next && i < MAX_THREADS; i++) {
+		if (!python_read_thread(w, next) ||
+		    python_field(w, at->thread_interpreter) != interpreter) {
+			*problem = "its threads do not belong to its interpreter";
+			return false;
+		}
+		next = python_field(w, at->thread_next);
+
+		/* glibc's and musl's control blocks both begin with their own address. */
+		u64 id = python_field(w, at->thread_id);
+
+		if (!python_has_frames(thread))
+			continue;
+		if (read_u64(w, id) != id)
+			*problem = "a thread's id is not a pthread_t";
+		else if (!frame_is_right(w, thread->newest_frame))
+			*problem = "a thread's frames do not lead to a name and a line";
+		else
+			return true;
+	}
+	return false;
+}
+
+enum check_result python_check(G_GNUC_UNUSED const struct runtime_image *image, struct walk *w,
+			       GError **error)
+{
+	const char *problem = NULL;
+
+	for (u32 look = 0; look < LOOKS; look++) {
+		problem = NULL;
+		if (some_thread_is_right(w, &problem))
+			return CHECK_PASSED;
+		if (!problem)
+			return CHECK_NOT_YET;
+	}
+	g_set_error_literal(error, WHOLESTACK_ERROR, ERROR_FAILED, problem);
+	return CHECK_FAILED;
+}
