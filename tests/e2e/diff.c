@@ -1,6 +1,6 @@
 /* wholestack diff: its outputs and its exit status. */
 #include "support/made_profile.h"
-#include "support/run.h"
+#include "support/recorded.h"
 
 static struct run diff(const char *before, const char *after, const char *options)
 {
@@ -63,8 +63,29 @@ START_TEST(names_stay_text_in_a_diff)
 }
 END_TEST
 
+/* With 20,000 samples a run, the slowdown is 8 standard deviations, and 4 are flagged. */
+static const char *record_four_parts(int parse_percent)
+{
+	return record("-F 4999 -- " BUILT_PROGRAM("four_parts") " 4 %d", parse_percent).saved;
+}
+
+START_TEST(a_real_slowdown_is_flagged_and_a_second_run_is_not)
+{
+	const char *first = record_four_parts(100), *second = record_four_parts(100);
+	const char *options = "-f top --cutoff 5% --fail-above 10";
+	struct run slower =
+		run(WHOLESTACK " diff %s %s %s", first, record_four_parts(120), options);
+
+	assert_contains(run_ok(WHOLESTACK " diff %s %s %s", first, second, options).out,
+			"No function changed");
+	ck_assert_int_eq(slower.status, 1);
+	assert_matches(slower.err, "1 function grew by more than 10%: parse \\(\\+[12]\\d\\.");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, a_real_slowdown_is_flagged_and_a_second_run_is_not);
 	tcase_add_loop_test(tests, the_status_and_the_text_follow_the_change, 0,
 			    G_N_ELEMENTS(cases));
 	tcase_add_test(tests, flamegraph_pl_draws_the_two_counts);

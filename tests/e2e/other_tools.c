@@ -2,12 +2,6 @@
 #include "support/made_profile.h"
 #include "support/run.h"
 
-static void assert_matches(const char *text, const char *pattern)
-{
-	ck_assert_msg(g_regex_match_simple(pattern, text, G_REGEX_MULTILINE, 0),
-		      "no /%s/ in: %.1500s", pattern, text);
-}
-
 /* The output of a reader that succeeds without a warning. */
 static const char *read_with(const char *reader, const char *path)
 {

@@ -127,6 +127,37 @@ START_TEST(a_mistake_is_named_and_harms_no_earlier_file)
 }
 END_TEST
 
+START_TEST(a_closed_pipe_is_no_failure_and_costs_no_other_output)
+{
+	const char *large = made_file(made_large_profile(20000), "large.pb.gz");
+	const char *copy = scratch_path("copy.folded");
+	struct run result =
+		run_ok("bash -o pipefail -c '" REPORT "%s -o - -o %s | head -1'", large, copy);
+
+	ck_assert_str_eq(result.err, "");
+	ck_assert_str_eq(run_ok("wc -l <%s", copy).out, "20000\n");
+}
+END_TEST
+
+static const char *const format_names[] = { "folded",           "pprof",     "html",
+					    "speedscope",       "stackprof", "nytprof",
+					    "hprof --cutoff 0", "callgrind", "top --limit 9999",
+					    "tree --cutoff 0" };
+
+START_TEST(a_full_disk_is_named_and_harms_no_earlier_file)
+{
+	const char *large = made_file(made_large_profile(2000), "large.pb.gz");
+	struct run result = run_ok(
+		"disk=%s unshare --mount sh -c 'mkdir $disk && mount -t tmpfs -o size=8k none $disk "
+		"&& echo kept >$disk/out; " REPORT
+		"%s -o $disk/out -f %s; echo $?; ls -A $disk; cat $disk/out'",
+		scratch_path("disk"), large, format_names[_i]);
+
+	assert_contains(result.err, "/out: No space left on device");
+	ck_assert_str_eq(result.out, "1\nout\nkept\n");
+}
+END_TEST
+
 START_TEST(a_new_name_overwrites_nothing)
 {
 	g_autoptr(OutputFile) file = output_file_open_new(scratch_path("saved"), ".pb.gz", NULL);
@@ -150,5 +181,8 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, samples_that_mean_different_things_do_not_merge);
 	tcase_add_loop_test(tests, a_mistake_is_named_and_harms_no_earlier_file, 0,
 			    G_N_ELEMENTS(mistakes));
+	tcase_add_test(tests, a_closed_pipe_is_no_failure_and_costs_no_other_output);
+	tcase_add_loop_test(tests, a_full_disk_is_named_and_harms_no_earlier_file, 0,
+			    G_N_ELEMENTS(format_names));
 	tcase_add_test(tests, a_new_name_overwrites_nothing);
 }

@@ -24,3 +24,9 @@ const char *scratch_path(const char *name);
 
 #define assert_contains(text, part)                                                                \
 	ck_assert_msg(strstr(text, part), "no '%s' in: %.2000s", part, text)
+#define assert_matches(text, pattern)                                                              \
+	do {                                                                                       \
+		const char *matched_text = (text);                                                 \
+		ck_assert_msg(g_regex_match_simple(pattern, matched_text, G_REGEX_MULTILINE, 0),   \
+			      "no /%s/ in: %.2000s", pattern, matched_text);                       \
+	} while (0)
