@@ -37,6 +37,7 @@ enum ruby_class_names {
 	X(body_lines, RUBY_ANY, "rb_iseq_constant_body", "insns_info.body")                        \
 	X(body_line_count, RUBY_ANY, "rb_iseq_constant_body", "insns_info.size")                   \
 	X(body_line_index, RUBY_ANY, "rb_iseq_constant_body", "insns_info.succ_index_table")       \
+	X(body_parent_iseq, RUBY_ANY, "rb_iseq_constant_body", "parent_iseq")                      \
 	X(body_local_iseq, RUBY_ANY, "rb_iseq_constant_body", "local_iseq")                        \
 	X(line_entry_size, RUBY_ANY, "iseq_insn_info_entry", "")                                   \
 	X(method_definition, RUBY_ANY, "rb_callable_method_entry_struct", "def")                   \
@@ -74,6 +75,15 @@ struct ruby_offsets {
 #undef X
 };
 
+/* How a backtrace shows the core methods that are written in Ruby, in <internal:...> files. */
+enum ruby_builtins {
+	RUBY_BUILTINS_IN_PLACE,
+	/* Those that stand in for a C function when YJIT is on pass for that function. */
+	RUBY_BUILTINS_REPLACE_C,
+	/* All pass for C functions, and what core methods they call is left out. */
+	RUBY_BUILTINS_OPAQUE,
+};
+
 /* How a minor version behaves, where no offset says it. */
 struct ruby_traits {
 	u32 class_names;
@@ -84,8 +94,12 @@ struct ruby_traits {
 	u32 embedded_length_flags;
 	/* How far first_lineno is shifted left: 1 where it is a Fixnum. */
 	u32 first_line_shift;
-	/* A rescue or ensure clause shows in a backtrace as its method, not as a frame below it. */
+	/*
+	 * A rescue or ensure clause shows in a backtrace as its method, not as a frame below it. It
+	 * and an eval have no label of their own.
+	 */
 	u32 folds_rescue;
+	u32 builtins; /* enum ruby_builtins */
 };
 
 /* Offsets in the VM and in its objspace, which are read off the instructions that use them. */

@@ -31,6 +31,8 @@ struct language_name {
 	bool needs_file;
 	/* It has no source, and the runtime's own backtraces show it at its caller's line. */
 	bool at_callers_line;
+	/* Those backtraces also leave out the frames below it that have no source. */
+	bool hides_callees;
 };
 
 enum check_result {

@@ -24,11 +24,14 @@ struct frame_names {
 	bool lines;
 	/* The hash of a raw frame and its runtime to its struct named, for this profile. */
 	GHashTable *named;
+	/* The last language frame of the stack being built hides its callees. */
+	bool hiding;
 };
 
 struct named {
 	GArray *ids;
 	bool at_callers_line;
+	bool hides_callees;
 };
 
 static void file_names_free(gpointer data)
@@ -176,7 +179,7 @@ static void name_language(struct frame_names *names, const struct runtime_image 
 		return;
 	image->runtime->name_frame(image, symbol, &name);
 
-	const char *file = name.file ?: "";
+	const char *file = name.at_callers_line ? "" : name.file ?: "";
 	struct frame frame = {
 		.kind = FRAME_LANGUAGE,
 		.flags = (name.needs_file ? FRAME_NEEDS_FILE : 0) |
@@ -186,12 +189,13 @@ static void name_language(struct frame_names *names, const struct runtime_image 
 		.module = image->runtime->name,
 		.file = short_path(file, library_folders(names, image->runtime)),
 		.path = name.absolute_file && *name.absolute_file ? name.absolute_file : file,
-		.line = MAX((s32)raw->position, 0),
-		.first_line = MAX((s32)symbol->first_line, 0),
+		.line = name.at_callers_line ? 0 : MAX((s32)raw->position, 0),
+		.first_line = name.at_callers_line ? 0 : MAX((s32)symbol->first_line, 0),
 	};
 
 	append(names, &frame, out->ids);
 	out->at_callers_line = name.at_callers_line;
+	out->hides_callees = name.hides_callees;
 	g_free(name.name);
 	g_free(name.file);
 	g_free(name.absolute_file);
@@ -243,6 +247,12 @@ static void move_to_callers_line(struct frame_names *names, GArray *ids)
 	}
 }
 
+GArray *frame_names_new_stack(struct frame_names *names)
+{
+	names->hiding = false;
+	return g_array_new(FALSE, FALSE, sizeof(uint32_t));
+}
+
 bool frame_names_append(struct frame_names *names, const struct code_file *runtime,
 			const struct raw_frame *raw, GArray *ids)
 {
@@ -260,6 +270,10 @@ bool frame_names_append(struct frame_names *names, const struct code_file *runti
 		frame_names_append_mark(names, "[unnamed]", ids);
 		return false;
 	}
+	if (names->hiding && named->at_callers_line)
+		return true;
+	if (raw->kind == RAW_LANGUAGE)
+		names->hiding = named->hides_callees;
 	g_array_append_vals(ids, named->ids->data, named->ids->len);
 	if (named->at_callers_line)
 		move_to_callers_line(names, ids);

@@ -16,6 +16,8 @@ void frame_names_use_profile(struct frame_names *names, struct profile *profile,
 /* The link-time address of the function that holds this offset of a file. */
 u64 frame_names_function(struct frame_names *names, u64 file, u32 offset);
 
+/* An empty stack, for the functions below. One is built at a time. */
+GArray *frame_names_new_stack(struct frame_names *names);
 /*
  * Appends the ids of the frames that a raw frame stands for to a stack that is being built from the
  * root. runtime is the stack's, or NULL. False if it is a language frame whose name was lost.

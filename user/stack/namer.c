@@ -173,7 +173,7 @@ static struct named_stack name_stack(struct namer *namer, struct profile *profil
 {
 	g_autoptr(GArray) native = g_array_new(FALSE, FALSE, sizeof(struct link));
 	g_autoptr(GArray) language = g_array_new(FALSE, FALSE, sizeof(struct link));
-	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	g_autoptr(GArray) ids = frame_names_new_stack(namer->names);
 	struct parts parts = { .native = native, .language = language };
 
 	take_apart(namer, stack, &parts);
@@ -227,7 +227,7 @@ static void add_to_tally(struct tally *tally, const struct named_stack *stack, u
 static uint32_t add_leaf(struct namer *namer, struct profile *profile, uint32_t stack_id, u64 leaf)
 {
 	const struct stack *stack = profile_stack(profile, stack_id);
-	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	g_autoptr(GArray) ids = frame_names_new_stack(namer->names);
 	g_autoptr(GPtrArray) marks = g_ptr_array_new_with_free_func(g_free);
 
 	g_array_append_vals(ids, stack->frames, stack->depth);

@@ -2,7 +2,11 @@
 #include "walk/ruby/ruby.h"
 
 enum {
-	ISEQ_TYPE_METHOD = 1
+	/* enum rb_iseq_type. ensure lies between the last two. */
+	ISEQ_TYPE_METHOD = 1,
+	ISEQ_TYPE_RESCUE = 4,
+	ISEQ_TYPE_EVAL = 6,
+	MAX_NESTED_CLAUSES = 16,
 };
 
 static inline bool add_c_function(struct walk *w, u64 method)
@@ -16,14 +20,35 @@ static inline bool add_c_function(struct walk *w, u64 method)
 			       ruby_id_string(w, read_u64(w, definition + at->definition_id)));
 }
 
+/* The body whose label a backtrace gives this one. */
+WALKER u64 ruby_labelled_body(struct walk *w, u64 body)
+{
+	if (!w || !ruby_layout(w)->traits.folds_rescue)
+		return body;
+
+	const struct ruby_offsets *at = ruby_at(w);
+
+	for (u32 depth = 0; depth < MAX_NESTED_CLAUSES; depth++) {
+		u32 type = read_u32(w, body + at->body_type);
+
+		if (type < ISEQ_TYPE_RESCUE || type > ISEQ_TYPE_EVAL)
+			break;
+		body = read_u64(w, read_u64(w, body + at->body_parent_iseq) + at->iseq_body);
+	}
+	return body;
+}
+
 static inline bool add_iseq(struct walk *w, u64 body)
 {
 	const struct ruby_offsets *at = ruby_at(w);
 	u64 path = read_u64(w, body + at->body_path);
+	u64 labelled = ruby_labelled_body(w, body);
 
-	w->symbol.first_line = ruby_first_line(w, body);
-	if (!ruby_add_string(w, RUBY_LABEL, read_u64(w, body + at->body_label)) ||
-	    !ruby_add_string(w, RUBY_BASE_LABEL, read_u64(w, body + at->body_base_label)))
+	/* A clause counts as the method around it. An eval has lines of its own. */
+	w->symbol.first_line =
+		ruby_first_line(w, read_u64(w, labelled + at->body_path) == path ? labelled : body);
+	if (!ruby_add_string(w, RUBY_LABEL, read_u64(w, labelled + at->body_label)) ||
+	    !ruby_add_string(w, RUBY_BASE_LABEL, read_u64(w, labelled + at->body_base_label)))
 		return false;
 	/* One string if the path is absolute; else a pair, whose second is nil for eval. */
 	if (ruby_add_string(w, RUBY_PATH, path))

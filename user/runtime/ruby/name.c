@@ -9,13 +9,6 @@ static bool is_permanent(const char *class_path)
 	return *class_path && !g_ascii_islower(*class_path) && !strpbrk(class_path, "#<> ()[]-.");
 }
 
-static const char *without_clauses(const char *label)
-{
-	while (g_str_has_prefix(label, "rescue in ") || g_str_has_prefix(label, "ensure in "))
-		label += strlen("rescue in ");
-	return label;
-}
-
 /* "block in total" becomes "block in Shop::Cart#total". */
 static char *qualify(const char *label, const struct raw_symbol *symbol)
 {
@@ -29,16 +22,31 @@ static char *qualify(const char *label, const struct raw_symbol *symbol)
 			       class_path, symbol->flags & RUBY_SINGLETON ? '.' : '#', method);
 }
 
+static bool passes_for_c(const struct language_name *frame, enum ruby_builtins builtins)
+{
+	/* Those with the c_trace attribute. */
+	static const char *const replacements[] = { "Array#each", "Array#map", "Array#select",
+						    "Integer#downto", NULL };
+
+	return g_str_has_prefix(frame->file, "<internal:") &&
+	       (builtins == RUBY_BUILTINS_OPAQUE || (builtins == RUBY_BUILTINS_REPLACE_C &&
+						     g_strv_contains(replacements, frame->name)));
+}
+
 void ruby_name_frame(const struct runtime_image *image, const struct raw_symbol *symbol,
 		     struct language_name *out)
 {
 	const struct ruby_layout *layout = (const struct ruby_layout *)image->raw.layout;
 	g_autofree char *label = symbol_part(symbol, RUBY_LABEL);
 
-	out->name = qualify(layout->traits.folds_rescue ? without_clauses(label) : label, symbol);
+	out->name = qualify(label, symbol);
 	out->file = symbol_part(symbol, RUBY_PATH);
 	out->absolute_file = symbol_part(symbol, RUBY_ABSOLUTE_PATH);
 	out->needs_file =
 		g_str_has_suffix(label, "<main>") || g_str_has_suffix(label, "<top (required)>");
 	out->at_callers_line = symbol->flags & RUBY_C_FUNCTION;
+	if (passes_for_c(out, layout->traits.builtins)) {
+		out->at_callers_line = true;
+		out->hides_callees = layout->traits.builtins == RUBY_BUILTINS_OPAQUE;
+	}
 }

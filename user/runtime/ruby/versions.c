@@ -14,11 +14,18 @@ static const struct {
 	unsigned since;
 	struct ruby_traits traits;
 } traits[] = {
+	{ 40000,
+	  { .class_names = RUBY_NAMES_IN_FIELDS,
+	    .singleton_flag = FLAG_USER_1,
+	    .old_flags = FLAG_PROMOTED,
+	    .folds_rescue = true,
+	    .builtins = RUBY_BUILTINS_OPAQUE } },
 	{ 30400,
 	  { .class_names = RUBY_NAMES_IN_FIELDS,
 	    .singleton_flag = FLAG_USER_1,
 	    .old_flags = FLAG_PROMOTED,
-	    .folds_rescue = true } },
+	    .folds_rescue = true,
+	    .builtins = RUBY_BUILTINS_REPLACE_C } },
 	{ 30300,
 	  { .class_names = RUBY_NAMES_IN_FIELDS,
 	    .singleton_flag = FLAG_USER_0,

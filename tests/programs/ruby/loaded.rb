@@ -1,0 +1,2 @@
+# Loaded by places.rb.
+here

@@ -1,0 +1,11 @@
+/* What the Ruby under test can do. */
+#pragma once
+
+#include "support/recorded.h"
+
+#define RUBY_PROGRAM(name) "tests/programs/ruby/" name ".rb"
+
+/* 301 for 3.1. */
+int ruby_version(void);
+/* "" and then the option of each JIT that it has, ending in NULL. */
+const char *const *ruby_modes(void);
