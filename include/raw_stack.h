@@ -78,6 +78,8 @@ enum record_type {
 	RECORD_STACK,
 	/* The same, but user space must finish its native walk. Its id is used only once. */
 	RECORD_UNFINISHED,
+	/* The rest is up to the event. */
+	RECORD_EVENT,
 };
 
 /*

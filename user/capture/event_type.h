@@ -15,6 +15,10 @@ struct capture {
 	struct layout_checker *checker;
 	/* Every struct bpf_link in here is detached when the recording is freed. */
 	GPtrArray *links;
+	struct ring_buffer *ring;
+	struct namer *namer;
+	/* The event's own, which its release frees. */
+	void *state;
 };
 
 /* Any function but configure may be NULL. */
@@ -39,6 +43,18 @@ struct event_type {
 			    GError **error);
 	/* Once, after all the files. */
 	bool (*attach)(struct capture *capture, GError **error);
+	/* Stacks have just begun to be taken. */
+	void (*start)(struct capture *capture);
+	/* For each record in the ring that begins with RECORD_EVENT. */
+	void (*on_record)(struct capture *capture, const void *record, size_t size);
+	/* No more stacks are taken, and the ring and the counts are drained. */
+	void (*stop)(struct capture *capture);
+	/* Before each profile is taken: adds to the harvest what the event has kept to itself. */
+	void (*settle)(struct capture *capture);
+	/* After the harvest has gone to the profile. */
+	void (*annotate)(struct capture *capture, struct profile *profile);
+	/* Called first when the recording is freed, even if attach failed or never ran. */
+	void (*release)(struct capture *capture);
 	name_leaf_function *name_leaf;
 };
 

@@ -10,9 +10,7 @@
 
 struct recording {
 	struct capture capture;
-	struct ring_buffer *ring;
 	struct finisher *finisher; /* NULL once stopped */
-	struct namer *namer;
 
 	struct recording_stats stats;
 	/* In microseconds. The period is the time that the next profile covers. */
@@ -28,6 +26,9 @@ static int on_record(void *context, void *record, size_t size)
 	switch (*(const u32 *)record) {
 	case RECORD_SYMBOL:
 		harvest_add_symbol(recording->capture.harvest, record);
+		return 0;
+	case RECORD_EVENT:
+		recording->capture.event->type->on_record(&recording->capture, record, size);
 		return 0;
 	case RECORD_STACK:
 		harvest_add_stack(recording->capture.harvest, stack);
@@ -65,9 +66,9 @@ static bool attach(struct recording *recording, GError **error)
 {
 	const struct event_type *type = recording->capture.event->type;
 
-	recording->ring = ring_buffer__new(bpf_map__fd(recording->capture.bpf->maps.ring),
-					   on_record, recording, NULL);
-	if (!recording->ring)
+	recording->capture.ring = ring_buffer__new(bpf_map__fd(recording->capture.bpf->maps.ring),
+						   on_record, recording, NULL);
+	if (!recording->capture.ring)
 		return failed(error, "cannot map the ring buffer: %s", g_strerror(errno));
 	return survey_target(&recording->capture, error) &&
 	       (!type->attach || type->attach(&recording->capture, error));
@@ -94,20 +95,27 @@ struct recording *recording_new(const struct target *target, const struct event 
 	recording->capture.harvest = harvest_new();
 	recording->finisher = finisher_new(recording->capture.catalog, recording->capture.harvest);
 	recording->capture.checker = layout_checker_new(recording->capture.catalog);
-	recording->namer = namer_new(recording->capture.catalog, recording->capture.harvest,
-				     event->type->name_leaf);
+	recording->capture.namer = namer_new(recording->capture.catalog, recording->capture.harvest,
+					     event->type->name_leaf);
 	return attach(recording, error) ? g_steal_pointer(&recording) : NULL;
+}
+
+static void call_hook(struct recording *recording, void (*hook)(struct capture *capture))
+{
+	if (hook)
+		hook(&recording->capture);
 }
 
 void recording_free(struct recording *recording)
 {
+	call_hook(recording, recording->capture.event->type->release);
 	g_ptr_array_unref(recording->capture.links);
 	g_clear_pointer(&recording->finisher, finisher_free);
-	namer_free(recording->namer);
+	namer_free(recording->capture.namer);
 	layout_checker_free(recording->capture.checker);
 	harvest_free(recording->capture.harvest);
 	catalog_free(recording->capture.catalog);
-	ring_buffer__free(recording->ring);
+	ring_buffer__free(recording->capture.ring);
 	kernel_unload(recording->capture.bpf);
 	g_free(recording);
 }
@@ -122,18 +130,19 @@ void recording_start(struct recording *recording)
 {
 	begin_period(recording);
 	kernel_control(recording->capture.bpf)->recording = true;
+	call_hook(recording, recording->capture.event->type->start);
 }
 
 int recording_fd(const struct recording *recording)
 {
-	return ring_buffer__epoll_fd(recording->ring);
+	return ring_buffer__epoll_fd(recording->capture.ring);
 }
 
 /* Counts first: every stack that they name is in the ring by then. */
 static void drain(struct recording *recording)
 {
 	drain_counts(recording->capture.bpf, recording->capture.harvest);
-	ring_buffer__consume(recording->ring);
+	ring_buffer__consume(recording->capture.ring);
 	recording->next_drain =
 		g_get_monotonic_time() + RECORDING_POLL_MS * G_TIME_SPAN_MILLISECOND;
 }
@@ -142,7 +151,7 @@ void recording_poll(struct recording *recording)
 {
 	const volatile struct control *control = kernel_control(recording->capture.bpf);
 
-	ring_buffer__consume(recording->ring);
+	ring_buffer__consume(recording->capture.ring);
 	if (g_get_monotonic_time() >= recording->next_drain ||
 	    control->counts_used[control->active_counts] >= MAX_COUNTS / 2)
 		drain(recording);
@@ -161,6 +170,7 @@ void recording_stop(struct recording *recording)
 	/* Once for each map: a walk that began before the stop may count in either. */
 	drain(recording);
 	drain(recording);
+	call_hook(recording, recording->capture.event->type->stop);
 	g_clear_pointer(&recording->finisher, finisher_free);
 }
 
@@ -181,7 +191,10 @@ struct profile *recording_take_profile(struct recording *recording, bool lines)
 		((recording->stop_time ?: g_get_monotonic_time()) - recording->period_start) * 1000;
 	begin_period(recording);
 	drain(recording);
-	namer_fill(recording->namer, profile, lines, &recording->stats.tally);
+	call_hook(recording, event->type->settle);
+	namer_fill(recording->capture.namer, profile, lines, &recording->stats.tally);
+	if (event->type->annotate)
+		event->type->annotate(&recording->capture, profile);
 	return profile;
 }
 
