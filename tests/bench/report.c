@@ -11,7 +11,8 @@ enum {
 	MAX_SECONDS = 5,
 	MAX_MEGABYTES = 500,
 	/* For ten times the stacks. Caches hold less of the larger profile. */
-	MAX_GROWTH = 20,
+	MAX_GROWTH = 15,
+	OPENINGS = 7,
 };
 
 struct cost {
@@ -86,24 +87,34 @@ START_TEST(a_million_stacks_go_into_any_format)
 }
 END_TEST
 
+static double milliseconds_to_draw(const char *url)
+{
+	browser_open("about:blank");
+	browser_open(url);
+	return g_ascii_strtod(browser_eval("new Promise(done => requestAnimationFrame("
+					   "() => setTimeout(() => done(performance.now()))))"),
+			      NULL);
+}
+
+/* The first openings share the machine with the browser's own start. */
 START_TEST(the_page_opens_100000_stacks_within_a_second)
 {
 	g_autofree char *url =
 		g_filename_to_uri(made_file(made_large_profile(100000), "large.html"), NULL, NULL);
+	int quick = 0;
 
-	browser_open("about:blank");
-	browser_open(url);
+	printf("The page of 100,000 stacks is drawn after, in ms:");
+	for (int i = 0; i < OPENINGS; i++) {
+		double milliseconds = milliseconds_to_draw(url);
 
-	double milliseconds =
-		g_ascii_strtod(browser_eval("new Promise(done => requestAnimationFrame("
-					    "() => setTimeout(() => done(performance.now()))))"),
-			       NULL);
-
-	assert_contains(browser_text("#rows"), "Shop::Layer");
+		assert_contains(browser_text("#rows"), "Shop::Layer");
+		printf(" %.0f", milliseconds);
+		quick += milliseconds < 1000;
+	}
 	browser_close();
-	printf("The page of 100,000 stacks is drawn after %.0f ms\n", milliseconds);
+	printf("\n");
 	fflush(stdout);
-	ck_assert_double_lt(milliseconds, 1000);
+	ck_assert_msg(quick > OPENINGS / 2, "the median is above a second");
 }
 END_TEST
 

@@ -23,7 +23,7 @@ static const struct {
 	{ "printf 'a 1\\noops\\nb -1\\nc 1,5\\n'", "a 1\n",
 	  "skipped 3 lines with no count at the end; the first is line 2: oops" },
 	{ "printf 'a 1 2\\n'", "a_1 2\n", "every line ends in two numbers" },
-	{ "true", "", "" },
+	{ "true", "", "it holds no stacks" },
 };
 
 START_TEST(folded_files_read_as_people_save_them)

@@ -1,6 +1,6 @@
 /* Views and the folded and top formats, over a profile built by hand. */
 #include "format/format.h"
-#include "support/suite.h"
+#include "support/made_profile.h"
 
 static struct profile *profile;
 
@@ -101,8 +101,22 @@ START_TEST(top_counts_a_recursive_function_once)
 }
 END_TEST
 
+START_TEST(top_charges_a_stripped_interpreter_to_its_caller)
+{
+	const struct frame frames[] = { { .name = "fib" },
+					{ FRAME_NATIVE, FRAME_INTERPRETER, "libruby.so+0x1a0" } };
+
+	add(&shop, frames, 2, 3);
+	assert_contains(made_text(profile, "top", (struct view_options){ 0 }),
+			"3  100.0%          3  100.0%  fib\n");
+	assert_contains(made_text(profile, "top", (struct view_options){ VIEW_ALL }), "+0x1a0\n");
+	assert_contains(made_text(profile, "folded", (struct view_options){ 0 }), "+0x1a0 3\n");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, top_charges_a_stripped_interpreter_to_its_caller);
 	tcase_add_loop_test(tests, each_view_shows_its_frames, 0, G_N_ELEMENTS(views));
 	tcase_add_test(tests, equal_stacks_merge_and_rows_are_sorted);
 	tcase_add_test(tests, names_stay_text_in_folded_lines);

@@ -76,6 +76,7 @@ struct top_tables *top_tables_new(const struct profile *profile, const struct vi
 	struct view_options own = *options;
 
 	own.split = SPLIT_THREADS;
+	own.skips_nameless = true;
 	tables->profile = profile_select(
 		profile, &(struct selection){ is_of_process, GUINT_TO_POINTER(choices->opened) });
 	tables->view = view_new(tables->profile, &own);

@@ -178,6 +178,8 @@ static bool finish(struct reader *reader, GError **error)
 	if (reader->skipped && !reader->stacks)
 		return failed(error, "it is neither pprof nor lines of 'FRAME;FRAME COUNT': see %s",
 			      reader->first_skipped);
+	if (!reader->stacks)
+		g_ptr_array_add(warnings, g_strdup("it holds no stacks"));
 	if (reader->skipped)
 		g_ptr_array_add(
 			warnings,

@@ -16,6 +16,8 @@ struct format {
 	bool is_binary;
 	/* It honours the view's limit and cutoff. */
 	bool is_table;
+	/* It ranks functions by their own value: see view_frame_is_nameless. */
+	bool skips_nameless;
 	/* It is about the functions that the view's function pattern picks. */
 	bool needs_function;
 	/* What its view must keep apart: see enum view_split. */

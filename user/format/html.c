@@ -53,7 +53,7 @@ static void write_labels(const struct view *view, FILE *out)
 		write_text(i ? ",\n[" : "[", view_label(view, i)->text, out);
 		write_text(",", category(frame), out);
 		write_text(",", !frame ? "" : *frame->file ? frame->file : frame->module, out);
-		fputc(']', out);
+		fputs(frame && view_frame_is_nameless(frame, &view->options) ? ",true]" : "]", out);
 	}
 	fputc(']', out);
 }

@@ -32,6 +32,7 @@ const struct format top_format = {
 	.name = "top",
 	.patterns = { "*.txt" },
 	.is_table = true,
+	.skips_nameless = true,
 	.write = write_top,
 	.write_diff = write_diff_table,
 };

@@ -50,6 +50,8 @@ struct view_options {
 	/* The subject of the formats that are about some functions only. */
 	GRegex *function;
 	unsigned split;
+	/* Leaves out the frames of view_frame_is_nameless, as a ranking of functions does. */
+	bool skips_nameless;
 };
 
 /* Frees the patterns and the name. A view only borrows them. */
@@ -129,6 +131,10 @@ static inline double view_percent(const struct view *view, int64_t value)
 
 /* Whether the pattern is found in the label's text, or in its function's bare name. */
 bool label_matches(const struct label *label, const GRegex *pattern);
+
+/* In the mixed view, a function of a stripped interpreter. Its offset tells a user nothing, and a
+ * ranking would hold little else, so there it counts as part of its caller. */
+bool view_frame_is_nameless(const struct frame *frame, const struct view_options *options);
 
 /* Appends the ids of the stack's frames that these options show, root first. */
 void view_select_frames(const struct profile *profile, const struct stack *stack,

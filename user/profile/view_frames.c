@@ -1,6 +1,8 @@
 /* Which frames of a stack a view shows, and how it spells them. */
 #include "profile/view.h"
 
+#include <string.h>
+
 char *printable(const char *text)
 {
 	g_autofree char *valid = g_utf8_make_valid(text, -1);
@@ -38,6 +40,12 @@ char *view_spell_frame(const struct frame *frame, const struct view_options *opt
 	return printable(text->str);
 }
 
+bool view_frame_is_nameless(const struct frame *frame, const struct view_options *options)
+{
+	return options->frames == VIEW_MIXED && frame->flags & FRAME_INTERPRETER &&
+	       strstr(frame->name, "+0x");
+}
+
 static bool is_shown(const struct frame *frame, bool above_language,
 		     const struct view_options *options)
 {
@@ -45,7 +53,8 @@ static bool is_shown(const struct frame *frame, bool above_language,
 		return true;
 	if (frame->kind == FRAME_LANGUAGE)
 		return options->frames != VIEW_NATIVE;
-	if (options->frames == VIEW_LANGUAGE)
+	if (options->frames == VIEW_LANGUAGE ||
+	    (options->skips_nameless && view_frame_is_nameless(frame, options)))
 		return false;
 	/* Inlined native functions come from the same DWARF as lines, and appear with them. */
 	if (frame->flags & FRAME_INLINED && !options->lines)

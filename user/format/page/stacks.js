@@ -9,7 +9,7 @@
  * @property {number} startMs
  * @property {number} durationMs
  * @property {number} valueNs The time that one of the value stands for, or 0.
- * @property {[text: string, category: string, place: string][]} labels
+ * @property {[text: string, category: string, place: string, nameless?: boolean][]} labels
  * @property {{process: string, name: string, pid: number, tid: number}[]} threads
  * @property {string} rows
  * @property {number} rowCount
@@ -168,8 +168,9 @@ class CallTree {
   /**
    * Each label's own and total value. Recursion counts once.
    * @param {number} side
+   * @param {boolean[]} skipped By label: those that count as part of their caller.
    */
-  weigh(side) {
+  weigh(side, skipped) {
     const { frames, starts } = this.stacks;
     const values = this.stacks.values[side];
     const self = new Float64Array(this.labelCount);
@@ -178,13 +179,15 @@ class CallTree {
     for (let i = 0; i < this.order.length; i++) {
       const row = this.order[i];
       const value = values[row];
-      const end = starts[row + 1];
-      for (let at = starts[row]; at < end; at++) {
+      let leaf = ROOT;
+      for (let at = starts[row]; at < starts[row + 1]; at++) {
         const label = frames[at];
+        if (skipped[label]) continue;
+        leaf = label;
         if (seenIn[label] !== row) total[label] += value;
         seenIn[label] = row;
       }
-      if (end > starts[row]) self[frames[end - 1]] += value;
+      if (leaf !== ROOT) self[leaf] += value;
     }
     return { self, total };
   }

@@ -61,7 +61,9 @@ class FunctionTable {
   weigh(tree) {
     const { data } = this;
     const { changes } = data;
-    const sides = tree.stacks.values.map((_, side) => ({ ...tree.weigh(side), all: tree.sum(tree.root, side) }));
+    // A diff's verdicts are about the frames as they are.
+    const skipped = data.labels.map((label) => !changes && Boolean(label[3]));
+    const sides = tree.stacks.values.map((_, side) => ({ ...tree.weigh(side, skipped), all: tree.sum(tree.root, side) }));
     /** @param {string} title @param {"self" | "total"} part @returns {Column[]} */
     const valueColumns = (title, part) =>
       sides.map((side, index) => ({
