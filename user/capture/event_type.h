@@ -17,6 +17,11 @@ struct capture {
 	GPtrArray *links;
 	struct ring_buffer *ring;
 	struct namer *namer;
+	/* Lines for the user, as strings for g_free. Any thread may add one. */
+	GAsyncQueue *notes;
+	/* The type's, unless attach finds that others suit the target better. */
+	const struct value_type *values;
+	const char *when_empty;
 	/* The event's own, which its release frees. */
 	void *state;
 };
@@ -35,8 +40,15 @@ struct event_type {
 	/* What it likely means that nothing was recorded. */
 	const char *when_empty;
 
+	/* It may replace the event's type with a variant. */
 	bool (*parse)(struct event *event, const struct target *target, GError **error);
-	/* Before the load: switches on its programs, and sets their settings and maps' sizes. */
+	/* Changes the environment that a command will inherit. Gives a line that says how, or NULL.
+	 */
+	char *(*prepare_command)(const struct target *target);
+	/*
+	 * Before the load: switches on its programs, and sets their settings and maps' sizes. A map
+	 * whose size stays 0 is not made.
+	 */
 	void (*configure)(const struct event *event, struct wholestack_bpf *bpf);
 	/* For each file of code that a named process has, or is expected to have, at the start. */
 	bool (*attach_file)(struct capture *capture, u32 pid, struct code_file *file,
@@ -53,6 +65,8 @@ struct event_type {
 	void (*settle)(struct capture *capture);
 	/* After the harvest has gone to the profile. */
 	void (*annotate)(struct capture *capture, struct profile *profile);
+	/* After the stop: false if it turned out that the target cannot give this event. */
+	bool (*conclude)(struct capture *capture, GError **error);
 	/* Called first when the recording is freed, even if attach failed or never ran. */
 	void (*release)(struct capture *capture);
 	name_leaf_function *name_leaf;

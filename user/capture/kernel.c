@@ -32,6 +32,10 @@ static bool run_program(const struct bpf_program *program, u64 first, u64 second
 
 static u64 identify_address(const struct wholestack_bpf *bpf, const void *address)
 {
+	/* There is one place for the answer. */
+	static GMutex lock;
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+
 	return run_program(bpf->progs.identify_file, (uintptr_t)address, 0)
 		       ? kernel_control(bpf)->identified_file
 		       : NO_FILE;
@@ -68,6 +72,8 @@ static void configure(struct wholestack_bpf *bpf, const struct target *target,
 	     (program = bpf_object__next_program(bpf->obj, program));)
 		bpf_program__set_autoload(program, is_always_loaded(bpf, program));
 	event->type->configure(event, bpf);
+	for (struct bpf_map *map = NULL; (map = bpf_object__next_map(bpf->obj, map));)
+		bpf_map__set_autocreate(map, bpf_map__max_entries(map) > 0);
 	bpf_program__set_autoattach(bpf->progs.adopt_processes, false);
 	bpf_program__set_autoattach(bpf->progs.snapshot_threads, false);
 }
@@ -181,7 +187,7 @@ struct catalog_hooks kernel_catalog_hooks(struct wholestack_bpf *bpf)
 				       publish_info };
 }
 
-static GArray *iterate(const struct bpf_program *program, guint element_size, GError **error)
+GArray *kernel_iterate(const struct bpf_program *program, guint element_size, GError **error)
 {
 	struct bpf_link *link = bpf_program__attach_iter(program, NULL);
 	int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -1;
@@ -205,12 +211,12 @@ static GArray *iterate(const struct bpf_program *program, guint element_size, GE
 
 GArray *kernel_adopt_processes(struct wholestack_bpf *bpf, GError **error)
 {
-	return iterate(bpf->progs.adopt_processes, sizeof(struct adopted_process), error);
+	return kernel_iterate(bpf->progs.adopt_processes, sizeof(struct adopted_process), error);
 }
 
 GArray *kernel_snapshot_threads(struct wholestack_bpf *bpf, GError **error)
 {
-	return iterate(bpf->progs.snapshot_threads, sizeof(struct thread_snapshot), error);
+	return kernel_iterate(bpf->progs.snapshot_threads, sizeof(struct thread_snapshot), error);
 }
 
 void kernel_set_runtime_address(struct wholestack_bpf *bpf, u32 key, u64 address)

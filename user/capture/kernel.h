@@ -6,6 +6,7 @@
 
 /* The skeleton, which only this folder may include. */
 struct wholestack_bpf;
+struct bpf_program;
 
 /* Loads the programs that the event needs, and starts following the target's processes. */
 struct wholestack_bpf *kernel_load(const struct target *target, const struct event *event,
@@ -15,6 +16,8 @@ void kernel_unload(struct wholestack_bpf *bpf);
 volatile struct control *kernel_control(const struct wholestack_bpf *bpf);
 struct catalog_hooks kernel_catalog_hooks(struct wholestack_bpf *bpf);
 
+/* Runs a task iterator, and gives the elements that it wrote. */
+GArray *kernel_iterate(const struct bpf_program *program, guint element_size, GError **error);
 /* Tracks the target's present processes, and gives them as struct adopted_process. */
 GArray *kernel_adopt_processes(struct wholestack_bpf *bpf, GError **error);
 void kernel_set_runtime_address(struct wholestack_bpf *bpf, u32 key, u64 address);

@@ -91,6 +91,9 @@ struct recording *recording_new(const struct target *target, const struct event 
 	recording->capture.event = event;
 	recording->capture.bpf = bpf;
 	recording->capture.links = g_ptr_array_new_with_free_func(detach);
+	recording->capture.notes = g_async_queue_new_full(g_free);
+	recording->capture.values = event->type->values;
+	recording->capture.when_empty = event->type->when_empty;
 	recording->capture.catalog = catalog_new(&hooks);
 	recording->capture.harvest = harvest_new();
 	recording->finisher = finisher_new(recording->capture.catalog, recording->capture.harvest);
@@ -110,6 +113,7 @@ void recording_free(struct recording *recording)
 {
 	call_hook(recording, recording->capture.event->type->release);
 	g_ptr_array_unref(recording->capture.links);
+	g_async_queue_unref(recording->capture.notes);
 	g_clear_pointer(&recording->finisher, finisher_free);
 	namer_free(recording->capture.namer);
 	layout_checker_free(recording->capture.checker);
@@ -174,10 +178,22 @@ void recording_stop(struct recording *recording)
 	g_clear_pointer(&recording->finisher, finisher_free);
 }
 
+bool recording_conclude(struct recording *recording, GError **error)
+{
+	const struct event_type *type = recording->capture.event->type;
+
+	return !type->conclude || type->conclude(&recording->capture, error);
+}
+
+char *recording_take_note(const struct recording *recording)
+{
+	return g_async_queue_try_pop(recording->capture.notes);
+}
+
 struct profile *recording_take_profile(struct recording *recording, bool lines)
 {
 	const struct event *event = recording->capture.event;
-	const struct value_type *values = event->type->values;
+	const struct value_type *values = recording->capture.values;
 	unsigned value_count = 1;
 
 	while (value_count < MAX_VALUES && values[value_count].name)
@@ -204,6 +220,7 @@ struct recording_stats recording_stats(const struct recording *recording)
 
 	for (u32 i = 0; i < LOSS_KINDS; i++)
 		stats.lost[i] = kernel_control(recording->capture.bpf)->lost[i];
+	stats.when_empty = recording->capture.when_empty;
 	stats.cost = kernel_measure_cost(recording->capture.bpf);
 	return stats;
 }

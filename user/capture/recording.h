@@ -13,6 +13,8 @@ struct recording_stats {
 	/* Samples whose native walk was finished in user space. */
 	u64 finished_late;
 	struct kernel_cost cost;
+	/* What it likely means if nothing was recorded. */
+	const char *when_empty;
 };
 
 /* Loads and attaches everything. The target and the event must outlive the result. */
@@ -31,6 +33,10 @@ void recording_poll(struct recording *recording);
 bool recording_target_exited(const struct recording *recording);
 /* No more stacks are taken. Probes stay attached until it is freed, which is the slow part. */
 void recording_stop(struct recording *recording);
+/* After the stop: false if the target turned out to have nothing that gives the event. */
+bool recording_conclude(struct recording *recording, GError **error);
+/* The next line that the event has for the user, or NULL. The caller frees it. */
+char *recording_take_note(const struct recording *recording);
 
 /* What was gathered since the start, or since the last call. With lines, DWARF is read too. */
 struct profile *recording_take_profile(struct recording *recording, bool lines);

@@ -79,6 +79,10 @@ int record_command(int argc, char **argv, GError **error)
 		return ERROR_FAILED;
 	if (isatty(STDERR_FILENO) && !session->launch)
 		say("recording; Ctrl-C ends it%s", session->duration ? " early" : "");
-	session_run(session, G_MAXINT64, -1);
+	do
+		print_notes(session->recording);
+	while (session_run(session, g_get_monotonic_time() + G_TIME_SPAN_SECOND, -1));
+	if (!recording_conclude(session->recording, error))
+		return ERROR_FAILED;
 	return write_results(&record, error) ? session_finish(session) : ERROR_FAILED;
 }

@@ -6,6 +6,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "capture/event_type.h"
 #include "cli/command.h"
 
 /* Cuts the arguments at --, and gives what follows it, or NULL. */
@@ -53,6 +54,12 @@ bool session_fork(struct session *session, bool stdout_is_data, GError **error)
 	if (!session->command)
 		return true;
 	target->expected_files = launch_expected_files(session->command[0]);
+
+	const struct event_type *type = session->request.event.type;
+	g_autofree char *change = type->prepare_command ? type->prepare_command(target) : NULL;
+
+	if (change)
+		say("%s", change);
 	session->launch = launch_new(session->command, stdout_is_data, error);
 	if (session->launch)
 		g_array_append_val(target->pids, session->launch->pid);

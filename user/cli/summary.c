@@ -4,7 +4,6 @@
 #include <math.h>
 #include <sys/resource.h>
 
-#include "capture/event_type.h"
 #include "cli/command.h"
 
 static u64 dropped(const struct recording_stats *stats)
@@ -13,10 +12,17 @@ static u64 dropped(const struct recording_stats *stats)
 	       stats->lost[LOST_COUNTS_FULL];
 }
 
+void print_notes(const struct recording *recording)
+{
+	for (char *note; (note = recording_take_note(recording)); g_free(note))
+		say("%s", note);
+}
+
 void print_runtime_warnings(const struct recording *recording)
 {
 	g_auto(GStrv) warnings = recording_warnings(recording);
 
+	print_notes(recording);
 	for (char **warning = warnings; *warning; warning++)
 		say("warning: %s", *warning);
 }
@@ -48,8 +54,7 @@ void print_summary(const struct recording_stats *stats, const struct profile *pr
 		    tally->samples, seconds, whole, tally->truncated, tally->unwind_failed,
 		    tally->unnamed, dropped(stats));
 	else
-		say("0 samples in %.1f s: %s", seconds,
-		    event_type_find(profile->event)->when_empty);
+		say("0 samples in %.1f s: %s", seconds, stats->when_empty);
 	if (all && whole < 99)
 		say("warning: %.1f%% of the stacks are incomplete: %s", 100 - whole, remedy(stats));
 	if (stats->lost[LOST_PROCESS])

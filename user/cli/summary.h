@@ -5,6 +5,8 @@
 
 #include "capture/recording.h"
 
+/* What the event has had to say since the last call. */
+void print_notes(const struct recording *recording);
 /* The warnings about runtimes. */
 void print_runtime_warnings(const struct recording *recording);
 /* One line, and a warning with a remedy if more than 1% is incomplete. */
