@@ -20,3 +20,9 @@ const char *const *ruby_modes(void)
 			modes[count++] = jits[i];
 	return modes;
 }
+
+const char *ruby_library(void)
+{
+	return run_ok("%s -e 'print File.read(\"/proc/self/maps\")[%%r{/.*/libruby.*}]'", TEST_RUBY)
+		.out;
+}

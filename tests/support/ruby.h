@@ -9,3 +9,5 @@
 int ruby_version(void);
 /* "" and then the option of each JIT that it has, ending in NULL. */
 const char *const *ruby_modes(void);
+/* The path of its shared library. */
+const char *ruby_library(void);

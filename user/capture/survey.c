@@ -3,6 +3,12 @@
 #include "capture/kernel.h"
 #include "stack/host_walk.h"
 
+/* A sample that meets a file with no table is finished late, which fails for very deep stacks. */
+static bool is_in_most_stacks(const struct code_file *file)
+{
+	return file->runtime || file->id == VDSO_FILE || g_str_has_prefix(file->name, "libc.so");
+}
+
 /* For a process that was named: nothing should be left for its first samples to wait on. */
 static bool prepare_files(struct capture *capture, u32 pid, GPtrArray *files, GError **error)
 {
@@ -17,11 +23,10 @@ static bool prepare_files(struct capture *capture, u32 pid, GPtrArray *files, GE
 
 		if (!file || !g_hash_table_add(seen, file))
 			continue;
+		catalog_examine(capture->catalog, file);
 		/* A probe fires faster than samples can be finished late. A clock does not. */
-		if (event->type->interval)
+		if (event->type->interval || is_in_most_stacks(file))
 			catalog_compile(capture->catalog, file);
-		else
-			catalog_examine(capture->catalog, file);
 		if (event->type->attach_file &&
 		    !event->type->attach_file(capture, pid, file, error))
 			return false;
@@ -33,6 +38,7 @@ static bool survey_command(struct capture *capture, u32 pid, GError **error)
 {
 	g_autoptr(GPtrArray) files = g_ptr_array_new();
 
+	g_ptr_array_add(files, catalog_find(capture->catalog, VDSO_FILE));
 	for (char **path = capture->target->expected_files; path && *path; path++)
 		g_ptr_array_add(files, catalog_add_path(capture->catalog, *path));
 	return prepare_files(capture, pid, files, error);
