@@ -13,6 +13,7 @@ enum {
 enum runtime_kind {
 	RUNTIME_NONE,
 	RUNTIME_RUBY,
+	RUNTIME_HOTSPOT,
 	RUNTIME_PYTHON,
 };
 

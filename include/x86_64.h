@@ -43,6 +43,20 @@ static inline u64 code_address(const struct registers *registers)
 	return registers->pc - (!registers->interrupted || registers->in_system_call);
 }
 
+/* Opcode FF with 2 in the reg field of ModRM, that many bytes before the end of the code. */
+static inline bool indirect_call_at(u64 code, u32 length)
+{
+	return (code >> (64 - 8 * length) & 0x38ff) == 0x10ff;
+}
+
+/* Of the eight bytes before an address. */
+static inline bool ends_in_call(u64 code)
+{
+	return (code >> 24 & 0xff) == 0xe8 || indirect_call_at(code, 2) ||
+	       indirect_call_at(code, 3) || indirect_call_at(code, 4) ||
+	       indirect_call_at(code, 6) || indirect_call_at(code, 7);
+}
+
 enum {
 	PAGE_BYTES = 4096
 };

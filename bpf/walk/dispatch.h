@@ -13,7 +13,7 @@ static ALWAYS_INLINE int native_turn(struct walk *w)
 	if (step != STEP_IN_NO_FILE)
 		return step;
 	step = walk_bind_runtime(w, w->stack.runtime_address) ? step_generated_code(w)
-							      : NOT_GENERATED;
+							      : hotspot_step_unbound(w);
 	return step == NOT_GENERATED ? native_step_anonymous(w) : step;
 }
 

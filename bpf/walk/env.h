@@ -15,6 +15,8 @@ int env_send_symbol(struct walk *w);
 
 #include "maps.h"
 
+#define ENV_IN_KERNEL true
+
 /* Inlining would undo the point of a function that is verified once. */
 #define WALKER __attribute__((noinline))
 
@@ -55,6 +57,7 @@ static inline struct memo *env_memo(__attribute__((unused)) struct walk *w, u32 
 
 #else
 
+#define ENV_IN_KERNEL false
 #define WALKER
 #define opaque(value) ((u64)(value))
 

@@ -27,12 +27,17 @@ enum {
 	NOT_GENERATED = -1
 };
 int ruby_step_generated(struct walk *w);
+int hotspot_step_generated(struct walk *w);
+/* The same for a walk with no runtime so far, which it binds if the code turns out to be Java. */
+int hotspot_step_unbound(struct walk *w);
 
 static ALWAYS_INLINE int step_generated_code(struct walk *w)
 {
 	switch (w->runtime.kind) {
 	case RUNTIME_RUBY:
 		return ruby_step_generated(w);
+	case RUNTIME_HOTSPOT:
+		return hotspot_step_generated(w);
 	default:
 		return NOT_GENERATED;
 	}

@@ -9,6 +9,7 @@ WALKER int walk_reset(struct walk *w, u64 epoch)
 	w->frame_count = 0;
 	w->fault = false;
 	w->unchecked = false;
+	w->runtime_state[0] = 0;
 	w->mapping.start = w->mapping.end = 0;
 	w->recent_count = 0;
 	for (u32 i = 0; i < RECENT_MAPPINGS; i++)

@@ -65,7 +65,7 @@ struct walk {
 	struct raw_runtime runtime;
 	struct mapping runtime_mapping;
 	u64 bias;
-	/* For the runtime's walker. It is not cleared between walks. */
+	/* For the runtime's walker. Only its first word is cleared between walks. */
 	u64 runtime_state[RUNTIME_STATE_BYTES / 8];
 
 	/* For the environment. */

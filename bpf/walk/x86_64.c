@@ -19,12 +19,6 @@ static inline u64 stack_word(struct walk *w, u64 address)
 	return window_u64(w, 0, address);
 }
 
-/* Opcode FF with 2 in the reg field of ModRM, that many bytes before the end of the code. */
-static inline bool indirect_call_at(u64 code, u32 length)
-{
-	return (code >> (64 - 8 * length) & 0x38ff) == 0x10ff;
-}
-
 WALKER int is_return_address(struct walk *w, u64 address)
 {
 	u64 code = 0;
@@ -34,9 +28,7 @@ WALKER int is_return_address(struct walk *w, u64 address)
 	/* A forked child's code is not paged in until it runs. */
 	if (!env_read(w, &code, sizeof(code), address - sizeof(code)))
 		return true;
-	return (code >> 24 & 0xff) == 0xe8 || indirect_call_at(code, 2) ||
-	       indirect_call_at(code, 3) || indirect_call_at(code, 4) ||
-	       indirect_call_at(code, 6) || indirect_call_at(code, 7);
+	return ends_in_call(code);
 }
 
 WALKER int step_by_frame_pointer(struct walk *w)

@@ -1,10 +1,12 @@
 #include "runtime/runtime.h"
 
 extern const struct runtime ruby_runtime;
+extern const struct runtime hotspot_runtime;
 extern const struct runtime python_runtime;
 
 static const struct runtime *const runtimes[] = {
 	&ruby_runtime,
+	&hotspot_runtime,
 	&python_runtime,
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "native/elf_file.h"
+#include "process/process.h"
 #include "walk/walk.h"
 
 /* What was learned from one file that holds a runtime. */
@@ -31,6 +32,9 @@ struct language_name {
 	bool needs_file;
 	/* It has no source, and the runtime's own backtraces show it at its caller's line. */
 	bool at_callers_line;
+	/* The runtime made it for its own use, so it is shown as the runtime's native frames are.
+	 */
+	bool is_internal;
 	/* Those backtraces also leave out the frames below it that have no source. */
 	bool hides_callees;
 };
@@ -40,6 +44,13 @@ enum check_result {
 	CHECK_NOT_YET,
 	CHECK_PASSED,
 	CHECK_FAILED,
+};
+
+/* A file as one live process has it. Add bias to a link-time address. */
+struct loaded_file {
+	struct elf_file *elf;
+	const struct process *process;
+	u64 bias;
 };
 
 struct runtime {
@@ -56,6 +67,9 @@ struct runtime {
 	/* Fills in the image. debug_file may be NULL. The error says why it cannot be walked. */
 	bool (*examine)(struct runtime_image *image, struct elf_file *file,
 			struct elf_file *debug_file, GError **error);
+	/* NULL, or fills in what only a live process can tell. The error says why it failed. */
+	enum check_result (*learn)(struct runtime_image *image, const struct loaded_file *loaded,
+				   GError **error);
 	/* Tries the layout on a live process, to which the host walk is bound. The error says what
 	 * failed. */
 	enum check_result (*check)(const struct runtime_image *image, struct walk *w,

@@ -204,6 +204,35 @@ const GArray *catalog_compile(struct catalog *catalog, struct code_file *file)
 	return file->table;
 }
 
+static void learn(struct catalog *catalog, struct code_file *file, const struct process *process,
+		  u64 origin)
+{
+	g_autoptr(ElfFile) elf = elf_file_open(file->fd, NULL);
+	g_autoptr(GError) error = NULL;
+	struct loaded_file loaded = { elf, process, origin - file->image->raw.code_displacement };
+	enum check_result result =
+		elf ? file->runtime->learn(file->image, &loaded, &error) : CHECK_NOT_YET;
+
+	if (result == CHECK_FAILED)
+		catalog_set_verdict(catalog, file, result, error->message);
+	if (result == CHECK_PASSED)
+		catalog->hooks.publish_runtime(catalog->hooks.context, file->id, &file->image->raw);
+	file->learned = result != CHECK_NOT_YET;
+	file->teacher = process->tid;
+}
+
+struct raw_runtime catalog_load_runtime(struct catalog *catalog, struct code_file *file,
+					const struct process *process, u64 origin)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&file->learning);
+	/* One damaged process must not spoil the file for the others. */
+	bool doubted = file->verdict == CHECK_FAILED && file->teacher != process->tid;
+
+	if (file->runtime->learn && (!file->learned || doubted))
+		learn(catalog, file, process, origin);
+	return file->image->raw;
+}
+
 void catalog_set_verdict(struct catalog *catalog, struct code_file *file, enum check_result verdict,
 			 const char *problem)
 {

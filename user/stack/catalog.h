@@ -29,6 +29,9 @@ struct code_file {
 	int root;
 	GArray *table;
 	gsize examined, compiled;
+	GMutex learning;
+	bool learned;
+	u32 teacher;
 	struct file_info info;
 };
 
@@ -59,6 +62,10 @@ GPtrArray *catalog_files(struct catalog *catalog);
 void catalog_examine(struct catalog *catalog, struct code_file *file);
 /* Examines the file and compiles its unwind table: struct unwind_node. */
 const GArray *catalog_compile(struct catalog *catalog, struct code_file *file);
+
+/* The examined file's runtime, for a walk of a process that maps its offset 0 at this address. */
+struct raw_runtime catalog_load_runtime(struct catalog *catalog, struct code_file *file,
+					const struct process *process, u64 origin);
 
 void catalog_set_verdict(struct catalog *catalog, struct code_file *file, enum check_result verdict,
 			 const char *problem);

@@ -181,8 +181,9 @@ static void name_language(struct frame_names *names, const struct runtime_image 
 
 	const char *file = name.at_callers_line ? "" : name.file ?: "";
 	struct frame frame = {
-		.kind = FRAME_LANGUAGE,
-		.flags = (name.needs_file ? FRAME_NEEDS_FILE : 0) |
+		.kind = name.is_internal ? FRAME_NATIVE : FRAME_LANGUAGE,
+		.flags = (name.is_internal ? FRAME_INTERPRETER : 0) |
+			 (name.needs_file ? FRAME_NEEDS_FILE : 0) |
 			 (raw->flags & RAW_JIT ? FRAME_JIT : 0) |
 			 (raw->flags & RAW_INLINED ? FRAME_INLINED : 0),
 		.name = name.name,

@@ -65,7 +65,10 @@ int env_find_mapping(struct walk *w, u64 address)
 
 int env_load_runtime(struct walk *w, u64 file)
 {
-	w->runtime = catalog_find(host_of(w)->catalog, file)->image->raw;
+	struct host_walk *host = host_of(w);
+
+	w->runtime = catalog_load_runtime(host->catalog, catalog_find(host->catalog, file),
+					  host->process, w->mapping.start - w->mapping.offset);
 	return true;
 }
 
@@ -150,7 +153,8 @@ const struct raw_stack *host_walk_finish(struct host_walk *host, const struct pr
 	if (process) {
 		if (unfinished->runtime_file)
 			walk_bind_runtime(w, unfinished->runtime_address);
-		walk_native_run(w, unfinished->runtime_address);
+		walk_native_run(w, unfinished->runtime_address
+					   ?: host_walk_find_runtime(host->catalog, process));
 		w->stack.native_count += unfinished->native_count;
 	}
 	push_frames(w, frames + walked, unfinished->language_count);

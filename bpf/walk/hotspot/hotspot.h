@@ -1,0 +1,221 @@
+/*
+ * HotSpot keeps Java frames on the native stack, so they are walked in place, as steps out of
+ * generated code. A frame is first located, which finds its methods and its caller. Then its
+ * methods are pushed, one a turn of the native loop, and only then do the registers move.
+ */
+#pragma once
+
+#include "hotspot_layout.h"
+#include "walk/walk.h"
+
+enum {
+	/* Two cache lines. Aligned, so that a read never touches a page that it does not need. */
+	HOTSPOT_BLOCK_BYTES = 128,
+	HOTSPOT_BLOCKS = 4,
+	/* A method is being entered or left, and has no current bytecode. */
+	HOTSPOT_NO_BCI = 1 << 16,
+};
+
+/* What is to be pushed for the located frame. */
+enum hotspot_frame {
+	HOTSPOT_NOTHING,
+	HOTSPOT_INTERPRETED, /* method, at bcp */
+	HOTSPOT_COMPILED,    /* blob's methods, from scope outwards */
+	HOTSPOT_IN_STUB,     /* blob */
+};
+
+struct hotspot_caller {
+	/* 0 if it was not found. */
+	u64 pc;
+	u64 sp;
+	u64 bp;
+};
+
+struct hotspot_state {
+	/* Zero at the start of a walk. */
+	u64 loaded;
+	u64 code_start, code_bytes;
+	u64 interpreter_start, interpreter_bytes;
+	u64 call_stub_return;
+	/* Changes before the memory of an unloaded class can be used again. */
+	u64 collections;
+
+	u32 frame;
+	u32 scope;
+	u32 compile_id;
+	u32 bci;
+	u64 blob;
+	u64 method;
+	u64 bcp;
+	u64 mirror;
+	struct hotspot_caller caller;
+	/* Where the stack was before the frame's first push. */
+	u64 id_before;
+	u32 count_before;
+	u32 in_progress;
+	/* A read failed on the way to the caller. */
+	u64 lost;
+	/* The first address that could not be read for this frame. */
+	u64 unread;
+
+	/* A virtual thread's ContinuationEntry, and the StackChunk being walked, or 0. */
+	u64 entry, chunk, chunk_end;
+	/* The nmethod of Continuation.doYield, and whether the walk has been through it. */
+	u64 yield_stub, yielding;
+
+	/* For loops, one at a time. */
+	u64 cursor, low, high, wanted;
+	u32 at_bci, at_line, best_bci, line;
+
+	u64 block_addresses[HOTSPOT_BLOCKS];
+	u64 blocks[HOTSPOT_BLOCKS][HOTSPOT_BLOCK_BYTES / 8];
+};
+
+_Static_assert(sizeof(struct hotspot_state) <= RUNTIME_STATE_BYTES, "the state must fit");
+
+static ALWAYS_INLINE struct hotspot_state *hotspot_state(struct walk *w)
+{
+	return (struct hotspot_state *)w->runtime_state;
+}
+
+static ALWAYS_INLINE const struct hotspot_layout *hotspot_layout(const struct walk *w)
+{
+	return (const struct hotspot_layout *)w->runtime.layout;
+}
+
+static ALWAYS_INLINE const struct hotspot_fields *hotspot_at(const struct walk *w)
+{
+	return &hotspot_layout(w)->at;
+}
+
+/* reading.c. As in walk.h, a failed read gives 0 and sets fault. */
+
+/* Reads what a walk needs to know of the process. False until the JVM has generated code. */
+int hotspot_load(struct walk *w);
+/* A naturally aligned value, through the state's blocks. */
+u64 hotspot_read(struct walk *w, u64 address, u32 bytes);
+/* The UNSIGNED5 number at the state's cursor, which moves past it. */
+u32 hotspot_next_number(struct walk *w);
+
+/* blobs.c */
+
+/* The CodeBlob that holds the address, or 0. */
+u64 hotspot_find_blob(struct walk *w, u64 address);
+/* An address in or of the state's blob. Takes the two halves of a struct hotspot_place. */
+u64 hotspot_blob_address(struct walk *w, u32 base, u32 offset);
+/* The symbol for this address in the state's blob, which is not an nmethod. */
+u64 hotspot_stub_symbol(struct walk *w, u64 address);
+
+/* scopes.c */
+
+/* The innermost scope of the state's nmethod at the first recorded place from pc on, or 0. */
+u32 hotspot_find_scope(struct walk *w, u64 pc);
+/* Sets the state's method and bci from its scope. Gives the scope that it is inlined in, or 0. */
+u32 hotspot_read_scope(struct walk *w);
+
+/* methods.c */
+
+/* The state's bci for a bytecode pointer of its method, or -1 if it is not one. */
+int hotspot_bci_of(struct walk *w, u64 bcp);
+/* The symbol of the state's method, or 0. Sets the state's line from its bci. */
+u64 hotspot_method_symbol(struct walk *w);
+
+/* Each of these locates the frame at the registers: it sets the state's frame and caller. */
+
+/* interpreter_x86_64.c */
+int hotspot_locate_interpreted(struct walk *w);
+/* compiled_x86_64.c. The first is false unless this return address was located before. */
+int hotspot_recall_compiled(struct walk *w);
+int hotspot_locate_compiled(struct walk *w);
+/* stubs_x86_64.c */
+int hotspot_locate_stub(struct walk *w);
+
+/* returns_x86_64.c */
+
+/* The next eight bytes of code, or 0. */
+u64 hotspot_code_at(struct walk *w, u64 address);
+/* Finds the caller while the interpreter's calling convention holds, with no frame built. */
+int hotspot_find_sender(struct walk *w);
+
+/* continuations.c */
+
+/* False unless the state's blob is the stubs that put a virtual thread's frames back. */
+int hotspot_leave_continuation_stub(struct walk *w);
+/* If the located frame is the last in the state's chunk, changes its caller to the real one. */
+int hotspot_follow_chunk(struct walk *w);
+
+static ALWAYS_INLINE u64 hotspot_get(struct walk *w, u64 object, union hotspot_field field)
+{
+	return hotspot_read(w, object + field.offset, field.bytes);
+}
+
+static ALWAYS_INLINE u64 hotspot_word(struct walk *w, u64 address)
+{
+	return hotspot_read(w, address, 8);
+}
+
+static ALWAYS_INLINE u64 hotspot_blob_get(struct walk *w, union hotspot_field field)
+{
+	return hotspot_get(w, hotspot_state(w)->blob, field);
+}
+
+static ALWAYS_INLINE u64 hotspot_place(struct walk *w, struct hotspot_place place)
+{
+	return hotspot_blob_address(w, place.base.bits, place.offset.bits);
+}
+
+static ALWAYS_INLINE u64 hotspot_stack_word(struct walk *w, u64 address)
+{
+	return window_u64(w, 0, address);
+}
+
+static ALWAYS_INLINE u64 hotspot_register(const struct walk *w, u32 number)
+{
+	return w->stack.registers.general[number];
+}
+
+static ALWAYS_INLINE bool hotspot_in_code(struct walk *w, u64 address)
+{
+	return address - hotspot_state(w)->code_start < hotspot_state(w)->code_bytes;
+}
+
+static ALWAYS_INLINE bool hotspot_in_interpreter(struct walk *w, u64 address)
+{
+	return address - hotspot_state(w)->interpreter_start < hotspot_state(w)->interpreter_bytes;
+}
+
+/* The interpreter calls by pushing the address of a return entry, and jumping. */
+static ALWAYS_INLINE bool hotspot_is_return(struct walk *w, u64 address)
+{
+	return hotspot_in_code(w, address) && (hotspot_in_interpreter(w, address) ||
+					       ends_in_call(hotspot_code_at(w, address - 8)));
+}
+
+/* Each of these is true, so that a search can end with it. */
+
+static ALWAYS_INLINE bool hotspot_set_caller(struct walk *w, u64 pc, u64 sp, u64 bp)
+{
+	hotspot_state(w)->caller = (struct hotspot_caller){ pc, sp, bp };
+	return true;
+}
+
+/* The return address is in this slot, and the frame pointer is still the caller's. */
+static ALWAYS_INLINE bool hotspot_return_by(struct walk *w, u64 slot)
+{
+	return hotspot_set_caller(w, hotspot_stack_word(w, slot), slot + 8,
+				  hotspot_register(w, REGISTER_BP));
+}
+
+/* The caller's frame pointer was saved in the word below. */
+static ALWAYS_INLINE bool hotspot_return_from_frame(struct walk *w, u64 slot)
+{
+	u64 bp = hotspot_stack_word(w, slot - 8);
+
+	return hotspot_set_caller(w, hotspot_stack_word(w, slot), slot + 8, bp);
+}
+
+/* Whether the code begins with that many bytes. The pattern has them in the order of a listing. */
+static ALWAYS_INLINE bool code_begins(u64 code, u64 pattern, u32 bytes)
+{
+	return __builtin_bswap64(code) >> (64 - 8 * bytes) == pattern;
+}

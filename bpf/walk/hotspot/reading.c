@@ -1,0 +1,77 @@
+/* Reading the JVM's structures, whose fields lie close together, and its compressed streams. */
+#include "walk/hotspot/hotspot.h"
+
+enum {
+	/* In UNSIGNED5 a byte below this is a number's last, and each has 64 times the weight. */
+	FIRST_HIGH_BYTE = 192,
+	BITS_PER_BYTE = 6,
+	MAX_NUMBER_BYTES = 5,
+};
+
+WALKER u64 hotspot_read(struct walk *w, u64 address, u32 bytes)
+{
+	if (!w || !bytes)
+		return 0;
+
+	struct hotspot_state *state = hotspot_state(w);
+	u64 start = address & ~(u64)(HOTSPOT_BLOCK_BYTES - 1);
+	u64 index = bounded(address / HOTSPOT_BLOCK_BYTES, HOTSPOT_BLOCKS);
+
+	if (state->block_addresses[index] != start) {
+		state->block_addresses[index] = ~0ULL;
+		if (!env_read(w, state->blocks[index], HOTSPOT_BLOCK_BYTES, start)) {
+			state->unread = state->unread ?: address;
+			w->fault = true;
+			return 0;
+		}
+		state->block_addresses[index] = start;
+	}
+
+	u64 word = state->blocks[index][bounded(address / 8, HOTSPOT_BLOCK_BYTES / 8)];
+
+	return word >> address % 8 * 8 & ~0ULL >> (64 - 8 * bytes) % 64;
+}
+
+WALKER u32 hotspot_next_number(struct walk *w)
+{
+	u32 sum = 0;
+
+	for (u32 i = 0; w && i < MAX_NUMBER_BYTES; i++) {
+		u32 byte = hotspot_read(w, hotspot_state(w)->cursor++, 1);
+
+		sum += (byte - hotspot_layout(w)->excluded_bytes) << BITS_PER_BYTE * i;
+		if (byte < FIRST_HIGH_BYTE)
+			break;
+	}
+	return sum;
+}
+
+WALKER int hotspot_load(struct walk *w)
+{
+	if (!w)
+		return false;
+
+	struct hotspot_state *state = hotspot_state(w);
+	const struct hotspot_globals *globals = &hotspot_layout(w)->globals;
+	u64 yield_stub = hotspot_layout(w)->symbols.yield_stub;
+
+	for (u32 i = 0; i < HOTSPOT_BLOCKS; i++)
+		state->block_addresses[i] = ~0ULL;
+	state->in_progress = false;
+	state->chunk = state->yielding = 0;
+	state->yield_stub = yield_stub ? hotspot_word(w, w->bias + yield_stub) : 0;
+	state->code_start = hotspot_word(w, w->bias + globals->code_low);
+	state->code_bytes = hotspot_word(w, w->bias + globals->code_high) - state->code_start;
+	state->call_stub_return = hotspot_word(w, w->bias + globals->call_stub_return);
+
+	u64 queue = hotspot_word(w, w->bias + globals->interpreter);
+
+	state->interpreter_start = hotspot_get(w, queue, hotspot_at(w)->queue_start);
+	state->interpreter_bytes = hotspot_get(w, queue, hotspot_at(w)->queue_bytes);
+	state->collections = hotspot_get(w, hotspot_word(w, w->bias + globals->java_heap),
+					 hotspot_at(w)->collections);
+	/* Stubs run before there is an interpreter or a heap. */
+	w->fault = false;
+	state->loaded = state->code_start != 0;
+	return state->code_start != 0;
+}

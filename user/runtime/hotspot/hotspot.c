@@ -1,0 +1,34 @@
+#include "runtime/hotspot/hotspot.h"
+
+#include <string.h>
+
+#include "walk/hotspot/hotspot.h"
+
+/* The offsets are the JVM's own word. What is tried is that the code cache works as expected. */
+static enum check_result check(G_GNUC_UNUSED const struct runtime_image *image, struct walk *w,
+			       GError **error)
+{
+	struct hotspot_state *state = hotspot_state(w);
+	char name[sizeof("Interpreter")];
+
+	if (!hotspot_layout(w)->major_version || !hotspot_load(w) || !state->interpreter_start)
+		return CHECK_NOT_YET;
+	state->blob = hotspot_find_blob(w, state->interpreter_start + state->interpreter_bytes / 2);
+	if (env_read(w, name, sizeof(name), hotspot_blob_get(w, hotspot_at(w)->blob_name)) &&
+	    memcmp(name, "Interpreter", sizeof(name)) == 0)
+		return CHECK_PASSED;
+	if (!hotspot_load(w))
+		return CHECK_NOT_YET;
+	(void)failed(error, "the code cache does not hold the interpreter");
+	return CHECK_FAILED;
+}
+
+const struct runtime hotspot_runtime = {
+	.name = "java",
+	.kind = RUNTIME_HOTSPOT,
+	.signature = "AsyncGetCallTrace",
+	.examine = hotspot_examine,
+	.learn = hotspot_learn,
+	.check = check,
+	.name_frame = hotspot_name_frame,
+};
