@@ -15,6 +15,7 @@ enum runtime_kind {
 	RUNTIME_RUBY,
 	RUNTIME_HOTSPOT,
 	RUNTIME_PYTHON,
+	RUNTIME_PERL,
 };
 
 struct file_info {
@@ -52,4 +53,10 @@ struct tls_variable {
 	u32 model;
 	s32 addend;
 	s64 value;
+};
+
+/* Code reaches an exported variable through the GOT, as a program may have moved it. */
+struct global_variable {
+	u64 address; /* at link time */
+	u64 in_got;
 };

@@ -34,8 +34,14 @@ enum {
 union unwind_rule {
 	struct {
 		s32 offset;
-		u8 kind;
-		u8 reg;
+		u8 kind : 4;
+		u8 reg : 4;
+		/*
+		 * Which of R12 to R15 were saved, a bit each. Compilers push them in a row from the
+		 * highest, and the first is this many words below the CFA; 0 if they lie otherwise.
+		 */
+		u8 pushed : 4;
+		u8 pushed_from : 4;
 		s8 saved_bp;
 		s8 saved_bx;
 	};

@@ -25,10 +25,18 @@ enum {
 	REGISTER_RETURN_ADDRESS = REGISTER_COUNT,
 };
 
+enum {
+	/* R12 to R15, which a call preserves, as it does BX and BP. */
+	HIGH_REGISTERS = 4,
+	PRESERVED_REGISTERS = 2 + HIGH_REGISTERS,
+};
+
 struct registers {
 	u64 pc;
-	/* In a caller's frame only SP, BP and BX are known. */
+	/* In a caller's frame only SP, BP and BX are known, and what preserved_register gives. */
 	u64 general[REGISTER_COUNT];
+	/* A bit for each of R12 to R15 that holds not its value but where that was saved, or 0. */
+	u64 spilled;
 	/* fsbase: the thread's control block, with its thread-local storage. */
 	u64 thread_pointer;
 	/* The frame was stopped at pc, with all its registers; otherwise pc is a return address. */

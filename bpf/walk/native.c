@@ -1,5 +1,5 @@
 /* The native walk: from an address to its file, to that file's rule, to the caller. */
-#include "walk/walk.h"
+#include "walk/runtimes.h"
 
 /* 80 rows a node: four levels hold 40 million. */
 enum {
@@ -88,6 +88,8 @@ WALKER int native_step(struct walk *w)
 
 	u32 offset = mapping_offset(&w->mapping, address);
 
+	if (w->mapping.file == w->stack.runtime_file)
+		observe_runtime_frame(w);
 	walk_push(w, RAW_NATIVE, w->mapping.file, offset);
 	return step_by_rule(w, unwind_rule_at(w, offset));
 }

@@ -4,12 +4,15 @@
 #include "walk/walk.h"
 
 /* Pushes the thread's language frames, leaf first, and gives an enum walk_end. */
+int perl_walk(struct walk *w);
 int ruby_walk(struct walk *w);
 int python_walk(struct walk *w);
 
 static ALWAYS_INLINE int walk_language_run(struct walk *w)
 {
 	switch (w->runtime.kind) {
+	case RUNTIME_PERL:
+		return perl_walk(w);
 	case RUNTIME_RUBY:
 		return ruby_walk(w);
 	case RUNTIME_PYTHON:
@@ -41,4 +44,16 @@ static ALWAYS_INLINE int step_generated_code(struct walk *w)
 	default:
 		return NOT_GENERATED;
 	}
+}
+
+/*
+ * The native walk is at a frame of the runtime's own file, and has not pushed it yet. The runtime
+ * may learn from its registers, and push what it called. It must leave w->mapping as it is.
+ */
+int perl_observe_frame(struct walk *w);
+
+static ALWAYS_INLINE void observe_runtime_frame(struct walk *w)
+{
+	if (w->runtime.kind == RUNTIME_PERL)
+		perl_observe_frame(w);
 }

@@ -140,6 +140,8 @@ int is_return_address(struct walk *w, u64 address);
 /* Each gives an enum step. */
 int step_by_rule(struct walk *w, u64 rule_bits);
 int step_by_frame_pointer(struct walk *w);
+/* One of the PRESERVED_REGISTERS in the frame that the native walk is at; 0 if it was lost. */
+u64 preserved_register(struct walk *w, u32 index);
 /* The address of the thread's own copy of a runtime's variable, or 0. */
 u64 tls_address(struct walk *w, u32 model, s64 value);
 
@@ -157,6 +159,11 @@ static inline u64 read_tls(struct walk *w, const struct tls_variable *variable)
 	u64 address = tls_address(w, variable->model, variable->value);
 
 	return address ? read_u64(w, address + variable->addend) : 0;
+}
+
+static ALWAYS_INLINE u64 global_address(struct walk *w, const struct global_variable *global)
+{
+	return global->in_got ? read_u64(w, w->bias + global->address) : w->bias + global->address;
 }
 
 static inline u32 read_u32(struct walk *w, u64 address)

@@ -31,6 +31,37 @@ WALKER int is_return_address(struct walk *w, u64 address)
 	return ends_in_call(code);
 }
 
+/* Few walks want these registers, so they are not read until then. */
+WALKER int spill_high_registers(struct walk *w, u32 which, u64 first)
+{
+	if (!w)
+		return 0;
+	w->stack.registers.spilled |= which;
+	for (u32 i = HIGH_REGISTERS; i--;) {
+		if (which >> i & 1) {
+			w->stack.registers.general[REGISTER_R12 + i] = first;
+			first -= first ? 8 : 0;
+		}
+	}
+	return 0;
+}
+
+WALKER u64 preserved_register(struct walk *w, u32 index)
+{
+	if (!w)
+		return 0;
+
+	const struct registers *registers = &w->stack.registers;
+
+	if (index < PRESERVED_REGISTERS - HIGH_REGISTERS)
+		return registers->general[index ? REGISTER_BP : REGISTER_BX];
+
+	u64 high = bounded(index - (PRESERVED_REGISTERS - HIGH_REGISTERS), HIGH_REGISTERS);
+	u64 value = registers->general[REGISTER_R12 + high];
+
+	return value && registers->spilled >> high & 1 ? window_peek(w, 0, value) : value;
+}
+
 WALKER int step_by_frame_pointer(struct walk *w)
 {
 	if (!w)
@@ -48,6 +79,7 @@ WALKER int step_by_frame_pointer(struct walk *w)
 		return native_end(w, END_NO_UNWIND_INFO);
 	general[REGISTER_BP] = stack_word(w, bp);
 	general[REGISTER_BX] = 0;
+	spill_high_registers(w, (1 << HIGH_REGISTERS) - 1, 0);
 	return native_return(w, pc, bp + 16);
 }
 
@@ -79,6 +111,7 @@ WALKER int step_out_of_signal(struct walk *w)
 		registers->general[order >> 4 * i & 0xf] =
 			stack_word(w, context + SIGNAL_REGISTERS + 8 * i);
 	registers->pc = stack_word(w, context + SIGNAL_PC);
+	registers->spilled = 0;
 	registers->interrupted = true;
 	registers->in_system_call = false;
 	return w->fault ? native_end(w, END_UNREADABLE_STACK) : STEP_ON;
@@ -118,6 +151,9 @@ WALKER int step_by_cfa(struct walk *w, u64 rule_bits)
 
 	registers->general[REGISTER_BX] = restore(w, REGISTER_BX, rule.saved_bx, cfa);
 	registers->general[REGISTER_BP] = restore(w, REGISTER_BP, rule.saved_bp, cfa);
+	if (rule.pushed)
+		spill_high_registers(w, rule.pushed,
+				     rule.pushed_from ? cfa - 8 * rule.pushed_from : 0);
 
 	u64 pc = stack_word(w, cfa - 8);
 

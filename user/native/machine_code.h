@@ -48,3 +48,13 @@ struct code_reference {
 
 /* The struct code_reference of each instruction in the range that refers to this file, in order. */
 GArray *code_references(struct elf_file *file, struct address_range range);
+
+/* A call of a function pointer that is in a register, or in a structure that one points to. */
+struct pointer_call {
+	u64 return_address;
+	bool in_structure;
+	s64 offset;
+};
+
+/* The struct pointer_call of each such instruction in the range, in order. */
+GArray *code_pointer_calls(struct elf_file *file, struct address_range range);

@@ -134,6 +134,24 @@ GArray *code_references(struct elf_file *file, struct address_range range)
 	return references;
 }
 
+GArray *code_pointer_calls(struct elf_file *file, struct address_range range)
+{
+	GArray *calls = g_array_new(FALSE, FALSE, sizeof(struct pointer_call));
+	struct instruction at = { .next = range.start };
+
+	while (at.next < MIN(range.end, range.start + MAX_SCANNED_BYTES) &&
+	       decode(file, at.next, &at)) {
+		const ZydisDecodedOperand *target = &at.operands[0];
+		struct pointer_call call = { at.next, target->type == ZYDIS_OPERAND_TYPE_MEMORY };
+
+		if (at.is.mnemonic != ZYDIS_MNEMONIC_CALL || fixed_address(&at, target))
+			continue;
+		call.offset = call.in_structure ? target->mem.disp.value : 0;
+		g_array_append_val(calls, call);
+	}
+	return calls;
+}
+
 static struct value *register_value(struct machine *machine, ZydisRegister name)
 {
 	ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);

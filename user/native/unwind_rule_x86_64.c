@@ -77,6 +77,26 @@ static s8 register_saved_at(Dwarf_Frame *frame, int reg)
 	return find_register(frame, reg, &where) ? saved_at(&where) : SAVED_UNKNOWN;
 }
 
+static void note_high_registers(Dwarf_Frame *frame, union unwind_rule *rule)
+{
+	enum {
+		FURTHEST = 15
+	};
+	int first = 0, count = 0;
+	bool in_a_row = true;
+
+	for (int reg = REGISTER_R15; reg >= REGISTER_R12; reg--) {
+		int words = -register_saved_at(frame, reg);
+
+		if (words == SAVED_NOWHERE)
+			continue;
+		first = first ?: words;
+		in_a_row = in_a_row && words == first + count++;
+		rule->pushed |= 1 << (reg - REGISTER_R12);
+	}
+	rule->pushed_from = in_a_row && first > 0 && first <= FURTHEST ? first : 0;
+}
+
 union unwind_rule unwind_rule_for(Dwarf_Frame *frame)
 {
 	struct expression cfa, caller;
@@ -101,5 +121,6 @@ union unwind_rule unwind_rule_for(Dwarf_Frame *frame)
 		return make_rule(RULE_UNSUPPORTED, 0, 0);
 	rule.saved_bp = register_saved_at(frame, REGISTER_BP);
 	rule.saved_bx = register_saved_at(frame, REGISTER_BX);
+	note_high_registers(frame, &rule);
 	return rule;
 }

@@ -20,6 +20,11 @@ struct runtime_image {
 	GArray *loop_functions;
 	/* [gc] is shown above a call of these. It stays empty if the walker pushes that mark. */
 	GArray *collector_functions;
+	/*
+	 * An entry function that one of these calls is no new entry: it goes on with the frames
+	 * that are there. Frames before any RAW_ENTRY are shown below the first of these.
+	 */
+	GArray *resuming_functions;
 };
 
 /* The strings are the caller's to free. */
@@ -83,6 +88,9 @@ const struct runtime *runtime_recognise(struct elf_file *file);
 struct runtime_image *runtime_examine(const struct runtime *runtime, struct elf_file *file,
 				      struct elf_file *debug_file, GError **error);
 void runtime_image_free(struct runtime_image *image);
+
+bool runtime_find_global(struct elf_file *file, const char *name, struct global_variable *global,
+			 GError **error);
 
 /* A part of a symbol as a string, "" if it is absent. The caller frees it. */
 char *symbol_part(const struct raw_symbol *symbol, unsigned part);

@@ -16,6 +16,20 @@ static guint next_entry(const GArray *native, guint from)
 	return from;
 }
 
+static guint first_resume(const GArray *native)
+{
+	guint at = 0;
+
+	while (at < native->len && link_at(native, at)->role != ROLE_RESUME)
+		at++;
+	return at;
+}
+
+bool is_in_interpreter(const GArray *native)
+{
+	return MIN(next_entry(native, 0), first_resume(native)) < native->len;
+}
+
 guint count_native_entries(const GArray *native)
 {
 	guint count = 0;
@@ -51,11 +65,17 @@ static struct span next_span(const GArray *native, struct span span)
 	return next;
 }
 
-/* Before any entry there can be only functions written in C, which the runtime called. */
+/* Before any entry: a main program, or functions written in C, which the runtime called. */
 static struct span first_span(const GArray *native)
 {
-	struct span span = { 0, next_entry(native, 0) };
+	struct span span = { first_resume(native), next_entry(native, 0) };
 
+	if (span.place < span.limit) {
+		while (span.place < span.limit && link_at(native, span.place)->role == ROLE_RESUME)
+			span.place++;
+		return span;
+	}
+	span.place = 0;
 	while (span.place < span.limit && link_at(native, span.place)->role == ROLE_FOREIGN)
 		span.place++;
 	span.place = span.place < span.limit    ? span.place + 1

@@ -9,6 +9,7 @@
 enum role {
 	ROLE_FOREIGN,
 	ROLE_RUNTIME,
+	ROLE_RESUME,
 	ROLE_ENTRY,
 	/* The interpreter's loop, or generated code that runs in its stead. */
 	ROLE_LOOP,
@@ -26,6 +27,8 @@ struct link {
 
 /* Arrays are of struct link, root first. */
 
+/* True if any frame is one that runs language frames. */
+bool is_in_interpreter(const GArray *native);
 /* How many times the interpreter was entered: by the native frames, and by the language frames. */
 guint count_native_entries(const GArray *native);
 guint count_language_entries(const GArray *language);

@@ -62,6 +62,8 @@ static enum role role_of(const struct code_file *runtime, const struct link *lin
 		return ROLE_FOREIGN;
 	if (ranges_find(runtime->image->entry_functions, link->function))
 		return ROLE_ENTRY;
+	if (ranges_find(runtime->image->resuming_functions, link->function))
+		return ROLE_RESUME;
 	return ranges_find(runtime->image->loop_functions, link->function) ? ROLE_LOOP
 									   : ROLE_RUNTIME;
 }
@@ -102,7 +104,7 @@ static void add_language_frame(struct namer *namer, struct parts *parts,
 /* Holds the two runs against each other. */
 static void reconcile(struct parts *parts)
 {
-	bool in_interpreter = count_native_entries(parts->native) > 0;
+	bool in_interpreter = is_in_interpreter(parts->native);
 
 	if (parts->language_end == END_NO_THREAD_STATE && !in_interpreter)
 		parts->language_end = END_WHOLE;
@@ -123,9 +125,12 @@ static void take_apart(struct namer *namer, const struct raw_stack *stack, struc
 
 	parts->runtime = code_file_trusted_image(file) ? file : NULL;
 	parts->native_end = stack->native_end;
-	for (u32 i = stack->native_count; i--;) {
+	for (u32 i = stack->native_count, caller = ROLE_FOREIGN; i--;) {
 		struct link link = native_link(namer, parts->runtime, &native[i]);
 
+		if (link.role == ROLE_ENTRY && caller == ROLE_RESUME)
+			link.role = ROLE_RESUME;
+		caller = link.role;
 		if (parts->runtime || native[i].kind != RAW_LANGUAGE)
 			g_array_append_val(parts->native, link);
 	}
