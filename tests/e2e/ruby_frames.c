@@ -8,16 +8,6 @@ static char *replace(const char *text, const char *pattern, const char *replacem
 	return g_regex_replace(regex, text, -1, 0, replacement, 0, NULL);
 }
 
-static void assert_lines_within(const char *lines, const char *others, const char *complaint)
-{
-	g_auto(GStrv) each = g_strsplit(lines, "\n", 0);
-	g_auto(GStrv) known = g_strsplit(others, "\n", 0);
-
-	for (char **line = each; *line; line++)
-		ck_assert_msg(g_strv_contains((const char **)known, *line),
-			      "%s:\n%s\nin:\n%.30000s", complaint, *line, others);
-}
-
 static struct recorded record_places(const char *mode)
 {
 	return record("-F 999 --frames lang --lines -- %s %s " RUBY_PROGRAM("places"), TEST_RUBY,

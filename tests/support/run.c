@@ -103,3 +103,13 @@ void write_file(const char *path, const char *text)
 {
 	ck_assert_msg(g_file_set_contents(path, text, -1, NULL), "cannot write %s", path);
 }
+
+void assert_lines_within(const char *lines, const char *others, const char *complaint)
+{
+	g_auto(GStrv) each = g_strsplit(lines, "\n", 0);
+	g_auto(GStrv) known = g_strsplit(others, "\n", 0);
+
+	for (char **line = each; *line; line++)
+		ck_assert_msg(g_strv_contains((const char **)known, *line),
+			      "%s:\n%s\nin:\n%.30000s", complaint, *line, others);
+}

@@ -33,3 +33,6 @@ int child_finish(struct child *child, int signal);
 
 const char *read_file(const char *path);
 void write_file(const char *path, const char *text);
+
+/* The test fails, with the complaint, unless each of the lines is one of the others. */
+void assert_lines_within(const char *lines, const char *others, const char *complaint);

@@ -1,0 +1,17 @@
+/* The Perl walker on the oldest kernel. */
+#include "support/perl.h"
+
+START_TEST(stacks_equal_callers)
+{
+	struct recorded places =
+		record("-F 199 --frames lang --lines -- %s" PERL_PROGRAM("places"), TEST_PERL);
+
+	assert_perl_places(&places);
+	assert_contains(places.folded, ";List::Util::first (");
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+	tcase_add_test(tests, stacks_equal_callers);
+}
