@@ -47,15 +47,12 @@ WALKER int perl_enter_stack(struct walk *w, u64 stack)
 	       state->contexts_left <= fetched_u32(w, at->stack_room) + 1;
 }
 
-WALKER int perl_push_frame(struct walk *w, u32 flags, u32 is_entry)
+static ALWAYS_INLINE void push_frame(struct walk *w, u32 flags, u32 is_entry)
 {
-	if (!w)
-		return 0;
-
 	u64 symbol = perl_frame_symbol(w, flags);
 
-	return walk_push(w, WITH_FLAGS(RAW_LANGUAGE, is_entry ? RAW_ENTRY : 0), symbol,
-			 perl_frame_line(w));
+	walk_push(w, WITH_FLAGS(RAW_LANGUAGE, is_entry ? RAW_ENTRY : 0), symbol,
+		  perl_frame_line(w));
 }
 
 WALKER int perl_move_to_caller(struct walk *w, u64 context)
@@ -121,7 +118,7 @@ WALKER int perl_step_sub(struct walk *w, u64 context, u32 type)
 	if (!perl_load_sub(w, sub))
 		return stop(state, END_BAD_LANGUAGE_FRAME);
 	/* Only sort gives an XS sub a context. It runs no loop. */
-	perl_push_frame(w, 0, is_entry && !(state->sub.flags & SUB_IS_XS));
+	push_frame(w, 0, is_entry && !(state->sub.flags & SUB_IS_XS));
 	return perl_move_to_caller(w, context);
 }
 
@@ -134,16 +131,16 @@ WALKER int perl_step_eval(struct walk *w, u64 context, u32 type)
 	const struct perl_offsets *at = perl_at(w);
 
 	if (type & EVAL_IS_BLOCK) {
-		perl_push_frame(w, PERL_IS_EVAL, state->eval_is_entry);
+		push_frame(w, PERL_IS_EVAL, state->eval_is_entry);
 	} else {
 		/* Until its compilation begins, the place is still the caller's. */
 		if (state->statement.identity &&
 		    state->statement.address == context_word(w, context, at->context_statement))
 			perl_load_statement(w, 0);
-		perl_push_frame(w,
-				context_word(w, context, at->context_required) ? PERL_IS_REQUIRE
-									       : PERL_IS_EVAL,
-				perl_is_called_from_c(w, context));
+		push_frame(w,
+			   context_word(w, context, at->context_required) ? PERL_IS_REQUIRE
+									  : PERL_IS_EVAL,
+			   perl_is_called_from_c(w, context));
 		state->compiling_is_stale = true;
 	}
 	state->eval_is_entry = false;
@@ -155,7 +152,7 @@ static ALWAYS_INLINE int step_to_previous_stack(struct walk *w)
 	struct perl_state *state = perl_state(w);
 
 	if (state->stack_type == STACK_MAIN) {
-		perl_push_frame(w, PERL_IS_MAIN, false);
+		push_frame(w, PERL_IS_MAIN, false);
 		return stop(state, END_WHOLE);
 	}
 	if (++state->stacks_passed > MAX_LANGUAGE_FRAMES)
@@ -164,11 +161,8 @@ static ALWAYS_INLINE int step_to_previous_stack(struct walk *w)
 							  : stop(state, END_BAD_LANGUAGE_FRAME);
 }
 
-WALKER int perl_step(struct walk *w)
+static ALWAYS_INLINE int step(struct walk *w)
 {
-	if (!w)
-		return STEP_DONE;
-
 	struct perl_state *state = perl_state(w);
 
 	if (w->frame_count - w->stack.kernel_count - w->stack.native_count >= MAX_LANGUAGE_FRAMES)
@@ -198,7 +192,7 @@ WALKER int perl_step(struct walk *w)
 	}
 }
 
-DEFINE_LOOP(repeat_perl_step, perl_step)
+DEFINE_LOOP(repeat_step, step)
 
 /*
  * The interpreter can be stopped half way into or out of a call. Then the top context may not be
@@ -242,10 +236,10 @@ WALKER int perl_settle_top(struct walk *w, u32 top_call)
 	return 0;
 }
 
-WALKER int perl_walk_interpreter(struct walk *w)
+WALKER int perl_walk(struct walk *w)
 {
-	if (!w)
-		return 0;
+	if (!w || !perl_find_interpreter(w))
+		return END_NO_THREAD_STATE;
 
 	struct perl_state *state = perl_state(w);
 	u64 stack = perl_variable(w, PERL_STACK);
@@ -263,11 +257,6 @@ WALKER int perl_walk_interpreter(struct walk *w)
 	perl_load_statement(w, perl_variable(w, PERL_STATEMENT));
 	perl_settle_top(w, top_call);
 	state->end = END_TRUNCATED;
-	repeat_perl_step(w, MAX_CONTEXTS);
+	repeat_step(w, MAX_CONTEXTS);
 	return (int)state->end;
-}
-
-WALKER int perl_walk(struct walk *w)
-{
-	return perl_find_interpreter(w) ? perl_walk_interpreter(w) : END_NO_THREAD_STATE;
 }

@@ -46,11 +46,8 @@ static ALWAYS_INLINE bool is_current(struct walk *w, u64 op, u32 type)
 }
 
 /* Visits one op, parents before their children. The last child's sibling is its parent. */
-WALKER int perl_search_step(struct walk *w)
+static ALWAYS_INLINE int search_step(struct walk *w)
 {
-	if (!w)
-		return STEP_DONE;
-
 	struct perl_search *search = &perl_state(w)->search;
 	u64 op = search->op;
 	u32 bits = code_word(w, op + CODE_BITS), type = bits & CODE_TYPE_MASK;
@@ -85,7 +82,7 @@ WALKER int perl_search_step(struct walk *w)
 	return STEP_ON;
 }
 
-DEFINE_LOOP(search_code, perl_search_step)
+DEFINE_LOOP(search_code, search_step)
 
 WALKER u32 perl_frame_line(struct walk *w)
 {

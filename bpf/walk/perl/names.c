@@ -88,10 +88,8 @@ static ALWAYS_INLINE int pass_character(struct walk *w)
 DEFINE_LOOP(pass_characters, pass_character)
 
 /* With threads a statement has its file as a C string; without, as a glob called _<FILE. */
-WALKER int perl_add_file(struct walk *w, u64 file)
+static ALWAYS_INLINE int add_file(struct walk *w, u64 file)
 {
-	if (!w)
-		return false;
 	if (!perl_layout(w)->has_threads) {
 		u64 body = perl_body(w, file, VALUE_GLOB);
 
@@ -103,9 +101,9 @@ WALKER int perl_add_file(struct walk *w, u64 file)
 	return symbol_add(w, PERL_FILE, file, w->scratch[0] - file);
 }
 
-WALKER int perl_add_sub(struct walk *w)
+static ALWAYS_INLINE int add_sub(struct walk *w)
 {
-	if (!w || !perl_find_names(w))
+	if (!perl_find_names(w))
 		return false;
 
 	const struct perl_state *state = perl_state(w);
@@ -128,11 +126,8 @@ WALKER int perl_add_sub(struct walk *w)
  * for a sub that lives in its own glob. Closures share their code and each can be given any name,
  * and an XS sub has no statement: for those the names themselves go in.
  */
-WALKER u64 perl_symbol_key(struct walk *w, u32 flags)
+static ALWAYS_INLINE u64 symbol_key(struct walk *w, u32 flags)
 {
-	if (!w)
-		return 0;
-
 	const struct perl_state *state = perl_state(w);
 	u64 key = hash_mix(state->statement.identity ?: w->epoch, flags);
 
@@ -161,14 +156,14 @@ WALKER u64 perl_frame_symbol(struct walk *w, u32 flags)
 	if (!flags && !state->sub.name)
 		flags = PERL_IS_UNKNOWN;
 
-	u64 key = perl_symbol_key(w, flags);
+	u64 key = symbol_key(w, flags);
 
 	if (key && memo_find(w, key))
 		return w->remembered[0];
 	symbol_begin(w);
 	w->symbol.flags = flags;
-	if ((!flags && !perl_add_sub(w)) ||
-	    (state->statement.file && !perl_add_file(w, state->statement.file)) || w->fault)
+	if ((!flags && !add_sub(w)) ||
+	    (state->statement.file && !add_file(w, state->statement.file)) || w->fault)
 		return 0;
 	w->remembered[0] = symbol_finish(w);
 	w->remembered[1] = 0;

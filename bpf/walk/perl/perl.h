@@ -113,9 +113,6 @@ int perl_find_interpreter(struct walk *w);
 /* An enum perl_variable of the state's interpreter. */
 u64 perl_variable(struct walk *w, u32 which);
 
-/* frames.c: pushes the frames of the state's interpreter, and gives an enum walk_end. */
-int perl_walk_interpreter(struct walk *w);
-
 /* names.c */
 
 /* The HEK of a stash's name, or 0. */

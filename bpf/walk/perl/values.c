@@ -1,16 +1,21 @@
 /* Reading Perl's structures: each in one go, and only if it is what it should be. */
 #include "walk/perl/perl.h"
 
-WALKER int perl_fetch(struct walk *w, u64 address, u32 bytes)
+static ALWAYS_INLINE bool fetch(struct walk *w, u64 address, u32 bytes)
 {
 	/* A null pointer is common, and a read that faults is slow. */
-	return w && address >= PAGE_BYTES &&
+	return address >= PAGE_BYTES &&
 	       env_read(w, perl_state(w)->fetched, bounded(bytes - 1, FETCH_BYTES) + 1, address);
+}
+
+WALKER int perl_fetch(struct walk *w, u64 address, u32 bytes)
+{
+	return w && fetch(w, address, bytes);
 }
 
 WALKER u64 perl_body(struct walk *w, u64 value, u32 type)
 {
-	if (!w || !perl_fetch(w, value, VALUE_BYTES))
+	if (!w || !fetch(w, value, VALUE_BYTES))
 		return 0;
 
 	u32 found = fetched_u32(w, VALUE_FLAGS) & VALUE_TYPE_MASK;

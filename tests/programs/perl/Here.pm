@@ -28,7 +28,7 @@ sub here {
         unshift @frames, $line ? "$name ($file:$line)" : "$name ($file)";
     }
     syswrite STDOUT, join( ';', @frames ) . "\n";
-    spin(0.03);
+    spin( $ENV{SECONDS_HERE} // 0.03 );
     return 0;
 }
 

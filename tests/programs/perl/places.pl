@@ -130,6 +130,11 @@ format REPORT =
 spin(0.03)
 .
 
+if ( $Config{useithreads} ) {
+    require threads;
+    threads->create( \&recurse, 1 )->join;
+}
+
 here();
 Shop::Cart->new->total;
 Shop::Cart->new->missing;
@@ -144,10 +149,5 @@ newer_syntax();
 open REPORT, '>', \my $report or die "report: $!\n";
 write REPORT;
 close REPORT;
-
-if ( $Config{useithreads} ) {
-    require threads;
-    threads->create( \&recurse, 1 )->join;
-}
 
 END { here() }
