@@ -65,6 +65,13 @@ WALKER int native_step_anonymous(struct walk *w)
 	return step_by_frame_pointer(w);
 }
 
+/* A JIT makes its pages writable, and so not executable, while code that they called compiles. */
+static inline bool is_being_rewritten(struct walk *w)
+{
+	return w->mapping.file == NO_FILE && !w->stack.registers.interrupted &&
+	       follows_call(w, w->stack.registers.pc);
+}
+
 WALKER int native_step(struct walk *w)
 {
 	if (!w)
@@ -75,7 +82,7 @@ WALKER int native_step(struct walk *w)
 	w->fault = false;
 	if (w->frame_count - w->stack.kernel_count >= MAX_NATIVE_FRAMES)
 		return native_end(w, END_TRUNCATED);
-	if (!walk_find_mapping(w, address) || !w->mapping.executable)
+	if (!walk_find_mapping(w, address) || !(w->mapping.executable || is_being_rewritten(w)))
 		return native_end(w, END_NOT_CODE);
 	if (w->mapping.file == NO_FILE)
 		return STEP_IN_NO_FILE;

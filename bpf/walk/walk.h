@@ -135,6 +135,8 @@ u64 unwind_rule_at(struct walk *w, u32 offset);
 
 /* x86_64.c */
 
+/* True if the bytes before the address are a call instruction. */
+int follows_call(struct walk *w, u64 address);
 /* True if the address is in code, just after a call. It changes w->mapping. */
 int is_return_address(struct walk *w, u64 address);
 /* Each gives an enum step. */

@@ -19,11 +19,11 @@ static inline u64 stack_word(struct walk *w, u64 address)
 	return window_u64(w, 0, address);
 }
 
-WALKER int is_return_address(struct walk *w, u64 address)
+ALWAYS_INLINE int follows_call(struct walk *w, u64 address)
 {
 	u64 code = 0;
 
-	if (!w || !walk_find_mapping(w, address - 1) || !w->mapping.executable)
+	if (!w)
 		return false;
 	/* A forked child's code is not paged in until it runs. */
 	if (!env_read(w, &code, sizeof(code), address - sizeof(code)))
@@ -60,6 +60,12 @@ WALKER u64 preserved_register(struct walk *w, u32 index)
 	u64 value = registers->general[REGISTER_R12 + high];
 
 	return value && registers->spilled >> high & 1 ? window_peek(w, 0, value) : value;
+}
+
+WALKER int is_return_address(struct walk *w, u64 address)
+{
+	return w && walk_find_mapping(w, address - 1) && w->mapping.executable &&
+	       follows_call(w, address);
 }
 
 WALKER int step_by_frame_pointer(struct walk *w)

@@ -3,8 +3,9 @@
 
 START_TEST(stacks_equal_callers)
 {
-	struct recorded places =
-		record("-F 199 --frames lang --lines -- env SECONDS_HERE=0.1 %s" PERL_PROGRAM("places"), TEST_PERL);
+	struct recorded places = record(
+		"-F 199 --frames lang --lines -- env SECONDS_HERE=0.1 %s" PERL_PROGRAM("places"),
+		TEST_PERL);
 
 	assert_perl_places(&places);
 	assert_contains(places.folded, ";List::Util::first (");
