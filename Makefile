@@ -9,7 +9,10 @@ WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers $(if $(WERROR
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
 
 MAKEFLAGS += --no-print-directory
-SUBMAKE = $(MAKE) -j$(shell nproc)
+# Under sudo, what is built still belongs to the owner of the checkout.
+SUBMAKE = $(if $(and $(SUDO_UID),$(filter 0,$(shell id -u))),\
+	setpriv $(shell stat -c '--reuid=%u --regid=%g' .) --clear-groups) \
+	$(MAKE) -j$(shell nproc)
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -129,7 +132,7 @@ bench: ## Run the benchmarks (needs root)
 
 demo: ## Profile example programs in a PID namespace of their own (needs root)
 	@scripts/need-packages.sh build demo
-	@$(SUBMAKE) all $(PROGRAMS)
+	@$(SUBMAKE) -s all $(BUILD)/tests/programs/sorter
 	@unshare --pid --fork --mount-proc --kill-child scripts/demo.sh $(BUILD)
 
 # Linters

@@ -7,7 +7,9 @@ echo 'redmine redmine/instances/default/database-type select sqlite3' | debconf-
 "$(dirname "$0")/need-packages.sh" redmine
 cd /usr/share/redmine
 # Redmine's bundle leaves puma out, so it is loaded first.
+# shellcheck disable=SC2016 # the program is Ruby
 RAILS_ENV=production exec ruby -e '
+  $stdout.sync = true
   require "puma/cli"
   Puma::CLI.new(ARGV).run
-' -- --threads 4:4 --bind "tcp://127.0.0.1:$1" config.ru
+' -- --threads 4:4 --quiet --bind "tcp://127.0.0.1:$1" config.ru

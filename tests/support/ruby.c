@@ -26,3 +26,21 @@ const char *ruby_library(void)
 	return run_ok("%s -e 'print File.read(\"/proc/self/maps\")[%%r{/.*/libruby.*}]'", TEST_RUBY)
 		.out;
 }
+
+#define REDMINE_PORT "39417"
+#define REDMINE_PAGE "http://127.0.0.1:" REDMINE_PORT "/issues"
+
+struct child redmine_start(void)
+{
+	struct child puma = child_start("scripts/redmine.sh " REDMINE_PORT);
+
+	while (!strstr(child_read_line(&puma), "Listening on"))
+		;
+	run_ok("curl --silent --fail --noproxy '*' " REDMINE_PAGE);
+	return puma;
+}
+
+struct child redmine_load(void)
+{
+	return child_start("wrk --threads 1 --connections 4 --duration 4m " REDMINE_PAGE);
+}

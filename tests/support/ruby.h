@@ -11,3 +11,7 @@ int ruby_version(void);
 const char *const *ruby_modes(void);
 /* The path of its shared library. */
 const char *ruby_library(void);
+
+/* Redmine under puma on loopback, once it has answered; and four clients that keep it busy. */
+struct child redmine_start(void);
+struct child redmine_load(void);

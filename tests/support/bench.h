@@ -1,0 +1,18 @@
+/* What benchmarks share: rounds of a measurement, and the cost that no sampler can avoid. */
+#pragma once
+
+#include "support/recorded.h"
+
+enum {
+	ROUNDS = 5
+};
+
+/* Prints a line with the median and the range, and gives the median. It sorts the values. */
+double print_figure(const char *name, double *values, size_t count, const char *unit);
+
+/* The time that one timer interrupt, with no program attached, takes from a spinning thread. */
+double bare_interrupt_us(void);
+
+/* The kernel times BPF programs from now until the calling test ends. */
+void time_bpf_programs(void);
+double bpf_us_per_sample(const struct recorded *recorded);
