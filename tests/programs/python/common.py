@@ -1,0 +1,22 @@
+"""What the profiled programs share."""
+import ctypes
+import os
+import sys
+import time
+
+
+def wait_for_profiler():
+    print("ready", flush=True)
+    sys.stdin.readline()
+
+
+def spin(seconds):
+    end = time.thread_time() + seconds
+    while time.thread_time() < end:
+        for _ in range(1000):
+            pass
+
+
+def native(kind=ctypes.PyDLL):
+    """extension.c, which the test has built. A PyDLL's functions keep the GIL."""
+    return kind(os.environ["TEST_EXTENSION"])
