@@ -19,7 +19,6 @@ struct python_offsets {
 	/* From 3.15, a placeholder lies under every thread's frames. */
 	u32 thread_base_frame;
 	u32 cframe_frame;
-	u32 cframe_previous;
 
 	u32 frame_previous;
 	u32 frame_code;
@@ -64,6 +63,7 @@ enum python_lines {
 struct python_traits {
 	u32 frames;
 	u32 lines;
+	u32 has_cframe;
 	/* Up to 3.10 a position is an index, in units of this many bytes. Later it is a pointer. */
 	u32 position_bytes;
 	/* The size of PyCompactUnicodeObject less that of PyASCIIObject. */
@@ -78,6 +78,17 @@ struct python_global {
 	u64 in_got;
 };
 
+/* _PyEval_EvalFrameDefault, at link time. */
+struct python_loop {
+	u64 start;
+	u64 bytes;
+	/* The part that the compiler moved away. */
+	u64 cold_start;
+	u64 cold_bytes;
+	/* How far from its start it has filled in its _PyCFrame. */
+	u64 prologue_bytes;
+};
+
 enum {
 	/* No field that is read of a thread, frame, code object or string lies beyond this. */
 	PYTHON_HEADER_BYTES = 256
@@ -90,6 +101,7 @@ struct python_layout {
 	u32 thread_bytes;
 	u32 frame_bytes;
 	u32 code_bytes;
+	struct python_loop loop;
 	struct python_global runtime;   /* _PyRuntime */
 	struct python_global code_type; /* PyCode_Type */
 };

@@ -43,7 +43,6 @@ def header_places() -> dict[str, str]:
             "interpreter_threads": "PyInterpreterState, threads.head",
             "thread_frame": "PyThreadState, cframe",
             "cframe_frame": "_PyCFrame, current_frame",
-            "cframe_previous": "_PyCFrame, previous",
             "frame_previous": f"{frame}, previous",
             "frame_position": f"{frame}, prev_instr",
             "frame_role": f"{frame}, {'owner' if VERSION >= (3, 12) else 'is_entry'}",

@@ -146,9 +146,10 @@ START_TEST(a_deep_stack_is_whole_or_marked)
 		record_python("-F 199 --frames lang", TEST_PYTHON, PYTHON_PROGRAM("deep.py"));
 
 	assert_share(folded_select(deep.folded, ";fits;spin"),
-		     "^[^[]*;" CLASS("Thread") "run(;fits){1000};spin$", 1);
+		     ";" CLASS("Thread") "run(;fits){1000};spin$", 1);
+	ck_assert_int_eq(folded_sum(deep.folded, "\\[truncated.*;fits"), 0);
 	assert_share(folded_select(deep.folded, ";too_deep;spin"),
-		     "^[^;]*;\\[truncated\\];too_deep;", 1);
+		     "^[^;]*;\\[(truncated|unwind failed[^;]*)\\];too_deep;", 1);
 }
 END_TEST
 

@@ -27,6 +27,9 @@ struct access_path {
 /* What the function returns when it takes no conditional branch. False if that is no such chain. */
 bool code_returned_value(struct elf_file *file, u64 function, struct access_path *path);
 
+/* Where the function first branches after it has stored to memory other than its stack, or 0. */
+u64 code_end_of_first_stores(struct elf_file *file, u64 function);
+
 enum reference_kind {
 	/* A call, or a jump out of the range; through the PLT or GOT too. */
 	REFERENCE_CALL,

@@ -152,6 +152,23 @@ GArray *code_pointer_calls(struct elf_file *file, struct address_range range)
 	return calls;
 }
 
+u64 code_end_of_first_stores(struct elf_file *file, u64 function)
+{
+	struct instruction at = { .next = function };
+	const ZydisDecodedOperand *result = &at.operands[0];
+	bool has_stored = false;
+
+	for (u32 step = 0; step < MAX_STEPS && decode(file, at.next, &at); step++) {
+		if (has_stored && at.is.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE)
+			return at.address;
+		has_stored |= at.is.mnemonic == ZYDIS_MNEMONIC_MOV &&
+			      result->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+			      result->mem.base != ZYDIS_REGISTER_RSP &&
+			      (result->mem.base != ZYDIS_REGISTER_RBP || result->mem.disp.value > 0);
+	}
+	return 0;
+}
+
 static struct value *register_value(struct machine *machine, ZydisRegister name)
 {
 	ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);

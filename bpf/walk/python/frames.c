@@ -112,29 +112,11 @@ static inline const struct python_thread *walked_thread(const struct python_stat
 	return &state->threads[bounded(state->thread_index, PYTHON_MAX_STATES)];
 }
 
-/*
- * 3.11 and 3.12 publish a _PyCFrame some instructions before they fill it in. What was left there
- * may be a generator that has since been unlinked, and must not pass for the whole stack.
- */
-static inline bool ended_too_soon(struct walk *w)
-{
-	const struct python_state *state = python_state(w);
-	u64 cframe = walked_thread(state)->cframe;
-
-	if (!cframe || state->entries > 1)
-		return false;
-
-	u64 outer = read_u64(w, cframe + python_at(w)->cframe_previous);
-
-	return read_u64(w, outer + python_at(w)->cframe_frame) != 0;
-}
-
 static inline int enter_thread(struct python_state *state, u32 index)
 {
 	if (index >= state->thread_count)
 		return stop(state, END_WHOLE);
 	state->thread_index = index;
-	state->entries = 0;
 	state->frame_address = walked_thread(state)->newest_frame;
 	return STEP_ON;
 }
@@ -151,11 +133,11 @@ static inline int python_step(struct walk *w)
 		walk_push(w, WITH_FLAGS(RAW_LANGUAGE, frame->flags), 0, 0);
 	else if (!push_frame(w))
 		return stop(state, END_BAD_LANGUAGE_FRAME);
-	state->entries += frame->flags & RAW_ENTRY;
 	state->frame_address = frame->previous;
 	if (frame->previous && frame->previous != walked_thread(state)->base_frame)
 		return STEP_ON;
-	if (ended_too_soon(w))
+	/* A generator that is being linked or unlinked has no caller for an instruction or two. */
+	if (!(frame->flags & RAW_ENTRY))
 		return stop(state, END_BAD_LANGUAGE_FRAME);
 	return enter_thread(state, state->thread_index + 1);
 }

@@ -26,7 +26,6 @@ struct python_thread {
 	u64 address;
 	u64 newest_frame;
 	u64 base_frame;
-	u64 cframe;
 };
 
 struct python_frame {
@@ -61,7 +60,6 @@ struct python_state {
 
 	/* frames.c */
 	u32 thread_index;
-	u32 entries;
 	u32 end;
 	u64 frame_address;
 	struct python_frame frame;

@@ -116,6 +116,23 @@ static void find_collector(struct code *code, GArray *parts)
 	}
 }
 
+static void describe_loop(struct elf_file *file, const struct address_range *body,
+			  const GArray *parts, struct python_loop *loop)
+{
+	loop->start = body->start;
+	loop->bytes = body->end - body->start;
+	loop->prologue_bytes =
+		(code_end_of_first_stores(file, body->start) ?: body->start) - body->start;
+	for (guint i = 0; i < parts->len; i++) {
+		const struct address_range *part = &g_array_index(parts, struct address_range, i);
+
+		if (part->start != body->start) {
+			loop->cold_start = part->start;
+			loop->cold_bytes = part->end - part->start;
+		}
+	}
+}
+
 bool python_find_functions(struct runtime_image *image, struct elf_file *file, GError **error)
 {
 	g_autoptr(GArray) functions = functions_read(file);
@@ -129,6 +146,7 @@ bool python_find_functions(struct runtime_image *image, struct elf_file *file, G
 	g_auto(Function) loop = read_function(&code, *body);
 
 	g_array_append_vals(image->entry_functions, loop.parts->data, loop.parts->len);
+	describe_loop(file, body, loop.parts, &((struct python_layout *)image->raw.layout)->loop);
 	find_collector(&code, image->collector_functions);
 	return true;
 }
