@@ -156,6 +156,8 @@ lint: ## Check the format and run the linters
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck .ci/run $(shell find scripts tests -name '*.sh')
 	rubocop --cache false tests
+	flake8 --max-line-length 100 scripts tests
+	mypy --strict --cache-dir $(BUILD)/mypy scripts
 	NODE_PATH=/usr/share/nodejs eslint --format unix user/format/page
 	tsc --project user/format/page
 	@$(SUBMAKE) tidy

@@ -35,7 +35,6 @@ END_TEST
 
 START_TEST(stacks_equal_tracebacks_in_libpython)
 {
-	/* Where the interpreter really is: a copy of an installation still names the original. */
 	const char *home = ask_python("sys.base_prefix");
 	g_autofree char *interpreter =
 		g_strdup_printf("env PYTHONHOME=%s %s", home, scratch_path("embedder"));
@@ -132,7 +131,9 @@ START_TEST(frames_that_come_and_go_make_only_possible_stacks)
 	struct recorded restless =
 		record_python("-F 4999 --frames lang", TEST_PYTHON, PYTHON_PROGRAM("restless.py"));
 
-	assert_whole(&restless, 0.99);
+	/* 3.12 unlinks a generator that yields before it leaves it. Here that is 1 sample in 100.
+	 */
+	assert_whole(&restless, 0.97);
 	assert_share(folded_select(restless.folded, "^[^[]*;([ab]_|(B\\.)?__init__)[^[]*$"),
 		     "^[^;]*;<module> [^;]*;main;(a_root(;a_generator(;a_leaf)?)?|"
 		     "b_root(;b_raise(;" CLASS("B") "__init__)?)?)$",
@@ -181,10 +182,22 @@ START_TEST(lib2to3_is_whole_and_named)
 }
 END_TEST
 
+/* Debian's must have it. conda-forge has none for some versions. */
+static bool has_libpython(void)
+{
+	g_autofree char *folder = g_path_get_dirname(TEST_PYTHON);
+	g_autofree char *path = g_strconcat(folder, "/../lib/libpython3.so", NULL);
+
+	return !g_getenv("TEST_PYTHON") || g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, stacks_equal_tracebacks);
-	tcase_add_test(tests, stacks_equal_tracebacks_in_libpython);
+	if (has_libpython())
+		tcase_add_test(tests, stacks_equal_tracebacks_in_libpython);
+	else
+		printf("NOT TESTED: libpython, which %s comes without\n", TEST_PYTHON);
 	tcase_add_test(tests, each_thread_gets_its_own_time);
 	tcase_add_test(tests, only_the_collecting_thread_is_in_gc);
 	tcase_add_test(tests, native_frames_are_in_call_order);

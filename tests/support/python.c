@@ -1,5 +1,9 @@
 #include "support/python.h"
 
+#include <sys/stat.h>
+
+#include "stack/host_walk.h"
+
 enum {
 	PLACES = 33,
 	/* So many that no place goes without one. */
@@ -72,4 +76,37 @@ struct recorded record_lib2to3(const char *options)
 	g_setenv("PYTHONPATH", scratch_path(""), TRUE);
 	return record("%s -- %s -W ignore -m lib2to3 -p %s/email %s/asyncio", options, TEST_PYTHON,
 		      library, library);
+}
+
+static u64 identify(G_GNUC_UNUSED void *context, int fd)
+{
+	struct stat status;
+
+	return fstat(fd, &status) ? NO_FILE : hash_mix(status.st_dev, status.st_ino << 8);
+}
+
+static bool publish_nothing(G_GNUC_UNUSED void *context, G_GNUC_UNUSED u64 file,
+			    G_GNUC_UNUSED const struct raw_runtime *runtime)
+{
+	return false;
+}
+
+struct walk *walk_python(int pid)
+{
+	static struct catalog *catalog;
+	static struct process *process;
+	static struct host_walk *host;
+
+	catalog = catalog_new(&(struct catalog_hooks){ .identify = identify,
+						       .publish_runtime = publish_nothing });
+	process = process_open(pid, NULL);
+	ck_assert_ptr_nonnull(process);
+	catalog_scan(catalog, process);
+	host = host_walk_new(catalog, NULL);
+
+	struct walk *w = host_walk_begin(host, process);
+
+	ck_assert(walk_bind_runtime(w, host_walk_find_runtime(catalog, process)));
+	ck_assert_int_eq(w->runtime.kind, RUNTIME_PYTHON);
+	return w;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "support/recorded.h"
+#include "walk/python/python.h"
 
 #define PYTHON_PROGRAM(name) "tests/programs/python/" name
 
@@ -16,3 +17,6 @@ void assert_python_places(const char *interpreter, int hertz);
 
 /* Records lib2to3 at work on two packages of the standard library. */
 struct recorded record_lib2to3(const char *options);
+
+/* A host walk that is bound to the Python in a child process. Needs no root. */
+struct walk *walk_python(int pid);

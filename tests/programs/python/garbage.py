@@ -18,7 +18,7 @@ def churn():
     while time.thread_time() < began + 1.2:
         kept = [[] for _ in range(100000)]
         gc.collect()
-        del kept
+        kept.clear()
     return in_collector / (time.thread_time() - began)
 
 

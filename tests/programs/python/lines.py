@@ -1,4 +1,4 @@
-"""Prints the addresses of much real code, with the line that Python gives some of its instructions."""
+"""Prints the addresses of much real code, with the lines that Python gives its instructions."""
 import argparse
 import asyncio.base_events
 import dis
