@@ -64,18 +64,14 @@ struct python_traits {
 	u32 frames;
 	u32 lines;
 	u32 has_cframe;
+	/* It may have been built with the JIT compiler. */
+	u32 has_jit;
 	/* Up to 3.10 a position is an index, in units of this many bytes. Later it is a pointer. */
 	u32 position_bytes;
 	/* The size of PyCompactUnicodeObject less that of PyASCIIObject. */
 	u32 string_extra_bytes;
 	/* The lowest bit of kind in a string's state. */
 	u32 string_kind_shift;
-};
-
-/* Code reaches an exported variable through the GOT, as a program may have moved it. */
-struct python_global {
-	u64 address; /* at link time */
-	u64 in_got;
 };
 
 /* _PyEval_EvalFrameDefault, at link time. */
@@ -102,8 +98,8 @@ struct python_layout {
 	u32 frame_bytes;
 	u32 code_bytes;
 	struct python_loop loop;
-	struct python_global runtime;   /* _PyRuntime */
-	struct python_global code_type; /* PyCode_Type */
+	struct global_variable runtime;   /* _PyRuntime */
+	struct global_variable code_type; /* PyCode_Type */
 };
 
 /* The parts of a Python frame's raw_symbol. Byte N of its flags is part N's bytes per character. */

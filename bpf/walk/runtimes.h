@@ -30,6 +30,7 @@ enum {
 	NOT_GENERATED = -1
 };
 int ruby_step_generated(struct walk *w);
+int python_step_generated(struct walk *w);
 int hotspot_step_generated(struct walk *w);
 /* The same for a walk with no runtime so far, which it binds if the code turns out to be Java. */
 int hotspot_step_unbound(struct walk *w);
@@ -39,6 +40,8 @@ static ALWAYS_INLINE int step_generated_code(struct walk *w)
 	switch (w->runtime.kind) {
 	case RUNTIME_RUBY:
 		return ruby_step_generated(w);
+	case RUNTIME_PYTHON:
+		return python_step_generated(w);
 	case RUNTIME_HOTSPOT:
 		return hotspot_step_generated(w);
 	default:
@@ -51,9 +54,12 @@ static ALWAYS_INLINE int step_generated_code(struct walk *w)
  * may learn from its registers, and push what it called. It must leave w->mapping as it is.
  */
 int perl_observe_frame(struct walk *w);
+int python_observe_frame(struct walk *w);
 
 static ALWAYS_INLINE void observe_runtime_frame(struct walk *w)
 {
 	if (w->runtime.kind == RUNTIME_PERL)
 		perl_observe_frame(w);
+	else if (w->runtime.kind == RUNTIME_PYTHON)
+		python_observe_frame(w);
 }

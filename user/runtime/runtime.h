@@ -68,6 +68,11 @@ struct runtime {
 	const char *library_folders;
 	/* Entry functions that call one another are as many entries, not the parts of one. */
 	bool entry_calls_itself;
+	/*
+	 * NULL, or how the file name of a library begins that runs coroutines on the thread's own
+	 * stack. What lies above the frame where it started one is not that coroutine's callers.
+	 */
+	const char *stack_switcher;
 
 	/* Fills in the image. debug_file may be NULL. The error says why it cannot be walked. */
 	bool (*examine)(struct runtime_image *image, struct elf_file *file,

@@ -101,6 +101,30 @@ static void add_language_frame(struct namer *namer, struct parts *parts,
 	g_array_append_val(parts->language, link);
 }
 
+/* Begins the native run at the stack switcher's frame that has every language frame below it. */
+static void cut_at_coroutine(struct namer *namer, struct parts *parts)
+{
+	const char *switcher = parts->runtime->runtime->stack_switcher;
+	guint wanted = count_language_entries(parts->language), entries = 0;
+
+	if (!switcher || !wanted || parts->language_end != END_WHOLE)
+		return;
+	/* The innermost entry may not have its frames yet. */
+	for (guint i = parts->native->len; i-- && entries <= wanted + 1;) {
+		const struct link *link = &g_array_index(parts->native, struct link, i);
+		const struct code_file *file = entries >= wanted && link->role == ROLE_FOREIGN
+						       ? catalog_find(namer->catalog, link->file)
+						       : NULL;
+
+		entries += link->role == ROLE_ENTRY;
+		if (file && g_str_has_prefix(file->name, switcher)) {
+			g_array_remove_range(parts->native, 0, i);
+			parts->native_end = END_WHOLE;
+			return;
+		}
+	}
+}
+
 /* Holds the two runs against each other. */
 static void reconcile(struct parts *parts)
 {
@@ -139,6 +163,7 @@ static void take_apart(struct namer *namer, const struct raw_stack *stack, struc
 	parts->language_end = stack->language_end;
 	for (u32 i = stack->language_count; i--;)
 		add_language_frame(namer, parts, &language[i]);
+	cut_at_coroutine(namer, parts);
 	reconcile(parts);
 }
 

@@ -13,7 +13,7 @@ WALKER int python_forget_code(struct walk *w)
 
 	for (u32 i = 0; i < PYTHON_DIGESTS; i++)
 		state->digests[i].address = state->digests[i].digest = 0;
-	state->code_type = python_global(w, &python_layout(w)->code_type);
+	state->code_type = global_address(w, &python_layout(w)->code_type);
 	state->table_budget = 2 * PYTHON_MAX_TABLE_BYTES;
 	return 0;
 }

@@ -51,6 +51,11 @@ struct python_digest {
 };
 
 struct python_state {
+	/* loop_x86_64.c: SP, if the sample is in the loop's prologue; and in the call before that.
+	 */
+	u64 prologue_sp;
+	u64 outer_sp;
+
 	/* threads.c: what was found, innermost first, and where the search stands. */
 	struct python_thread threads[PYTHON_MAX_STATES];
 	u32 thread_count;
@@ -101,6 +106,9 @@ static inline const struct python_offsets *python_at(const struct walk *w)
 {
 	return &python_layout(w)->at;
 }
+
+/* loop_x86_64.c: the _PyCFrame to use in place of the thread's newest, or 0 if there is none. */
+u64 python_finished_cframe(struct walk *w, u64 cframe);
 
 /* threads.c */
 
@@ -164,15 +172,18 @@ static inline struct python_digest *python_digest_slot(struct walk *w, u64 addre
 	return &python_state(w)->digests[bounded(hash_mix(address, 0), PYTHON_DIGESTS)];
 }
 
-static inline u64 python_global(struct walk *w, const struct python_global *global)
-{
-	return global->in_got ? read_u64(w, w->bias + global->address) : w->bias + global->address;
-}
-
 static inline u64 python_newest_interpreter(struct walk *w)
 {
-	return read_u64(w, python_global(w, &python_layout(w)->runtime) +
+	return read_u64(w, global_address(w, &python_layout(w)->runtime) +
 				   python_at(w)->runtime_interpreters);
+}
+
+static inline bool python_is_in_loop(const struct walk *w, u64 address)
+{
+	const struct python_loop *loop = &python_layout(w)->loop;
+
+	address -= w->bias;
+	return address - loop->start < loop->bytes || address - loop->cold_start < loop->cold_bytes;
 }
 
 static inline bool python_has_frames(const struct python_thread *thread)

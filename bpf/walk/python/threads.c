@@ -13,51 +13,6 @@ static inline struct python_thread *free_thread(struct python_state *state)
 	return &state->threads[bounded(state->thread_count, PYTHON_MAX_STATES)];
 }
 
-/* The link-time address of the native frame at this place, if it is in the runtime's file; or 0. */
-static inline u64 runtime_address_at(const struct walk *w, u32 place)
-{
-	const struct raw_frame *frame =
-		&w->frames[bounded(w->stack.kernel_count + place, FRAME_ROOM)];
-
-	if (place >= w->stack.native_count || frame->kind != RAW_NATIVE ||
-	    frame->id != w->stack.runtime_file)
-		return 0;
-	return frame->position + w->runtime.code_displacement;
-}
-
-WALKER int python_is_in_loop(struct walk *w, u32 place)
-{
-	if (!w)
-		return false;
-
-	const struct python_loop *loop = &python_layout(w)->loop;
-	u64 address = runtime_address_at(w, place);
-
-	return address - loop->start < loop->bytes || address - loop->cold_start < loop->cold_bytes;
-}
-
-/*
- * Each call of the loop publishes a _PyCFrame on its stack some instructions before it fills it
- * in, and until then it holds frames that are gone. The one to use is then that of the call
- * before, at the same place in that call's stack frame. 0 if there is none.
- */
-WALKER u64 python_finished_cframe(struct walk *w, u64 cframe)
-{
-	if (!w)
-		return 0;
-
-	const struct python_loop *loop = &python_layout(w)->loop;
-
-	if (runtime_address_at(w, 0) - loop->start >= loop->prologue_bytes ||
-	    w->stack.native_count < 2 || cframe < w->stack_pointers[0] ||
-	    cframe >= w->stack_pointers[1])
-		return cframe;
-	for (u32 place = 1; place < KEPT_STACK_POINTERS; place++)
-		if (python_is_in_loop(w, place))
-			return cframe - w->stack_pointers[0] + w->stack_pointers[place];
-	return 0;
-}
-
 WALKER int python_read_thread(struct walk *w, u64 address)
 {
 	if (!w || !python_copy_all(w, address, python_layout(w)->thread_bytes))

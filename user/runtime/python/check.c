@@ -6,6 +6,7 @@
 enum {
 	/* The process is running, and a frame may be gone in less time than one read takes. */
 	LOOKS = 64,
+	MAX_INTERPRETERS = 16,
 	MAX_THREADS = 64,
 	/* An entry frame has no code, and the frame under it may be another. */
 	MAX_DEPTH = 4,
@@ -26,12 +27,11 @@ static bool frame_is_right(struct walk *w, u64 address)
 }
 
 /* Sets the problem if it finds one. */
-static bool some_thread_is_right(struct walk *w, const char **problem)
+static bool some_thread_is_right(struct walk *w, u64 interpreter, const char **problem)
 {
 	const struct python_offsets *at = python_at(w);
 	const struct python_thread *thread = &python_state(w)->threads[0];
-	u64 interpreter = python_newest_interpreter(w);
-	u64 next = interpreter ? read_u64(w, interpreter + at->interpreter_threads) : 0;
+	u64 next = read_u64(w, interpreter + at->interpreter_threads);
 
 	python_state(w)->thread_count = 0;
 	for (u32 i = 0; next && i < MAX_THREADS; i++) {
@@ -57,6 +57,24 @@ static bool some_thread_is_right(struct walk *w, const char **problem)
 	return false;
 }
 
+/* The main interpreter is the last. Another may have no threads. */
+static bool some_interpreter_is_right(struct walk *w, const char **problem)
+{
+	const struct python_offsets *at = python_at(w);
+	u64 interpreter = python_newest_interpreter(w), last = 0;
+
+	for (u32 i = 0; interpreter && i < MAX_INTERPRETERS; i++) {
+		if (some_thread_is_right(w, interpreter, problem))
+			return true;
+		last = interpreter;
+		interpreter = read_u64(w, interpreter + at->interpreter_next);
+	}
+	if (last && !interpreter && !read_u64(w, last + at->interpreter_threads) &&
+	    python_is_in_loop(w, w->stack.runtime_address))
+		*problem = "it runs code, but has no threads";
+	return false;
+}
+
 enum check_result python_check(G_GNUC_UNUSED const struct runtime_image *image, struct walk *w,
 			       GError **error)
 {
@@ -64,7 +82,7 @@ enum check_result python_check(G_GNUC_UNUSED const struct runtime_image *image, 
 
 	for (u32 look = 0; look < LOOKS; look++) {
 		problem = NULL;
-		if (some_thread_is_right(w, &problem))
+		if (some_interpreter_is_right(w, &problem))
 			return CHECK_PASSED;
 		if (!problem)
 			return CHECK_NOT_YET;

@@ -26,6 +26,7 @@ static struct python_traits traits_of(unsigned version, bool free_threaded)
 	struct python_traits traits = {
 		.frames = PYTHON_ENTRY_FRAMES,
 		.lines = PYTHON_LOCATIONS,
+		.has_jit = version >= 313,
 		.has_cframe = version == 311 || version == 312,
 		/* utf8_length and utf8, and before 3.12 wstr_length. */
 		.string_extra_bytes = version >= 312 ? 16 : 24,

@@ -1,0 +1,131 @@
+/* Where the native walk meets the interpreter's loop, and the code that Python generates around it.
+ */
+#include "walk/python/python.h"
+#include "walk/runtimes.h"
+
+enum {
+	/* Of the loop, and of a piece of the JIT's code. */
+	MAX_LOOP_FRAME_BYTES = 4096,
+	MAX_JIT_FRAME_WORDS = 64,
+	/* A trampoline of -X perf, from its call on. Its return address lies above one word. */
+	TRAMPOLINE_CALL_BYTES = 2,
+	TRAMPOLINE_FRAME_BYTES = 16,
+};
+
+/* call *%rcx; add $8, %rsp; ret */
+#define PLAIN_TRAMPOLINE 0xc308c48348d1ffULL
+/* call *%rcx; pop %rbp; ret */
+#define FRAMED_TRAMPOLINE 0xc35dd1ffU
+
+WALKER int python_observe_frame(struct walk *w)
+{
+	if (!w)
+		return 0;
+
+	const struct python_loop *loop = &python_layout(w)->loop;
+	struct python_state *state = python_state(w);
+	u64 address = code_address(&w->stack.registers);
+	u64 sp = w->stack.registers.general[REGISTER_SP];
+
+	if (state->prologue_sp) {
+		if (!state->outer_sp && python_is_in_loop(w, address))
+			state->outer_sp = sp;
+	} else if (w->frame_count == w->stack.kernel_count &&
+		   address - w->bias - loop->start < loop->prologue_bytes) {
+		state->prologue_sp = sp;
+		state->outer_sp = 0;
+	}
+	return 0;
+}
+
+/*
+ * Each call of the loop publishes a _PyCFrame on its stack some instructions before it fills it
+ * in, and until then it holds frames that are gone. The one to use is then that of the call
+ * before, at the same place in that call's stack frame.
+ */
+WALKER u64 python_finished_cframe(struct walk *w, u64 cframe)
+{
+	if (!w)
+		return 0;
+
+	const struct python_state *state = python_state(w);
+	u64 offset = cframe - state->prologue_sp;
+
+	if (!state->prologue_sp || offset >= MAX_LOOP_FRAME_BYTES)
+		return cframe;
+	if (!state->outer_sp)
+		return 0;
+	return cframe < state->outer_sp ? state->outer_sp + offset : cframe;
+}
+
+/* It has no frame in the stack: it stands for the Python function that it goes on to run. */
+static inline int step_out_of_trampoline(struct walk *w)
+{
+	struct registers *registers = &w->stack.registers;
+	u64 code = read_unsigned(w, registers->pc - TRAMPOLINE_CALL_BYTES, 7);
+	u64 sp = registers->general[REGISTER_SP];
+
+	w->fault = false;
+	if ((u32)code == FRAMED_TRAMPOLINE)
+		registers->general[REGISTER_BP] = window_u64(w, 0, sp);
+	else if (code != PLAIN_TRAMPOLINE)
+		return NOT_GENERATED;
+	return native_return(w, window_u64(w, 0, sp + 8), sp + TRAMPOLINE_FRAME_BYTES);
+}
+
+enum slot {
+	SLOT_DATA,
+	SLOT_RETURNS_TO_LOOP,
+	SLOT_RETURNS_ELSEWHERE,
+};
+
+WALKER int python_classify_slot(struct walk *w, u64 slot)
+{
+	if (!w)
+		return SLOT_DATA;
+
+	u64 word = window_u64(w, 0, slot);
+
+	if (!is_return_address(w, word) || w->mapping.file == NO_FILE)
+		return SLOT_DATA;
+	return python_is_in_loop(w, word) ? SLOT_RETURNS_TO_LOOP : SLOT_RETURNS_ELSEWHERE;
+}
+
+/* From 3.15, the JIT's code leaves the frame pointer to the function that entered it. */
+static inline bool entry_has_frame_pointer(struct walk *w)
+{
+	const u64 *general = w->stack.registers.general;
+
+	return general[REGISTER_BP] - general[REGISTER_SP] < MAX_JIT_FRAME_WORDS * 8 &&
+	       python_classify_slot(w, general[REGISTER_BP] + 8) == SLOT_RETURNS_TO_LOOP;
+}
+
+/* The loop calls the JIT's code. What another function called is some other compiler's. */
+static inline int step_out_of_jit(struct walk *w)
+{
+	u64 *general = w->stack.registers.general;
+	u64 slot = entry_has_frame_pointer(w) ? general[REGISTER_BP] + 8 : general[REGISTER_SP];
+	int kind = SLOT_DATA;
+
+	for (u32 i = 0; i < MAX_JIT_FRAME_WORDS && kind == SLOT_DATA; i++, slot += 8)
+		kind = python_classify_slot(w, slot);
+	w->fault = false;
+	if (kind != SLOT_RETURNS_TO_LOOP)
+		return NOT_GENERATED;
+	walk_push(w, RAW_GENERATED, 0, 0);
+	/* The first thing that the entry pushes. */
+	if (slot - 16 >= general[REGISTER_SP])
+		general[REGISTER_BP] = window_u64(w, 0, slot - 16);
+	return native_return(w, window_u64(w, 0, slot - 8), slot);
+}
+
+WALKER int python_step_generated(struct walk *w)
+{
+	if (!w)
+		return STEP_DONE;
+
+	int step = step_out_of_trampoline(w);
+
+	return step == NOT_GENERATED && python_layout(w)->traits.has_jit ? step_out_of_jit(w)
+									 : step;
+}
