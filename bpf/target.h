@@ -50,4 +50,5 @@ static inline void describe_thread(struct task_struct *task, struct raw_thread *
 	*thread = (struct raw_thread){ visible_id((u64)leader), visible_id((u64)task) };
 	BPF_CORE_READ_STR_INTO(&thread->process_name, leader, comm);
 	BPF_CORE_READ_STR_INTO(&thread->name, task, comm);
+	thread->cgroup = BPF_CORE_READ(task, cgroups, dfl_cgrp, kn, id);
 }

@@ -68,6 +68,8 @@ struct raw_thread {
 	u32 tid;
 	char process_name[TASK_NAME_BYTES];
 	char name[TASK_NAME_BYTES];
+	/* The id of its cgroup v2. */
+	u64 cgroup;
 };
 
 /* The first field of everything in the ring buffer. */

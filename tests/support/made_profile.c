@@ -1,5 +1,7 @@
 #include "support/made_profile.h"
 
+#include "profile/labels.h"
+
 static const struct value_type samples = { "samples", "count" };
 
 static void add(struct profile *profile, const struct thread *thread,
@@ -139,8 +141,13 @@ struct profile *made_random_profile(guint32 seed, unsigned count)
 		empty_profile((const char *[]){ "cpu", "calls", "alloc" }[seed % 3]);
 
 	while (count--) {
+		g_autoptr(GString) labels = g_string_new(NULL);
+
+		labels_add(labels, LABEL_CGROUP, random_name(random));
+		labels_add(labels, "zone", random_name(random));
+
 		struct thread thread = { random_number(random), random_number(random),
-					 random_name(random), random_name(random) };
+					 random_name(random), random_name(random), labels->str };
 		struct frame frames[8];
 		const struct frame *stack[9] = { NULL };
 		int64_t values[PROFILE_MAX_VALUES];

@@ -26,8 +26,8 @@ static const char *describe(const struct profile *profile)
 		const struct thread *thread = profile_thread(profile, sample->thread);
 		const struct stack *stack = profile_stack(profile, sample->stack);
 
-		g_string_append_printf(text, "%u %u %s|%s", thread->pid, thread->tid,
-				       thread->process_name, thread->name);
+		g_string_append_printf(text, "%u %u %s|%s|%s", thread->pid, thread->tid,
+				       thread->process_name, thread->name, thread->labels);
 		for (unsigned value = 0; value < profile->value_count; value++)
 			g_string_append_printf(text, " %ld", sample->values[value]);
 		for (uint32_t at = 0; at < stack->depth; at++) {

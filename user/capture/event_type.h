@@ -37,6 +37,9 @@ struct event_type {
 	bool has_clock;
 	/* The default of -i; 0 if it does not take that. */
 	u32 interval;
+	/* It holds no file, and no stack that it does not count in each profile. What goes unused
+	 * in a long recording may then be freed. */
+	bool can_forget;
 	/* What it likely means that nothing was recorded. */
 	const char *when_empty;
 

@@ -181,10 +181,38 @@ static void publish_info(void *bpf, u64 file, const struct file_info *info)
 	put(((struct wholestack_bpf *)bpf)->maps.files, &file, info);
 }
 
+static void withdraw(void *context, u64 file)
+{
+	const struct wholestack_bpf *bpf = context;
+	struct unwind_key key = { file, 0 };
+
+	bpf_map_delete_elem(bpf_map__fd(bpf->maps.files), &file);
+	bpf_map_delete_elem(bpf_map__fd(bpf->maps.runtimes), &file);
+	while (bpf_map_delete_elem(bpf_map__fd(bpf->maps.unwind_nodes), &key) == 0)
+		key.index++;
+}
+
+static bool clear_array(const struct bpf_map *map)
+{
+	u32 count = bpf_map__max_entries(map);
+	g_autofree u32 *keys = g_new(u32, count);
+	g_autofree void *zeros = g_malloc0_n(count, bpf_map__value_size(map));
+
+	for (u32 i = 0; i < count; i++)
+		keys[i] = i;
+	return bpf_map_update_batch(bpf_map__fd(map), keys, zeros, &count, NULL) == 0;
+}
+
+bool kernel_forget_sent(struct wholestack_bpf *bpf)
+{
+	/* In this order, or a new memo could name a symbol that was sent long ago. */
+	return clear_array(bpf->maps.sent_ids) && clear_array(bpf->maps.memos);
+}
+
 struct catalog_hooks kernel_catalog_hooks(struct wholestack_bpf *bpf)
 {
-	return (struct catalog_hooks){ bpf, identify, publish_runtime, publish_table,
-				       publish_info };
+	return (struct catalog_hooks){ bpf,           identify,     publish_runtime,
+				       publish_table, publish_info, withdraw };
 }
 
 GArray *kernel_iterate(const struct bpf_program *program, guint element_size, GError **error)

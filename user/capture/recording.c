@@ -8,6 +8,9 @@
 #include "stack/finisher.h"
 #include "wholestack.skel.h"
 
+/* Between profiles, and no more often than this, a recording frees what it has no use for. */
+#define FORGET_EVERY (4 * G_TIME_SPAN_SECOND)
+
 struct recording {
 	struct capture capture;
 	struct finisher *finisher; /* NULL once stopped */
@@ -15,7 +18,7 @@ struct recording {
 	struct recording_stats stats;
 	/* In microseconds. The period is the time that the next profile covers. */
 	gint64 period_start, period_start_since_epoch, stop_time;
-	gint64 next_drain;
+	gint64 next_drain, last_forgetting;
 };
 
 static int on_record(void *context, void *record, size_t size)
@@ -190,6 +193,35 @@ char *recording_take_note(const struct recording *recording)
 	return g_async_queue_try_pop(recording->capture.notes);
 }
 
+/* No sample may name a file that is freed: the kernel loses it first, and then all are named. */
+static GPtrArray *withdraw_idle_files(struct recording *recording)
+{
+	struct capture *capture = &recording->capture;
+	GPtrArray *idle = catalog_idle_files(capture->catalog, g_get_monotonic_time());
+
+	for (guint i = 0; i < idle->len; i++)
+		catalog_withdraw(capture->catalog, idle->pdata[i]);
+	if (idle->len) {
+		drain(recording);
+		finisher_free(recording->finisher);
+		recording->finisher = finisher_new(capture->catalog, capture->harvest);
+	}
+	return idle;
+}
+
+static void forget(struct recording *recording, const GPtrArray *idle_files)
+{
+	struct capture *capture = &recording->capture;
+
+	for (guint i = 0; i < idle_files->len; i++) {
+		namer_forget_file(capture->namer, idle_files->pdata[i]);
+		catalog_remove(capture->catalog, idle_files->pdata[i]);
+	}
+	if (kernel_forget_sent(capture->bpf))
+		harvest_forget(capture->harvest);
+	recording->last_forgetting = g_get_monotonic_time();
+}
+
 struct profile *recording_take_profile(struct recording *recording, bool lines)
 {
 	const struct event *event = recording->capture.event;
@@ -207,10 +239,17 @@ struct profile *recording_take_profile(struct recording *recording, bool lines)
 		((recording->stop_time ?: g_get_monotonic_time()) - recording->period_start) * 1000;
 	begin_period(recording);
 	drain(recording);
+
+	bool forgets = event->type->can_forget && !recording->stop_time &&
+		       recording->period_start - recording->last_forgetting >= FORGET_EVERY;
+	g_autoptr(GPtrArray) idle_files = forgets ? withdraw_idle_files(recording) : NULL;
+
 	call_hook(recording, event->type->settle);
 	namer_fill(recording->capture.namer, profile, lines, &recording->stats.tally);
 	if (event->type->annotate)
 		event->type->annotate(&recording->capture, profile);
+	if (forgets)
+		forget(recording, idle_files);
 	return profile;
 }
 
@@ -232,12 +271,13 @@ char **recording_warnings(const struct recording *recording)
 
 	for (guint i = 0; i < files->len; i++) {
 		const struct code_file *file = files->pdata[i];
+		g_autofree char *problem = catalog_problem(recording->capture.catalog, file);
 
-		if (file->problem)
+		if (problem)
 			g_ptr_array_add(
 				warnings,
 				g_strdup_printf("the %s in %s is profiled as native code: %s",
-						file->runtime->name, file->path, file->problem));
+						file->runtime->name, file->path, problem));
 	}
 	g_ptr_array_add(warnings, NULL);
 	return (char **)g_ptr_array_free(warnings, FALSE);

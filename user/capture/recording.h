@@ -41,7 +41,7 @@ char *recording_take_note(const struct recording *recording);
 /* What was gathered since the start, or since the last call. With lines, DWARF is read too. */
 struct profile *recording_take_profile(struct recording *recording, bool lines);
 struct recording_stats recording_stats(const struct recording *recording);
-/* One line for each runtime that was profiled as native code. Call it after the stop. */
+/* One line for each runtime that was profiled as native code. */
 char **recording_warnings(const struct recording *recording);
 
 typedef struct recording Recording;

@@ -3,6 +3,12 @@
 #include <string.h>
 
 #include "format/pprof_wire.h"
+#include "profile/labels.h"
+
+enum {
+	/* For one thread. The agent writes far less. */
+	MAX_LABEL_BYTES = 1 << 14
+};
 
 /* Where a location's frame ids are in the reader's location_frames, outermost first. */
 struct span {
@@ -23,6 +29,8 @@ struct reader {
 	uint32_t *frames;
 	/* The thread's id, by a GString of packed labels. */
 	GHashTable *threads;
+	/* Other tools have labels that differ from sample to sample, and those are not kept. */
+	bool is_saved_form;
 	/* Set once a string index was out of range. */
 	bool bad_string;
 };
@@ -95,6 +103,8 @@ static bool read_header(struct reader *reader, GError **error)
 	if (!message->n_value_types)
 		return failed(error,
 			      "it is neither UTF-8 text nor whole pprof: it names no values");
+
+	reader->is_saved_form = version;
 
 	unsigned count = pick_values(reader, types);
 	bool by_clock = period && g_str_equal(string_at(reader, period->name), "cpu") &&
@@ -197,6 +207,7 @@ static bool read_locations(struct reader *reader, GError **error)
 
 static uint32_t add_thread(struct reader *reader, const Pprof__Sample *sample)
 {
+	g_autoptr(GString) others = g_string_new(NULL);
 	struct thread thread = { 0 };
 
 	for (size_t i = 0; i < sample->n_labels; i++) {
@@ -211,7 +222,10 @@ static uint32_t add_thread(struct reader *reader, const Pprof__Sample *sample)
 			thread.name = string_at(reader, label->text);
 		else if (g_str_equal(key, PPROF_TID))
 			thread.tid = label->number;
+		else if (reader->is_saved_form && others->len < MAX_LABEL_BYTES)
+			labels_add(others, key, string_at(reader, label->text));
 	}
+	thread.labels = others->str;
 	return profile_add_thread(reader->profile, &thread);
 }
 

@@ -3,6 +3,7 @@
 
 #include "format/format.h"
 #include "format/pprof.h"
+#include "profile/labels.h"
 
 /* Gives an optional field its value. */
 #define SET(message, field, value) ((message)->has_##field = true, (message)->field = (value))
@@ -18,12 +19,6 @@ struct writer {
 	GByteArray *packed;
 	/* Each maps a text to its index or id. */
 	GHashTable *strings, *mappings, *functions;
-};
-
-struct thread_labels {
-	Pprof__Label labels[4];
-	Pprof__Label *pointers[4];
-	size_t count;
 };
 
 static void put(struct writer *writer, const Pprof__Profile *part)
@@ -95,11 +90,11 @@ static void put_header(struct writer *writer)
 	SET(&header, default_value_name, put_string(writer, profile->value_types[0].name));
 	SET(&header, start_ns, profile->start_ns);
 	SET(&header, duration_ns, profile->duration_ns);
-	if (profile->period_ns) {
-		period_type = value_type(writer, "cpu", "nanoseconds");
-		header.period_type = &period_type;
-		SET(&header, period, profile->period_ns);
-	}
+	/* Pyroscope makes the period's type a part of the profile's, so there always is one. */
+	period_type = profile->period_ns ? value_type(writer, "cpu", "nanoseconds")
+					 : value_type(writer, "events", "count");
+	header.period_type = &period_type;
+	SET(&header, period, profile->period_ns ?: 1);
 	put(writer, &header);
 }
 
@@ -158,33 +153,38 @@ static void put_location(struct writer *writer, uint32_t id)
 	PUT_ENTRY(writer, locations, &location);
 }
 
-static void add_label(struct writer *writer, struct thread_labels *all, const char *key,
-		      const char *text, uint32_t number)
+static void add_label(struct writer *writer, GPtrArray *labels, const char *key, const char *text,
+		      uint32_t number)
 {
-	Pprof__Label *label = &all->labels[all->count];
+	Pprof__Label label = PPROF__LABEL__INIT;
 
 	if (!*text && !number)
 		return;
-	pprof__label__init(label);
-	SET(label, key, put_string(writer, key));
+	SET(&label, key, put_string(writer, key));
 	if (*text)
-		SET(label, text, put_string(writer, text));
+		SET(&label, text, put_string(writer, text));
 	else
-		SET(label, number, number);
-	all->pointers[all->count++] = label;
+		SET(&label, number, number);
+	g_ptr_array_add(labels, g_memdup2(&label, sizeof(label)));
 }
 
-static struct thread_labels *label_threads(struct writer *writer)
+/* For each thread, an array of its labels. */
+static GPtrArray *label_threads(struct writer *writer)
 {
-	struct thread_labels *all = g_new0(struct thread_labels, writer->profile->threads->len);
+	GPtrArray *all = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 
 	for (guint i = 0; i < writer->profile->threads->len; i++) {
 		const struct thread *thread = profile_thread(writer->profile, i);
+		GPtrArray *labels = g_ptr_array_new_with_free_func(g_free);
+		g_auto(GStrv) others = labels_split(thread->labels);
 
-		add_label(writer, &all[i], PPROF_PROCESS, thread->process_name, 0);
-		add_label(writer, &all[i], PPROF_PID, "", thread->pid);
-		add_label(writer, &all[i], PPROF_THREAD, thread->name, 0);
-		add_label(writer, &all[i], PPROF_TID, "", thread->tid);
+		add_label(writer, labels, PPROF_PROCESS, thread->process_name, 0);
+		add_label(writer, labels, PPROF_PID, "", thread->pid);
+		add_label(writer, labels, PPROF_THREAD, thread->name, 0);
+		add_label(writer, labels, PPROF_TID, "", thread->tid);
+		for (char **other = others; *other; other += 2)
+			add_label(writer, labels, other[0], other[1], 0);
+		g_ptr_array_add(all, labels);
 	}
 	return all;
 }
@@ -192,13 +192,14 @@ static struct thread_labels *label_threads(struct writer *writer)
 static void put_samples(struct writer *writer)
 {
 	const struct profile *profile = writer->profile;
-	g_autofree struct thread_labels *threads = label_threads(writer);
+	g_autoptr(GPtrArray) threads = label_threads(writer);
 	g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	Pprof__Sample message = PPROF__SAMPLE__INIT;
 
 	for (guint i = 0; i < profile->samples->len; i++) {
 		const struct sample *sample = profile_sample(profile, i);
 		const struct stack *stack = profile_stack(profile, sample->stack);
+		const GPtrArray *labels = threads->pdata[sample->thread];
 
 		message.n_locations = stack->depth;
 		message.locations = (uint64_t *)g_array_set_size(locations, stack->depth)->data;
@@ -206,8 +207,8 @@ static void put_samples(struct writer *writer)
 			message.locations[stack->depth - 1 - at] = stack->frames[at] + 1;
 		message.n_values = profile->value_count;
 		message.values = (int64_t *)sample->values;
-		message.n_labels = threads[sample->thread].count;
-		message.labels = threads[sample->thread].pointers;
+		message.n_labels = labels->len;
+		message.labels = (Pprof__Label **)labels->pdata;
 		PUT_ENTRY(writer, samples, &message);
 	}
 }

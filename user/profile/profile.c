@@ -52,7 +52,7 @@ static guint thread_hash(gconstpointer key)
 	const struct thread *thread = key;
 
 	return combine(combine(thread->tid, (uintptr_t)thread->name),
-		       (uintptr_t)thread->process_name);
+		       (uintptr_t)thread->process_name + (uintptr_t)thread->labels);
 }
 
 static gboolean thread_equal(gconstpointer left, gconstpointer right)
@@ -60,7 +60,7 @@ static gboolean thread_equal(gconstpointer left, gconstpointer right)
 	const struct thread *a = left, *b = right;
 
 	return a->pid == b->pid && a->tid == b->tid && a->process_name == b->process_name &&
-	       a->name == b->name;
+	       a->name == b->name && a->labels == b->labels;
 }
 
 /* The frames' terms do not depend on each other, so they are computed side by side. */
@@ -182,6 +182,7 @@ uint32_t profile_add_thread(struct profile *profile, const struct thread *thread
 
 	own.process_name = profile_add_string(profile, thread->process_name);
 	own.name = profile_add_string(profile, thread->name);
+	own.labels = profile_add_string(profile, thread->labels);
 	return intern(profile->index->threads, profile->threads, &own, sizeof(own));
 }
 

@@ -46,6 +46,8 @@ struct thread {
 	uint32_t tid;
 	const char *process_name;
 	const char *name;
+	/* See labels.h. */
+	const char *labels;
 };
 
 struct stack {

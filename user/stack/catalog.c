@@ -3,17 +3,28 @@
 #include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "native/debug_file.h"
 #include "native/unwind_table.h"
 #include "process/files.h"
 
+/* A file that is forgotten and met again costs a new table, and some samples of short processes. */
+#define LONG_IDLE G_TIME_SPAN_HOUR
+/* For a deleted file, whose space is held while it is open, and for any in a crowded catalog. */
+#define SHORT_IDLE (15 * G_TIME_SPAN_SECOND)
+
+enum {
+	CROWD = 2048
+};
+
 struct catalog {
 	struct catalog_hooks hooks;
 	/* Guards the table, and each file's info and verdict. */
 	GMutex lock;
 	GHashTable *files; /* id to struct code_file */
+	gint64 now;
 };
 
 static void close_if_open(int *fd)
@@ -54,6 +65,7 @@ static struct code_file *add_file(struct catalog *catalog, u64 id, int fd, const
 	*file = (struct code_file){
 		id, fd, g_strdup(path), g_path_get_basename(path), .debug_fd = -1, .root = root
 	};
+	file->last_use = catalog->now;
 	g_hash_table_insert(catalog->files, &file->id, file);
 	return file;
 }
@@ -74,6 +86,7 @@ struct catalog *catalog_new(const struct catalog_hooks *hooks)
 	struct catalog *catalog = g_new0(struct catalog, 1);
 
 	catalog->hooks = *hooks;
+	catalog->now = g_get_monotonic_time();
 	g_mutex_init(&catalog->lock);
 	catalog->files = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, code_file_free);
 	add_vdso(catalog);
@@ -126,8 +139,11 @@ struct code_file *catalog_add_path(struct catalog *catalog, const char *path)
 struct code_file *catalog_find(struct catalog *catalog, u64 id)
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+	struct code_file *file = g_hash_table_lookup(catalog->files, &id);
 
-	return g_hash_table_lookup(catalog->files, &id);
+	if (file)
+		file->last_use = catalog->now;
+	return file;
 }
 
 GPtrArray *catalog_files(struct catalog *catalog)
@@ -141,6 +157,52 @@ GPtrArray *catalog_files(struct catalog *catalog)
 	while (g_hash_table_iter_next(&iterator, NULL, &file))
 		g_ptr_array_add(files, file);
 	return files;
+}
+
+static bool is_idle(const struct code_file *file, gint64 idle, bool crowded)
+{
+	struct stat status;
+
+	if (file->id == VDSO_FILE || idle < SHORT_IDLE)
+		return false;
+	/* Language frames that go unwalked while a runtime is unknown cannot be made up for. */
+	return idle >= LONG_IDLE ||
+	       (!file->runtime && (crowded || (!fstat(file->fd, &status) && !status.st_nlink)));
+}
+
+GPtrArray *catalog_idle_files(struct catalog *catalog, gint64 now)
+{
+	GPtrArray *files = catalog_files(catalog);
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+	bool crowded = files->len > CROWD;
+
+	for (guint i = files->len; i--;) {
+		const struct code_file *file = files->pdata[i];
+
+		if (!is_idle(file, catalog->now - file->last_use, crowded))
+			g_ptr_array_remove_index_fast(files, i);
+	}
+	catalog->now = now;
+	return files;
+}
+
+void catalog_withdraw(struct catalog *catalog, const struct code_file *file)
+{
+	catalog->hooks.withdraw(catalog->hooks.context, file->id);
+}
+
+void catalog_remove(struct catalog *catalog, struct code_file *file)
+{
+	/* Again, since a late sample may have had it published meanwhile. */
+	catalog_withdraw(catalog, file);
+	g_hash_table_remove(catalog->files, &file->id);
+}
+
+char *catalog_problem(struct catalog *catalog, const struct code_file *file)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+
+	return g_strdup(file->problem);
 }
 
 /* With the lock held. */

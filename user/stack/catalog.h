@@ -1,6 +1,6 @@
 /*
  * Everything that is known about the files of code that targets run, kept once per file. It may be
- * used from several threads. Files are held open, and stay until the catalog is freed.
+ * used from several threads. Files are held open, and stay until they are removed.
  */
 #pragma once
 
@@ -33,6 +33,8 @@ struct code_file {
 	bool learned;
 	u32 teacher;
 	struct file_info info;
+	/* When it was last looked up, by the clock of catalog_idle_files. */
+	gint64 last_use;
 };
 
 /* How the catalog reaches the kernel's copy of what it knows. */
@@ -43,6 +45,8 @@ struct catalog_hooks {
 	bool (*publish_runtime)(void *context, u64 file, const struct raw_runtime *runtime);
 	bool (*publish_table)(void *context, u64 file, const GArray *nodes);
 	void (*publish_info)(void *context, u64 file, const struct file_info *info);
+	/* Undoes the three above. */
+	void (*withdraw)(void *context, u64 file);
 };
 
 struct catalog *catalog_new(const struct catalog_hooks *hooks);
@@ -55,6 +59,15 @@ struct code_file *catalog_add_path(struct catalog *catalog, const char *path);
 struct code_file *catalog_find(struct catalog *catalog, u64 id);
 /* All the files, in a new array. */
 GPtrArray *catalog_files(struct catalog *catalog);
+
+/* Sets the catalog's clock, and gives the files that have not been of use for long. */
+GPtrArray *catalog_idle_files(struct catalog *catalog, gint64 now);
+/* Takes the file from the kernel: later samples that meet it find it unknown. */
+void catalog_withdraw(struct catalog *catalog, const struct code_file *file);
+/* Frees it, so no other thread may be using the catalog. */
+void catalog_remove(struct catalog *catalog, struct code_file *file);
+/* A copy of the file's problem, or NULL. */
+char *catalog_problem(struct catalog *catalog, const struct code_file *file);
 
 /* Each of these does its work once, and waits if another thread is doing it. */
 

@@ -72,6 +72,11 @@ void frame_names_free(struct frame_names *names)
 	g_free(names);
 }
 
+void frame_names_forget_file(struct frame_names *names, const struct code_file *file)
+{
+	g_hash_table_remove(names->files, file);
+}
+
 void frame_names_use_profile(struct frame_names *names, struct profile *profile, bool lines)
 {
 	names->profile = profile;

@@ -9,6 +9,7 @@ struct frame_names;
 
 struct frame_names *frame_names_new(struct catalog *catalog, struct harvest *harvest);
 void frame_names_free(struct frame_names *names);
+void frame_names_forget_file(struct frame_names *names, const struct code_file *file);
 
 /* Frames go to this profile from now on. With lines, native frames are looked up in DWARF. */
 void frame_names_use_profile(struct frame_names *names, struct profile *profile, bool lines);

@@ -2,12 +2,26 @@
 
 #include <string.h>
 
+#include "process/cgroups.h"
+
+enum {
+	GENERATIONS_KEPT = 3
+};
+
 struct harvest {
 	GMutex lock;
-	/* Keyed by the id inside each value. */
+	/* Of struct kept, keyed by the id inside each record. */
 	GHashTable *symbols;
 	GHashTable *stacks;
 	GHashTable *counts; /* a set of struct count */
+	struct cgroups *cgroups;
+	u64 generation;
+};
+
+struct kept {
+	/* The last one in which it was of use. */
+	u64 generation;
+	char record[];
 };
 
 struct count {
@@ -29,12 +43,13 @@ static gboolean count_equal(gconstpointer a, gconstpointer b)
 
 struct harvest *harvest_new(void)
 {
-	struct harvest *harvest = g_new(struct harvest, 1);
+	struct harvest *harvest = g_new0(struct harvest, 1);
 
 	g_mutex_init(&harvest->lock);
 	harvest->symbols = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 	harvest->stacks = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 	harvest->counts = g_hash_table_new_full(count_hash, count_equal, g_free, NULL);
+	harvest->cgroups = cgroups_new();
 	return harvest;
 }
 
@@ -43,8 +58,20 @@ void harvest_free(struct harvest *harvest)
 	g_hash_table_unref(harvest->symbols);
 	g_hash_table_unref(harvest->stacks);
 	g_hash_table_unref(harvest->counts);
+	cgroups_free(harvest->cgroups);
 	g_mutex_clear(&harvest->lock);
 	g_free(harvest);
+}
+
+/* With the lock held. */
+static const void *use(const struct harvest *harvest, GHashTable *table, const void *id)
+{
+	struct kept *kept = g_hash_table_lookup(table, id);
+
+	if (!kept)
+		return NULL;
+	kept->generation = harvest->generation;
+	return kept->record;
 }
 
 static void keep_once(struct harvest *harvest, GHashTable *table, const void *record,
@@ -52,12 +79,14 @@ static void keep_once(struct harvest *harvest, GHashTable *table, const void *re
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&harvest->lock);
 
-	if (g_hash_table_contains(table, (const char *)record + id_offset))
+	if (use(harvest, table, (const char *)record + id_offset))
 		return;
 
-	char *copy = g_memdup2(record, size);
+	struct kept *kept = g_malloc(sizeof(*kept) + size);
 
-	g_hash_table_insert(table, copy + id_offset, copy);
+	kept->generation = harvest->generation;
+	memcpy(kept->record, record, size);
+	g_hash_table_insert(table, kept->record + id_offset, kept);
 }
 
 void harvest_add_symbol(struct harvest *harvest, const struct raw_symbol *symbol)
@@ -81,6 +110,7 @@ void harvest_add_count(struct harvest *harvest, const struct count_key *key,
 	if (!count) {
 		count = g_memdup2(&(struct count){ *key }, sizeof(*count));
 		g_hash_table_add(harvest->counts, count);
+		cgroups_path(harvest->cgroups, key->thread.cgroup);
 	}
 	count->amount.samples += amount->samples;
 	for (u32 i = 0; i < MAX_VALUES; i++)
@@ -91,7 +121,7 @@ const struct raw_symbol *harvest_find_symbol(struct harvest *harvest, u64 id)
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&harvest->lock);
 
-	return g_hash_table_lookup(harvest->symbols, &id);
+	return use(harvest, harvest->symbols, &id);
 }
 
 GArray *harvest_take_counts(struct harvest *harvest)
@@ -104,7 +134,8 @@ GArray *harvest_take_counts(struct harvest *harvest)
 	g_hash_table_iter_init(&iterator, harvest->counts);
 	while (g_hash_table_iter_next(&iterator, (gpointer *)&count, NULL)) {
 		struct harvested item = { count->key.thread,
-					  g_hash_table_lookup(harvest->stacks, &count->key.stack),
+					  cgroups_path(harvest->cgroups, count->key.thread.cgroup),
+					  use(harvest, harvest->stacks, &count->key.stack),
 					  count->key.leaf, count->amount };
 
 		if (item.stack) {
@@ -113,4 +144,20 @@ GArray *harvest_take_counts(struct harvest *harvest)
 		}
 	}
 	return taken;
+}
+
+static gboolean is_stale(G_GNUC_UNUSED gpointer id, gpointer kept, gpointer harvest)
+{
+	return ((struct kept *)kept)->generation + GENERATIONS_KEPT <
+	       ((struct harvest *)harvest)->generation;
+}
+
+void harvest_forget(struct harvest *harvest)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&harvest->lock);
+
+	harvest->generation++;
+	g_hash_table_foreach_remove(harvest->symbols, is_stale, harvest);
+	g_hash_table_foreach_remove(harvest->stacks, is_stale, harvest);
+	cgroups_clear(harvest->cgroups);
 }

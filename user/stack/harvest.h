@@ -9,7 +9,8 @@ struct harvest;
 
 struct harvested {
 	struct raw_thread thread;
-	/* It lives as long as the harvest. */
+	/* These two live until harvest_forget. The path of the cgroup may be NULL. */
+	const char *cgroup;
 	const struct raw_stack *stack;
 	u64 leaf;
 	struct amount amount;
@@ -27,6 +28,11 @@ void harvest_add_count(struct harvest *harvest, const struct count_key *key,
 const struct raw_symbol *harvest_find_symbol(struct harvest *harvest, u64 id);
 /* Removes the counts whose stacks have arrived, and gives them as struct harvested. */
 GArray *harvest_take_counts(struct harvest *harvest);
+/*
+ * Ends a generation, and frees what was neither added nor looked up in the last three. The kernel
+ * must have been told, at the end of each, to send everything again.
+ */
+void harvest_forget(struct harvest *harvest);
 
 typedef struct harvest Harvest;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Harvest, harvest_free)

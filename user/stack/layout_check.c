@@ -6,6 +6,7 @@
 enum {
 	ATTEMPTS = 3,
 	PAUSE_US = 1000,
+	MAX_FAILURES = 1 << 14,
 };
 
 struct layout_checker {
@@ -65,6 +66,8 @@ void layout_checker_try(struct layout_checker *checker, u64 file, u32 tid, u64 a
 	} else if (result == CHECK_FAILED) {
 		g_prefix_error(&error, "it is not laid out as version %s should be: ",
 			       code->image->version);
+		if (g_hash_table_size(checker->failures) >= MAX_FAILURES)
+			g_hash_table_remove_all(checker->failures);
 		g_hash_table_add(checker->failures, key);
 		catalog_set_verdict(checker->catalog, code, result, error->message);
 	}

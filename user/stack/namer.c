@@ -1,5 +1,6 @@
 #include "stack/namer.h"
 
+#include "profile/labels.h"
 #include "stack/frame_names.h"
 #include "stack/interleave.h"
 
@@ -52,6 +53,11 @@ void namer_free(struct namer *namer)
 {
 	frame_names_free(namer->names);
 	g_free(namer);
+}
+
+void namer_forget_file(struct namer *namer, const struct code_file *file)
+{
+	frame_names_forget_file(namer->names, file);
 }
 
 static enum role role_of(const struct code_file *runtime, const struct link *link)
@@ -226,17 +232,20 @@ static struct named_stack name_stack(struct namer *namer, struct profile *profil
 	return named;
 }
 
-static uint32_t add_thread(struct profile *profile, const struct raw_thread *raw,
+static uint32_t add_thread(struct profile *profile, const struct harvested *count,
 			   const struct raw_symbol *runtime_name)
 {
+	const struct raw_thread *raw = &count->thread;
+	g_autoptr(GString) labels = g_string_new(NULL);
 	g_autofree char *process = g_strndup(raw->process_name, TASK_NAME_BYTES);
 	g_autofree char *name =
 		runtime_name ? symbol_part(runtime_name, 0) : g_strndup(raw->name, TASK_NAME_BYTES);
 
-	return profile_add_thread(profile,
-				  &(struct thread){ raw->pid, raw->tid,
-						    *process ? process : "[unnamed process]",
-						    *name ? name : "[unnamed thread]" });
+	labels_add(labels, LABEL_CGROUP, count->cgroup);
+	return profile_add_thread(
+		profile,
+		&(struct thread){ raw->pid, raw->tid, *process ? process : "[unnamed process]",
+				  *name ? name : "[unnamed thread]", labels->str });
 }
 
 static void add_to_tally(struct tally *tally, const struct named_stack *stack, u64 samples)
@@ -282,7 +291,7 @@ void namer_fill(struct namer *namer, struct profile *profile, bool lines, struct
 			*stack = name_stack(namer, profile, count->stack);
 			g_hash_table_insert(stacks, (gpointer)count->stack, stack);
 		}
-		profile_add_sample(profile, add_thread(profile, &count->thread, stack->thread_name),
+		profile_add_sample(profile, add_thread(profile, count, stack->thread_name),
 				   count->leaf ? add_leaf(namer, profile, stack->id, count->leaf)
 					       : stack->id,
 				   (const int64_t *)count->amount.values);

@@ -25,6 +25,8 @@ typedef void name_leaf_function(struct harvest *harvest, u64 leaf, GPtrArray *ma
 struct namer *namer_new(struct catalog *catalog, struct harvest *harvest,
 			name_leaf_function *name_leaf);
 void namer_free(struct namer *namer);
+/* The catalog is about to free this file. */
+void namer_forget_file(struct namer *namer, const struct code_file *file);
 
 /* Moves the harvest's counts to the profile, and adds them to the tally. */
 void namer_fill(struct namer *namer, struct profile *profile, bool lines, struct tally *tally);

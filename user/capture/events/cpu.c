@@ -16,6 +16,7 @@ const struct event_type cpu_event = {
 	.name = "cpu",
 	.values = { { "samples", "count" } },
 	.has_clock = true,
+	.can_forget = true,
 	.when_empty = "the target used too little CPU; record for longer, or raise -F",
 	.configure = configure,
 	.attach = attach,
