@@ -45,10 +45,10 @@ $(SKELETON): $(BUILD)/wholestack.bpf.o
 
 # The program. The walkers are compiled a second time, for the host.
 
-PACKAGES := glib-2.0 libbpf libelf libdw json-c libprotobuf-c zlib libdeflate ncursesw
+PACKAGES := glib-2.0 libbpf libelf libdw json-c libprotobuf-c zlib libdeflate ncursesw libcurl
 SOURCES := $(wildcard user/*/*.c user/*/*/*.c bpf/walk/*.c bpf/walk/*/*.c)
-PPROF_CODE := $(BUILD)/generated/pprof.pb-c
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(PPROF_CODE).o
+PROTO_CODE := $(BUILD)/generated/pprof.pb-c $(BUILD)/generated/otlp.pb-c
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(PROTO_CODE:=.o)
 LIBRARY := $(BUILD)/libwholestack.a
 PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
 HOST_FLAGS := -std=gnu17 -D_GNU_SOURCE -fno-strict-aliasing $(WARNINGS) \
@@ -61,14 +61,16 @@ $(BUILD)/%.o: %.c
 
 $(filter $(BUILD)/user/capture/%,$(OBJECTS)): | $(SKELETON)
 
-$(PPROF_CODE).c $(PPROF_CODE).h &: user/format/pprof.proto
+vpath %.proto user/format user/agent
+
+$(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: %.proto
 	@mkdir -p $(@D)
 	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 
-$(PPROF_CODE).o: $(PPROF_CODE).c
+$(PROTO_CODE:=.o): %.o: %.c
 	$(CC) $(PACKAGE_FLAGS) $(CFLAGS) $(SANITIZERS) -c $< -o $@
 
-$(filter $(BUILD)/user/format/pprof%,$(OBJECTS)): | $(PPROF_CODE).h
+$(filter $(BUILD)/user/format/pprof% $(BUILD)/user/agent/otlp%,$(OBJECTS)): | $(PROTO_CODE:=.h)
 
 $(BUILD)/user/format/html.o: $(wildcard user/format/page/*)
 
@@ -144,7 +146,7 @@ $(BUILD)/tidy/%.bpf.ok: %.c $(filter %.h,$(C_FILES)) .clang-tidy
 	clang-tidy --quiet $< -- $(BPF_FLAGS) -fno-caret-diagnostics
 	@mkdir -p $(@D) && touch $@
 
-$(BUILD)/tidy/%.ok: %.c $(filter %.h,$(C_FILES)) .clang-tidy | $(SKELETON) $(PPROF_CODE).h
+$(BUILD)/tidy/%.ok: %.c $(filter %.h,$(C_FILES)) .clang-tidy | $(SKELETON) $(PROTO_CODE:=.h)
 	clang-tidy --quiet $< -- $(HOST_FLAGS) $(TEST_FLAGS) -fno-caret-diagnostics
 	@mkdir -p $(@D) && touch $@
 

@@ -92,7 +92,7 @@ static const struct {
 	const char *message;
 } mistakes[] = {
 	{ REPORT "absent.pb.gz", 1, "cannot read absent.pb.gz: No such file" },
-	{ REPORT "tests", 1, "cannot read tests: Is a directory" },
+	{ REPORT "tests", 1, "the folder tests holds none of the agent's files" },
 	{ REPORT "LICENSE", 1, "neither pprof nor lines of 'FRAME;FRAME COUNT': see line 1" },
 	{ REPORT "/dev/zero", 1, "byte 0: no field starts that way" },
 	{ "head -c 200 " SHOP " | " REPORT, 1, "damaged or cut short" },

@@ -65,8 +65,9 @@ static bool check_growth(const struct diff *diff, double limit, GError **error)
 static struct diff *read_and_compare(char **paths, const struct view_options *options,
 				     bool absolute, GError **error)
 {
-	g_autoptr(Profile) before = read_input(paths[BEFORE], error);
-	g_autoptr(Profile) after = before ? read_input(paths[AFTER], error) : NULL;
+	const struct input_filter all = { 0 };
+	g_autoptr(Profile) before = read_inputs(&paths[BEFORE], 1, &all, error);
+	g_autoptr(Profile) after = before ? read_inputs(&paths[AFTER], 1, &all, error) : NULL;
 	struct diff *diff = after ? diff_new(before, after, options, absolute, error) : NULL;
 
 	if (after && !diff)

@@ -2,10 +2,32 @@
 
 #include <string.h>
 
+#include "agent/folder.h"
 #include "cli/command.h"
+#include "cli/request_options.h"
 #include "format/read.h"
+#include "profile/labels.h"
+#include "profile/merge.h"
+#include "profile/select.h"
 
-struct profile *read_input(const char *path, GError **error)
+struct merger {
+	const struct input_filter *filter;
+	struct profile *merged;
+	char *first_path;
+};
+
+static bool is_in_span(const struct input_filter *filter, int64_t start_ns, int64_t duration_ns)
+{
+	return (!filter->until_ns || start_ns < filter->until_ns) &&
+	       (!filter->since_ns || duration_ns > filter->since_ns - start_ns);
+}
+
+static bool has_labels(G_GNUC_UNUSED uint32_t id, struct thread *thread, void *labels)
+{
+	return thread_has_labels(thread, labels);
+}
+
+static struct profile *read_and_warn(const char *path, GError **error)
 {
 	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
 	struct profile *profile = profile_read(path, warnings, error);
@@ -13,6 +35,128 @@ struct profile *read_input(const char *path, GError **error)
 	for (guint i = 0; i < warnings->len; i++)
 		say("%s", (char *)warnings->pdata[i]);
 	return profile;
+}
+
+static bool add_file(struct merger *merger, const char *path, GError **error)
+{
+	const struct input_filter *filter = merger->filter;
+	g_autoptr(Profile) profile = read_and_warn(path, error);
+
+	if (!profile)
+		return false;
+	if (!profile->start_ns && (filter->since_ns || filter->until_ns))
+		return failed(error,
+			      "%s does not say when it was recorded: drop --since and --until",
+			      path);
+	if (!is_in_span(filter, profile->start_ns, profile->duration_ns))
+		return true;
+	if (filter->labels) {
+		g_autoptr(Profile) all = profile;
+
+		profile = profile_select(all, &(struct selection){ has_labels, filter->labels });
+	}
+	if (!merger->merged) {
+		merger->merged = g_steal_pointer(&profile);
+		merger->first_path = g_strdup(path);
+	} else if (!profile_merge(merger->merged, profile, error)) {
+		g_prefix_error(error, "cannot merge %s and %s: ", merger->first_path, path);
+		return false;
+	}
+	return true;
+}
+
+static bool add_folder(struct merger *merger, const char *path, GError **error)
+{
+	g_autoptr(GPtrArray) files = folder_list(path, error);
+
+	if (!files)
+		return false;
+	if (!files->len)
+		return failed(
+			error,
+			"the folder %s holds none of the agent's files: name the files to read",
+			path);
+	for (guint i = 0; i < files->len; i++) {
+		const struct period_file *file = files->pdata[i];
+		g_autoptr(GError) cause = NULL;
+
+		/* The agent may delete its oldest file at any moment. */
+		if (is_in_span(merger->filter, file->start_ns, file->duration_ns) &&
+		    !add_file(merger, file->path, &cause) &&
+		    g_file_test(file->path, G_FILE_TEST_EXISTS)) {
+			g_propagate_error(error, g_steal_pointer(&cause));
+			return false;
+		}
+	}
+	return true;
+}
+
+struct profile *read_inputs(char *const *paths, int count, const struct input_filter *filter,
+			    GError **error)
+{
+	struct merger merger = { filter };
+	bool read = true;
+
+	for (int i = 0; read && i < count; i++)
+		read = g_file_test(paths[i], G_FILE_TEST_IS_DIR)
+			       ? add_folder(&merger, paths[i], error)
+			       : add_file(&merger, paths[i], error);
+	g_free(merger.first_path);
+	if (!read)
+		g_clear_pointer(&merger.merged, profile_free);
+	else if (!merger.merged)
+		(void)failed(error, "no profile is from that time: the agent's files have their "
+				    "start, in UTC, in their names");
+	else if (filter->labels && !merger.merged->samples->len)
+		say("no sample has those labels");
+	return merger.merged;
+}
+
+/* In ISO 8601, with what was left out filled in; NULL if the text is no such thing. */
+static char *complete_moment(const char *text)
+{
+	g_autoptr(GRegex) pattern =
+		g_regex_new("^(?=.)(\\d{4}-\\d\\d-\\d\\d)?(?:[T ]?(\\d\\d?):(\\d\\d)"
+			    "(:\\d\\d(?:\\.\\d+)?)? ?(Z|[+-][\\d:]+)?)?$",
+			    G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+
+	if (!g_regex_match(pattern, text, 0, &match))
+		return NULL;
+
+	g_autoptr(GDateTime) now = g_date_time_new_now_local();
+	g_autofree char *today = g_date_time_format(now, "%F");
+	const char *defaults[] = { today, "00", "00", ":00", "" };
+	const char *before[] = { "", "T", ":", "", "" };
+	GString *whole = g_string_new(NULL);
+
+	for (int i = 0; i < (int)G_N_ELEMENTS(defaults); i++) {
+		g_autofree char *given = g_match_info_fetch(match, i + 1);
+		const char *part = given && *given ? given : defaults[i];
+
+		g_string_append_printf(whole, "%s%s%s", before[i],
+				       g_ascii_isdigit(*part) && !part[1] ? "0" : "", part);
+	}
+	return g_string_free(whole, FALSE);
+}
+
+bool parse_moment(const char *option, const char *text, int64_t *moment_ns, GError **error)
+{
+	g_autofree char *whole = complete_moment(text);
+	g_autoptr(GTimeZone) local = g_time_zone_new_local();
+	g_autoptr(GDateTime) moment = whole ? g_date_time_new_from_iso8601(whole, local) : NULL;
+	gint64 ago;
+
+	if (moment && g_date_time_to_unix(moment) > 0 && g_date_time_get_year(moment) <= LAST_YEAR)
+		*moment_ns = epoch_ns(moment);
+	else if (parse_duration(option, text, &ago, NULL))
+		*moment_ns = MAX(g_get_real_time() - ago, 1) * 1000;
+	else
+		return misused(error,
+			       "%s takes 15m for that long ago, or a time such as 14:30 or "
+			       "2026-01-31T14:30:00Z, not '%s'",
+			       option, text);
+	return true;
 }
 
 int count_operands(int argc, char **argv)

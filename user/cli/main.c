@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "cli/command.h"
+#include "version.h"
 
 static const struct command {
 	const char *name;
@@ -12,6 +13,7 @@ static const struct command {
 	{ "report", "convert, merge and query saved profiles", report_command },
 	{ "diff", "show what changed between two profiles", diff_command },
 	{ "top", "show a live table of processes and functions", top_command },
+	{ "agent", "record without end, to files or a server", agent_command },
 	{ "layout", "print the offsets of a Ruby build that has DWARF", layout_command },
 };
 
@@ -22,7 +24,9 @@ static void print_usage(FILE *out)
 	      out);
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
 		fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].summary);
-	fputs("\n'wholestack COMMAND --help' gives a command's options and examples.\n", out);
+	fputs("\n'wholestack COMMAND --help' gives a command's options and examples, and\n"
+	      "'wholestack --version' the version.\n",
+	      out);
 }
 
 static int run(const struct command *command, int argc, char **argv)
@@ -50,6 +54,10 @@ int main(int argc, char **argv)
 	}
 	if (g_strv_contains((const char *[]){ "--help", "-h", "help", NULL }, argv[1])) {
 		print_usage(stdout);
+		return 0;
+	}
+	if (g_strv_contains((const char *[]){ "--version", "-V", "version", NULL }, argv[1])) {
+		puts("wholestack " WHOLESTACK_VERSION);
 		return 0;
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)

@@ -1,35 +1,33 @@
 /* wholestack report: converts, merges and queries saved profiles. */
+#include <string.h>
 #include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/inputs.h"
 #include "cli/outputs.h"
 #include "cli/view_options.h"
-#include "profile/merge.h"
 
 static const char examples[] =
-	"A FILE is pprof or folded stacks, gzipped or not; - or no FILE is stdin.\n\n"
+	"A FILE is pprof or folded stacks, gzipped or not, or the agent's folder.\n"
+	"- or no FILE is stdin.\n\n"
 	"Examples:\n"
 	"  wholestack report app.pb.gz -o app.html\n"
 	"  wholestack report app.pb.gz -f tree --frames lang --focus 'Cart#'\n"
 	"  wholestack report app.pb.gz -f callers --function malloc\n"
-	"  wholestack report web1.pb.gz web2.pb.gz -o both.pb.gz\n";
+	"  wholestack report web1.pb.gz web2.pb.gz -o both.pb.gz\n"
+	"  wholestack report /var/lib/wholestack --since 15m --label runtime=ruby\n";
 
-static struct profile *read_and_merge(char **paths, int count, GError **error)
+static bool parse_filter(const char *since, const char *until, struct input_filter *filter,
+			 GError **error)
 {
-	g_autoptr(Profile) merged = read_input(count ? paths[0] : "-", error);
-
-	for (int i = 1; merged && i < count; i++) {
-		g_autoptr(Profile) next = read_input(paths[i], error);
-
-		if (!next)
-			return NULL;
-		if (!profile_merge(merged, next, error)) {
-			g_prefix_error(error, "cannot merge %s and %s: ", paths[0], paths[i]);
-			return NULL;
-		}
-	}
-	return g_steal_pointer(&merged);
+	for (char **pair = filter->labels; pair && *pair; pair++)
+		if (!strchr(*pair, '='))
+			return misused(error, "--label takes KEY=VALUE, not '%s'", *pair);
+	if ((since && !parse_moment("--since", since, &filter->since_ns, error)) ||
+	    (until && !parse_moment("--until", until, &filter->until_ns, error)))
+		return false;
+	return !until || filter->since_ns < filter->until_ns ||
+	       misused(error, "--since %s is not before --until %s", since, until);
 }
 
 int report_command(int argc, char **argv, GError **error)
@@ -39,22 +37,36 @@ int report_command(int argc, char **argv, GError **error)
 	g_auto(Outputs) outputs = { 0 };
 	g_autofree char *formats = format_list();
 	g_autofree char *description = g_strdup_printf("Formats: %s\n\n%s", formats, examples);
+	g_autofree char *since = NULL, *until = NULL;
+	g_auto(GStrv) labels = NULL;
+	const GOptionEntry entries[] = {
+		{ "since", 0, 0, G_OPTION_ARG_STRING, &since,
+		  "Read the profiles from WHEN on: 15m (ago), 14:30, 2026-01-31T14:30Z", "WHEN" },
+		{ "until", 0, 0, G_OPTION_ARG_STRING, &until, "Read the profiles up to WHEN",
+		  "WHEN" },
+		{ "label", 0, 0, G_OPTION_ARG_STRING_ARRAY, &labels,
+		  "Keep only samples with this label; may be repeated", "KEY=VALUE" },
+		G_OPTION_ENTRY_NULL,
+	};
 
 	g_option_context_set_summary(context, "Convert, merge and query saved profiles.");
 	g_option_context_set_description(context, description);
 	add_view_options(context, &options);
 	add_output_options(context, &outputs);
+	g_option_context_add_main_entries(context, entries, NULL);
 	if (!parse_options(context, &argc, &argv, error))
 		return ERROR_USAGE;
 
 	int count = count_operands(argc, argv);
+	struct input_filter filter = { .labels = labels };
 
 	if (!count && isatty(STDIN_FILENO))
 		return misused(error, "name a profile to read: see 'wholestack report --help'");
-	if (!outputs_open(&outputs, error))
+	if (!parse_filter(since, until, &filter, error) || !outputs_open(&outputs, error))
 		return ERROR_FAILED;
 
-	g_autoptr(Profile) profile = read_and_merge(argv + 1, count, error);
+	g_autoptr(Profile) profile =
+		read_inputs(count ? argv + 1 : (char *[]){ "-" }, MAX(count, 1), &filter, error);
 
 	return profile && outputs_write(&outputs, profile, &options, error) ? 0 : ERROR_FAILED;
 }

@@ -136,7 +136,7 @@ bool parse_duration(const char *option, const char *text, gint64 *duration, GErr
 	} units[] = {
 		{ "", G_TIME_SPAN_SECOND },  { "ms", G_TIME_SPAN_MILLISECOND },
 		{ "s", G_TIME_SPAN_SECOND }, { "m", G_TIME_SPAN_MINUTE },
-		{ "h", G_TIME_SPAN_HOUR },
+		{ "h", G_TIME_SPAN_HOUR },   { "d", G_TIME_SPAN_DAY },
 	};
 	char *suffix;
 	double number = g_ascii_strtod(text, &suffix);

@@ -6,7 +6,7 @@
 
 #include "cli/command.h"
 
-static u64 dropped(const struct recording_stats *stats)
+u64 samples_dropped(const struct recording_stats *stats)
 {
 	return stats->lost[LOST_NO_SLOT] + stats->lost[LOST_RING_FULL] +
 	       stats->lost[LOST_COUNTS_FULL];
@@ -30,7 +30,7 @@ void print_runtime_warnings(const struct recording *recording)
 static const char *remedy(const struct recording_stats *stats)
 {
 	const struct tally *tally = &stats->tally;
-	u64 worst = MAX(MAX(dropped(stats), tally->truncated),
+	u64 worst = MAX(MAX(samples_dropped(stats), tally->truncated),
 			MAX(tally->unwind_failed, tally->unnamed));
 
 	if (worst == tally->unwind_failed)
@@ -44,7 +44,7 @@ static const char *remedy(const struct recording_stats *stats)
 void print_summary(const struct recording_stats *stats, const struct profile *profile)
 {
 	const struct tally *tally = &stats->tally;
-	u64 all = tally->samples + dropped(stats);
+	u64 all = tally->samples + samples_dropped(stats);
 	/* Rounded down, so that 100% means every one. */
 	double whole = all ? floor(1000.0 * (double)tally->whole / (double)all) / 10 : 0;
 	double seconds = (double)profile->duration_ns / 1e9;
@@ -52,7 +52,7 @@ void print_summary(const struct recording_stats *stats, const struct profile *pr
 	if (all)
 		say("%llu samples in %.1f s: %.1f%% whole, %llu truncated, %llu unwind failed, %llu unnamed, %llu dropped",
 		    tally->samples, seconds, whole, tally->truncated, tally->unwind_failed,
-		    tally->unnamed, dropped(stats));
+		    tally->unnamed, samples_dropped(stats));
 	else
 		say("0 samples in %.1f s: %s", seconds, stats->when_empty);
 	if (all && whole < 99)
@@ -83,7 +83,7 @@ void write_stats(const struct recording_stats *stats, const struct profile *prof
 		{ "truncated", stats->tally.truncated },
 		{ "unwind_failed", stats->tally.unwind_failed },
 		{ "unnamed", stats->tally.unnamed },
-		{ "dropped", dropped(stats) },
+		{ "dropped", samples_dropped(stats) },
 		{ "dropped_no_slot", stats->lost[LOST_NO_SLOT] },
 		{ "dropped_ring_full", stats->lost[LOST_RING_FULL] },
 		{ "dropped_counts_full", stats->lost[LOST_COUNTS_FULL] },

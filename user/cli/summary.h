@@ -7,6 +7,7 @@
 
 /* What the event has had to say since the last call. */
 void print_notes(const struct recording *recording);
+u64 samples_dropped(const struct recording_stats *stats);
 /* The warnings about runtimes. */
 void print_runtime_warnings(const struct recording *recording);
 /* One line, and a warning with a remedy if more than 1% is incomplete. */

@@ -1,17 +1,11 @@
 /* Writes the saved form: gzipped pprof that holds every field of the profile. */
-#include <libdeflate.h>
-
 #include "format/format.h"
+#include "format/gzip.h"
 #include "format/pprof.h"
 #include "profile/labels.h"
 
 /* Gives an optional field its value. */
 #define SET(message, field, value) ((message)->has_##field = true, (message)->field = (value))
-
-enum {
-	/* The fastest. zlib's takes three times as long, which is most of the time of a report. */
-	GZIP_LEVEL = 1
-};
 
 /* Protocol buffers that follow one another merge, so each entry is written as its own Profile. */
 struct writer {
@@ -213,23 +207,7 @@ static void put_samples(struct writer *writer)
 	}
 }
 
-static bool write_gzipped(const GByteArray *bytes, FILE *out, GError **error)
-{
-	struct libdeflate_compressor *gzip = libdeflate_alloc_compressor(GZIP_LEVEL);
-
-	if (!gzip)
-		return failed(error, "cannot compress the profile: out of memory");
-
-	size_t room = libdeflate_gzip_compress_bound(gzip, bytes->len);
-	g_autofree void *gzipped = g_malloc(room);
-
-	fwrite(gzipped, 1, libdeflate_gzip_compress(gzip, bytes->data, bytes->len, gzipped, room),
-	       out);
-	libdeflate_free_compressor(gzip);
-	return true;
-}
-
-static bool write_pprof(const struct view *view, FILE *out, GError **error)
+static bool write_pprof(const struct view *view, FILE *out, G_GNUC_UNUSED GError **error)
 {
 	g_autoptr(GByteArray) packed = g_byte_array_new();
 	g_autoptr(GHashTable) strings =
@@ -242,7 +220,11 @@ static bool write_pprof(const struct view *view, FILE *out, GError **error)
 	for (guint i = 0; i < view->profile->frames->len; i++)
 		put_location(&writer, i);
 	put_samples(&writer);
-	return write_gzipped(packed, out, error);
+
+	g_autoptr(GBytes) gzipped = gzip_bytes(packed->data, packed->len);
+
+	fwrite(g_bytes_get_data(gzipped, NULL), 1, g_bytes_get_size(gzipped), out);
+	return true;
 }
 
 const struct format pprof_format = {
