@@ -44,7 +44,7 @@ WALKER int env_send_symbol(struct walk *w)
 	return bytes <= sizeof(w->symbol) && send_once(w->symbol.id, &w->symbol, bytes, false);
 }
 
-/* Copies the stack's next page to after the frames. scratch[0] counts those that were present. */
+/* Copies the stack's next page to after the frames. */
 static inline int copy_next_page(struct walk *w)
 {
 	u64 address = raw_stack_copy_start(&w->stack) + w->stack.copied_bytes;
@@ -52,11 +52,8 @@ static inline int copy_next_page(struct walk *w)
 
 	if (used > FRAME_BYTES - PAGE_BYTES || address >= w->mapping.end)
 		return STEP_DONE;
-	/* The pages next to SP may be untouched so far, and then they hold nothing. */
-	if (env_read(w, (char *)w->frames + used, PAGE_BYTES, address))
-		w->scratch[0]++;
-	else if (w->scratch[0])
-		return STEP_DONE;
+	/* A page next to SP or inside a large frame may be untouched so far. It reads as zeros. */
+	env_read(w, (char *)w->frames + used, PAGE_BYTES, address);
 	w->stack.copied_bytes += PAGE_BYTES;
 	return STEP_ON;
 }
@@ -75,10 +72,8 @@ WALKER int send_unfinished(struct walk *w)
 	/* The rest of the ring is kept for names and finished stacks. */
 	if (!w || bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > RING_BYTES / 2)
 		return false;
-	if (walk_find_mapping(w, w->stack.registers.general[REGISTER_SP])) {
-		w->scratch[0] = 0;
+	if (walk_find_mapping(w, w->stack.registers.general[REGISTER_SP]))
 		copy_pages(w, MAX_COPIED_BYTES / PAGE_BYTES);
-	}
 
 	u64 bytes = record_bytes(w), id = w->stack.id;
 

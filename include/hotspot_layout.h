@@ -48,7 +48,7 @@ struct hotspot_fields {
 	union hotspot_field const_pool, const_flags, const_code_bytes, const_name;
 	/* ConstantPool, whose entries follow it. The source file's index moved here from Klass. */
 	union hotspot_field pool_holder, pool_source;
-	union hotspot_field class_name, class_source;
+	union hotspot_field class_name, class_pool, class_source;
 	/* Symbol */
 	union hotspot_field symbol_bytes, symbol_text;
 };

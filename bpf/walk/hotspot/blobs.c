@@ -128,7 +128,7 @@ WALKER u64 hotspot_stub_symbol(struct walk *w, u64 address)
 	u64 name = hotspot_blob_get(w, hotspot_at(w)->blob_name);
 
 	/* "StubRoutines ..." */
-	if (code_begins(hotspot_code_at(w, name), 0x53747562526f7574, 8))
+	if (code_begins(hotspot_code_at(w, name), TEXT_OF('S', 't', 'u', 'b'), 4))
 		name = hotspot_routine_name(w, address) ?: name;
 	symbol_begin(w);
 	w->symbol.flags = HOTSPOT_STUB;

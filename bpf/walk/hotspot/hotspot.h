@@ -14,6 +14,8 @@ enum {
 	HOTSPOT_BLOCKS = 4,
 	/* A method is being entered or left, and has no current bytecode. */
 	HOTSPOT_NO_BCI = 1 << 16,
+	/* A sender's SP further off than the arguments and locals of most methods is not one. */
+	MAX_LOCALS_BYTES = 2048,
 };
 
 /* What is to be pushed for the located frame. */
@@ -49,6 +51,8 @@ struct hotspot_state {
 	u64 bcp;
 	u64 mirror;
 	struct hotspot_caller caller;
+	/* The last return address that came from a frame of generated code. */
+	u64 reached;
 	/* Where the stack was before the frame's first push. */
 	u64 id_before;
 	u32 count_before;
@@ -130,12 +134,33 @@ int hotspot_locate_compiled(struct walk *w);
 /* stubs_x86_64.c */
 int hotspot_locate_stub(struct walk *w);
 
-/* returns_x86_64.c */
+/* code_x86_64.c */
 
 /* The next eight bytes of code, or 0. */
 u64 hotspot_code_at(struct walk *w, u64 address);
-/* Finds the caller while the interpreter's calling convention holds, with no frame built. */
-int hotspot_find_sender(struct walk *w);
+/* Words that were pushed around a call to a stub, going by the code that takes them off again. */
+u32 hotspot_pushed_words(struct walk *w, u64 pc);
+/* How far before the pc these bytes of code last begin, up to the limit; or 0. */
+u32 hotspot_look_back(struct walk *w, u64 pattern, u32 bytes, u32 limit);
+
+/* edges_x86_64.c, for an interrupted frame of the state's blob */
+
+enum frame_progress {
+	NO_FRAME,
+	BP_PUSHED,
+	BP_NOT_SAVED,
+	FRAME_BUILT,
+};
+
+enum {
+	SUBTRACT_BYTE_FROM_SP = 0x4883ec,
+	SUBTRACT_FROM_SP = 0x4881ec,
+};
+
+/* osr_entry is where the blob has a second prologue, or 0. */
+int hotspot_frame_progress(struct walk *w, u64 osr_entry);
+/* Sets the caller for any progress but FRAME_BUILT. */
+int hotspot_return_from_unbuilt(struct walk *w, u32 progress, u64 words);
 
 /* continuations.c */
 
@@ -162,6 +187,14 @@ static ALWAYS_INLINE u64 hotspot_blob_get(struct walk *w, union hotspot_field fi
 static ALWAYS_INLINE u64 hotspot_place(struct walk *w, struct hotspot_place place)
 {
 	return hotspot_blob_address(w, place.base.bits, place.offset.bits);
+}
+
+static ALWAYS_INLINE bool hotspot_in_prologue(struct walk *w, u64 pc)
+{
+	s64 offset = (s64)(pc - hotspot_place(w, hotspot_at(w)->code));
+
+	/* -1 if the blob does not say. */
+	return offset < (s16)hotspot_blob_get(w, hotspot_at(w)->blob_frame_complete);
 }
 
 static ALWAYS_INLINE u64 hotspot_stack_word(struct walk *w, u64 address)
@@ -213,6 +246,8 @@ static ALWAYS_INLINE bool hotspot_return_from_frame(struct walk *w, u64 slot)
 
 	return hotspot_set_caller(w, hotspot_stack_word(w, slot), slot + 8, bp);
 }
+
+#define TEXT_OF(a, b, c, d) ((a) << 24 | (b) << 16 | (c) << 8 | (d))
 
 /* Whether the code begins with that many bytes. The pattern has them in the order of a listing. */
 static ALWAYS_INLINE bool code_begins(u64 code, u64 pattern, u32 bytes)

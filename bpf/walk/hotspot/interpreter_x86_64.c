@@ -15,7 +15,12 @@ enum {
 	MAX_FRAME_BYTES = 1 << 20,
 	/* Less than the smallest compiled frame and its callee's return address. */
 	MAX_CALL_SLACK = 24,
+	/* From pop r13; mov rsp, rbx to the jump, with a check for virtual threads between. */
+	MAX_EXIT_BYTES = 40,
+	POP_AND_RESTORE_BYTES = 5,
 };
+
+#define POP_AND_RESTORE 0x415d488be3
 
 /* Later versions, and frames in the heap, hold a number of words from the frame pointer. */
 static ALWAYS_INLINE u64 pointer_in_frame(struct walk *w, u64 bp, s64 slot)
@@ -54,10 +59,26 @@ WALKER int hotspot_locate_entry(struct walk *w)
 			hotspot_state(w)->method = hotspot_stack_word(w, bp + FRAME_METHOD);
 		return true;
 	}
-	if (!hotspot_find_sender(w))
+	/* Linking a method handle drops an argument, which leaves the sender's SP below ours. */
+	if (sender + 8 - sp > MAX_LOCALS_BYTES)
 		return false;
-	caller->sp = sender;
-	return entering(w);
+
+	/* The return address is in RAX while the locals are pushed. */
+	u64 pc = hotspot_stack_word(w, sp);
+
+	if (!hotspot_is_return(w, pc))
+		pc = hotspot_register(w, REGISTER_AX);
+	return hotspot_is_return(w, pc) &&
+	       hotspot_set_caller(w, pc, sender > sp ? sender : sp, bp) && entering(w);
+}
+
+/* R13 keeps the return address long after the jump, if the caller is compiled. */
+static ALWAYS_INLINE bool is_after_pop(struct walk *w, u64 code)
+{
+	u32 popped = hotspot_look_back(w, POP_AND_RESTORE, POP_AND_RESTORE_BYTES, MAX_EXIT_BYTES);
+
+	return code_begins(code, 0x488be3, 3) ||
+	       (popped && !hotspot_look_back(w, 0x41ffe5, 3, popped)); /* jmp r13 */
 }
 
 /* After leave: pop the return address, move the sender's SP back, and jump. */
@@ -67,24 +88,24 @@ WALKER int hotspot_locate_exit(struct walk *w)
 		return false;
 
 	u64 code = hotspot_code_at(w, w->stack.registers.pc);
-	u64 pc = hotspot_register(w, REGISTER_R13), sp = hotspot_register(w, REGISTER_SP);
+	u64 own_sp = hotspot_register(w, REGISTER_SP);
+	u64 pc = hotspot_stack_word(w, own_sp), sp = hotspot_register(w, REGISTER_BX);
 
-	if (code_begins(code, 0x415d488be3, 5)) { /* pop r13; mov rsp, rbx */
-		pc = hotspot_stack_word(w, sp);
-		sp = hotspot_register(w, REGISTER_BX);
-	} else if (code_begins(code, 0x488be3, 3)) {
-		sp = hotspot_register(w, REGISTER_BX);
-	} else if (code_begins(code, 0x5f498be3, 4)) { /* native: pop rdi; mov rsp, r11 */
-		pc = hotspot_stack_word(w, sp);
+	/* From 25 on a flag of the thread is cleared first: mov byte [r15+n], 0. */
+	if (code_begins(code, 0x41c687, 3))
+		code = hotspot_code_at(w, w->stack.registers.pc + 8);
+	if (code_begins(code, 0x5f498be3, 4)) { /* A native method: pop rdi; mov rsp, r11 */
 		sp = hotspot_register(w, REGISTER_R11);
-	} else if (code_begins(code, 0x498be3ffe7, 5)) {
+	} else if (code_begins(code, 0x498be3ffe7, 5) || code_begins(code, 0xffe7, 2)) {
 		pc = hotspot_register(w, REGISTER_DI);
 		sp = hotspot_register(w, REGISTER_R11);
-	} else if (code_begins(code, 0xffe7, 2)) { /* jmp rdi */
-		pc = hotspot_register(w, REGISTER_DI);
+	} else if (!code_begins(code, POP_AND_RESTORE, POP_AND_RESTORE_BYTES)) {
+		pc = hotspot_register(w, REGISTER_R13);
+		if (!hotspot_in_code(w, pc) || !is_after_pop(w, code))
+			return false;
 	}
-	return hotspot_in_code(w, pc) &&
-	       hotspot_set_caller(w, pc, sp, hotspot_register(w, REGISTER_BP));
+	return hotspot_in_code(w, pc) && hotspot_set_caller(w, pc, sp > own_sp ? sp : own_sp,
+							    hotspot_register(w, REGISTER_BP));
 }
 
 /*
@@ -96,6 +117,20 @@ static ALWAYS_INLINE bool is_running(struct walk *w, u64 bp)
 	u64 last_sp = pointer_in_frame(w, bp, FRAME_LAST_SP);
 
 	return !last_sp || last_sp - hotspot_register(w, REGISTER_SP) <= MAX_CALL_SLACK;
+}
+
+/* A frame that an exception removed leaves the exception and the return address on the stack. */
+WALKER int hotspot_locate_unwinding(struct walk *w)
+{
+	if (!w)
+		return false;
+
+	u64 slot = hotspot_register(w, REGISTER_SP) +
+		   8 * hotspot_pushed_words(w, w->stack.registers.pc);
+	u64 pc = hotspot_stack_word(w, slot);
+
+	return hotspot_is_return(w, pc) &&
+	       hotspot_set_caller(w, pc, slot + 16, hotspot_register(w, REGISTER_BP));
 }
 
 WALKER int hotspot_locate_interpreted(struct walk *w)
@@ -110,8 +145,8 @@ WALKER int hotspot_locate_interpreted(struct walk *w)
 	if (interrupted && (hotspot_locate_exit(w) || hotspot_locate_entry(w)))
 		return 0;
 	if (bp - hotspot_register(w, REGISTER_SP) > MAX_FRAME_BYTES ||
-	    (interrupted && !is_running(w, bp)))
-		return 0;
+	    (state->reached != w->stack.registers.pc && !is_running(w, bp)))
+		return !interrupted && hotspot_locate_unwinding(w);
 	state->frame = HOTSPOT_INTERPRETED;
 	state->bcp = hotspot_stack_word(w, bp + FRAME_BCP);
 	state->mirror = hotspot_stack_word(w, bp + FRAME_MIRROR);

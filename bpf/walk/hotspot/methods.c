@@ -99,11 +99,17 @@ WALKER int hotspot_add_names(struct walk *w, u64 body)
 	u64 pool = hotspot_get(w, body, at->const_pool);
 	u64 name = hotspot_get(w, body, at->const_name);
 	u64 holder = hotspot_get(w, pool, at->pool_holder);
-	u64 source = hotspot_get(w, pool, at->pool_source);
+	u64 class_name = hotspot_get(w, holder, at->class_name);
 
-	source += hotspot_get(w, holder, at->class_source);
-	return hotspot_add_text(w, HOTSPOT_METHOD, pool_entry(w, pool, name)) &&
-	       hotspot_add_text(w, HOTSPOT_CLASS, hotspot_get(w, holder, at->class_name)) &&
+	name = pool_entry(w, pool, name);
+	/* A method that the JVM made up has a pool of its own, without the source file. */
+	pool = hotspot_get(w, holder, at->class_pool);
+
+	u64 source =
+		hotspot_get(w, pool, at->pool_source) + hotspot_get(w, holder, at->class_source);
+
+	return hotspot_add_text(w, HOTSPOT_METHOD, name) &&
+	       hotspot_add_text(w, HOTSPOT_CLASS, class_name) &&
 	       (!source || hotspot_add_text(w, HOTSPOT_SOURCE, pool_entry(w, pool, source)));
 }
 

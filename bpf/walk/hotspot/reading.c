@@ -58,7 +58,7 @@ WALKER int hotspot_load(struct walk *w)
 	for (u32 i = 0; i < HOTSPOT_BLOCKS; i++)
 		state->block_addresses[i] = ~0ULL;
 	state->in_progress = false;
-	state->chunk = state->yielding = 0;
+	state->chunk = state->yielding = state->reached = 0;
 	state->yield_stub = yield_stub ? hotspot_word(w, w->bias + yield_stub) : 0;
 	state->code_start = hotspot_word(w, w->bias + globals->code_low);
 	state->code_bytes = hotspot_word(w, w->bias + globals->code_high) - state->code_start;

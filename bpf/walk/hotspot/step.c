@@ -138,6 +138,7 @@ WALKER int hotspot_move_to_caller(struct walk *w)
 	/* Nothing but generated code calls a method. */
 	if (is_method && !hotspot_in_code(w, caller->pc))
 		return native_end(w, END_BAD_LANGUAGE_FRAME);
+	state->reached = caller->pc;
 	w->stack.registers.general[REGISTER_BP] = caller->bp;
 	w->stack.registers.general[REGISTER_BX] = 0;
 	return native_return(w, caller->pc, caller->sp);

@@ -8,6 +8,8 @@ enum {
 	/* Room for every register, vectors too. */
 	MAX_STUB_FRAME_BYTES = 4096,
 	MAX_SEARCHED_WORDS = MAX_STUB_FRAME_BYTES / 8,
+	/* Enough code to copy some dozens of arguments. */
+	MAX_ADAPTER_BYTES = 256,
 	/* The call stub's code lies within this of the return address in it. */
 	CALL_STUB_BYTES = 256,
 };
@@ -42,66 +44,164 @@ static ALWAYS_INLINE int try_next_slot(struct walk *w)
 
 DEFINE_LOOP(search_slots, try_next_slot)
 
-/* The ways into Java from native code: JavaCalls' stub, and those of the foreign function API. */
-static ALWAYS_INLINE bool is_called_from_native(struct walk *w)
+static ALWAYS_INLINE u64 blob_name(struct walk *w)
 {
-	u64 name = hotspot_code_at(w, hotspot_blob_get(w, hotspot_at(w)->blob_name));
+	return hotspot_code_at(w, hotspot_blob_get(w, hotspot_at(w)->blob_name));
+}
 
+static ALWAYS_INLINE bool is_dispatch_stub(u64 name)
+{
+	return code_begins(name, TEXT_OF('v', 't', 'a', 'b'), 4) || /* vtable chunks */
+	       code_begins(name, TEXT_OF('I', 'n', 'l', 'i'), 4) || /* InlineCacheBuffer */
+	       code_begins(name, TEXT_OF('M', 'e', 't', 'h'), 4);   /* MethodHandles adapters */
+}
+
+/* True from where an adapter into the interpreter notes its caller's SP in R13. */
+static ALWAYS_INLINE bool has_noted_sender(struct walk *w)
+{
+	/* Up to 17, pop rax; mov r13, rsp. Then lea r13, [rsp+8]. */
+	u32 noted = hotspot_look_back(w, 0x584c8bec, 4, MAX_ADAPTER_BYTES)
+			    ?: hotspot_look_back(w, 0x4c8d6c2408, 5, MAX_ADAPTER_BYTES);
+
+	/* jmp rcx is its last instruction. */
+	return noted && !hotspot_look_back(w, 0xffe1, 2, noted);
+}
+
+/* An adapter holds the return address in RAX while it makes room for the arguments. */
+WALKER int hotspot_leave_adapter(struct walk *w)
+{
+	if (!w)
+		return false;
+
+	u64 code = hotspot_code_at(w, w->stack.registers.pc);
+	u64 sp = hotspot_register(w, REGISTER_SP), pc = hotspot_register(w, REGISTER_AX);
+	bool in_register = code_begins(code, 0x4c8bec, 3) || code_begins(code, 0x50, 1) ||
+			   code_begins(code, 0x4883e4, 3) || code_begins(code, 0x48890424, 4) ||
+			   code_begins(code, SUBTRACT_BYTE_FROM_SP, 3) ||
+			   code_begins(code, SUBTRACT_FROM_SP, 3);
+
+	if (!in_register) {
+		pc = hotspot_stack_word(w, sp);
+		sp += 8;
+	}
+	if (has_noted_sender(w))
+		sp = hotspot_register(w, REGISTER_R13);
+	return hotspot_is_return(w, pc) &&
+	       hotspot_set_caller(w, pc, sp, hotspot_register(w, REGISTER_BP));
+}
+
+/* The ways into Java from native code: JavaCalls' stub, and those of the foreign function API. */
+static ALWAYS_INLINE bool enters_java(struct walk *w, u64 name)
+{
 	return w->stack.registers.pc + CALL_STUB_BYTES - hotspot_state(w)->call_stub_return <
 		       2 * CALL_STUB_BYTES ||
-	       code_begins(name, 0x757063616c6c, 6); /* "upcall" */
+	       code_begins(name, TEXT_OF('u', 'p', 'c', 'a'), 4);
 }
 
-WALKER int hotspot_try_frame_pointer(struct walk *w)
+/*
+ * The return address in the frame that RBP points to, or 0 if that cannot be the stub's. It may be
+ * an older frame of the interpreter or the call stub, which begin with an address further up.
+ */
+WALKER u64 hotspot_framed_return(struct walk *w, u32 is_entry)
 {
 	if (!w)
-		return false;
+		return 0;
 
-	u64 bp = hotspot_register(w, REGISTER_BP);
+	u64 sp = hotspot_register(w, REGISTER_SP), bp = hotspot_register(w, REGISTER_BP);
 
-	if (bp - hotspot_register(w, REGISTER_SP) > MAX_STUB_FRAME_BYTES)
-		return false;
-
-	u64 pc = hotspot_stack_word(w, bp + 8);
-
-	if (hotspot_in_code(w, pc) ? !hotspot_calls_blob(w, pc) : !is_called_from_native(w))
-		return false;
-	return hotspot_return_from_frame(w, bp + 8);
+	if (bp - sp > MAX_STUB_FRAME_BYTES ||
+	    (!is_entry && bp > sp && hotspot_stack_word(w, bp - 8) - bp - 1 < MAX_LOCALS_BYTES))
+		return 0;
+	return hotspot_stack_word(w, bp + 8);
 }
 
-/* Dispatch stubs and adapters are reached by jumps and indirect calls, and have no frame. */
-WALKER int hotspot_try_no_frame(struct walk *w)
+/* At the instructions that make and remove a frame pointer's frame, and at the last one. */
+static ALWAYS_INLINE bool try_edge(struct walk *w)
 {
-	if (!w)
-		return false;
-
+	u64 code = hotspot_code_at(w, w->stack.registers.pc);
 	u64 sp = hotspot_register(w, REGISTER_SP);
-	u64 top = hotspot_stack_word(w, sp);
 
-	if (hotspot_find_sender(w))
+	if (code_begins(code, 0x55488bec, 4) || code_begins(code, 0xc3, 1))
+		return hotspot_return_by(w, sp);
+	return code_begins(code, 0x488bec, 3) && hotspot_return_from_frame(w, sp + 8);
+}
+
+/* It was called from Java or from native code. */
+static ALWAYS_INLINE bool is_any_return(struct walk *w, u64 pc)
+{
+	return hotspot_in_interpreter(w, pc) || ends_in_call(hotspot_code_at(w, pc - 8));
+}
+
+static ALWAYS_INLINE bool try_slot(struct walk *w, u64 slot)
+{
+	return is_any_return(w, hotspot_stack_word(w, slot)) && hotspot_return_by(w, slot);
+}
+
+/* C2 compiles some stubs, and gives them the frames that it gives methods. */
+static ALWAYS_INLINE bool try_compiled_frame(struct walk *w, u64 words)
+{
+	struct hotspot_caller *caller = &hotspot_state(w)->caller;
+	u64 end = hotspot_register(w, REGISTER_SP) +
+		  8 * (words + hotspot_pushed_words(w, w->stack.registers.pc));
+
+	/* Their names begin with _ up to 21, and then with "C2 Runtime". */
+	if (!code_begins(blob_name(w), '_', 1) && !code_begins(blob_name(w), 'C' << 8 | '2', 2))
+		return false;
+
+	int progress = hotspot_frame_progress(w, 0);
+
+	if (progress == FRAME_BUILT)
+		hotspot_return_from_frame(w, end - 8);
+	else
+		hotspot_return_from_unbuilt(w, progress, words);
+	if (!hotspot_is_return(w, caller->pc))
+		caller->pc = 0;
+	return caller->pc;
+}
+
+/* Each way is surer than the next. */
+static ALWAYS_INLINE bool find_caller(struct walk *w, bool is_entry)
+{
+	u64 sp = hotspot_register(w, REGISTER_SP), bp = hotspot_register(w, REGISTER_BP);
+	s64 bytes = 8LL * (s32)hotspot_blob_get(w, hotspot_at(w)->blob_frame_words);
+	u64 framed = hotspot_framed_return(w, is_entry);
+
+	if (w->stack.registers.interrupted && try_edge(w))
 		return true;
-	return (hotspot_in_interpreter(w, top) || ends_in_call(hotspot_code_at(w, top - 8))) &&
-	       hotspot_return_by(w, sp);
+	if (is_entry ? framed && !hotspot_in_code(w, framed) : hotspot_calls_blob(w, framed))
+		return hotspot_return_from_frame(w, bp + 8);
+	/* The barrier at a method's entry pushes -1 before it makes its frame. */
+	if (framed == ~0ULL && hotspot_calls_blob(w, hotspot_stack_word(w, bp + 16)))
+		return hotspot_return_by(w, bp + 16);
+	if (bytes > 0 && !w->stack.registers.interrupted)
+		return hotspot_return_from_frame(w, sp + bytes - 8);
+	if (bytes <= 0 && try_slot(w, sp + 8 * hotspot_pushed_words(w, w->stack.registers.pc)))
+		return true;
+	framed = is_any_return(w, framed);
+	hotspot_state(w)->cursor = sp;
+	search_slots(w, framed ? (bp - sp) / 8 : MAX_SEARCHED_WORDS);
+	if (hotspot_state(w)->caller.pc)
+		return true;
+	/* It was called through a register, or jumped to, or the call has been patched since. */
+	if (framed && (bytes <= 0 || bp < sp + bytes))
+		return hotspot_return_from_frame(w, bp + 8);
+	return bytes > 0 && try_compiled_frame(w, bytes / 8);
 }
 
 WALKER int hotspot_locate_stub(struct walk *w)
 {
 	if (!w)
-		return 0;
+		return false;
 
-	struct hotspot_state *state = hotspot_state(w);
-	u64 sp = hotspot_register(w, REGISTER_SP);
-	s64 words = (s32)hotspot_blob_get(w, hotspot_at(w)->blob_frame_words);
-	bool interrupted = w->stack.registers.interrupted;
+	u64 name = blob_name(w);
 
-	state->frame = HOTSPOT_IN_STUB;
-	if (hotspot_leave_continuation_stub(w) || hotspot_try_frame_pointer(w))
-		return 0;
-	if (words > 0 && !interrupted)
-		return hotspot_return_from_frame(w, sp + words * 8 - 8);
-	if (words <= 0 && interrupted && hotspot_try_no_frame(w))
-		return 0;
-	state->cursor = sp;
-	search_slots(w, MAX_SEARCHED_WORDS);
-	return 0;
+	hotspot_state(w)->frame = HOTSPOT_IN_STUB;
+	/* These pass a call on by a jump, so older frames too have return addresses that lead here.
+	 */
+	if (code_begins(name, TEXT_OF('I', '2', 'C', '/'), 4))
+		return w->stack.registers.interrupted && hotspot_leave_adapter(w);
+	if (is_dispatch_stub(name))
+		return w->stack.registers.interrupted &&
+		       try_slot(w, hotspot_register(w, REGISTER_SP));
+	return hotspot_leave_continuation_stub(w) || find_caller(w, enters_java(w, name));
 }

@@ -80,6 +80,7 @@ static const struct fact common_facts[] = {
 	{ AT(pool_holder), "ConstantPool::_pool_holder" },
 	{ AT(pool_source), "ConstantPool::_source_file_name_index", true },
 	{ AT(class_name), "Klass::_name" },
+	{ AT(class_pool), "InstanceKlass::_constants" },
 	{ AT(class_source), "InstanceKlass::_source_file_name_index", true },
 	{ AT(symbol_bytes), "Symbol::_length" },
 	{ IN_LAYOUT(at.symbol_text), EMBEDDED, "Symbol::_body" },
