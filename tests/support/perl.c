@@ -23,7 +23,7 @@ void assert_perl_places(const struct recorded *places)
 {
 	/* The process, folders, XS subs, which caller does not see, and `here` with all below. */
 	g_autoptr(GRegex) extras =
-		g_regex_new("^[^;\n]*;|(?<= \\()[^();\n]*/|;List::Util::[^;]*|;Here::here .*",
+		g_regex_new("^[^;\n]*;|(?<= \\()[^();\n]*/|;(List::Util::|Point::new)[^;]*|;Here::here .*",
 			    G_REGEX_MULTILINE, 0, NULL);
 	const char *spinning =
 		folded_select(places->folded, "^[^;]*;[^[].*;Here::here [^;]*;Here::spin ");
