@@ -101,7 +101,7 @@ WALKER u64 submit_frames(struct walk *w)
 
 	walk_seal(w);
 	if (bytes <= sizeof(*stack) + FRAME_BYTES &&
-	    send_once(stack->id, stack, bytes, w->unchecked))
+	    send_once(stack->id, stack, bytes, w->unchecked || w->urgent))
 		return stack->id;
 	count_loss(LOST_RING_FULL);
 	return 0;

@@ -118,6 +118,14 @@ static inline u32 raw_stack_depth(const struct raw_stack *stack)
 	return stack->kernel_count + stack->native_count + stack->language_count;
 }
 
+static inline bool raw_stack_has_anonymous_code(const struct raw_stack *stack)
+{
+	for (u32 i = 0; i < stack->native_count; i++)
+		if (raw_stack_frames(stack)[stack->kernel_count + i].kind == RAW_ANONYMOUS)
+			return true;
+	return false;
+}
+
 static inline u64 raw_stack_copy_start(const struct raw_stack *stack)
 {
 	return stack->registers.general[REGISTER_SP] & ~(u64)(PAGE_BYTES - 1);

@@ -61,6 +61,14 @@ WALKER int native_step_anonymous(struct walk *w)
 {
 	if (!w)
 		return STEP_DONE;
+
+	u64 key = hash_mix(w->epoch, RAW_ANONYMOUS);
+
+	/* The first time, so that user space finds the process's perf map before it has ended. */
+	if (!memo_find(w, key)) {
+		memo_store(w, key);
+		w->urgent = true;
+	}
 	walk_push(w, RAW_ANONYMOUS, code_address(&w->stack.registers), w->stack.thread.pid);
 	return step_by_frame_pointer(w);
 }

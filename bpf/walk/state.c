@@ -8,7 +8,7 @@ WALKER int walk_reset(struct walk *w, u64 epoch)
 	w->epoch = epoch;
 	w->frame_count = 0;
 	w->fault = false;
-	w->unchecked = false;
+	w->unchecked = w->urgent = false;
 	w->runtime_state[0] = 0;
 	w->mapping.start = w->mapping.end = 0;
 	w->recent_count = 0;

@@ -51,6 +51,8 @@ struct walk {
 	u32 fault;
 	/* The runtime's layout is not yet checked. */
 	u32 unchecked;
+	/* User space should see the stack at once for another reason. */
+	u32 urgent;
 
 	/* The result of walk_find_mapping. */
 	struct mapping mapping;

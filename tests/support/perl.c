@@ -22,9 +22,9 @@ const char *perl_native_library(void)
 void assert_perl_places(const struct recorded *places)
 {
 	/* The process, folders, XS subs, which caller does not see, and `here` with all below. */
-	g_autoptr(GRegex) extras =
-		g_regex_new("^[^;\n]*;|(?<= \\()[^();\n]*/|;(List::Util::|Point::new)[^;]*|;Here::here .*",
-			    G_REGEX_MULTILINE, 0, NULL);
+	g_autoptr(GRegex) extras = g_regex_new(
+		"^[^;\n]*;|(?<= \\()[^();\n]*/|;(List::Util::|Point::new)[^;]*|;Here::here .*",
+		G_REGEX_MULTILINE, 0, NULL);
 	const char *spinning =
 		folded_select(places->folded, "^[^;]*;[^[].*;Here::here [^;]*;Here::spin ");
 	g_autofree char *ours = g_regex_replace(extras, spinning, -1, 0, "", 0, NULL);

@@ -136,6 +136,7 @@ static void begin_period(struct recording *recording)
 void recording_start(struct recording *recording)
 {
 	begin_period(recording);
+	harvest_begin_interval(recording->capture.harvest, recording->period_start);
 	kernel_control(recording->capture.bpf)->recording = true;
 	call_hook(recording, recording->capture.event->type->start);
 }
@@ -148,8 +149,11 @@ int recording_fd(const struct recording *recording)
 /* Counts first: every stack that they name is in the ring by then. */
 static void drain(struct recording *recording)
 {
+	gint64 began = g_get_monotonic_time();
+
 	drain_counts(recording->capture.bpf, recording->capture.harvest);
 	ring_buffer__consume(recording->capture.ring);
+	harvest_begin_interval(recording->capture.harvest, began);
 	recording->next_drain =
 		g_get_monotonic_time() + RECORDING_POLL_MS * G_TIME_SPAN_MILLISECOND;
 }
@@ -279,6 +283,7 @@ char **recording_warnings(const struct recording *recording)
 				g_strdup_printf("the %s in %s is profiled as native code: %s",
 						file->runtime->name, file->path, problem));
 	}
+	jit_names_add_warnings(harvest_jit_names(recording->capture.harvest), warnings);
 	g_ptr_array_add(warnings, NULL);
 	return (char **)g_ptr_array_free(warnings, FALSE);
 }

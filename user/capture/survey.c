@@ -65,6 +65,7 @@ static bool survey_process(struct capture *capture, const struct adopted_process
 	if (!process)
 		return true;
 	catalog_scan(capture->catalog, process);
+	jit_names_look(harvest_jit_names(capture->harvest), adopted->pid, process->tid);
 
 	u64 address = host_walk_find_runtime(capture->catalog, process);
 	const struct process_mapping *runtime = ranges_find(process->mappings, address);

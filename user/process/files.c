@@ -1,5 +1,6 @@
 #include "process/files.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <linux/openat2.h>
@@ -7,18 +8,30 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-int open_regular_file(int root, const char *path)
+static int open_handle(int root, const char *path, int flags)
 {
 	struct open_how how = {
-		.flags = O_PATH | O_CLOEXEC,
+		.flags = O_PATH | O_CLOEXEC | flags,
 		.resolve = root == AT_FDCWD ? 0 : RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS,
 	};
-	int handle = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+
+	return (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+}
+
+int open_folder(int root, const char *path)
+{
+	return open_handle(root, path, O_DIRECTORY);
+}
+
+static int open_regular(int root, const char *path, int flags)
+{
+	int handle = open_handle(root, path, flags);
 	struct stat status;
 	int fd = -1;
 
 	if (handle < 0)
 		return -1;
+	errno = EINVAL;
 	if (fstat(handle, &status) == 0 && S_ISREG(status.st_mode)) {
 		g_autofree char *same = g_strdup_printf("/proc/self/fd/%d", handle);
 
@@ -26,4 +39,14 @@ int open_regular_file(int root, const char *path)
 	}
 	close(handle);
 	return fd;
+}
+
+int open_regular_file(int root, const char *path)
+{
+	return open_regular(root, path, 0);
+}
+
+int open_regular_file_itself(int root, const char *path)
+{
+	return open_regular(root, path, O_NOFOLLOW);
 }

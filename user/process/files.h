@@ -6,3 +6,7 @@
  * can have effects. With a root other than AT_FDCWD, neither the path nor a link can leave it.
  */
 int open_regular_file(int root, const char *path);
+/* The same, but not a symbolic link to one. errno is EINVAL if something else is there. */
+int open_regular_file_itself(int root, const char *path);
+/* A handle that can serve as a root, or -1. */
+int open_folder(int root, const char *path);

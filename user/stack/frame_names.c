@@ -22,6 +22,7 @@ struct frame_names {
 
 	struct profile *profile;
 	bool lines;
+	struct time_span span;
 	/* The hash of a raw frame and its runtime to its struct named, for this profile. */
 	GHashTable *named;
 	/* The last language frame of the stack being built hides its callees. */
@@ -82,6 +83,11 @@ void frame_names_use_profile(struct frame_names *names, struct profile *profile,
 	names->profile = profile;
 	names->lines = lines;
 	g_hash_table_remove_all(names->named);
+}
+
+void frame_names_use_span(struct frame_names *names, struct time_span span)
+{
+	names->span = span;
 }
 
 static struct file_names *names_of(struct frame_names *names, struct code_file *file)
@@ -259,9 +265,24 @@ GArray *frame_names_new_stack(struct frame_names *names)
 	return g_array_new(FALSE, FALSE, sizeof(uint32_t));
 }
 
+/* Never kept, since the name of an address changes. */
+static bool append_jit_name(struct frame_names *names, const struct raw_frame *raw, GArray *ids)
+{
+	g_autofree char *name = jit_names_find(harvest_jit_names(names->harvest), raw->position,
+					       raw->id, names->span);
+
+	if (name)
+		append(names, &(struct frame){ FRAME_NATIVE, .name = name, .module = "perf map" },
+		       ids);
+	return name != NULL;
+}
+
 bool frame_names_append(struct frame_names *names, const struct code_file *runtime,
 			const struct raw_frame *raw, GArray *ids)
 {
+	if (raw->kind == RAW_ANONYMOUS && append_jit_name(names, raw, ids))
+		return true;
+
 	u64 hash = hash_mix(hash_mix(raw->id, (uintptr_t)runtime),
 			    (u64)raw->position << 32 | (u64)raw->kind << 16 | raw->flags);
 	struct named *named = g_hash_table_lookup(names->named, GSIZE_TO_POINTER(hash));

@@ -14,6 +14,9 @@ void frame_names_forget_file(struct frame_names *names, const struct code_file *
 /* Frames go to this profile from now on. With lines, native frames are looked up in DWARF. */
 void frame_names_use_profile(struct frame_names *names, struct profile *profile, bool lines);
 
+/* Generated code goes by the names that it had during this span, from now on. */
+void frame_names_use_span(struct frame_names *names, struct time_span span);
+
 /* The link-time address of the function that holds this offset of a file. */
 u64 frame_names_function(struct frame_names *names, u64 file, u32 offset);
 

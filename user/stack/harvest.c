@@ -15,6 +15,9 @@ struct harvest {
 	GHashTable *stacks;
 	GHashTable *counts; /* a set of struct count */
 	struct cgroups *cgroups;
+	struct jit_names *jit_names;
+	gint64 interval_start;
+	gint64 last_taken;
 	u64 generation;
 };
 
@@ -26,19 +29,23 @@ struct kept {
 
 struct count {
 	struct count_key key;
+	/* Of its process's perf map. It is part of the key. */
+	u64 era;
 	struct amount amount;
+	struct time_span span;
 };
 
 static guint count_hash(gconstpointer data)
 {
-	const struct count_key *key = data;
+	const struct count *count = data;
 
-	return hash_mix(key->stack ^ key->leaf, key->thread.tid);
+	return hash_mix(count->key.stack ^ count->key.leaf,
+			count->era << 32 | count->key.thread.tid);
 }
 
 static gboolean count_equal(gconstpointer a, gconstpointer b)
 {
-	return memcmp(a, b, sizeof(struct count_key)) == 0;
+	return memcmp(a, b, offsetof(struct count, amount)) == 0;
 }
 
 struct harvest *harvest_new(void)
@@ -50,6 +57,8 @@ struct harvest *harvest_new(void)
 	harvest->stacks = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 	harvest->counts = g_hash_table_new_full(count_hash, count_equal, g_free, NULL);
 	harvest->cgroups = cgroups_new();
+	harvest->jit_names = jit_names_new();
+	harvest->interval_start = g_get_monotonic_time();
 	return harvest;
 }
 
@@ -59,6 +68,7 @@ void harvest_free(struct harvest *harvest)
 	g_hash_table_unref(harvest->stacks);
 	g_hash_table_unref(harvest->counts);
 	cgroups_free(harvest->cgroups);
+	jit_names_free(harvest->jit_names);
 	g_mutex_clear(&harvest->lock);
 	g_free(harvest);
 }
@@ -99,22 +109,41 @@ void harvest_add_stack(struct harvest *harvest, const struct raw_stack *stack)
 {
 	keep_once(harvest, harvest->stacks, stack, offsetof(struct raw_stack, id),
 		  sizeof(*stack) + raw_stack_depth(stack) * sizeof(struct raw_frame));
+	if (raw_stack_has_anonymous_code(stack))
+		jit_names_watch(harvest->jit_names, stack->thread.pid, stack->thread.tid);
 }
 
 void harvest_add_count(struct harvest *harvest, const struct count_key *key,
 		       const struct amount *amount)
 {
+	struct count fresh = { *key, jit_names_era(harvest->jit_names, key->thread.pid) };
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&harvest->lock);
-	struct count *count = g_hash_table_lookup(harvest->counts, key);
+	struct count *count = g_hash_table_lookup(harvest->counts, &fresh);
 
 	if (!count) {
-		count = g_memdup2(&(struct count){ *key }, sizeof(*count));
+		count = g_memdup2(&fresh, sizeof(fresh));
+		count->span.since = harvest->interval_start;
 		g_hash_table_add(harvest->counts, count);
 		cgroups_path(harvest->cgroups, key->thread.cgroup);
 	}
+	count->span.until = g_get_monotonic_time();
 	count->amount.samples += amount->samples;
 	for (u32 i = 0; i < MAX_VALUES; i++)
 		count->amount.values[i] += amount->values[i];
+}
+
+void harvest_begin_interval(struct harvest *harvest, gint64 time)
+{
+	jit_names_update(harvest->jit_names);
+
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&harvest->lock);
+
+	harvest->interval_start = time;
+}
+
+struct jit_names *harvest_jit_names(struct harvest *harvest)
+{
+	return harvest->jit_names;
 }
 
 const struct raw_symbol *harvest_find_symbol(struct harvest *harvest, u64 id)
@@ -131,12 +160,16 @@ GArray *harvest_take_counts(struct harvest *harvest)
 	GHashTableIter iterator;
 	struct count *count;
 
+	jit_names_forget(harvest->jit_names, harvest->last_taken);
+	harvest->last_taken = harvest->interval_start;
 	g_hash_table_iter_init(&iterator, harvest->counts);
 	while (g_hash_table_iter_next(&iterator, (gpointer *)&count, NULL)) {
 		struct harvested item = { count->key.thread,
 					  cgroups_path(harvest->cgroups, count->key.thread.cgroup),
 					  use(harvest, harvest->stacks, &count->key.stack),
-					  count->key.leaf, count->amount };
+					  count->key.leaf,
+					  count->amount,
+					  count->span };
 
 		if (item.stack) {
 			g_array_append_val(taken, item);

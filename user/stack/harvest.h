@@ -4,6 +4,7 @@
 #include <glib.h>
 
 #include "capture.h"
+#include "process/jit_names.h"
 
 struct harvest;
 
@@ -14,6 +15,8 @@ struct harvested {
 	const struct raw_stack *stack;
 	u64 leaf;
 	struct amount amount;
+	/* It holds every sample of the count. */
+	struct time_span span;
 };
 
 struct harvest *harvest_new(void);
@@ -25,6 +28,11 @@ void harvest_add_stack(struct harvest *harvest, const struct raw_stack *stack);
 void harvest_add_count(struct harvest *harvest, const struct count_key *key,
 		       const struct amount *amount);
 
+/* The counts that are added from now on hold no sample from before this monotonic time. */
+void harvest_begin_interval(struct harvest *harvest, gint64 time);
+
+/* Those of the processes whose stacks have had generated code in them. */
+struct jit_names *harvest_jit_names(struct harvest *harvest);
 const struct raw_symbol *harvest_find_symbol(struct harvest *harvest, u64 id);
 /* Removes the counts whose stacks have arrived, and gives them as struct harvested. */
 GArray *harvest_take_counts(struct harvest *harvest);

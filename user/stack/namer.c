@@ -286,7 +286,8 @@ void namer_fill(struct namer *namer, struct profile *profile, bool lines, struct
 		const struct harvested *count = &g_array_index(counts, struct harvested, i);
 		struct named_stack *stack = g_hash_table_lookup(stacks, count->stack);
 
-		if (!stack) {
+		if (!stack || raw_stack_has_anonymous_code(count->stack)) {
+			frame_names_use_span(namer->names, count->span);
 			stack = g_new(struct named_stack, 1);
 			*stack = name_stack(namer, profile, count->stack);
 			g_hash_table_insert(stacks, (gpointer)count->stack, stack);

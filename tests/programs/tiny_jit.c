@@ -1,0 +1,76 @@
+/*
+ * A JIT of one function, at one address. It does what its arguments say, in order:
+ *   say=NAME   add the function to its perf map      anew   start that file again
+ *   run=MS     run the function for that CPU time    other=MS   the same, from another caller
+ *   sh=COMMAND run a command, with $MAP and $ENTRY   wait   print a line, and wait for one
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+/* push rbp; mov rbp, rsp; mov ecx, 0x100000; 1: dec ecx; jnz 1b; pop rbp; ret */
+static const unsigned char instructions[] = { 0x55, 0x48, 0x89, 0xe5, 0xb9, 0x00, 0x00, 0x10,
+					      0x00, 0xff, 0xc9, 0x75, 0xfc, 0x5d, 0xc3 };
+static void (*generated)(void);
+
+static clock_t after(const char *milliseconds)
+{
+	return clock() + strtol(milliseconds, NULL, 10) * (CLOCKS_PER_SEC / 1000);
+}
+
+static __attribute__((noipa)) void first_caller(clock_t end)
+{
+	while (clock() < end)
+		generated();
+}
+
+static __attribute__((noipa)) void other_caller(clock_t end)
+{
+	while (clock() < end)
+		generated();
+}
+
+static int write_map(const char *mode, const char *name)
+{
+	FILE *map = fopen(getenv("MAP"), mode);
+
+	if (map && name)
+		fprintf(map, "%s %s\n", getenv("ENTRY"), name);
+	return map ? fclose(map) : -1;
+}
+
+static int obey(const char *order)
+{
+	const char *value = strchrnul(order, '=') + 1;
+
+	if (strncmp(order, "say=", 4) == 0)
+		return write_map("a", value);
+	if (strcmp(order, "anew") == 0)
+		return write_map("w", NULL);
+	if (strncmp(order, "sh=", 3) == 0)
+		return system(value);
+	if (strcmp(order, "wait") == 0)
+		return puts("waiting") < 0 || fflush(stdout) || getchar() != '\n';
+	(strncmp(order, "run=", 4) == 0 ? first_caller : other_caller)(after(value));
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	void *code = mmap(NULL, sizeof(instructions), PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char text[64];
+
+	generated = memcpy(code, instructions, sizeof(instructions));
+	snprintf(text, sizeof(text), "/tmp/perf-%d.map", getpid());
+	setenv("MAP", text, 1);
+	snprintf(text, sizeof(text), "%lx %zx", (unsigned long)code, sizeof(instructions));
+	setenv("ENTRY", text, 1);
+	for (int i = 1; i < argc; i++)
+		if (obey(argv[i]) != 0)
+			return 1;
+	return 0;
+}
