@@ -91,6 +91,37 @@ WALKER int python_classify_slot(struct walk *w, u64 slot)
 	return python_is_in_loop(w, word) ? SLOT_RETURNS_TO_LOOP : SLOT_RETURNS_ELSEWHERE;
 }
 
+WALKER int python_is_frame_pointer(struct walk *w, u64 value, u64 loop_sp)
+{
+	return w && value - loop_sp < MAX_LOOP_FRAME_BYTES &&
+	       is_return_address(w, window_peek(w, 0, value + 8));
+}
+
+/* The JIT's code either leaves the loop's BP alone or pushes it, and 3.13's entry does that first.
+ */
+WALKER int python_restore_frame_pointer(struct walk *w, u64 loop_sp)
+{
+	if (!w)
+		return 0;
+
+	u64 *general = w->stack.registers.general;
+	u64 slot = loop_sp - 16;
+
+	if (python_is_frame_pointer(w, general[REGISTER_BP], loop_sp) ||
+	    slot < general[REGISTER_SP])
+		return 0;
+	general[REGISTER_BP] = window_u64(w, 0, slot);
+	for (u32 i = 0; i < MAX_JIT_FRAME_WORDS && slot >= general[REGISTER_SP]; i++, slot -= 8) {
+		u64 word = window_u64(w, 0, slot);
+
+		if (python_is_frame_pointer(w, word, loop_sp)) {
+			general[REGISTER_BP] = word;
+			break;
+		}
+	}
+	return 0;
+}
+
 /* From 3.15, the JIT's code leaves the frame pointer to the function that entered it. */
 static inline bool entry_has_frame_pointer(struct walk *w)
 {
@@ -113,9 +144,7 @@ static inline int step_out_of_jit(struct walk *w)
 	if (kind != SLOT_RETURNS_TO_LOOP)
 		return NOT_GENERATED;
 	walk_push(w, RAW_GENERATED, 0, 0);
-	/* The first thing that the entry pushes. */
-	if (slot - 16 >= general[REGISTER_SP])
-		general[REGISTER_BP] = window_u64(w, 0, slot - 16);
+	python_restore_frame_pointer(w, slot);
 	return native_return(w, window_u64(w, 0, slot - 8), slot);
 }
 
