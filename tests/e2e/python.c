@@ -108,7 +108,7 @@ END_TEST
 START_TEST(reused_code_never_has_a_former_name)
 {
 	static const char *const kinds[] = { ";name_%d ", "_name_%d ", "\\(file_%d.py",
-					     ";line \\(made.py:1%d\\)" };
+					     ";line \\(<made>:1%d\\)" };
 	struct recorded reuse = record_python("-F 1999 --frames lang --lines", TEST_PYTHON,
 					      PYTHON_PROGRAM("reuse.py"));
 

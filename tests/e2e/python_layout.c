@@ -28,7 +28,7 @@ START_TEST(lines_equal_those_of_co_lines)
 	for (guint i = 0; i < rows->len; i++) {
 		char *row = rows->pdata[i];
 
-		python_forget_code(w);
+		python_begin_frames(w);
 		ck_assert(python_read_code(w, strtoull(row, &row, 10)));
 		python_state(w)->frame.offset = strtol(row, &row, 10);
 		ck_assert_int_eq(python_frame_line(w), strtol(row, NULL, 10));

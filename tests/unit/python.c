@@ -40,7 +40,8 @@ static void poke(u64 address, u64 value)
 static enum walk_end walk(void)
 {
 	w->frame_count = 0;
-	w->windows[PYTHON_TABLE_WINDOW].address = ~0ULL;
+	for (int i = 0; i < WINDOWS; i++)
+		w->windows[i].address = ~0ULL;
 	return python_walk(w);
 }
 

@@ -4,7 +4,12 @@
  */
 #include "walk/python/python.h"
 
-WALKER int python_forget_code(struct walk *w)
+enum {
+	/* In the digest of a file's name. */
+	IS_MADE = 1
+};
+
+WALKER int python_begin_frames(struct walk *w)
 {
 	if (!w)
 		return 0;
@@ -14,6 +19,7 @@ WALKER int python_forget_code(struct walk *w)
 	for (u32 i = 0; i < PYTHON_DIGESTS; i++)
 		state->digests[i].address = state->digests[i].digest = 0;
 	state->code_type = global_address(w, &python_layout(w)->code_type);
+	state->frame_page = 0;
 	state->table_budget = 2 * PYTHON_MAX_TABLE_BYTES;
 	return 0;
 }
@@ -29,6 +35,7 @@ WALKER int python_read_code(struct walk *w, u64 address)
 		.name = python_field(w, at->code_name),
 		.file = python_field(w, at->code_file),
 		.lines = python_field(w, at->code_lines),
+		.shape = hash_mix(address, python_field(w, at->bytes_length)),
 		.first_line = (s32)python_small_field(w, at->code_first_line),
 	};
 	return python_field(w, at->object_type) == python_state(w)->code_type;
@@ -39,6 +46,24 @@ static inline u64 string_digest(struct walk *w, u64 string)
 	return python_open_string(w, string) ? python_data_digest(w) : 0;
 }
 
+/* Code that is made at run time has a name such as <string> for its file. */
+static inline u64 file_digest(struct walk *w, u64 string)
+{
+	const struct python_state *state = python_state(w);
+
+	if (!python_open_string(w, string))
+		return 0;
+
+	bool is_made = (u8)python_field(w, state->data.address - string) == '<';
+	u64 digest = python_data_digest(w);
+
+	return digest ? (digest & ~(u64)IS_MADE) | (is_made ? IS_MADE : 0) : 0;
+}
+
+/*
+ * Names are always read. Reading line tables too would double the cost, so that of a function from
+ * a real file is taken to be the same while its name, first line, size and addresses all are.
+ */
 WALKER u64 python_code_digest(struct walk *w)
 {
 	if (!w)
@@ -46,18 +71,17 @@ WALKER u64 python_code_digest(struct walk *w)
 
 	const struct python_code *code = &python_state(w)->code;
 	struct python_digest *file = python_digest_slot(w, code->file);
+	u64 lines = hash_mix(w->epoch ^ code->lines, code->shape);
 
 	if (file->address != code->file)
-		*file = (struct python_digest){ code->file, string_digest(w, code->file) };
+		*file = (struct python_digest){ code->file, file_digest(w, code->file) };
+	if (file->digest & IS_MADE)
+		lines = python_open_bytes(w, code->lines) ? python_data_digest(w) : 0;
 
 	u64 name = string_digest(w, code->name);
-	u64 lines = python_open_bytes(w, code->lines) ? python_data_digest(w) : 0;
 
 	if (!file->digest || !name || !lines)
 		return 0;
-	/* The digest does not cover all of a long table, so that is known by its place as well. */
-	if (python_state(w)->data.bytes > SYMBOL_PART_BYTES)
-		lines = hash_mix(lines ^ w->epoch, code->lines);
 	return hash_mix(hash_mix(hash_mix(name, code->first_line), file->digest), lines);
 }
 

@@ -11,7 +11,45 @@ enum {
 	COPIES_ENTRIES = 8,
 	/* In place of a symbol, for a frame that is not shown. */
 	NOT_SHOWN = 1,
+	FRAMES_FOR_A_WINDOW = 3,
 };
+
+/* From 3.11 a thread's frames lie next to each other, except for those of generators. */
+static inline bool is_worth_a_window(struct walk *w, u64 address)
+{
+	struct python_state *state = python_state(w);
+	u64 page = address / PAGE_BYTES;
+
+	state->frames_in_page = page == state->frame_page ? state->frames_in_page + 1 : 1;
+	state->frame_page = page;
+	return address % PAGE_BYTES + python_layout(w)->frame_bytes <= PAGE_BYTES &&
+	       (state->frames_in_page >= FRAMES_FOR_A_WINDOW ||
+		w->windows[PYTHON_FRAME_WINDOW].address == page * PAGE_BYTES);
+}
+
+/* Makes the state's copy from the window. */
+static inline bool copy_from_window(struct walk *w, u64 address, u32 bytes)
+{
+	const struct window *window = &w->windows[PYTHON_FRAME_WINDOW];
+	u64 *copy = (u64 *)python_state(w)->copy;
+
+	w->fault = false;
+	window_u64(w, PYTHON_FRAME_WINDOW, address);
+	for (u32 i = 0; i < PYTHON_HEADER_BYTES / 8 && i < bytes / 8; i++)
+		copy[i] = window->words[bounded(address / 8 + i, PAGE_BYTES / 8)];
+	return !w->fault;
+}
+
+WALKER int python_copy_frame(struct walk *w, u64 address)
+{
+	if (!w || address % 8)
+		return false;
+
+	u32 bytes = python_layout(w)->frame_bytes;
+
+	return is_worth_a_window(w, address) ? copy_from_window(w, address, bytes)
+					     : python_copy_all(w, address, bytes);
+}
 
 /* What the frame's position counts from. */
 static inline u64 first_instruction(struct walk *w, u64 code)
@@ -26,7 +64,7 @@ static inline u64 first_instruction(struct walk *w, u64 code)
 
 WALKER int python_read_frame(struct walk *w, u64 address)
 {
-	if (!w || address % 8 || !python_copy_all(w, address, python_layout(w)->frame_bytes))
+	if (!w || !python_copy_frame(w, address))
 		return false;
 
 	const struct python_traits *traits = &python_layout(w)->traits;
@@ -151,7 +189,7 @@ WALKER int python_walk(struct walk *w)
 
 	struct python_state *state = python_state(w);
 
-	python_forget_code(w);
+	python_begin_frames(w);
 	enter_thread(state, 0);
 	state->end = END_TRUNCATED;
 	repeat_python_step(w, MAX_LANGUAGE_FRAMES);

@@ -42,6 +42,9 @@ struct python_code {
 	u64 file;
 	u64 lines;
 	s32 first_line;
+	/* A hash of its address and its size: from 3.11 that of its code, before of its arguments.
+	 */
+	u64 shape;
 };
 
 /* Of a code object, or of the name of its file. */
@@ -68,6 +71,9 @@ struct python_state {
 	u32 end;
 	u64 frame_address;
 	struct python_frame frame;
+	/* The page of the last frame, and how many in a row were there. */
+	u64 frame_page;
+	u32 frames_in_page;
 
 	/* code.c. An address means one object for as long as one walk lasts, and no longer. */
 	u64 code_type;
@@ -123,7 +129,7 @@ int python_read_frame(struct walk *w, u64 address);
 /* code.c. All but the first two are about the state's code. */
 
 /* Call it once for each walk, before the others. */
-int python_forget_code(struct walk *w);
+int python_begin_frames(struct walk *w);
 /* Sets the state's code. False if this is no code object. */
 int python_read_code(struct walk *w, u64 address);
 /* A hash of all that its name and lines follow from, or 0. */

@@ -42,5 +42,5 @@ print(min(
     vary(lambda n: (f"def name_{n}(): mark()", "made.py")),
     vary(lambda n: (f"def {'long' * 100}_name_{n}(): mark()", "made.py")),
     vary(lambda n: ("def made(): mark()", f"file_{n}.py")),
-    vary(lambda n: ("def line():" + "\n" * (n + 10) + " mark()", "made.py")),
+    vary(lambda n: ("def line():" + "\n" * (n + 10) + " mark()", "<made>")),
 ), flush=True)

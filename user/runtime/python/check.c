@@ -17,7 +17,7 @@ static bool frame_is_right(struct walk *w, u64 address)
 	const struct python_frame *frame = &python_state(w)->frame;
 
 	for (u32 depth = 0; depth < MAX_DEPTH && python_read_frame(w, address); depth++) {
-		python_forget_code(w);
+		python_begin_frames(w);
 		if (!(frame->flags & RAW_HIDDEN) && python_read_code(w, frame->code) &&
 		    python_code_symbol(w) && python_frame_line(w) > 0)
 			return true;
@@ -82,6 +82,7 @@ enum check_result python_check(G_GNUC_UNUSED const struct runtime_image *image, 
 
 	for (u32 look = 0; look < LOOKS; look++) {
 		problem = NULL;
+		w->windows[PYTHON_FRAME_WINDOW].address = ~0ULL;
 		if (some_interpreter_is_right(w, &problem))
 			return CHECK_PASSED;
 		if (!problem)
