@@ -1,31 +1,31 @@
-/* The time that a sample of a real Python program takes in BPF. */
-#include <bpf/bpf.h>
-#include <unistd.h>
-
+/* A real Python program: how many of its stacks are whole, and the time that each takes in BPF. */
 #include "support/python.h"
+#include "support/bench.h"
 
-START_TEST(cost_of_a_sample_of_lib2to3)
+START_TEST(lib2to3)
 {
-	/* The kernel times BPF programs for as long as this is open. */
-	int timing = bpf_enable_stats(BPF_STATS_RUN_TIME);
+	double whole[ROUNDS], named[ROUNDS], depth[ROUNDS], walked[ROUNDS], bare[ROUNDS];
 
-	ck_assert_int_ge(timing, 0);
+	time_bpf_programs();
+	for (int round = 0; round < ROUNDS; round++) {
+		struct recorded real = record_lib2to3("-F 99");
+		double frames = (double)recorded_stat(&real, "language_frames");
 
-	struct recorded real = record_lib2to3("-F 99");
-	double samples = (double)recorded_stat(&real, "samples");
-
-	close(timing);
-	printf("lib2to3 on %s: %.0f samples, %.2f%% whole, %.1f Python frames and %.1f µs of BPF "
-	       "time each; %lld of %lld frames unnamed\n",
-	       TEST_PYTHON, samples, 100 * recorded_whole(&real),
-	       (double)recorded_stat(&real, "language_frames") / samples,
-	       (double)recorded_stat(&real, "bpf_run_ns") / samples / 1000,
-	       (long long)recorded_stat(&real, "unnamed_frames"),
-	       (long long)recorded_stat(&real, "language_frames"));
+		whole[round] = 100 * recorded_whole(&real);
+		named[round] = 100 - 100 * (double)recorded_stat(&real, "unnamed_frames") / frames;
+		depth[round] = frames / (double)recorded_stat(&real, "samples");
+		walked[round] = bpf_us_per_sample(&real);
+		bare[round] = bare_interrupt_us();
+	}
+	print_figure("lib2to3: whole stacks", whole, ROUNDS, "%");
+	print_figure("lib2to3: Python frames with a name", named, ROUNDS, "%");
+	print_figure("lib2to3: Python frames in a sample", depth, ROUNDS, "frames");
+	print_figure("lib2to3: BPF for a sample, at 99 Hz", walked, ROUNDS, "us");
+	print_figure("A bare timer interrupt", bare, ROUNDS, "us");
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
-	tcase_add_test(tests, cost_of_a_sample_of_lib2to3);
+	tcase_add_test(tests, lib2to3);
 }
