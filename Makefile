@@ -160,6 +160,8 @@ lint: ## Check the format and run the linters
 	rubocop --cache false tests
 	flake8 --max-line-length 100 scripts tests
 	mypy --strict --cache-dir $(BUILD)/mypy scripts
+	test -z "$$(scripts/toolchain.sh gofmt -l tests)"
+	scripts/toolchain.sh go vet -C tests/full/otlp .
 	NODE_PATH=/usr/share/nodejs eslint --format unix user/format/page
 	tsc --project user/format/page
 	@$(SUBMAKE) tidy
