@@ -10,7 +10,8 @@ enum {
 	MAX_COLLECTOR_DEPTH = 2,
 	/* However a file is made, no more of it than this is searched for the collector. */
 	MAX_SEARCHED_BYTES = 256 << 10,
-	MAX_PARTS = 4,
+	/* The loop jumps to its cold part within this. Decoding it all would take 20 ms. */
+	LOOP_SEARCHED_BYTES = 4096,
 };
 
 struct code {
@@ -19,57 +20,38 @@ struct code {
 	u64 searched_bytes;
 };
 
+static const struct code_reference *reference_at(const GArray *references, guint index)
+{
+	return &g_array_index(references, struct code_reference, index);
+}
+
 /* A compiler moves a function's rare paths to a part that looks like a function of its own. */
-struct function {
-	GArray *parts;      /* struct address_range */
-	GArray *references; /* struct code_reference, from all of them */
-};
-
-static void function_clear(struct function *function)
+static struct address_range cold_part(const struct code *code, const struct address_range *body,
+				      const GArray *references)
 {
-	g_array_unref(function->parts);
-	g_array_unref(function->references);
-}
-
-typedef struct function Function;
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Function, function_clear)
-
-static const struct code_reference *reference_at(const struct function *function, guint index)
-{
-	return &g_array_index(function->references, struct code_reference, index);
-}
-
-static struct function read_function(struct code *code, struct address_range body)
-{
-	struct function function = { g_array_new(FALSE, FALSE, sizeof(body)),
-				     code_references(code->file, body) };
-
-	g_array_append_val(function.parts, body);
-	code->searched_bytes += body.end - body.start;
-	for (guint i = 0, count = function.references->len; i < count; i++) {
-		const struct code_reference *jump = reference_at(&function, i);
+	for (guint i = 0; i < references->len; i++) {
+		const struct code_reference *jump = reference_at(references, i);
 		const struct address_range *part = ranges_find(code->functions, jump->address);
 
-		if (jump->kind != REFERENCE_BRANCH || !part || function.parts->len == MAX_PARTS ||
-		    ranges_find(function.parts, jump->address))
-			continue;
-
-		g_autoptr(GArray) more = code_references(code->file, *part);
-
-		g_array_append_vals(function.references, more->data, more->len);
-		g_array_append_vals(function.parts, part, 1);
-		ranges_sort(function.parts);
-		code->searched_bytes += part->end - part->start;
+		if (jump->kind == REFERENCE_BRANCH && part && part != body)
+			return *part;
 	}
-	return function;
+	return (struct address_range){ 0 };
 }
 
-static bool mentions(const struct code *code, const struct function *function, const char *text)
+static void add_parts(GArray *parts, struct address_range body, struct address_range cold)
+{
+	g_array_append_val(parts, body);
+	if (cold.end)
+		g_array_append_val(parts, cold);
+}
+
+static bool mentions(const struct code *code, const GArray *references, const char *text)
 {
 	char found[32];
 
-	for (guint i = 0; i < function->references->len; i++) {
-		const struct code_reference *reference = reference_at(function, i);
+	for (guint i = 0; i < references->len; i++) {
+		const struct code_reference *reference = reference_at(references, i);
 
 		if ((reference->kind == REFERENCE_NUMBER || reference->kind == REFERENCE_DATA) &&
 		    elf_file_read(code->file, reference->address, found, sizeof(found)) ==
@@ -88,15 +70,20 @@ static bool find_speaker(struct code *code, u64 address, u32 depth, const char *
 	if (!body || body->start != address || code->searched_bytes > MAX_SEARCHED_BYTES)
 		return false;
 
-	g_auto(Function) function = read_function(code, *body);
+	g_autoptr(GArray) references = code_references(code->file, *body);
+	struct address_range cold = cold_part(code, body, references);
+	g_autoptr(GArray) rare = code_references(code->file, cold);
 
-	if (mentions(code, &function, text)) {
-		g_array_append_vals(parts, function.parts->data, function.parts->len);
+	g_array_append_vals(references, rare->data, rare->len);
+	code->searched_bytes += body->end - body->start + cold.end - cold.start;
+	if (mentions(code, references, text)) {
+		add_parts(parts, *body, cold);
 		return true;
 	}
-	for (guint i = 0; depth && i < function.references->len; i++)
-		if (reference_at(&function, i)->kind == REFERENCE_CALL &&
-		    find_speaker(code, reference_at(&function, i)->address, depth - 1, text, parts))
+	for (guint i = 0; depth && i < references->len; i++)
+		if (reference_at(references, i)->kind == REFERENCE_CALL &&
+		    find_speaker(code, reference_at(references, i)->address, depth - 1, text,
+				 parts))
 			return true;
 	return false;
 }
@@ -116,21 +103,23 @@ static void find_collector(struct code *code, GArray *parts)
 	}
 }
 
-static void describe_loop(struct elf_file *file, const struct address_range *body,
-			  const GArray *parts, struct python_loop *loop)
+static void find_loop(const struct code *code, const struct address_range *body,
+		      struct runtime_image *image)
 {
-	loop->start = body->start;
-	loop->bytes = body->end - body->start;
-	loop->prologue_bytes =
-		(code_end_of_first_stores(file, body->start) ?: body->start) - body->start;
-	for (guint i = 0; i < parts->len; i++) {
-		const struct address_range *part = &g_array_index(parts, struct address_range, i);
+	struct address_range first = { body->start,
+				       MIN(body->end, body->start + LOOP_SEARCHED_BYTES) };
+	g_autoptr(GArray) references = code_references(code->file, first);
+	struct address_range cold = cold_part(code, body, references);
+	u64 prologue_end = code_end_of_first_stores(code->file, body->start) ?: body->start;
 
-		if (part->start != body->start) {
-			loop->cold_start = part->start;
-			loop->cold_bytes = part->end - part->start;
-		}
-	}
+	add_parts(image->entry_functions, *body, cold);
+	((struct python_layout *)image->raw.layout)->loop = (struct python_loop){
+		.start = body->start,
+		.bytes = body->end - body->start,
+		.cold_start = cold.start,
+		.cold_bytes = cold.end - cold.start,
+		.prologue_bytes = prologue_end - body->start,
+	};
 }
 
 bool python_find_functions(struct runtime_image *image, struct elf_file *file, GError **error)
@@ -142,11 +131,7 @@ bool python_find_functions(struct runtime_image *image, struct elf_file *file, G
 
 	if (!body)
 		return failed(error, "it has no unwind information for _PyEval_EvalFrameDefault");
-
-	g_auto(Function) loop = read_function(&code, *body);
-
-	g_array_append_vals(image->entry_functions, loop.parts->data, loop.parts->len);
-	describe_loop(file, body, loop.parts, &((struct python_layout *)image->raw.layout)->loop);
+	find_loop(&code, body, image);
 	find_collector(&code, image->collector_functions);
 	return true;
 }
