@@ -131,8 +131,7 @@ START_TEST(frames_that_come_and_go_make_only_possible_stacks)
 	struct recorded restless =
 		record_python("-F 4999 --frames lang", TEST_PYTHON, PYTHON_PROGRAM("restless.py"));
 
-	/* 3.12 unlinks a generator that yields before it leaves it. Here that is 1 sample in 100.
-	 */
+	/* 3.12 unlinks a generator that yields before it leaves it: up to 1% here. */
 	assert_whole(&restless, 0.97);
 	assert_share(folded_select(restless.folded, "^[^[]*;([ab]_|(B\\.)?__init__)[^[]*$"),
 		     "^[^;]*;<module> [^;]*;main;(a_root(;a_generator(;a_leaf)?)?|"

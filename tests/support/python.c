@@ -31,8 +31,7 @@ struct recorded record_python(const char *options, const char *interpreter, cons
 	return recorded;
 }
 
-/* The callers of here() in the stacks that go on to spin(), with no folders in their files' names.
- */
+/* The callers of here() in the stacks that go on to spin(), with their folders left out. */
 static GHashTable *recorded_places(const char *folded)
 {
 	g_autoptr(GRegex) folders = g_regex_new("\\([^();]*/", 0, 0, NULL);

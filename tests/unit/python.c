@@ -131,9 +131,9 @@ END_TEST
 START_TEST(names_become_utf8)
 {
 	static const struct {
-		u32 width;
+		size_t width;
 		const void *characters;
-		u16 count;
+		size_t count;
 		const char *expected;
 	} cases[] = {
 		{ 1, "gr\xf6\xdf", 4, "größ" },

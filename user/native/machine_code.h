@@ -37,8 +37,7 @@ enum reference_kind {
 	REFERENCE_DATA,
 	/* A conditional jump out of the range, as to a part that was split off the function. */
 	REFERENCE_BRANCH,
-	/* A constant that is moved. In a file that is not position-independent it may be an
-	 * address. */
+	/* A constant that is moved. Without PIE it may be an address. */
 	REFERENCE_NUMBER,
 };
 

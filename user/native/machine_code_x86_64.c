@@ -161,10 +161,11 @@ u64 code_end_of_first_stores(struct elf_file *file, u64 function)
 	for (u32 step = 0; step < MAX_STEPS && decode(file, at.next, &at); step++) {
 		if (has_stored && at.is.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE)
 			return at.address;
-		has_stored |= at.is.mnemonic == ZYDIS_MNEMONIC_MOV &&
-			      result->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-			      result->mem.base != ZYDIS_REGISTER_RSP &&
-			      (result->mem.base != ZYDIS_REGISTER_RBP || result->mem.disp.value > 0);
+		has_stored |=
+			at.is.mnemonic == ZYDIS_MNEMONIC_MOV &&
+			result->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+			result->mem.base != ZYDIS_REGISTER_RSP &&
+			(result->mem.base != ZYDIS_REGISTER_RBP || result->mem.disp.value > 0);
 	}
 	return 0;
 }

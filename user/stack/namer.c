@@ -175,7 +175,7 @@ static void take_apart(struct namer *namer, const struct raw_stack *stack, struc
 
 static bool is_collector(const struct code_file *runtime, const struct link *link)
 {
-	return link->role == ROLE_RUNTIME &&
+	return runtime && link->role == ROLE_RUNTIME &&
 	       ranges_find(runtime->image->collector_functions, link->function);
 }
 

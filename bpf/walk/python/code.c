@@ -1,6 +1,6 @@
 /*
  * Code objects. Python frees one the moment that it is done with it, and the next takes its
- * address, as do its strings. So between walks they are known only by their content.
+ * address, as do its strings. So between walks they are known by the content of their names.
  */
 #include "walk/python/python.h"
 
@@ -71,7 +71,7 @@ WALKER u64 python_code_digest(struct walk *w)
 
 	const struct python_code *code = &python_state(w)->code;
 	struct python_digest *file = python_digest_slot(w, code->file);
-	u64 lines = hash_mix(w->epoch ^ code->lines, code->shape);
+	u64 lines = hash_mix(code->lines, code->shape);
 
 	if (file->address != code->file)
 		*file = (struct python_digest){ code->file, file_digest(w, code->file) };

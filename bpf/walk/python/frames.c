@@ -123,8 +123,7 @@ static inline bool push_frame(struct walk *w)
 		*known = (struct python_digest){ frame->code, python_code_digest(w) };
 	}
 
-	/* The same table means different lines to different versions. */
-	u64 key = hash_mix(known->digest ^ w->stack.runtime_file, frame->offset);
+	u64 key = hash_mix(known->digest ^ w->epoch, frame->offset);
 
 	if (!known->digest) {
 		w->remembered[0] = w->remembered[1] = 0;

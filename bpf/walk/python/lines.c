@@ -1,20 +1,17 @@
-/* From an instruction to its line. Each kind of table is a list of differences, read from the
- * start. */
+/* From an instruction to its line. Every kind of table is a list of differences. */
 #include "walk/python/python.h"
 
 enum {
 	/* 3.10: the difference that stands for no line. */
 	RANGE_WITHOUT_LINE = -128,
 
-	/* From 3.11, only an entry's first byte has its top bit set. It holds a kind and a length.
-	 */
+	/* From 3.11, only an entry's first byte has its top bit set: a kind and a length. */
 	ENTRY_START = 0x80,
 	ENTRY_KIND_SHIFT = 3,
 	ENTRY_KIND_MASK = 15,
 	ENTRY_LENGTH_MASK = 7,
 	INSTRUCTION_BYTES = 2,
-	/* _PyCodeLocationInfoKind. Those from ONE_LINE on add 0, 1 or 2; the next two hold a
-	 * number. */
+	/* _PyCodeLocationInfoKind. The first three add 0, 1 or 2; the others a number. */
 	KIND_ONE_LINE = 10,
 	KIND_NO_COLUMNS = 13,
 	KIND_LONG = 14,

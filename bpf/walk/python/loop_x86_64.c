@@ -1,5 +1,4 @@
-/* Where the native walk meets the interpreter's loop, and the code that Python generates around it.
- */
+/* Where the native walk meets the interpreter's loop, and the code that Python generates. */
 #include "walk/python/python.h"
 #include "walk/runtimes.h"
 
@@ -97,8 +96,7 @@ WALKER int python_is_frame_pointer(struct walk *w, u64 value, u64 loop_sp)
 	       is_return_address(w, window_peek(w, 0, value + 8));
 }
 
-/* The JIT's code either leaves the loop's BP alone or pushes it, and 3.13's entry does that first.
- */
+/* The JIT's code leaves the loop's BP alone or pushes it. 3.13's entry does that first. */
 WALKER int python_restore_frame_pointer(struct walk *w, u64 loop_sp)
 {
 	if (!w)

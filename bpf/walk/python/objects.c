@@ -1,5 +1,4 @@
-/* Strings and bytes objects, read with as few calls as may be: most fit in one with their header.
- */
+/* Strings and bytes objects. Most come in one read, with their header. */
 #include "walk/python/python.h"
 
 enum {

@@ -1,5 +1,4 @@
-/* What the parts of the Python walker share. user/runtime/python checks layouts with the same code.
- */
+/* What the parts of the Python walker share. user/runtime/python checks a layout with them. */
 #pragma once
 
 #include "python_layout.h"
@@ -42,8 +41,7 @@ struct python_code {
 	u64 file;
 	u64 lines;
 	s32 first_line;
-	/* A hash of its address and its size: from 3.11 that of its code, before of its arguments.
-	 */
+	/* A hash of its address and its size, or before 3.11 its numbers of arguments. */
 	u64 shape;
 };
 
@@ -54,8 +52,7 @@ struct python_digest {
 };
 
 struct python_state {
-	/* loop_x86_64.c: SP, if the sample is in the loop's prologue; and in the call before that.
-	 */
+	/* loop_x86_64.c: SP, if the sample is in the loop's prologue, and in its call before. */
 	u64 prologue_sp;
 	u64 outer_sp;
 
@@ -126,9 +123,9 @@ int python_read_thread(struct walk *w, u64 address);
 /* frames.c: sets the state's frame. False if it cannot be read. */
 int python_read_frame(struct walk *w, u64 address);
 
-/* code.c. All but the first two are about the state's code. */
+/* code.c. The last two are about the state's code. */
 
-/* Call it once for each walk, before the others. */
+/* Forgets the last walk. It comes before any frame or code is read. */
 int python_begin_frames(struct walk *w);
 /* Sets the state's code. False if this is no code object. */
 int python_read_code(struct walk *w, u64 address);

@@ -1,4 +1,4 @@
-/* A python linked to libpython. Built without PIE, it moves the variables that it names into itself. */
+/* A python linked to libpython. Without PIE, it moves the variables that it names into itself. */
 extern char PyCode_Type[];
 int Py_BytesMain(int argc, char **argv);
 

@@ -1,4 +1,4 @@
-/* Native code for Python to load. It declares what it uses, so that one build suits every version. */
+/* Native code for Python to load. It declares what it uses, so as to suit every version. */
 #include <stdint.h>
 #include <time.h>
 

@@ -1,5 +1,4 @@
-/* Tries a layout on a live process: it must lead from _PyRuntime to a frame with a name and a line.
- */
+/* Tries a layout on a live process. It must lead to a frame with a name and a line. */
 #include "runtime/python/python.h"
 #include "walk/python/python.h"
 
