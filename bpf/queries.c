@@ -2,6 +2,7 @@
 #include "registers_x86_64.h"
 #include "slot.h"
 #include "target.h"
+#include "task_state.h"
 
 /*
  * The id of the file that the caller has mapped at args[0]. stat cannot give it: on overlayfs and
@@ -25,23 +26,32 @@ int identify_file(struct bpf_raw_tracepoint_args *context)
 
 DEFINE_ARRAY(snapshot_space, struct thread_snapshot, 1);
 
-/* Where each thread of the processes in wanted_pids is now. */
+/* Where each living thread of the target is now. */
 SEC("iter/task")
 int snapshot_threads(struct bpf_iter__task *context)
 {
 	struct task_struct *task = context->task;
 	struct thread_snapshot *snapshot = bpf_map_lookup_elem(&snapshot_space, &(u32){ 0 });
 
-	if (!task || !snapshot)
+	if (!task || !snapshot || task->flags & PF_EXITING)
 		return 0;
-	describe_thread(untracked(task), &snapshot->thread);
-	if (!bpf_map_lookup_elem(&wanted_pids, &snapshot->thread.pid))
+
+	struct task_struct *address = untracked(task);
+	const struct tracked_process *process = find_tracked(BPF_CORE_READ(address, group_leader));
+
+	if (!process || (settings.target == TARGET_CGROUP && !in_target_cgroup((u64)address)))
 		return 0;
-	snapshot->context_switches = task->nvcsw + task->nivcsw;
-	snapshot->state = task->__state;
-	snapshot->on_cpu = task->on_cpu != 0;
-	snapshot->walkable = task->mm && !(task->flags & (PF_IO_WORKER | PF_USER_WORKER)) &&
-			     copy_user_registers(task, &snapshot->registers);
+	describe_thread(address, &snapshot->thread);
+	snapshot->epoch = process->epoch;
+	snapshot->switches = switches_of(task);
+	snapshot->state = task->on_cpu ? STATE_RUNNING : state_off_cpu(task);
+	snapshot->system_call = system_call_of(task);
+	snapshot->end = END_WHOLE;
+	snapshot->walkable = task->mm && runs_user_code(task);
+	if (snapshot->walkable && !copy_user_registers(task, &snapshot->registers)) {
+		snapshot->end = END_32_BIT;
+		snapshot->walkable = false;
+	}
 
 	long bytes = bpf_get_task_stack(task, snapshot->kernel_frames,
 					sizeof(snapshot->kernel_frames), 0);

@@ -103,11 +103,14 @@ struct thread_snapshot {
 	struct raw_thread thread;
 	/* Stale while the thread is on a CPU. */
 	struct registers registers;
-	u64 context_switches;
+	u64 epoch;
+	u64 switches;
+	s64 system_call;
+	/* An enum thread_state, as far as the kernel knows. */
 	u32 state;
-	u32 on_cpu;
-	/* A user stack exists, and is 64-bit. */
-	u32 walkable;
+	/* A user stack exists, and is 64-bit. If not, this is how its walk ends. */
+	u16 walkable;
+	u16 end;
 	u32 kernel_count;
 	u64 kernel_frames[MAX_SNAPSHOT_KERNEL_FRAMES];
 };

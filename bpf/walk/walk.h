@@ -14,6 +14,7 @@
 #include "code.h"
 #include "raw_stack.h"
 #include "unwind.h"
+#include "wait.h"
 
 struct mapping {
 	u64 start;
@@ -69,6 +70,9 @@ struct walk {
 	u64 bias;
 	/* For the runtime's walker. Only its first word is cleared between walks. */
 	u64 runtime_state[RUNTIME_STATE_BYTES / 8];
+
+	/* The result of inspect_wait. */
+	struct wait wait;
 
 	/* For the environment. */
 	u64 address_space;

@@ -45,10 +45,13 @@ static u64 identify_address(const struct wholestack_bpf *bpf, const void *addres
 static bool is_always_loaded(const struct wholestack_bpf *bpf, const struct bpf_program *program)
 {
 	const struct bpf_program *const always[] = {
-		bpf->progs.on_fork,         bpf->progs.on_exec,
-		bpf->progs.on_exit,         bpf->progs.on_free,
-		bpf->progs.adopt_processes, bpf->progs.snapshot_threads,
-		bpf->progs.locate_profiler, bpf->progs.set_runtime_address,
+		bpf->progs.on_fork,
+		bpf->progs.on_exec,
+		bpf->progs.on_exit,
+		bpf->progs.on_free,
+		bpf->progs.adopt_processes,
+		bpf->progs.locate_profiler,
+		bpf->progs.set_runtime_address,
 		bpf->progs.identify_file,
 	};
 
@@ -215,9 +218,14 @@ struct catalog_hooks kernel_catalog_hooks(struct wholestack_bpf *bpf)
 				       publish_table, publish_info, withdraw };
 }
 
-GArray *kernel_iterate(const struct bpf_program *program, guint element_size, GError **error)
+/* Over the threads of one process, or with 0 over all tasks. */
+static GArray *iterate(const struct bpf_program *program, u32 pid, guint element_size,
+		       GError **error)
 {
-	struct bpf_link *link = bpf_program__attach_iter(program, NULL);
+	union bpf_iter_link_info tasks = { .task.pid = pid };
+	LIBBPF_OPTS(bpf_iter_attach_opts, options, .link_info = &tasks,
+		    .link_info_len = sizeof(tasks));
+	struct bpf_link *link = bpf_program__attach_iter(program, &options);
 	int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -1;
 	g_autoptr(GByteArray) bytes = g_byte_array_new();
 	u8 buffer[1 << 14];
@@ -237,14 +245,20 @@ GArray *kernel_iterate(const struct bpf_program *program, guint element_size, GE
 					       bytes->len / element_size);
 }
 
+GArray *kernel_iterate(const struct bpf_program *program, guint element_size, GError **error)
+{
+	return iterate(program, 0, element_size, error);
+}
+
 GArray *kernel_adopt_processes(struct wholestack_bpf *bpf, GError **error)
 {
 	return kernel_iterate(bpf->progs.adopt_processes, sizeof(struct adopted_process), error);
 }
 
-GArray *kernel_snapshot_threads(struct wholestack_bpf *bpf, GError **error)
+GArray *kernel_snapshot_threads(struct wholestack_bpf *bpf, u32 pid)
 {
-	return kernel_iterate(bpf->progs.snapshot_threads, sizeof(struct thread_snapshot), error);
+	return iterate(bpf->progs.snapshot_threads, pid, sizeof(struct thread_snapshot), NULL)
+		       ?: g_array_new(FALSE, FALSE, sizeof(struct thread_snapshot));
 }
 
 void kernel_set_runtime_address(struct wholestack_bpf *bpf, u32 key, u64 address)

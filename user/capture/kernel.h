@@ -25,8 +25,8 @@ bool kernel_forget_sent(struct wholestack_bpf *bpf);
 /* Tracks the target's present processes, and gives them as struct adopted_process. */
 GArray *kernel_adopt_processes(struct wholestack_bpf *bpf, GError **error);
 void kernel_set_runtime_address(struct wholestack_bpf *bpf, u32 key, u64 address);
-/* The threads of the processes that the target names, as struct thread_snapshot. */
-GArray *kernel_snapshot_threads(struct wholestack_bpf *bpf, GError **error);
+/* The threads of one process of the target, as struct thread_snapshot; none once it is gone. */
+GArray *kernel_snapshot_threads(struct wholestack_bpf *bpf, u32 pid);
 
 struct kernel_cost {
 	u64 map_bytes;

@@ -127,6 +127,11 @@ void recording_free(struct recording *recording)
 	g_free(recording);
 }
 
+struct capture *recording_capture(struct recording *recording)
+{
+	return &recording->capture;
+}
+
 static void begin_period(struct recording *recording)
 {
 	recording->period_start = g_get_monotonic_time();

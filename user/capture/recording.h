@@ -22,6 +22,9 @@ struct recording *recording_new(const struct target *target, const struct event 
 				GError **error);
 void recording_free(struct recording *recording);
 
+/* For code in this folder that does more than record. */
+struct capture *recording_capture(struct recording *recording);
+
 void recording_start(struct recording *recording);
 /* Call recording_poll when this is readable, and at least every RECORDING_POLL_MS. */
 int recording_fd(const struct recording *recording);

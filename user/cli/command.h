@@ -9,6 +9,7 @@ int diff_command(int argc, char **argv, GError **error);
 int report_command(int argc, char **argv, GError **error);
 int top_command(int argc, char **argv, GError **error);
 int agent_command(int argc, char **argv, GError **error);
+int dump_command(int argc, char **argv, GError **error);
 int layout_command(int argc, char **argv, GError **error);
 
 /* Parses the options and leaves the operands in argv. A bad option is a usage error. */

@@ -14,6 +14,7 @@ static const struct command {
 	{ "diff", "show what changed between two profiles", diff_command },
 	{ "top", "show a live table of processes and functions", top_command },
 	{ "agent", "record without end, to files or a server", agent_command },
+	{ "dump", "print every thread's state and stack, now", dump_command },
 	{ "layout", "print the offsets of a Ruby build that has DWARF", layout_command },
 };
 

@@ -72,11 +72,25 @@ static gboolean parse_filter(const char *option, const char *value, gpointer dat
 			     error);
 }
 
-void add_view_options(GOptionContext *context, struct view_options *options)
+void add_stack_options(GOptionContext *context, struct view_options *options)
 {
 	const GOptionEntry entries[] = {
 		{ "frames", 0, 0, G_OPTION_ARG_CALLBACK, parse_frames,
 		  "Frames to show: mixed (default), all, lang or native", "WHICH" },
+		{ "depth", 0, 0, G_OPTION_ARG_CALLBACK, parse_count,
+		  "Keep N frames of each stack, from the leaf", "N" },
+		G_OPTION_ENTRY_NULL,
+	};
+	/* In the main group, so that --help shows them. Its callbacks get the options. */
+	GOptionGroup *group = g_option_group_new("", "", "", options, NULL);
+
+	g_option_group_add_entries(group, entries);
+	g_option_context_set_main_group(context, group);
+}
+
+void add_view_options(GOptionContext *context, struct view_options *options)
+{
+	const GOptionEntry entries[] = {
 		{ "lines", 0, 0, G_OPTION_ARG_NONE, &options->lines,
 		  "Add file and line to each frame", NULL },
 		{ "threads", 0, 0, G_OPTION_ARG_NONE, &options->threads,
@@ -87,8 +101,6 @@ void add_view_options(GOptionContext *context, struct view_options *options)
 		  "Keep only stacks that hold a matching frame", "RE" },
 		{ "ignore", 0, 0, G_OPTION_ARG_CALLBACK, parse_filter,
 		  "Drop stacks that hold a matching frame", "RE" },
-		{ "depth", 0, 0, G_OPTION_ARG_CALLBACK, parse_count,
-		  "Keep N frames of each stack, from the leaf", "N" },
 		{ "value", 0, 0, G_OPTION_ARG_STRING, &options->value,
 		  "The value to show, where the event has several", "NAME" },
 		{ "cutoff", 0, 0, G_OPTION_ARG_CALLBACK, parse_cutoff,
@@ -97,9 +109,7 @@ void add_view_options(GOptionContext *context, struct view_options *options)
 		  "N" },
 		G_OPTION_ENTRY_NULL,
 	};
-	/* In the main group, so that --help shows them. Its callbacks get the options. */
-	GOptionGroup *group = g_option_group_new("", "", "", options, NULL);
 
-	g_option_group_add_entries(group, entries);
-	g_option_context_set_main_group(context, group);
+	add_stack_options(context, options);
+	g_option_context_add_main_entries(context, entries, NULL);
 }

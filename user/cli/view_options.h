@@ -5,6 +5,8 @@
 
 /* Parsing the context fills in the options. Call it before adding other main entries. */
 void add_view_options(GOptionContext *context, struct view_options *options);
+/* The same, but only the options that shape a single stack. */
+void add_stack_options(GOptionContext *context, struct view_options *options);
 
 /* Compiles an option's regular expression. An earlier one in *pattern stays as an alternative. */
 bool parse_pattern(const char *option, const char *text, GRegex **pattern, GError **error);

@@ -86,6 +86,11 @@ struct runtime {
 				   GError **error);
 	void (*name_frame)(const struct runtime_image *image, const struct raw_symbol *symbol,
 			   struct language_name *out);
+
+	/* NULL, or appends the u64 ids of the threads that no native thread is running. */
+	void (*list_parked)(struct walk *w, GArray *threads);
+	/* Walks one of them, and fills in the walk's wait. False if it has begun to run. */
+	bool (*walk_parked)(struct walk *w, u64 thread);
 };
 
 /* NULL if the file holds no runtime. */

@@ -153,6 +153,20 @@ const struct raw_symbol *harvest_find_symbol(struct harvest *harvest, u64 id)
 	return use(harvest, harvest->symbols, &id);
 }
 
+/* With the lock held. */
+static struct harvested resolve(struct harvest *harvest, const struct count_key *key)
+{
+	return (struct harvested){ key->thread, cgroups_path(harvest->cgroups, key->thread.cgroup),
+				   use(harvest, harvest->stacks, &key->stack), key->leaf };
+}
+
+struct harvested harvest_resolve(struct harvest *harvest, const struct count_key *key)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&harvest->lock);
+
+	return resolve(harvest, key);
+}
+
 GArray *harvest_take_counts(struct harvest *harvest)
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&harvest->lock);
@@ -164,13 +178,10 @@ GArray *harvest_take_counts(struct harvest *harvest)
 	harvest->last_taken = harvest->interval_start;
 	g_hash_table_iter_init(&iterator, harvest->counts);
 	while (g_hash_table_iter_next(&iterator, (gpointer *)&count, NULL)) {
-		struct harvested item = { count->key.thread,
-					  cgroups_path(harvest->cgroups, count->key.thread.cgroup),
-					  use(harvest, harvest->stacks, &count->key.stack),
-					  count->key.leaf,
-					  count->amount,
-					  count->span };
+		struct harvested item = resolve(harvest, &count->key);
 
+		item.amount = count->amount;
+		item.span = count->span;
 		if (item.stack) {
 			g_array_append_val(taken, item);
 			g_hash_table_iter_remove(&iterator);

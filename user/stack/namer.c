@@ -276,6 +276,22 @@ static uint32_t add_leaf(struct namer *namer, struct profile *profile, uint32_t 
 	return profile_add_stack(profile, (uint32_t *)ids->data, ids->len);
 }
 
+static struct sample place(struct namer *namer, struct profile *profile,
+			   const struct harvested *count, const struct named_stack *stack)
+{
+	return (struct sample){ add_thread(profile, count, stack->thread_name),
+				count->leaf ? add_leaf(namer, profile, stack->id, count->leaf)
+					    : stack->id };
+}
+
+struct sample namer_place(struct namer *namer, struct profile *profile,
+			  const struct harvested *count)
+{
+	struct named_stack stack = name_stack(namer, profile, count->stack);
+
+	return place(namer, profile, count, &stack);
+}
+
 void namer_fill(struct namer *namer, struct profile *profile, bool lines, struct tally *tally)
 {
 	g_autoptr(GArray) counts = harvest_take_counts(namer->harvest);
@@ -292,9 +308,10 @@ void namer_fill(struct namer *namer, struct profile *profile, bool lines, struct
 			*stack = name_stack(namer, profile, count->stack);
 			g_hash_table_insert(stacks, (gpointer)count->stack, stack);
 		}
-		profile_add_sample(profile, add_thread(profile, count, stack->thread_name),
-				   count->leaf ? add_leaf(namer, profile, stack->id, count->leaf)
-					       : stack->id,
+
+		struct sample sample = place(namer, profile, count, stack);
+
+		profile_add_sample(profile, sample.thread, sample.stack,
 				   (const int64_t *)count->amount.values);
 		add_to_tally(tally, stack, count->amount.samples);
 	}

@@ -30,6 +30,9 @@ void namer_forget_file(struct namer *namer, const struct code_file *file);
 
 /* Moves the harvest's counts to the profile, and adds them to the tally. */
 void namer_fill(struct namer *namer, struct profile *profile, bool lines, struct tally *tally);
+/* The thread and stack that a count would have in the profile that was filled last. */
+struct sample namer_place(struct namer *namer, struct profile *profile,
+			  const struct harvested *count);
 
 typedef struct namer Namer;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Namer, namer_free)

@@ -8,4 +8,6 @@ const struct runtime ruby_runtime = {
 	.examine = ruby_examine,
 	.check = ruby_check,
 	.name_frame = ruby_name_frame,
+	.list_parked = ruby_list_parked,
+	.walk_parked = ruby_walk_parked,
 };

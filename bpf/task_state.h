@@ -1,0 +1,33 @@
+/* What a task is doing, by the kernel's own account. These take a task that the verifier tracks. */
+#pragma once
+
+#include "walk/waits.h"
+
+static __always_inline bool runs_user_code(struct task_struct *task)
+{
+	return !(task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER));
+}
+
+static __always_inline s64 system_call_of(struct task_struct *task)
+{
+	s64 call = (s64)((const struct pt_regs *)bpf_task_pt_regs(task))->orig_ax;
+
+	return runs_user_code(task) && call >= 0 ? call : NO_SYSTEM_CALL;
+}
+
+/* An enum thread_state, for a task that is off the CPU or is leaving it. */
+static __always_inline u32 state_off_cpu(struct task_struct *task)
+{
+	const struct pt_regs *saved = (const struct pt_regs *)bpf_task_pt_regs(task);
+	u32 state = task->__state;
+
+	if (!(state & ~TASK_WAKING))
+		return STATE_RUNNABLE;
+	return state_in_kernel(state, system_call_of(task), saved->di, saved->si);
+}
+
+/* It goes up each time that the task leaves a CPU. */
+static __always_inline u64 switches_of(struct task_struct *task)
+{
+	return task->nvcsw + task->nivcsw;
+}

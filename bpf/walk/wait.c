@@ -1,0 +1,65 @@
+/* From a system call's arguments to the kind of wait, and on to the runtime. */
+#include <linux/futex.h>
+
+#include "walk/waits.h"
+
+enum {
+	/* A lock's word while it is held and has waiters, in glibc and in Rust. */
+	LOCK_CONTENDED = 2,
+	/* __owner in glibc's pthread_mutex_t, which __nusers follows. */
+	MUTEX_OWNER = 8,
+	MAX_TID = 1 << 22,
+};
+
+/* Condition variables and semaphores wait with the same call as pthread_mutex_timedlock. */
+static inline bool is_held_mutex(struct walk *w, u64 address)
+{
+	u64 words = read_u64(w, address + MUTEX_OWNER);
+
+	return (u32)words - 1 < MAX_TID && (u32)(words >> 32) - 1 < MAX_TID;
+}
+
+static inline void inspect_futex(struct walk *w)
+{
+	const u64 *general = w->stack.registers.general;
+	u64 address = general[FIRST_ARGUMENT];
+	u32 value = general[THIRD_ARGUMENT];
+	bool locks = false;
+
+	switch (general[SECOND_ARGUMENT] & FUTEX_CMD_MASK & 0xff) {
+	case FUTEX_WAIT:
+		/* musl's condition variables wait for 2 as well, but not at a word's start. */
+		locks = (value == LOCK_CONTENDED && address % 8 == 0) || value & FUTEX_WAITERS;
+		break;
+	case FUTEX_WAIT_BITSET:
+		locks = (value == LOCK_CONTENDED || value & FUTEX_WAITERS) &&
+			is_held_mutex(w, address);
+		break;
+	case FUTEX_LOCK_PI:
+	case FUTEX_LOCK_PI2:
+		locks = true;
+		break;
+	default:
+		return;
+	}
+	w->wait.futex = address;
+	if (locks && is_blocked(w->wait.state))
+		w->wait.state = STATE_LOCK;
+}
+
+WALKER int inspect_wait(struct walk *w, u32 state, s64 call, u32 flags)
+{
+	if (!w)
+		return 0;
+	w->wait = (struct wait){ .state = state, .phase = GVL_NONE, .flags = flags };
+	if (is_futex_call(call))
+		inspect_futex(w);
+	if (!w->stack.runtime_file)
+		return 0;
+	switch (w->runtime.kind) {
+	case RUNTIME_RUBY:
+		return ruby_inspect_wait(w);
+	default:
+		return 0;
+	}
+}

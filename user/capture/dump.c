@@ -1,0 +1,201 @@
+#include "capture/dump.h"
+
+#include "capture/clocks.h"
+#include "capture/counts.h"
+#include "capture/recording.h"
+#include "capture/sleepers.h"
+#include "capture/wait_marks.h"
+#include "wholestack.skel.h"
+
+enum {
+	/* For the threads that are on a CPU, whose registers only an interrupt can give. */
+	FREQUENCY = 997,
+	PAUSE_US = 2000,
+	PATIENCE_US = 2000000,
+};
+
+struct search {
+	struct capture *capture;
+	struct sleepers *sleepers;
+	GArray *threads; /* struct sleeper */
+	/* The tids that have no stack yet, each to its struct sleeper in there. */
+	GHashTable *missing;
+};
+
+static void configure(G_GNUC_UNUSED const struct event *event, struct wholestack_bpf *bpf)
+{
+	sleepers_configure(bpf);
+	bpf_program__set_autoload(bpf->progs.on_tick, true);
+}
+
+static bool attach(struct capture *capture, GError **error)
+{
+	return attach_clocks(capture, capture->bpf->progs.on_tick, error);
+}
+
+static const struct event_type dump_event = {
+	.name = "dump",
+	.values = { { "samples", "count" } },
+	.configure = configure,
+	.attach = attach,
+};
+
+static void take_samples(struct search *search)
+{
+	drain_counts(search->capture->bpf, search->capture->harvest);
+	ring_buffer__consume(search->capture->ring);
+
+	g_autoptr(GArray) counts = harvest_take_counts(search->capture->harvest);
+
+	for (guint i = 0; i < counts->len; i++) {
+		const struct harvested *count = &g_array_index(counts, struct harvested, i);
+		gpointer tid = GUINT_TO_POINTER(count->thread.tid);
+		struct sleeper *thread = g_hash_table_lookup(search->missing, tid);
+
+		if (thread) {
+			thread->stack = count->stack->id;
+			thread->wait.state = STATE_RUNNING;
+			g_hash_table_remove(search->missing, tid);
+		}
+	}
+}
+
+/* Those that have exited meanwhile stay out of the table. */
+static void walk_again(struct search *search, u32 pid)
+{
+	g_autoptr(GHashTable) missing = search->missing;
+	g_autoptr(GArray) found = sleepers_walk(search->sleepers, pid, missing);
+
+	search->missing = g_hash_table_new(NULL, NULL);
+	for (guint i = 0; i < found->len; i++) {
+		const struct sleeper *again = &g_array_index(found, struct sleeper, i);
+		gpointer tid = GUINT_TO_POINTER(again->snapshot.thread.tid);
+		struct sleeper *thread = g_hash_table_lookup(missing, tid);
+
+		*thread = *again;
+		if (!thread->stack)
+			g_hash_table_insert(search->missing, tid, thread);
+	}
+}
+
+static void find_missing(struct search *search, struct recording *recording, u32 pid)
+{
+	gint64 deadline = g_get_monotonic_time() + PATIENCE_US;
+
+	search->missing = g_hash_table_new(NULL, NULL);
+	for (guint i = 0; i < search->threads->len; i++) {
+		struct sleeper *thread = &g_array_index(search->threads, struct sleeper, i);
+
+		if (!thread->stack && thread->snapshot.thread.tid)
+			g_hash_table_insert(search->missing,
+					    GUINT_TO_POINTER(thread->snapshot.thread.tid), thread);
+	}
+	recording_start(recording);
+	while (g_hash_table_size(search->missing) && g_get_monotonic_time() < deadline) {
+		g_usleep(PAUSE_US);
+		take_samples(search);
+		walk_again(search, pid);
+	}
+	recording_stop(recording);
+	g_hash_table_unref(search->missing);
+}
+
+static struct dumped_thread describe(struct capture *capture, struct profile *profile,
+				     const struct sleeper *sleeper)
+{
+	static const struct raw_stack no_frames;
+	struct harvested found = harvest_resolve(
+		capture->harvest, &(struct count_key){ sleeper->stack, sleeper->snapshot.thread });
+	const struct raw_stack *stack = found.stack;
+
+	found.stack = stack ?: &no_frames;
+
+	struct sample place = namer_place(capture->namer, profile, &found);
+	g_autofree char *monitor = sleeper->wait.state == STATE_LOCK
+					   ? monitor_class(capture->harvest, sleeper->wait.subject)
+					   : NULL;
+
+	return (struct dumped_thread){
+		.thread = profile_thread(profile, place.thread),
+		.stack = stack ? profile_stack(profile, place.stack) : NULL,
+		.state = sleeper->wait.state,
+		.holds_gvl = sleeper->wait.phase == GVL_HELD && sleeper->wait.state != STATE_GVL,
+		.monitor = monitor ? profile_add_string(profile, monitor) : NULL,
+	};
+}
+
+static bool is_holder(const struct sleeper *thread, u64 holder)
+{
+	u64 sp = thread->snapshot.registers.general[REGISTER_SP];
+
+	return thread->wait.thread == holder || (sp <= holder && holder < thread->wait.stack_end);
+}
+
+static void find_holders(const GArray *sleepers, struct dumped_thread *threads)
+{
+	for (guint i = 0; i < sleepers->len; i++) {
+		const struct wait *wait = &g_array_index(sleepers, struct sleeper, i).wait;
+
+		if (!wait->holder || !is_blocked(wait->state))
+			continue;
+		for (guint other = 0; other < sleepers->len && !threads[i].holder; other++)
+			if (other != i && is_holder(&g_array_index(sleepers, struct sleeper, other),
+						    wait->holder))
+				threads[i].holder = &threads[other];
+	}
+}
+
+static struct dump *describe_all(struct search *search, struct recording *recording, u32 pid)
+{
+	const struct runtime *runtime = sleepers_runtime(search->sleepers, pid);
+	struct dump *dump = g_new(struct dump, 1);
+
+	*dump = (struct dump){ recording_take_profile(recording, false),
+			       g_array_new(FALSE, FALSE, sizeof(struct dumped_thread)),
+			       runtime && runtime->kind == RUNTIME_PYTHON ? "GIL" : "GVL",
+			       recording_warnings(recording) };
+	for (guint i = 0; i < search->threads->len; i++) {
+		struct dumped_thread thread =
+			describe(search->capture, dump->profile,
+				 &g_array_index(search->threads, struct sleeper, i));
+
+		g_array_append_val(dump->threads, thread);
+	}
+	find_holders(search->threads, (struct dumped_thread *)dump->threads->data);
+	return dump;
+}
+
+struct dump *dump_take(u32 pid, GError **error)
+{
+	g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(u32));
+	const struct target target = { TARGET_PROCESSES, g_array_append_val(pids, pid) };
+	const struct event event = { .type = &dump_event, .name = "dump", .frequency = FREQUENCY };
+	g_autoptr(Recording) recording = recording_new(&target, &event, error);
+
+	if (!recording)
+		return NULL;
+
+	g_autoptr(Sleepers) sleepers = sleepers_new(recording_capture(recording));
+	g_autoptr(GArray) threads = sleepers_walk(sleepers, pid, NULL);
+	struct search search = { recording_capture(recording), sleepers, threads };
+
+	if (!threads->len) {
+		(void)failed(error, "cannot dump %u: it has exited", pid);
+		return NULL;
+	}
+
+	g_autoptr(GArray) parked = sleepers_walk_parked(
+		sleepers, &g_array_index(threads, struct sleeper, 0).snapshot.thread);
+
+	g_array_append_vals(threads, parked->data, parked->len);
+	find_missing(&search, recording, pid);
+	return describe_all(&search, recording, pid);
+}
+
+void dump_free(struct dump *dump)
+{
+	profile_free(dump->profile);
+	g_array_unref(dump->threads);
+	g_strfreev(dump->warnings);
+	g_free(dump);
+}

@@ -1,0 +1,247 @@
+#include "capture/sleepers.h"
+
+#include "capture/kernel.h"
+#include "stack/host_walk.h"
+#include "walk/dispatch.h"
+#include "walk/waits.h"
+#include "wholestack.skel.h"
+
+enum {
+	/* Reading a process's mappings takes longer than a walk, so walks share a reading. */
+	READING_LIFE_US = 1000000,
+	MAX_READINGS = 64,
+};
+
+struct sleepers {
+	struct capture *capture;
+	struct host_walk *host;
+	GHashTable *readings; /* pid to struct reading */
+};
+
+struct reading {
+	struct process *process;
+	/* An address in its runtime's code, or 0. */
+	u64 runtime_address;
+	const struct code_file *runtime;
+	/* That of its tracked_process, which an exec changes. */
+	u64 epoch;
+	gint64 time;
+};
+
+static void reading_free(gpointer data)
+{
+	struct reading *reading = data;
+
+	g_clear_pointer(&reading->process, process_release);
+	g_free(reading);
+}
+
+void sleepers_configure(struct wholestack_bpf *bpf)
+{
+	bpf_program__set_autoload(bpf->progs.snapshot_threads, true);
+}
+
+struct sleepers *sleepers_new(struct capture *capture)
+{
+	struct sleepers sleepers = { capture, host_walk_new(capture->catalog, capture->harvest),
+				     g_hash_table_new_full(NULL, NULL, NULL, reading_free) };
+
+	return g_memdup2(&sleepers, sizeof(sleepers));
+}
+
+void sleepers_free(struct sleepers *sleepers)
+{
+	g_hash_table_unref(sleepers->readings);
+	host_walk_free(sleepers->host);
+	g_free(sleepers);
+}
+
+static struct reading *find_reading(struct sleepers *sleepers, u32 pid)
+{
+	return g_hash_table_lookup(sleepers->readings, GUINT_TO_POINTER(pid));
+}
+
+/* A reading that was made no earlier than that time. Its process is NULL if it cannot be read. */
+static struct reading *read_process(struct sleepers *sleepers,
+				    const struct thread_snapshot *snapshot, gint64 earliest)
+{
+	struct catalog *catalog = sleepers->capture->catalog;
+	struct reading *reading = find_reading(sleepers, snapshot->thread.pid);
+
+	if (reading && reading->process && reading->epoch == snapshot->epoch &&
+	    reading->time >= earliest)
+		return reading;
+	if (g_hash_table_size(sleepers->readings) >= MAX_READINGS)
+		g_hash_table_remove_all(sleepers->readings);
+	reading = g_new(struct reading, 1);
+	*reading = (struct reading){ process_open(snapshot->thread.tid, NULL),
+				     .epoch = snapshot->epoch, .time = g_get_monotonic_time() };
+	g_hash_table_insert(sleepers->readings, GUINT_TO_POINTER(snapshot->thread.pid), reading);
+	if (!reading->process)
+		return reading;
+	catalog_scan(catalog, reading->process);
+	reading->runtime_address = host_walk_find_runtime(catalog, reading->process);
+
+	const struct process_mapping *mapping =
+		ranges_find(reading->process->mappings, reading->runtime_address);
+
+	reading->runtime = mapping ? catalog_find(catalog, mapping->file) : NULL;
+	return reading;
+}
+
+/* NULL for a thread that has no user stack to read. */
+static struct reading *read_thread(struct sleepers *sleepers,
+				   const struct thread_snapshot *snapshot, gint64 earliest)
+{
+	struct reading *reading =
+		snapshot->walkable ? read_process(sleepers, snapshot, earliest) : NULL;
+
+	return reading && reading->process ? reading : NULL;
+}
+
+static struct walk *begin(struct sleepers *sleepers, const struct reading *reading,
+			  const struct thread_snapshot *snapshot)
+{
+	struct walk *w = host_walk_begin(sleepers->host, reading ? reading->process : NULL);
+
+	w->stack.thread = snapshot->thread;
+	w->stack.registers = snapshot->registers;
+	return w;
+}
+
+static void inspect(struct sleepers *sleepers, struct sleeper *sleeper, gint64 now)
+{
+	const struct thread_snapshot *snapshot = &sleeper->snapshot;
+	const struct reading *reading = read_thread(sleepers, snapshot, now - READING_LIFE_US);
+	struct walk *w = begin(sleepers, reading, snapshot);
+
+	sleeper->wait = (struct wait){ .state = snapshot->state, .phase = GVL_NONE };
+	if (!reading)
+		return;
+	if (code_file_trusted_image(reading->runtime))
+		walk_bind_runtime(w, reading->runtime_address);
+	inspect_wait(w, snapshot->state,
+		     snapshot->state == STATE_RUNNING ? NO_SYSTEM_CALL : snapshot->system_call,
+		     WAIT_WANTS_SUBJECT);
+	sleeper->wait = w->wait;
+}
+
+static struct walk *walk(struct sleepers *sleepers, const struct thread_snapshot *snapshot,
+			 gint64 earliest)
+{
+	const struct reading *reading = read_thread(sleepers, snapshot, earliest);
+	struct walk *w = begin(sleepers, reading, snapshot);
+
+	for (u32 i = 0; i < snapshot->kernel_count; i++)
+		walk_push(w, RAW_KERNEL, snapshot->kernel_frames[i], 0);
+	w->stack.kernel_count = w->frame_count;
+	if (reading)
+		walk_user_stack(w, reading->runtime_address);
+	else
+		w->stack.native_end = snapshot->walkable ? END_UNREADABLE_STACK : snapshot->end;
+	return w;
+}
+
+static u64 keep(struct sleepers *sleepers, struct walk *w)
+{
+	walk_seal(w);
+	harvest_add_stack(sleepers->capture->harvest, &w->stack);
+	return w->stack.id;
+}
+
+static u64 walk_sleeper(struct sleepers *sleepers, const struct thread_snapshot *snapshot,
+			gint64 now)
+{
+	struct walk *w = walk(sleepers, snapshot, now - READING_LIFE_US);
+
+	/* The process may have mapped more code since it was read. */
+	if (w->stack.native_end != END_WHOLE)
+		w = walk(sleepers, snapshot, now);
+	return keep(sleepers, w);
+}
+
+static void reject_those_that_ran(struct sleepers *sleepers, u32 pid, GArray *found)
+{
+	g_autoptr(GArray) after = kernel_snapshot_threads(sleepers->capture->bpf, pid);
+	g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
+
+	for (guint i = 0; i < after->len; i++) {
+		struct thread_snapshot *snapshot = &g_array_index(after, struct thread_snapshot, i);
+
+		g_hash_table_insert(by_tid, GUINT_TO_POINTER(snapshot->thread.tid), snapshot);
+	}
+	for (guint i = 0; i < found->len; i++) {
+		struct sleeper *sleeper = &g_array_index(found, struct sleeper, i);
+		const struct thread_snapshot *now =
+			g_hash_table_lookup(by_tid, GUINT_TO_POINTER(sleeper->snapshot.thread.tid));
+
+		if (!now || now->state == STATE_RUNNING ||
+		    now->switches != sleeper->snapshot.switches)
+			sleeper->stack = 0;
+	}
+}
+
+GArray *sleepers_walk(struct sleepers *sleepers, u32 pid, GHashTable *tids)
+{
+	gint64 now = g_get_monotonic_time();
+	g_autoptr(GArray) before = kernel_snapshot_threads(sleepers->capture->bpf, pid);
+	GArray *found = g_array_new(FALSE, FALSE, sizeof(struct sleeper));
+
+	/* Inspections are quick. Made together, they mostly agree on who holds what. */
+	for (guint i = 0; i < before->len; i++) {
+		struct sleeper sleeper = { g_array_index(before, struct thread_snapshot, i) };
+
+		if (tids &&
+		    !g_hash_table_contains(tids, GUINT_TO_POINTER(sleeper.snapshot.thread.tid)))
+			continue;
+		inspect(sleepers, &sleeper, now);
+		g_array_append_val(found, sleeper);
+	}
+	for (guint i = 0; i < found->len; i++) {
+		struct sleeper *sleeper = &g_array_index(found, struct sleeper, i);
+
+		if (sleeper->snapshot.state != STATE_RUNNING)
+			sleeper->stack = walk_sleeper(sleepers, &sleeper->snapshot, now);
+	}
+	reject_those_that_ran(sleepers, pid, found);
+	return found;
+}
+
+const struct runtime *sleepers_runtime(struct sleepers *sleepers, u32 pid)
+{
+	const struct reading *reading = find_reading(sleepers, pid);
+
+	return reading && code_file_trusted_image(reading->runtime) ? reading->runtime->runtime
+								    : NULL;
+}
+
+static struct walk *begin_in_runtime(struct sleepers *sleepers,
+				     const struct thread_snapshot *snapshot)
+{
+	const struct reading *reading = find_reading(sleepers, snapshot->thread.pid);
+	struct walk *w = begin(sleepers, reading, snapshot);
+
+	walk_bind_runtime(w, reading->runtime_address);
+	return w;
+}
+
+GArray *sleepers_walk_parked(struct sleepers *sleepers, const struct raw_thread *any_thread)
+{
+	const struct runtime *runtime = sleepers_runtime(sleepers, any_thread->pid);
+	g_autoptr(GArray) threads = g_array_new(FALSE, FALSE, sizeof(u64));
+	GArray *found = g_array_new(FALSE, FALSE, sizeof(struct sleeper));
+	struct sleeper sleeper = { .snapshot.thread = { any_thread->pid } };
+
+	memcpy(sleeper.snapshot.thread.process_name, any_thread->process_name, TASK_NAME_BYTES);
+	if (runtime && runtime->list_parked)
+		runtime->list_parked(begin_in_runtime(sleepers, &sleeper.snapshot), threads);
+	for (guint i = 0; i < threads->len; i++) {
+		struct walk *w = begin_in_runtime(sleepers, &sleeper.snapshot);
+		bool stayed = runtime->walk_parked(w, g_array_index(threads, u64, i));
+
+		sleeper.wait = w->wait;
+		sleeper.stack = stayed ? keep(sleepers, w) : 0;
+		g_array_append_val(found, sleeper);
+	}
+	return found;
+}
