@@ -29,6 +29,13 @@ struct settings {
 	u32 interval;
 };
 
+/* The same, for the events that keep a clock for each thread. */
+struct clock_settings {
+	/* A bit for each enum thread_state whose stacks are wanted. */
+	u32 states;
+	u32 timeline;
+};
+
 /* Each way to lose something. */
 enum loss {
 	LOST_NO_SLOT,
@@ -36,6 +43,8 @@ enum loss {
 	LOST_COUNTS_FULL,
 	/* Processes that could not be tracked, not samples. */
 	LOST_PROCESS,
+	/* The same for threads, where an event follows each. */
+	LOST_THREAD,
 	LOSS_KINDS,
 };
 

@@ -37,6 +37,7 @@ enum raw_mark {
 	MARK_GC,
 	MARK_MARKING,
 	MARK_SWEEPING,
+	MARK_NOT_SAMPLED,
 };
 
 struct raw_frame {

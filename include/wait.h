@@ -23,6 +23,16 @@ enum gvl_phase {
 	GVL_NONE = GVL_PHASES,
 };
 
+/* The first three are the phases that a thread leaves with them. */
+enum gvl_event {
+	GVL_SUSPENDED = GVL_HELD,
+	GVL_BECAME_READY = GVL_RELEASED,
+	GVL_RESUMED = GVL_READY,
+	GVL_STARTED,
+	GVL_EXITED,
+	GVL_EVENTS,
+};
+
 enum wait_flag {
 	/* Set by the caller: the runtime is to name the subject. */
 	WAIT_WANTS_SUBJECT = 1 << 0,

@@ -109,6 +109,8 @@ static struct dumped_thread describe(struct capture *capture, struct profile *pr
 	const struct raw_stack *stack = found.stack;
 
 	found.stack = stack ?: &no_frames;
+	found.span = (struct time_span){ capture->stop_time - profile->duration_ns / 1000,
+					 capture->stop_time };
 
 	struct sample place = namer_place(capture->namer, profile, &found);
 	g_autofree char *monitor = sleeper->wait.state == STATE_LOCK

@@ -1,11 +1,11 @@
 #include "capture/event_type.h"
 
 extern const struct event_type cpu_event;
+extern const struct event_type offcpu_event, wall_event, gvl_event, lock_event;
 extern const struct event_type usdt_event;
 
 static const struct event_type *const types[] = {
-	&cpu_event,
-	&usdt_event,
+	&cpu_event, &offcpu_event, &wall_event, &gvl_event, &lock_event, &usdt_event,
 };
 
 const struct event_type *event_type_find(const char *name)

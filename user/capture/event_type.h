@@ -22,6 +22,8 @@ struct capture {
 	/* The type's, unless attach finds that others suit the target better. */
 	const struct value_type *values;
 	const char *when_empty;
+	/* On the monotonic clock, in microseconds; 0 until the recording is stopped. */
+	gint64 stop_time;
 	/* The event's own, which its release frees. */
 	void *state;
 };
@@ -42,6 +44,8 @@ struct event_type {
 	bool can_forget;
 	/* What it likely means that nothing was recorded. */
 	const char *when_empty;
+	/* The type that stands for it under --timeline; NULL if it cannot keep one. */
+	const struct event_type *with_timeline;
 
 	/* It may replace the event's type with a variant. */
 	bool (*parse)(struct event *event, const struct target *target, GError **error);

@@ -17,7 +17,7 @@ struct recording {
 
 	struct recording_stats stats;
 	/* In microseconds. The period is the time that the next profile covers. */
-	gint64 period_start, period_start_since_epoch, stop_time;
+	gint64 period_start, period_start_since_epoch;
 	gint64 next_drain, last_forgetting;
 };
 
@@ -182,7 +182,7 @@ bool recording_target_exited(const struct recording *recording)
 void recording_stop(struct recording *recording)
 {
 	kernel_control(recording->capture.bpf)->recording = false;
-	recording->stop_time = g_get_monotonic_time();
+	recording->capture.stop_time = g_get_monotonic_time();
 	/* Once for each map: a walk that began before the stop may count in either. */
 	drain(recording);
 	drain(recording);
@@ -244,12 +244,13 @@ struct profile *recording_take_profile(struct recording *recording, bool lines)
 
 	profile->period_ns = event->type->has_clock ? 1000000000 / event->frequency : 0;
 	profile->start_ns = recording->period_start_since_epoch * 1000;
-	profile->duration_ns =
-		((recording->stop_time ?: g_get_monotonic_time()) - recording->period_start) * 1000;
+	profile->duration_ns = ((recording->capture.stop_time ?: g_get_monotonic_time()) -
+				recording->period_start) *
+			       1000;
 	begin_period(recording);
 	drain(recording);
 
-	bool forgets = event->type->can_forget && !recording->stop_time &&
+	bool forgets = event->type->can_forget && !recording->capture.stop_time &&
 		       recording->period_start - recording->last_forgetting >= FORGET_EVERY;
 	g_autoptr(GPtrArray) idle_files = forgets ? withdraw_idle_files(recording) : NULL;
 

@@ -21,6 +21,7 @@ struct event {
 	char *name;
 	/* For an event that has a clock: samples a second on each CPU. */
 	u32 frequency;
+	bool timeline;
 	/* A probe takes about one hit in this many. */
 	u32 interval;
 	/* For a probe. Without a file, every file of the target is searched. */

@@ -98,6 +98,14 @@ bool outputs_use_stdout(const struct outputs *outputs)
 	return g_strv_contains((const char *const *)outputs->paths, "-");
 }
 
+bool outputs_need_timeline(const struct outputs *outputs)
+{
+	for (guint i = 0; i < outputs->opened->len; i++)
+		if (((struct output *)outputs->opened->pdata[i])->format->needs_timeline)
+			return true;
+	return false;
+}
+
 bool outputs_keep_lines(const struct outputs *outputs)
 {
 	for (guint i = 0; i < outputs->opened->len; i++)

@@ -23,6 +23,7 @@ void add_output_options(GOptionContext *context, struct outputs *outputs);
 /* Picks the formats and opens every file, so that a mistake shows before any work is done. */
 bool outputs_open(struct outputs *outputs, GError **error);
 bool outputs_use_stdout(const struct outputs *outputs);
+bool outputs_need_timeline(const struct outputs *outputs);
 bool outputs_keep_lines(const struct outputs *outputs);
 
 /* Tries every output, and reports the first failure. */

@@ -30,7 +30,10 @@ static bool parse(struct record *record, int argc, char **argv, GError **error)
 {
 	g_autoptr(GOptionContext) context = g_option_context_new("[-- COMMAND...]");
 	g_autofree char *stats = NULL;
+	gboolean timeline = false;
 	const GOptionEntry entries[] = {
+		{ "timeline", 0, 0, G_OPTION_ARG_NONE, &timeline,
+		  "Also keep when each thread did what, for -o FILE.trace.json", NULL },
 		{ "stats", 0, 0, G_OPTION_ARG_FILENAME, &stats,
 		  "Write counts of samples and losses, and the profiler's cost, as JSON", "FILE" },
 		G_OPTION_ENTRY_NULL,
@@ -49,6 +52,8 @@ static bool parse(struct record *record, int argc, char **argv, GError **error)
 	g_option_context_add_main_entries(context, entries, NULL);
 	return session_parse(&record->session, context, argc, argv, error) &&
 	       outputs_open(&record->outputs, error) &&
+	       (!(timeline || outputs_need_timeline(&record->outputs)) ||
+		request_timeline(&record->session.request, error)) &&
 	       (!stats || (record->stats_file = output_file_open(stats, error)));
 }
 

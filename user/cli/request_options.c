@@ -114,6 +114,19 @@ bool request_finish(struct request *request, bool has_command, GError **error)
 	return finish_target(request, has_command, error) && finish_event(request, error);
 }
 
+bool request_timeline(struct request *request, GError **error)
+{
+	struct event *event = &request->event;
+
+	if (!event->type->with_timeline)
+		return misused(error,
+			       "%s cannot keep a timeline: use -e wall, cpu, offcpu, gvl or lock",
+			       event->name);
+	event->type = event->type->with_timeline;
+	event->timeline = true;
+	return true;
+}
+
 void request_clear(struct request *request)
 {
 	g_strfreev(request->pid_lists);

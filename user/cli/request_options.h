@@ -17,6 +17,8 @@ void add_event_options(GOptionContext *context, struct request *request);
 
 /* With has_command, the caller adds the command's pid to the target once it has one. */
 bool request_finish(struct request *request, bool has_command, GError **error);
+/* For a request that is finished. False if its event cannot keep a timeline. */
+bool request_timeline(struct request *request, GError **error);
 void request_clear(struct request *request);
 
 /* 30, 30s, 500ms, 1.5m or 2h, in microseconds. */

@@ -4,9 +4,9 @@
 
 /* The first whose pattern fits a name is taken: *.hprof.txt comes before *.txt. */
 static const struct format *const formats[] = {
-	&folded_format,    &pprof_format,   &html_format,    &speedscope_format,
-	&stackprof_format, &nytprof_format, &hprof_format,   &callgrind_format,
-	&top_format,       &tree_format,    &callers_format, &source_format,
+	&folded_format,  &pprof_format, &html_format,      &speedscope_format, &stackprof_format,
+	&nytprof_format, &hprof_format, &callgrind_format, &trace_format,      &threads_format,
+	&top_format,     &tree_format,  &callers_format,   &source_format,
 };
 
 char *format_list(void)

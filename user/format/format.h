@@ -20,6 +20,8 @@ struct format {
 	bool skips_nameless;
 	/* It is about the functions that the view's function pattern picks. */
 	bool needs_function;
+	/* A recording for it must keep a timeline. */
+	bool needs_timeline;
 	/* What its view must keep apart: see enum view_split. */
 	unsigned split;
 	/* A write error is left in the stream, for the caller to find. */
@@ -30,7 +32,7 @@ struct format {
 
 extern const struct format folded_format, top_format, pprof_format, tree_format, callers_format,
 	source_format, speedscope_format, stackprof_format, nytprof_format, hprof_format,
-	callgrind_format, html_format;
+	callgrind_format, html_format, threads_format, trace_format;
 
 /* The names and first patterns of all formats. The caller frees the result. */
 char *format_list(void);

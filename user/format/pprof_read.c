@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "format/pprof_timeline.h"
 #include "format/pprof_wire.h"
 #include "profile/labels.h"
 
@@ -339,7 +340,9 @@ struct profile *read_pprof(struct input *input, GError **error)
 				 .threads = threads };
 
 	if (!read_header(&reader, error) || !read_locations(&reader, error) ||
-	    !read_samples(&reader, samples->data, sizes, error))
+	    !read_samples(&reader, samples->data, sizes, error) ||
+	    (reader.is_saved_form &&
+	     !pprof_read_timeline(message, sizes->len, reader.profile, error)))
 		g_clear_pointer(&reader.profile, profile_free);
 	pprof__profile__free_unpacked(message, NULL);
 	return reader.profile;

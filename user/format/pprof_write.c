@@ -1,7 +1,7 @@
 /* Writes the saved form: gzipped pprof that holds every field of the profile. */
 #include "format/format.h"
 #include "format/gzip.h"
-#include "format/pprof.h"
+#include "format/pprof_timeline.h"
 #include "profile/labels.h"
 
 /* Gives an optional field its value. */
@@ -220,6 +220,7 @@ static bool write_pprof(const struct view *view, FILE *out, G_GNUC_UNUSED GError
 	for (guint i = 0; i < view->profile->frames->len; i++)
 		put_location(&writer, i);
 	put_samples(&writer);
+	pprof_write_timeline(view->profile, packed);
 
 	g_autoptr(GBytes) gzipped = gzip_bytes(packed->data, packed->len);
 

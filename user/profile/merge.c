@@ -1,5 +1,7 @@
 #include "profile/merge.h"
 
+#include "profile/timeline.h"
+
 int64_t profile_total(const struct profile *profile, unsigned value_index)
 {
 	return profile->totals[value_index];
@@ -9,6 +11,7 @@ void profile_add_samples(struct profile *into, const struct profile *from, const
 {
 	g_autofree uint32_t *frames = g_new(uint32_t, from->frames->len);
 	g_autofree uint32_t *threads = g_new(uint32_t, from->threads->len);
+	g_autofree uint32_t *stacks = g_new(uint32_t, from->stacks->len);
 	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 
 	for (guint i = 0; i < from->frames->len; i++)
@@ -25,10 +28,10 @@ void profile_add_samples(struct profile *into, const struct profile *from, const
 			g_array_index(ids, uint32_t, at) = frames[stack->frames[at]];
 		for (unsigned value = 0; value < into->value_count; value++)
 			values[value] = sources[value] < 0 ? 0 : sample->values[sources[value]];
-		profile_add_sample(into, threads[sample->thread],
-				   profile_add_stack(into, (uint32_t *)ids->data, ids->len),
-				   values);
+		stacks[sample->stack] = profile_add_stack(into, (uint32_t *)ids->data, ids->len);
+		profile_add_sample(into, threads[sample->thread], stacks[sample->stack], values);
 	}
+	profile_add_timeline(into, from, threads, stacks);
 }
 
 bool profiles_comparable(const struct profile *a, const struct profile *b, GError **error)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "profile/arena.h"
+#include "profile/timeline.h"
 
 /* Each table finds an equal item. Strings are interned first, so items compare by address. */
 struct profile_index {
@@ -119,6 +120,8 @@ struct profile *profile_new(const char *event, const struct value_type *types, u
 	profile->threads = g_ptr_array_new_with_free_func(g_free);
 	profile->stacks = g_ptr_array_new();
 	profile->samples = g_ptr_array_new();
+	profile->slices = g_array_new(FALSE, FALSE, sizeof(struct slice));
+	profile->gvl_counts = g_array_new(FALSE, FALSE, sizeof(struct gvl_counts));
 	profile->event = profile_add_string(profile, event);
 	profile->value_count = count;
 	for (unsigned i = 0; i < count; i++) {
@@ -141,6 +144,8 @@ void profile_free(struct profile *profile)
 	g_ptr_array_unref(profile->threads);
 	g_ptr_array_unref(profile->stacks);
 	g_ptr_array_unref(profile->samples);
+	g_array_unref(profile->slices);
+	g_array_unref(profile->gvl_counts);
 	g_free(profile);
 }
 

@@ -92,6 +92,9 @@ struct profile {
 	GPtrArray *samples;
 	/* The sum of each value over all samples. */
 	int64_t totals[PROFILE_MAX_VALUES];
+	/* See timeline.h: struct slice, in no order, and struct gvl_counts. Mostly empty. */
+	GArray *slices;
+	GArray *gvl_counts;
 
 	struct profile_index *index;
 };

@@ -217,8 +217,12 @@ static void name_frame(struct frame_names *names, const struct code_file *runtim
 		       const struct raw_frame *raw, struct named *out)
 {
 	static const char *const marks[] = {
-		[MARK_EXEC] = "[exec]",       [MARK_EXIT] = "[exit]",         [MARK_GC] = "[gc]",
-		[MARK_MARKING] = "[marking]", [MARK_SWEEPING] = "[sweeping]",
+		[MARK_EXEC] = "[exec]",
+		[MARK_EXIT] = "[exit]",
+		[MARK_GC] = "[gc]",
+		[MARK_MARKING] = "[marking]",
+		[MARK_SWEEPING] = "[sweeping]",
+		[MARK_NOT_SAMPLED] = "[not sampled]",
 	};
 	struct code_file *file =
 		raw->kind == RAW_NATIVE ? catalog_find(names->catalog, raw->id) : NULL;

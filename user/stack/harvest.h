@@ -34,7 +34,8 @@ void harvest_begin_interval(struct harvest *harvest, gint64 time);
 /* Those of the processes whose stacks have had generated code in them. */
 struct jit_names *harvest_jit_names(struct harvest *harvest);
 const struct raw_symbol *harvest_find_symbol(struct harvest *harvest, u64 id);
-/* What a count with this key would be, less its amount. Its stack is NULL if it has not arrived. */
+/* What a count with this key would be, less its amount and span. Its stack is NULL if it has not
+ * arrived. */
 struct harvested harvest_resolve(struct harvest *harvest, const struct count_key *key);
 /* Removes the counts whose stacks have arrived, and gives them as struct harvested. */
 GArray *harvest_take_counts(struct harvest *harvest);

@@ -204,6 +204,34 @@ static void name_frames(struct namer *namer, const struct parts *parts, struct n
 	}
 }
 
+static bool calls_bpf(const char *function)
+{
+	return g_str_has_prefix(function, "__traceiter_") ||
+	       g_str_has_prefix(function, "__bpf_trace_") || g_str_has_prefix(function, "bpf_");
+}
+
+static void name_kernel_frames(struct namer *namer, const struct profile *profile,
+			       const struct raw_stack *stack, GArray *ids)
+{
+	/* A hidden leaf says that the stack runs on into the tracepoint that took it. */
+	bool traced = stack->kernel_count && raw_stack_frames(stack)->flags & RAW_HIDDEN;
+
+	for (u32 i = stack->kernel_count; i-- > traced;) {
+		struct raw_frame frame = raw_stack_frames(stack)[i];
+
+		/* All but the leaf are return addresses, which may lie past their function's end.
+		 */
+		frame.id -= i > 0;
+		frame_names_append(namer->names, NULL, &frame, ids);
+		if (traced &&
+		    calls_bpf(profile_frame(profile, g_array_index(ids, uint32_t, ids->len - 1))
+				      ->name)) {
+			g_array_set_size(ids, ids->len - 1);
+			return;
+		}
+	}
+}
+
 static struct named_stack name_stack(struct namer *namer, struct profile *profile,
 				     const struct raw_stack *stack)
 {
@@ -220,14 +248,7 @@ static struct named_stack name_stack(struct namer *namer, struct profile *profil
 	if (named.end != END_WHOLE)
 		frame_names_append_mark(namer->names, end_marks[named.end], ids);
 	name_frames(namer, &parts, &named, ids);
-	for (u32 i = stack->kernel_count; i--;) {
-		struct raw_frame frame = raw_stack_frames(stack)[i];
-
-		/* All but the leaf are return addresses, which may lie past their function's end.
-		 */
-		frame.id -= i > 0;
-		frame_names_append(namer->names, NULL, &frame, ids);
-	}
+	name_kernel_frames(namer, profile, stack, ids);
 	named.id = profile_add_stack(profile, (uint32_t *)ids->data, ids->len);
 	return named;
 }
@@ -287,6 +308,8 @@ static struct sample place(struct namer *namer, struct profile *profile,
 struct sample namer_place(struct namer *namer, struct profile *profile,
 			  const struct harvested *count)
 {
+	frame_names_use_span(namer->names, count->span);
+
 	struct named_stack stack = name_stack(namer, profile, count->stack);
 
 	return place(namer, profile, count, &stack);

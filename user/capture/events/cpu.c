@@ -2,6 +2,8 @@
 #include "capture/clocks.h"
 #include "wholestack.skel.h"
 
+extern const struct event_type cpu_timeline_event;
+
 static void configure(G_GNUC_UNUSED const struct event *event, struct wholestack_bpf *bpf)
 {
 	bpf_program__set_autoload(bpf->progs.on_tick, true);
@@ -18,6 +20,7 @@ const struct event_type cpu_event = {
 	.has_clock = true,
 	.can_forget = true,
 	.when_empty = "the target used too little CPU; record for longer, or raise -F",
+	.with_timeline = &cpu_timeline_event,
 	.configure = configure,
 	.attach = attach,
 };

@@ -1,0 +1,155 @@
+/* Looks into the current thread's runtime for its clock: its wait, and the GVL's queue and events.
+ */
+#include "clocks.h"
+#include "registers_x86_64.h"
+#include "slot.h"
+#include "target.h"
+#include "task_state.h"
+
+enum {
+	MAX_QUEUE_STEPS = 256,
+	/* In w->scratch, while the queue is gone through. */
+	QUEUE_POSITION = 0,
+	QUEUE_PROCESS,
+	QUEUE_TIME,
+};
+
+/* The queue is in order of arrival, so all before a thread that is known to be there are too. */
+WALKER int mark_next_queued(struct walk *w)
+{
+	if (!w)
+		return STEP_DONE;
+
+	u64 thread = w->scratch[QUEUE_POSITION] = ruby_queued_before(w, w->scratch[QUEUE_POSITION]);
+
+	if (!thread)
+		return STEP_DONE;
+
+	const u64 *task = bpf_map_lookup_elem(
+		&runtime_threads, &(struct runtime_thread){ w->scratch[QUEUE_PROCESS], thread });
+	struct thread_clock *clock = task && thread != w->wait.thread ? find_clock(*task) : NULL;
+
+	if (!clock || !is_blocked(clock->span.state))
+		return STEP_ON;
+	if (clock->span.state == STATE_GVL || clock->queued_at > clock->span.start)
+		return STEP_DONE;
+	clock->queued_at = w->scratch[QUEUE_TIME] > clock->span.start ? w->scratch[QUEUE_TIME]
+								      : clock->span.start + 1;
+	return STEP_ON;
+}
+
+DEFINE_LOOP(mark_all_queued, mark_next_queued)
+
+/* Whoever is new in the queue was put there by the GVL's holder, since that was last looked at. */
+static __always_inline void mark_queued(struct walk *w, struct thread_clock *clock, u32 flags)
+{
+	u64 now = bpf_ktime_get_ns();
+
+	w->scratch[QUEUE_POSITION] = 0;
+	w->scratch[QUEUE_PROCESS] = clock->process;
+	w->scratch[QUEUE_TIME] = flags & INSPECT_INTERRUPTED && clock->looked_at
+					 ? now - (now - clock->looked_at) / 2
+					 : now;
+	clock->looked_at = now;
+	mark_all_queued(w, MAX_QUEUE_STEPS);
+}
+
+WALKER int inspect_current(struct thread_clock *clock, u32 state, u32 flags)
+{
+	if (!clock)
+		return false;
+
+	struct task_struct *task = bpf_get_current_task_btf();
+	const struct tracked_process *process =
+		bpf_map_lookup_elem(&processes, &(u32){ clock->process });
+	struct walk *w = process && task->mm && runs_user_code(task) ? walk_claim() : NULL;
+
+	clock->wait = (struct wait){ .state = state, .phase = GVL_NONE };
+	if (!w)
+		return false;
+	walk_reset(w, process->epoch);
+	w->address_space = (u64)task->mm;
+
+	bool is_64_bit = copy_user_registers(task, &w->stack.registers);
+	bool bound = walk_bind_runtime(w, process->runtime_address);
+
+	inspect_wait(w, state,
+		     is_64_bit && state != STATE_RUNNING ? system_call_of(task) : NO_SYSTEM_CALL,
+		     flags & WAIT_WANTS_SUBJECT);
+	clock->wait = w->wait;
+	if (w->wait.flags & WAIT_COUNTS_PHASES)
+		mark_queued(w, clock, flags);
+	walk_release(w);
+	return bound;
+}
+
+static __always_inline void advance_to(struct gvl_history *gvl, u32 phase)
+{
+	for (u32 i = 0; i < GVL_PHASES - 1 && gvl->phase != phase; i++) {
+		u64 left = opaque(gvl->phase);
+
+		if (left >= GVL_PHASES)
+			break;
+		gvl->events[left]++;
+		gvl->phase = (left + 1) % GVL_PHASES;
+	}
+}
+
+WALKER int note_runtime_exit(struct thread_clock *clock)
+{
+	if (!clock)
+		return 0;
+	if (clock->registered)
+		bpf_map_delete_elem(&runtime_threads,
+				    &(struct runtime_thread){ clock->process, clock->registered });
+	clock->registered = 0;
+	if (!clock->gvl.thread)
+		return 0;
+	advance_to(&clock->gvl, GVL_HELD);
+	clock->gvl.events[GVL_SUSPENDED]++;
+	clock->gvl.events[GVL_EXITED]++;
+	clock->gvl.thread = 0;
+	return 0;
+}
+
+/* Before 3.3, a native thread whose Ruby thread has ended waits a while for another. */
+static __always_inline void note_change_of_thread(struct thread_clock *clock, u64 thread)
+{
+	struct gvl_history *gvl = &clock->gvl;
+
+	gvl->seen_empty |= gvl->thread != 0;
+	note_runtime_exit(clock);
+	gvl->thread = thread;
+	gvl->place = clock->wait.place;
+	gvl->flags = 0;
+	gvl->phase = gvl->seen_empty ? GVL_RELEASED : clock->wait.phase;
+	gvl->events[GVL_STARTED] += thread && gvl->seen_empty;
+}
+
+WALKER int note_wait(struct thread_clock *clock, u32 blocked)
+{
+	if (!clock)
+		return 0;
+
+	const struct wait *wait = &clock->wait;
+	struct gvl_history *gvl = &clock->gvl;
+	u64 thread = wait->flags & WAIT_COUNTS_PHASES ? wait->thread : 0;
+
+	if (thread != gvl->thread)
+		note_change_of_thread(clock, thread);
+	/* A thread that runs without the GVL may be on its way from one queue to the next. */
+	if (!thread || (wait->phase == GVL_RELEASED && !blocked))
+		return 0;
+	if (wait->place != gvl->place || gvl->flags & (WAIT_ENDS_WITH_GVL | WAIT_MAY_QUEUE) ||
+	    (wait->phase == GVL_RELEASED && gvl->flags))
+		advance_to(gvl, GVL_HELD);
+	advance_to(gvl, wait->phase);
+	gvl->place = wait->place;
+	gvl->flags = wait->flags;
+	if (wait->flags & WAIT_MAY_QUEUE && clock->registered != thread &&
+	    !bpf_map_update_elem(&runtime_threads,
+				 &(struct runtime_thread){ clock->process, thread },
+				 &(u64){ clock->span.task }, BPF_ANY))
+		clock->registered = thread;
+	return 0;
+}

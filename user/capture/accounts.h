@@ -1,0 +1,32 @@
+/*
+ * Charges each thread's time to stacks. The kernel has timed every span. One with a stack is
+ * charged to it; the others go to the thread's next stack of the same state and about the same
+ * length.
+ */
+#pragma once
+
+#include "capture/raw_timeline.h"
+#include "capture/sweeper.h"
+
+struct accounts;
+
+struct accounts_options {
+	struct harvest *harvest;
+	struct sweeper *sweeper;
+	/* A bit for each state whose time is counted. With none, ticks of the clock are. */
+	u32 states;
+	/* NULL, or where every span that is seen goes too. */
+	struct raw_timeline *timeline;
+};
+
+struct accounts *accounts_new(const struct accounts_options *options);
+void accounts_free(struct accounts *accounts);
+
+void accounts_add_span(struct accounts *accounts, const struct span *span);
+/* Charges what the clock has gathered up to that time. Its earlier spans have all been added. */
+void accounts_settle(struct accounts *accounts, const struct thread_clock *clock, u64 now);
+/* The same, for the last time. */
+void accounts_close(struct accounts *accounts, const struct thread_clock *clock, u64 now);
+
+/* Moves the GVL's events, of all that was settled since the last call, to the profile. */
+void accounts_take_gvl_events(struct accounts *accounts, struct profile *profile);

@@ -1,0 +1,297 @@
+/*
+ * The timeline in the JSON of Chrome's trace events, which Perfetto opens. Each thread is a track:
+ * its states on top, and under each the stacks as a flame chart.
+ */
+#include <inttypes.h>
+
+#include "format/format.h"
+#include "format/json.h"
+#include "profile/states.h"
+#include "profile/timeline.h"
+
+enum {
+	/* A shorter wait is drawn without its stack, which would be most of the file. */
+	MIN_STACK_NS = 100000
+};
+
+/* One call of the flame chart, or the state above it. Equal names have one address. */
+struct box {
+	const char *name;
+	const char *category;
+};
+
+struct chart {
+	enum thread_state state;
+	/* The view's options leave it out. */
+	bool dropped;
+	GArray *boxes; /* struct box, the state first */
+};
+
+/* A box is written when its length is known, but ahead of its children: so they wait in here. */
+struct drawn {
+	struct box box;
+	int64_t start_ns;
+	int64_t end_ns;
+};
+
+struct trace {
+	const struct view *view;
+	FILE *out;
+	/* By the id of a stack, and of a frame. Made when they are first needed. */
+	struct chart *charts;
+	const char **names;
+	GStringChunk *texts;
+	int64_t origin_ns;
+
+	bool has_events;
+
+	/* The track being written, and where it has got to. */
+	const struct thread *thread;
+	int64_t end_ns;
+	/* struct drawn, and the indexes of those that reach the end, outermost first. */
+	GArray *drawn;
+	GArray *open;
+};
+
+static const struct box states[THREAD_STATES] = {
+	[STATE_RUNNING] = { "running", "state" }, [STATE_RUNNABLE] = { "runnable", "state" },
+	[STATE_SLEEP] = { "sleep", "state" },     [STATE_IO] = { "io", "state" },
+	[STATE_LOCK] = { "lock wait", "state" },  [STATE_GVL] = { "gvl wait", "state" },
+};
+static const struct box collecting = { "gc", "state" };
+/* Between slices: runs and waits that were too many and too brief to be recorded one by one. */
+static const struct box not_itemised = { "not itemised", "state" };
+
+static struct box frame_box(struct trace *trace, uint32_t id)
+{
+	static const char *const categories[] = {
+		[FRAME_LANGUAGE] = "language",
+		[FRAME_NATIVE] = "native",
+		[FRAME_KERNEL] = "kernel",
+		[FRAME_MARK] = "mark",
+	};
+	const struct frame *frame = profile_frame(trace->view->profile, id);
+
+	if (!trace->names[id]) {
+		g_autofree char *name = view_spell_frame(frame, &trace->view->options);
+
+		trace->names[id] = g_string_chunk_insert_const(trace->texts, name);
+	}
+	return (struct box){ trace->names[id], categories[frame->kind] };
+}
+
+static bool has_match(struct trace *trace, const GArray *ids, const GRegex *pattern)
+{
+	for (guint i = 0; i < ids->len; i++) {
+		uint32_t id = g_array_index(ids, uint32_t, i);
+		struct label label = { (char *)frame_box(trace, id).name,
+				       profile_frame(trace->view->profile, id) };
+
+		if (label_matches(&label, pattern))
+			return true;
+	}
+	return false;
+}
+
+static bool has_mark(const struct profile *profile, const struct stack *stack, const char *mark)
+{
+	for (uint32_t i = 0; i < stack->depth; i++)
+		if (g_str_equal(profile_frame(profile, stack->frames[i])->name, mark))
+			return true;
+	return false;
+}
+
+static const struct chart *chart_of(struct trace *trace, uint32_t id)
+{
+	const struct profile *profile = trace->view->profile;
+	const struct view_options *options = &trace->view->options;
+	const struct stack *stack = profile_stack(profile, id);
+	struct chart *chart = &trace->charts[id];
+
+	if (chart->boxes)
+		return chart;
+
+	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+
+	view_select_frames(profile, stack, options, ids);
+	chart->dropped = (options->focus && !has_match(trace, ids, options->focus)) ||
+			 (options->ignore && has_match(trace, ids, options->ignore));
+	chart->state = state_of_leaf(
+		stack->depth ? profile_frame(profile, stack->frames[stack->depth - 1]) : NULL);
+	chart->boxes = g_array_new(FALSE, FALSE, sizeof(struct box));
+	g_array_append_vals(chart->boxes,
+			    chart->state == STATE_RUNNING && has_mark(profile, stack, "[gc]")
+				    ? &collecting
+				    : &states[chart->state],
+			    1);
+	if (has_mark(profile, stack, "[not sampled]"))
+		return chart;
+	if (options->depth)
+		view_keep_leaves(profile, options->depth, ids);
+	for (guint i = 0; i < ids->len; i++) {
+		struct box box = frame_box(trace, g_array_index(ids, uint32_t, i));
+
+		g_array_append_val(chart->boxes, box);
+	}
+	return chart;
+}
+
+static void write_time(const struct trace *trace, const char *key, int64_t ns)
+{
+	fprintf(trace->out, ",\"%s\":%" PRId64 ".%03d", key, ns / 1000, (int)(ns % 1000));
+}
+
+static void write_event(struct trace *trace, char phase, const char *name)
+{
+	fprintf(trace->out,
+		"%s\n{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u,\"name\":", trace->has_events ? "," : "",
+		phase, trace->thread->pid, trace->thread->tid);
+	trace->has_events = true;
+	json_write_string(name, trace->out);
+}
+
+static void write_name(struct trace *trace, const char *what, const char *name)
+{
+	g_autofree char *text = printable(name);
+
+	write_event(trace, 'M', what);
+	fputs(",\"args\":{\"name\":", trace->out);
+	json_write_string(text, trace->out);
+	fputs("}}", trace->out);
+}
+
+static const struct chart *slice_chart(struct trace *trace, const struct slice *slice, guint *depth)
+{
+	const struct chart *chart = chart_of(trace, slice->stack);
+	bool brief = chart->state != STATE_RUNNING && slice->duration_ns < MIN_STACK_NS;
+
+	*depth = chart->dropped ? 0 : brief ? 1 : chart->boxes->len;
+	return chart;
+}
+
+static void flush(struct trace *trace)
+{
+	for (guint i = 0; i < trace->drawn->len; i++) {
+		const struct drawn *drawn = &g_array_index(trace->drawn, struct drawn, i);
+
+		write_event(trace, 'X', drawn->box.name);
+		fprintf(trace->out, ",\"cat\":\"%s\"", drawn->box.category);
+		write_time(trace, "ts", drawn->start_ns - trace->origin_ns);
+		write_time(trace, "dur", drawn->end_ns - drawn->start_ns);
+		fputc('}', trace->out);
+	}
+	g_array_set_size(trace->drawn, 0);
+}
+
+static struct drawn *open_box(const struct trace *trace, guint depth)
+{
+	return &g_array_index(trace->drawn, struct drawn, g_array_index(trace->open, guint, depth));
+}
+
+/* Goes on from the track's end. The boxes that are already open there grow. */
+static void draw(struct trace *trace, const struct box *boxes, guint count, int64_t end_ns)
+{
+	guint shared = 0;
+
+	while (shared < MIN(count, trace->open->len) &&
+	       open_box(trace, shared)->box.name == boxes[shared].name)
+		open_box(trace, shared++)->end_ns = end_ns;
+	g_array_set_size(trace->open, shared);
+	if (!shared)
+		flush(trace);
+	for (guint i = shared; i < count; i++) {
+		struct drawn drawn = { boxes[i], trace->end_ns, end_ns };
+
+		g_array_append_val(trace->open, trace->drawn->len);
+		g_array_append_val(trace->drawn, drawn);
+	}
+	trace->end_ns = end_ns;
+}
+
+static bool same_track(const struct thread *a, const struct thread *b)
+{
+	return a->pid == b->pid && a->tid == b->tid;
+}
+
+/* It is named as it was for its longest slice. */
+static void write_track(struct trace *trace, const struct slice *slices, guint count)
+{
+	const struct slice *longest = slices;
+
+	for (guint i = 0; i < count; i++)
+		longest = slices[i].duration_ns > longest->duration_ns ? &slices[i] : longest;
+	trace->thread = profile_thread(trace->view->profile, longest->thread);
+	trace->end_ns = slices->start_ns;
+	write_name(trace, "process_name", trace->thread->process_name);
+	write_name(trace, "thread_name", trace->thread->name);
+	for (const struct slice *slice = slices; slice < slices + count; slice++) {
+		guint depth;
+		const struct chart *chart = slice_chart(trace, slice, &depth);
+
+		if (slice->start_ns > trace->end_ns)
+			draw(trace, &not_itemised, 1, slice->start_ns);
+		/* Slices overlap only if recordings of the same time were merged. */
+		if (slice->start_ns + slice->duration_ns > trace->end_ns)
+			draw(trace, (const struct box *)chart->boxes->data, depth,
+			     slice->start_ns + slice->duration_ns);
+	}
+	draw(trace, NULL, 0, trace->end_ns);
+}
+
+static gint by_track_and_time(gconstpointer left, gconstpointer right, gpointer profile)
+{
+	const struct slice *a = left, *b = right;
+	const struct thread *first = profile_thread(profile, a->thread);
+	const struct thread *second = profile_thread(profile, b->thread);
+
+	return ORDER(first->pid, second->pid)
+		       ?: ORDER(first->tid, second->tid) ?: ORDER(a->start_ns, b->start_ns);
+}
+
+static void write_tracks(struct trace *trace)
+{
+	const struct profile *profile = trace->view->profile;
+	g_autoptr(GArray) sorted = g_array_copy(profile->slices);
+	const struct slice *slices = (const struct slice *)sorted->data;
+
+	g_array_sort_with_data(sorted, by_track_and_time, (gpointer)profile);
+	trace->origin_ns = INT64_MAX;
+	for (guint i = 0; i < sorted->len; i++)
+		trace->origin_ns = MIN(trace->origin_ns, slices[i].start_ns);
+	for (guint first = 0, i = 1; i <= sorted->len && !ferror(trace->out); i++) {
+		if (i < sorted->len && same_track(profile_thread(profile, slices[first].thread),
+						  profile_thread(profile, slices[i].thread)))
+			continue;
+		write_track(trace, slices + first, i - first);
+		first = i;
+	}
+}
+
+static bool write_trace(const struct view *view, FILE *out, GError **error)
+{
+	const struct profile *profile = view->profile;
+
+	if (!profile->slices->len && profile->samples->len)
+		return failed(error, "the profile has no timeline: record it with --timeline");
+
+	g_autofree struct chart *charts = g_new0(struct chart, profile->stacks->len);
+	g_autofree const char **names = g_new0(const char *, profile->frames->len);
+	g_autoptr(GStringChunk) texts = g_string_chunk_new(1 << 16);
+	g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(guint));
+	g_autoptr(GArray) drawn = g_array_new(FALSE, FALSE, sizeof(struct drawn));
+	struct trace trace = { view, out, charts, names, texts, .open = open, .drawn = drawn };
+
+	fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[", out);
+	write_tracks(&trace);
+	fputs("\n]}\n", out);
+	for (guint i = 0; i < profile->stacks->len; i++)
+		g_clear_pointer(&charts[i].boxes, g_array_unref);
+	return true;
+}
+
+const struct format trace_format = {
+	.name = "trace",
+	.patterns = { "*.trace.json" },
+	.needs_timeline = true,
+	.write = write_trace,
+};
