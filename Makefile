@@ -80,6 +80,38 @@ $(LIBRARY): $(filter-out %/cli/main.o,$(OBJECTS))
 $(BUILD)/wholestack: $(BUILD)/user/cli/main.o $(LIBRARY)
 	$(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) $^ $(LIBS) -o $@
 
+# Installing
+
+PREFIX ?= /usr/local
+INSTALLED := $(DESTDIR)$(PREFIX)
+DOCS := $(wildcard README.md LICENSE docs/*.md docs/images/*)
+
+$(BUILD)/wholestack.1: $(BUILD)/wholestack packaging/man.sh packaging/wholestack.1.in
+	packaging/man.sh $< > $@
+
+install: ## Install missing packages, build, and install under PREFIX (/usr/local) in DESTDIR
+	@scripts/need-packages.sh build
+	@$(SUBMAKE) all $(BUILD)/wholestack.1
+	install -D $(BUILD)/wholestack '$(INSTALLED)/bin/wholestack'
+	install -Dm644 $(BUILD)/wholestack.1 '$(INSTALLED)/share/man/man1/wholestack.1'
+	install -Dm644 packaging/completion.bash '$(INSTALLED)/share/bash-completion/completions/wholestack'
+	sed 's|@PREFIX@|$(PREFIX)|' packaging/wholestack.service.in | \
+		install -Dm644 /dev/stdin '$(INSTALLED)/lib/systemd/system/wholestack.service'
+	@for file in $(DOCS); do install -Dm644 $$file '$(INSTALLED)/share/doc/wholestack/'$$file || exit; done
+
+uninstall: ## Remove what install put under PREFIX
+	rm -f '$(INSTALLED)/bin/wholestack' '$(INSTALLED)/share/man/man1/wholestack.1' \
+		'$(INSTALLED)/share/bash-completion/completions/wholestack' \
+		'$(INSTALLED)/lib/systemd/system/wholestack.service'
+	rm -rf '$(INSTALLED)/share/doc/wholestack'
+
+deb: ## Install missing packages, then build build/wholestack_VERSION_amd64.deb
+	@scripts/need-packages.sh build deb
+	rm -rf $(BUILD)/deb
+	@$(MAKE) install PREFIX=/usr DESTDIR=$(BUILD)/deb
+	packaging/deb.sh $(BUILD)/deb
+	rm -rf $(BUILD)/deb
+
 # Tests. Each file in these folders is a libcheck program; tests/programs are what they profile.
 
 programs_in = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/$(1)/*.c))
@@ -156,7 +188,7 @@ tidy: $(HOST_C_FILES:%.c=$(BUILD)/tidy/%.ok) \
 lint: ## Check the format and run the linters
 	@scripts/need-packages.sh build test lint
 	clang-format --dry-run --Werror $(C_FILES)
-	shellcheck .ci/run $(shell find scripts tests -name '*.sh')
+	shellcheck .ci/run $(shell find scripts tests packaging -name '*.sh' -o -name '*.bash') packaging/debian/p*
 	rubocop --cache false tests
 	flake8 --max-line-length 100 scripts tests
 	mypy --strict --cache-dir $(BUILD)/mypy scripts
@@ -169,7 +201,7 @@ lint: ## Check the format and run the linters
 format: ## Format all C
 	clang-format -i $(C_FILES)
 
-.PHONY: all help clean test-programs test test-unit test-sanitize test-vm test-full bench demo \
+.PHONY: all help clean install uninstall deb test-programs test test-unit test-sanitize test-vm test-full bench demo \
 	tidy lint format
 
 -include $(shell find $(BUILD)/bpf $(BUILD)/user $(BUILD)/tests -name '*.d' 2>/dev/null)

@@ -61,6 +61,8 @@ int layout_command(int argc, char **argv, GError **error)
 		context,
 		"Print the row of user/runtime/ruby/offsets.inc for a libruby, or a static ruby,\n"
 		"that has DWARF or whose debug file is installed.");
+	g_option_context_set_description(
+		context, "Examples:\n  wholestack layout /usr/local/lib/libruby.so.3.4\n");
 	if (!parse_options(context, &argc, &argv, error))
 		return ERROR_USAGE;
 	if (argc != 2)
