@@ -114,6 +114,14 @@ struct thread_struct {
 	unsigned long fsbase;
 };
 
+struct sched_entity {
+	u64 sum_exec_runtime;
+};
+
+struct sched_info {
+	unsigned long long run_delay;
+};
+
 struct task_struct {
 	unsigned int __state, flags, on_cpu;
 	int pid, tgid;
@@ -126,7 +134,15 @@ struct task_struct {
 	struct pid *thread_pid;
 	struct signal_struct *signal;
 	struct css_set *cgroups;
+	struct sched_entity se;
+	struct sched_info sched_info;
+	/* Up to Linux 6.1, an array whose last element is for software events. */
+	void *perf_event_ctxp;
 	struct thread_struct thread;
+};
+
+struct task_struct___6_1 {
+	void *perf_event_ctxp[2];
 };
 
 struct seq_file;

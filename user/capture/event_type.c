@@ -2,17 +2,39 @@
 
 extern const struct event_type cpu_event;
 extern const struct event_type offcpu_event, wall_event, gvl_event, lock_event;
-extern const struct event_type usdt_event;
+extern const struct event_type gc_event, alloc_event, malloc_event, calls_event;
+extern const struct event_type usdt_event, uprobe_event, tracepoint_event;
+extern const struct event_type software_counter_event, hardware_counter_event;
 
 static const struct event_type *const types[] = {
-	&cpu_event, &offcpu_event, &wall_event, &gvl_event, &lock_event, &usdt_event,
+	&cpu_event,
+	&offcpu_event,
+	&wall_event,
+	&gvl_event,
+	&lock_event,
+	&gc_event,
+	&alloc_event,
+	&malloc_event,
+	&calls_event,
+	&usdt_event,
+	&uprobe_event,
+	&tracepoint_event,
+	&software_counter_event,
+	&hardware_counter_event,
 };
+
+static bool answers_to(const struct event_type *type, const char *name)
+{
+	if (type->answers_to)
+		return type->answers_to(name);
+	return g_str_has_suffix(type->name, ":") ? g_str_has_prefix(name, type->name)
+						 : g_str_equal(name, type->name);
+}
 
 const struct event_type *event_type_find(const char *name)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
-		if (g_str_has_suffix(types[i]->name, ":") ? g_str_has_prefix(name, types[i]->name)
-							  : g_str_equal(name, types[i]->name))
+		if (answers_to(types[i], name))
 			return types[i];
 	return NULL;
 }

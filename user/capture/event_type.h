@@ -24,6 +24,7 @@ struct capture {
 	const char *when_empty;
 	/* On the monotonic clock, in microseconds; 0 until the recording is stopped. */
 	gint64 stop_time;
+	bool warned_of_cost;
 	/* The event's own, which its release frees. */
 	void *state;
 };
@@ -33,6 +34,8 @@ struct event_type {
 	/* A name that ends in a colon is a prefix, and parse reads the rest. */
 	const char *name;
 	const char *usage;
+	/* For a family of events: whether this name is one of theirs. */
+	bool (*answers_to)(const char *name);
 	/* What a count's values mean. The first is the default of views. */
 	struct value_type values[MAX_VALUES];
 	/* It takes -F. */
@@ -42,6 +45,9 @@ struct event_type {
 	/* It holds no file, and no stack that it does not count in each profile. What goes unused
 	 * in a long recording may then be freed. */
 	bool can_forget;
+	/* It takes --arg; it takes --live. */
+	bool has_arguments;
+	bool has_live;
 	/* What it likely means that nothing was recorded. */
 	const char *when_empty;
 	/* The type that stands for it under --timeline; NULL if it cannot keep one. */
@@ -64,6 +70,8 @@ struct event_type {
 	bool (*attach)(struct capture *capture, GError **error);
 	/* Stacks have just begun to be taken. */
 	void (*start)(struct capture *capture);
+	/* A few times a second. */
+	void (*poll)(struct capture *capture);
 	/* For each record in the ring that begins with RECORD_EVENT. */
 	void (*on_record)(struct capture *capture, const void *record, size_t size);
 	/* No more stacks are taken, and the ring and the counts are drained. */
@@ -77,6 +85,7 @@ struct event_type {
 	/* Called first when the recording is freed, even if attach failed or never ran. */
 	void (*release)(struct capture *capture);
 	name_leaf_function *name_leaf;
+	shape_stack_function *shape_stack;
 };
 
 /* The type that an -e argument asks for, or NULL. */

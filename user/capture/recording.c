@@ -103,6 +103,7 @@ struct recording *recording_new(const struct target *target, const struct event 
 	recording->capture.checker = layout_checker_new(recording->capture.catalog);
 	recording->capture.namer = namer_new(recording->capture.catalog, recording->capture.harvest,
 					     event->type->name_leaf);
+	namer_shape_with(recording->capture.namer, event->type->shape_stack);
 	return attach(recording, error) ? g_steal_pointer(&recording) : NULL;
 }
 
@@ -171,6 +172,7 @@ void recording_poll(struct recording *recording)
 	if (g_get_monotonic_time() >= recording->next_drain ||
 	    control->counts_used[control->active_counts] >= MAX_COUNTS / 2)
 		drain(recording);
+	call_hook(recording, recording->capture.event->type->poll);
 }
 
 bool recording_target_exited(const struct recording *recording)

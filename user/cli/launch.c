@@ -124,6 +124,17 @@ static char *interpreter_of(const char *path)
 	return name ? g_find_program_in_path(name) : NULL;
 }
 
+/* A JDK's programs are not linked to their JVM, but load it from beside their folder. */
+static void add_jvm(GStrvBuilder *files, const char *program)
+{
+	g_autofree char *real = realpath(program, NULL);
+	g_autofree char *folder = g_path_get_dirname(real ?: program);
+	g_autofree char *jvm = g_build_filename(folder, "../lib/server/libjvm.so", NULL);
+
+	if (g_file_test(jvm, G_FILE_TEST_IS_REGULAR))
+		g_strv_builder_add(files, jvm);
+}
+
 char **launch_expected_files(const char *name)
 {
 	g_autofree char *command = g_find_program_in_path(name);
@@ -135,6 +146,7 @@ char **launch_expected_files(const char *name)
 	if (!command)
 		return NULL;
 	g_strv_builder_add(files, argv[1]);
+	add_jvm(files, argv[1]);
 	g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL,
 		     become_invoking_user, NULL, &listing, NULL, NULL, NULL);
 

@@ -15,6 +15,7 @@ static const struct command {
 	{ "top", "show a live table of processes and functions", top_command },
 	{ "agent", "record without end, to files or a server", agent_command },
 	{ "dump", "print every thread's state and stack, now", dump_command },
+	{ "probes", "list the USDT probes of a process or a file", probes_command },
 	{ "layout", "print the offsets of a Ruby build that has DWARF", layout_command },
 };
 

@@ -5,6 +5,7 @@
 enum {
 	DEFAULT_FREQUENCY = 99,
 	MAX_FREQUENCY = 100000,
+	MAX_ARGUMENT = 64,
 	MAX_PID = 1 << 22,
 };
 
@@ -32,6 +33,11 @@ void add_event_options(GOptionContext *context, struct request *request)
 		  "Samples a second on each CPU (default 99)", "HZ" },
 		{ "interval", 'i', 0, G_OPTION_ARG_STRING, &request->interval,
 		  "Take about one probe hit in N, and scale the counts back up", "N" },
+		{ "arg", 0, 0, G_OPTION_ARG_STRING, &request->argument,
+		  "Show a probe's Nth argument as the leaf: a number, or :hex, or :str for a string",
+		  "N[:str]" },
+		{ "live", 0, 0, G_OPTION_ARG_NONE, &request->event.keeps_live,
+		  "With -e malloc, show what has not been freed at the end" },
 		G_OPTION_ENTRY_NULL,
 	};
 
@@ -84,6 +90,23 @@ static bool finish_target(struct request *request, bool has_command, GError **er
 	return !request->pid_lists || parse_pids(request->pid_lists, target->pids, error);
 }
 
+static bool parse_argument(const char *text, struct event *event, GError **error)
+{
+	g_auto(GStrv) parts = g_strsplit(text, ":", 2);
+	const char *style = parts[0] ? parts[1] : NULL;
+
+	if (!event->type->has_arguments)
+		return misused(error, "--arg is for usdt:, uprobe: and tracepoint:, and not for %s",
+			       event->name);
+	event->argument_style = !style                      ? SHOW_NUMBER
+				: g_str_equal(style, "hex") ? SHOW_HEX
+				: g_str_equal(style, "str") ? SHOW_TEXT
+							    : SHOW_NOTHING;
+	if (!event->argument_style)
+		return misused(error, "--arg takes N, N:hex or N:str, not '%s'", text);
+	return parse_number("--arg", parts[0] ?: "", MAX_ARGUMENT, &event->argument, error);
+}
+
 static bool finish_event(struct request *request, GError **error)
 {
 	struct event *event = &request->event;
@@ -101,6 +124,11 @@ static bool finish_event(struct request *request, GError **error)
 	if (!event->type->has_clock && request->frequency)
 		return misused(error, "-F is for events with a clock, and %s has none%s",
 			       event->name, event->type->interval ? ": thin it out with -i" : "");
+	if (event->keeps_live && !event->type->has_live)
+		return misused(error, "--live is for -e malloc, and not for %s", event->name);
+	if (request->argument && !parse_argument(request->argument, event, error))
+		return false;
+	event->has_interval = request->interval;
 	if (event->type->parse && !event->type->parse(event, &request->target, error))
 		return false;
 	return (!request->frequency ||
@@ -132,6 +160,7 @@ void request_clear(struct request *request)
 	g_strfreev(request->pid_lists);
 	g_free(request->frequency);
 	g_free(request->interval);
+	g_free(request->argument);
 	g_clear_pointer(&request->target.pids, g_array_unref);
 	g_strfreev(request->target.expected_files);
 	g_free(request->target.cgroup);
@@ -139,6 +168,7 @@ void request_clear(struct request *request)
 	g_free(request->event.file);
 	g_free(request->event.provider);
 	g_free(request->event.probe);
+	g_free(request->event.end_probe);
 }
 
 bool parse_duration(const char *option, const char *text, gint64 *duration, GError **error)

@@ -8,6 +8,7 @@ struct request {
 	char **pid_lists;
 	char *frequency;
 	char *interval;
+	char *argument;
 	struct target target;
 	struct event event;
 };

@@ -6,7 +6,7 @@
 static const struct format *const formats[] = {
 	&folded_format,  &pprof_format, &html_format,      &speedscope_format, &stackprof_format,
 	&nytprof_format, &hprof_format, &callgrind_format, &trace_format,      &threads_format,
-	&top_format,     &tree_format,  &callers_format,   &source_format,
+	&gc_format,      &top_format,   &tree_format,      &callers_format,    &source_format,
 };
 
 char *format_list(void)

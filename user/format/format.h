@@ -32,7 +32,7 @@ struct format {
 
 extern const struct format folded_format, top_format, pprof_format, tree_format, callers_format,
 	source_format, speedscope_format, stackprof_format, nytprof_format, hprof_format,
-	callgrind_format, html_format, threads_format, trace_format;
+	callgrind_format, html_format, gc_format, threads_format, trace_format;
 
 /* The names and first patterns of all formats. The caller frees the result. */
 char *format_list(void);

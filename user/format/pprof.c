@@ -16,10 +16,9 @@ static const struct {
 	unsigned flag;
 	const char *name;
 } flag_names[] = {
-	{ FRAME_INTERPRETER, "interpreter" },
-	{ FRAME_JIT, "jit" },
-	{ FRAME_INLINED, "inlined" },
-	{ FRAME_NEEDS_FILE, "needs-file" },
+	{ FRAME_INTERPRETER, "interpreter" }, { FRAME_JIT, "jit" },
+	{ FRAME_INLINED, "inlined" },         { FRAME_NEEDS_FILE, "needs-file" },
+	{ FRAME_UNSHOWN, "unshown" },
 };
 
 char *pprof_spell_class(const struct frame *frame)

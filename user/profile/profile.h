@@ -23,6 +23,8 @@ enum frame_flag {
 	FRAME_INLINED = 1 << 2,
 	/* The name alone says too little (<main>, <module>), so views add the file. */
 	FRAME_NEEDS_FILE = 1 << 3,
+	/* A mark that only keeps samples apart, such as the length of a pause. No view shows it. */
+	FRAME_UNSHOWN = 1 << 4,
 };
 
 /* In a profile no string is NULL: what is unknown is "" or 0. */

@@ -50,7 +50,7 @@ static bool is_shown(const struct frame *frame, bool above_language,
 		     const struct view_options *options)
 {
 	if (frame->kind == FRAME_MARK)
-		return true;
+		return !(frame->flags & FRAME_UNSHOWN);
 	if (frame->kind == FRAME_LANGUAGE)
 		return options->frames != VIEW_NATIVE;
 	if (options->frames == VIEW_LANGUAGE ||

@@ -9,6 +9,7 @@ struct namer {
 	struct harvest *harvest;
 	struct frame_names *names;
 	name_leaf_function *name_leaf;
+	shape_stack_function *shape_stack;
 };
 
 /* A raw stack taken apart. Links are root first. */
@@ -47,6 +48,11 @@ struct namer *namer_new(struct catalog *catalog, struct harvest *harvest,
 	struct namer namer = { catalog, harvest, frame_names_new(catalog, harvest), name_leaf };
 
 	return g_memdup2(&namer, sizeof(namer));
+}
+
+void namer_shape_with(struct namer *namer, shape_stack_function *shape_stack)
+{
+	namer->shape_stack = shape_stack;
 }
 
 void namer_free(struct namer *namer)
@@ -291,7 +297,10 @@ static uint32_t add_leaf(struct namer *namer, struct profile *profile, uint32_t 
 	g_autoptr(GPtrArray) marks = g_ptr_array_new_with_free_func(g_free);
 
 	g_array_append_vals(ids, stack->frames, stack->depth);
-	namer->name_leaf(namer->harvest, leaf, marks);
+	if (namer->shape_stack)
+		namer->shape_stack(namer->harvest, leaf, profile, ids);
+	if (namer->name_leaf)
+		namer->name_leaf(namer->harvest, leaf, marks);
 	for (guint i = 0; i < marks->len; i++)
 		frame_names_append_mark(namer->names, marks->pdata[i], ids);
 	return profile_add_stack(profile, (uint32_t *)ids->data, ids->len);

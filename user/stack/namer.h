@@ -21,9 +21,15 @@ struct tally {
 /* Adds the marks that a count's leaf stands for, outermost first, as strings for g_free. */
 typedef void name_leaf_function(struct harvest *harvest, u64 leaf, GPtrArray *marks);
 
+/* Changes the frame ids, root first, of a stack whose count has a leaf, before any marks are added.
+ */
+typedef void shape_stack_function(struct harvest *harvest, u64 leaf, struct profile *profile,
+				  GArray *ids);
+
 /* name_leaf may be NULL if no count has a leaf. */
 struct namer *namer_new(struct catalog *catalog, struct harvest *harvest,
 			name_leaf_function *name_leaf);
+void namer_shape_with(struct namer *namer, shape_stack_function *shape_stack);
 void namer_free(struct namer *namer);
 /* The catalog is about to free this file. */
 void namer_forget_file(struct namer *namer, const struct code_file *file);

@@ -2,11 +2,6 @@
 #include "walk/ruby/ruby.h"
 
 enum {
-	/* enum gc_mode, in the lowest bits of objspace.flags. Compacting is part of sweeping. */
-	MODE_MASK = 3,
-	MODE_NONE = 0,
-	MODE_MARKING = 1,
-	MODE_SWEEPING = 2,
 	/* How far minor_gc_count and major_gc_count lie before objspace.profile.count. */
 	MINOR_COUNT_DISTANCE = 56,
 	MAJOR_COUNT_DISTANCE = 48,

@@ -18,6 +18,12 @@ enum {
 	INTERNAL_ISEQ = 0x701a,              /* imemo_iseq */
 
 	OBJECT_CLASS = 8, /* RBasic.klass */
+
+	/* enum gc_mode, in the lowest bits of objspace.flags. Compacting is part of sweeping. */
+	MODE_MASK = 3,
+	MODE_NONE = 0,
+	MODE_MARKING = 1,
+	MODE_SWEEPING = 2,
 };
 
 struct ruby_state {

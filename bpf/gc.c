@@ -1,0 +1,202 @@
+/* The trigger for collections: each pause is timed, and charged to the stack that caused it. */
+#include "probe_hit.h"
+#include "walk/hotspot/events.h"
+#include "walk/python/events.h"
+#include "walk/ruby/events.h"
+
+/* By its address, who asked for an operation that another thread has yet to run. */
+DEFINE_MAP(operations, BPF_MAP_TYPE_LRU_HASH, 0, struct block_key, sizeof(struct count_key), 0);
+
+/* Moments in microseconds: by the clock, and less the time that the thread was queued for a CPU. */
+struct moment {
+	s64 wall;
+	s64 running;
+};
+
+struct collector {
+	struct pause pause;
+	/* 0 outside a pause, and until marking ends. */
+	struct moment start, marked;
+	u64 stack_pointer;
+	/* It runs other threads' operations, and this is who asked for the present one. */
+	u32 runs_operations;
+	struct count_key asker;
+};
+
+DEFINE_PROBE_STATE(collector_of, struct collector)
+
+static __always_inline struct moment this_moment(void)
+{
+	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
+	u64 now = bpf_ktime_get_ns(), queued = 0;
+
+	if (bpf_core_field_exists(task->sched_info.run_delay))
+		queued = BPF_CORE_READ(task, sched_info.run_delay);
+	return (struct moment){ (s64)(now / NS_PER_US), (s64)((now - queued) / NS_PER_US) };
+}
+
+static __always_inline bool is_nested(struct probe_thread *t)
+{
+	const struct collector *collector = collector_of(t);
+
+	return collector->start.wall && collector->pause.may_nest &&
+	       t->registers.general[REGISTER_SP] < collector->stack_pointer;
+}
+
+WALKER int begin_pause(struct walk *w, struct probe_thread *t)
+{
+	if (!w || !t)
+		return 0;
+
+	struct collector *collector = collector_of(t);
+	struct pause *pause = &collector->pause;
+	u32 kind = w->stack.runtime_file ? w->runtime.kind : RUNTIME_NONE;
+
+	__builtin_memcpy(pause->arguments, t->arguments, sizeof(pause->arguments));
+	if (kind == RUNTIME_RUBY)
+		ruby_begin_pause(w, pause);
+	else if (kind == RUNTIME_PYTHON)
+		python_begin_pause(w, pause);
+	if (collector->asker.stack)
+		t->key = collector->asker;
+	else
+		probe_submit(w, t, 0);
+	probe_release(w, t);
+	collector->stack_pointer = t->registers.general[REGISTER_SP];
+	collector->marked.wall = 0;
+	collector->start = this_moment();
+	return 0;
+}
+
+/* A number that grows with the length, by one for each few percent. */
+WALKER u32 length_class(u64 length)
+{
+	u32 doublings = 0;
+
+	for (; doublings < 40 && length >> doublings >= 2 << LENGTH_CLASS_BITS; doublings++)
+		;
+	return (doublings << LENGTH_CLASS_BITS) + (u32)(length >> doublings);
+}
+
+/* t->amount has the part's time. The symbol has all but its phase. */
+WALKER int count_phase(struct walk *w, struct probe_thread *t, u32 phase)
+{
+	if (!w || !t || !t->key.stack)
+		return 0;
+	w->symbol.id = 0;
+	w->symbol.first_line = w->symbol.first_line >> PHASE_BITS << PHASE_BITS | phase;
+	t->key.leaf = symbol_finish(w);
+	return add_count(&t->key, &t->amount);
+}
+
+static __always_inline bool describe_pause(struct walk *w, struct probe_thread *t)
+{
+	struct pause *pause = &collector_of(t)->pause;
+
+	symbol_begin(w);
+	switch (w->stack.runtime_file ? w->runtime.kind : RUNTIME_NONE) {
+	case RUNTIME_RUBY:
+		return ruby_end_pause(w, pause);
+	case RUNTIME_PYTHON:
+		return python_end_pause(w, pause);
+	case RUNTIME_HOTSPOT:
+		__builtin_memcpy(pause->arguments, t->arguments, sizeof(pause->arguments));
+		/* The cycle of a concurrent collector, on a thread of its own, is no pause. */
+		return collector_of(t)->runs_operations && hotspot_end_pause(w, pause);
+	default:
+		return false;
+	}
+}
+
+WALKER int end_pause(struct probe_thread *t)
+{
+	struct moment end = this_moment();
+	struct walk *w = t && collector_of(t)->start.wall ? probe_claim(t) : NULL;
+
+	if (!w)
+		return 0;
+
+	struct collector *collector = collector_of(t);
+	const struct moment *start = &collector->start;
+	struct moment turn = collector->marked.wall ? collector->marked : end;
+
+	if (describe_pause(w, t)) {
+		w->symbol.first_line = length_class(end.wall - start->wall) << PHASE_BITS;
+		t->amount =
+			(struct amount){ 1,
+					 { turn.wall - start->wall, collector->pause.collections, 1,
+					   turn.running - start->running } };
+		count_phase(w, t, collector->pause.phase);
+		t->amount = (struct amount){
+			0, { end.wall - turn.wall, 0, 0, end.running - turn.running }
+		};
+		if (collector->marked.wall)
+			count_phase(w, t, PHASE_SWEEPING);
+	}
+	collector->start.wall = 0;
+	probe_release(w, t);
+	return 0;
+}
+
+WALKER int ask_operation(struct walk *w, struct probe_thread *t)
+{
+	if (!w || !t)
+		return 0;
+	if (probe_submit(w, t, 0)) {
+		struct count_key asker = t->key;
+
+		bpf_map_update_elem(&operations, &(struct block_key){ t->epoch, t->arguments[0] },
+				    &asker, BPF_ANY);
+	}
+	probe_release(w, t);
+	return 0;
+}
+
+/* The hits that take no stack. True for one that does. */
+WALKER int note_collector_hit(struct probe_thread *t)
+{
+	if (!t || is_nested(t))
+		return false;
+
+	struct collector *collector = collector_of(t);
+
+	if (t->role == PROBE_OPERATION_RUN) {
+		struct block_key operation = { t->epoch, t->arguments[0] };
+		const struct count_key *asker = bpf_map_lookup_elem(&operations, &operation);
+
+		collector->runs_operations = true;
+		collector->asker.stack = 0;
+		if (asker)
+			collector->asker = *asker;
+		bpf_map_delete_elem(&operations, &operation);
+	} else if (t->role == PROBE_REASON_ASKED) {
+		collector->pause.reason = t->arguments[0];
+		collector->pause.reason_name = 0;
+	} else if (t->role == PROBE_REASON_NAMED) {
+		collector->pause.reason_name = t->arguments[0];
+	} else if (t->role == PROBE_PAUSE_MARKED) {
+		collector->marked = this_moment();
+	} else if (t->role == PROBE_PAUSE_END) {
+		end_pause(t);
+	}
+	/* A thread that runs operations may start one of its own, in the middle of a pause. */
+	return t->role == PROBE_PAUSE_BEGIN ||
+	       (t->role == PROBE_OPERATION_ASKED && !collector->runs_operations);
+}
+
+SEC("uprobe")
+int on_collection(void *context)
+{
+	struct probe_thread *t = probe_hit(context);
+
+	if (!t || !note_collector_hit(t))
+		return 0;
+
+	struct walk *w = probe_walk(context, t, false);
+
+	if (t->role == PROBE_PAUSE_BEGIN)
+		begin_pause(w, t);
+	else
+		ask_operation(w, t);
+	return 0;
+}

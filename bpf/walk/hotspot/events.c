@@ -1,0 +1,45 @@
+#include "walk/hotspot/events.h"
+
+#include "walk/hotspot/hotspot.h"
+
+enum {
+	/* MemoryManager::_name. It follows the virtual table, ten pools and their number. */
+	MANAGER_NAME = 96,
+	MAX_NAME_BYTES = 64,
+};
+
+WALKER u64 hotspot_allocation_leaf(struct walk *w, u64 klass)
+{
+	if (!w || !hotspot_layout(w)->major_version)
+		return 0;
+
+	const struct hotspot_fields *at = hotspot_at(w);
+
+	w->fault = false;
+	symbol_begin(w);
+
+	u64 name = read_u64(w, klass + at->class_name.offset);
+	u64 bytes = read_unsigned(w, name + at->symbol_bytes.offset, at->symbol_bytes.bytes);
+
+	return !w->fault && symbol_add(w, HOTSPOT_CLASS, name + at->symbol_text.offset, bytes)
+		       ? symbol_finish(w)
+		       : 0;
+}
+
+/* The part has whatever follows the string's end too. These are constants of the JVM. */
+WALKER int hotspot_add_constant(struct walk *w, u32 part, u64 address)
+{
+	return symbol_add(w, part, address, MAX_NAME_BYTES) ||
+	       symbol_add(w, part, address, PAGE_BYTES - address % PAGE_BYTES);
+}
+
+WALKER int hotspot_end_pause(struct walk *w, struct pause *pause)
+{
+	if (!w || !pause)
+		return false;
+	pause->collections = (u8)pause->arguments[1] != 0;
+	hotspot_add_constant(w, HOTSPOT_MANAGER, read_u64(w, pause->arguments[0] + MANAGER_NAME));
+	if (pause->reason_name && pause->reason == (u32)pause->arguments[2])
+		hotspot_add_constant(w, HOTSPOT_CAUSE, pause->reason_name);
+	return true;
+}

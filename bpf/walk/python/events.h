@@ -1,0 +1,25 @@
+/* What CPython knows at its probes. The walk is bound to it. */
+#pragma once
+
+#include "probe.h"
+#include "walk/walk.h"
+
+/* The flags of a pause's leaf are the generation, and above that the reason. */
+enum {
+	PYTHON_OLDEST_GENERATION = 2,
+	PYTHON_REASON_SHIFT = 8,
+	PYTHON_NO_REASON = 0xff,
+};
+
+/* The arguments of the pause's beginning. */
+enum {
+	PYTHON_PAUSE_THREAD,
+	PYTHON_PAUSE_GENERATION,
+	PYTHON_PAUSE_REASON,
+	/* Of the generations in the interpreter's state, or 0. */
+	PYTHON_PAUSE_OFFSET,
+};
+
+int python_begin_pause(struct walk *w, struct pause *pause);
+/* Fills in the symbol that has been begun. False if nothing was collected. */
+int python_end_pause(struct walk *w, struct pause *pause);

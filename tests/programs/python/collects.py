@@ -1,0 +1,45 @@
+"""Collects in known places, and prints Python's own account of that."""
+import gc
+import os
+import time
+
+own_time = 0
+
+
+def note(phase, _):
+    global own_time
+    own_time += time.thread_time_ns() * (1 if phase == "stop" else -1)
+
+
+def make_cycles(kept):
+    for i in range(100_000):
+        cycle = [None]
+        cycle[0] = cycle
+        if i % 2:
+            kept.append(cycle)
+
+
+def collect_by_hand():
+    for _ in range(5):
+        gc.collect()
+
+
+def counts():
+    return [stats["collections"] for stats in gc.get_stats()]
+
+
+def main():
+    kept = []
+    before = counts()
+    gc.callbacks.append(note)
+    gc.enable()
+    make_cycles(kept)
+    collect_by_hand()
+    gc.disable()
+    after = counts()
+    print(sum(after) - sum(before), after[2] - before[2], own_time // 1000, flush=True)
+
+
+gc.disable()
+main()
+os._exit(0)

@@ -1,0 +1,18 @@
+# frozen_string_literal: true
+
+# Known numbers of calls, and a sleep whose time must go to the method that an exception lands in.
+def fib(number) = number < 2 ? number : fib(number - 1) + fib(number - 2)
+def thrower(depth) = depth.zero? ? raise('out') : thrower(depth - 1)
+def now = Process.clock_gettime(Process::CLOCK_MONOTONIC, :microsecond)
+
+def catcher
+  thrower(5)
+rescue RuntimeError
+  start = now
+  sleep 0.2
+  puts now - start
+end
+
+TracePoint.trace(:call, :return, :line) {} if ARGV[0] == 'trace'
+fib(18)
+catcher

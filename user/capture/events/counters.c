@@ -1,0 +1,126 @@
+/* -e page-faults, cycles and the other events that perf counts */
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "capture/probes/meter.h"
+#include "wholestack.skel.h"
+
+/* The kernel's own are counted one by one. The processor's are sampled -F times a second. */
+static const struct counter {
+	const char *name;
+	u32 type;
+	u64 config;
+} counters[] = {
+	{ "page-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS },
+	{ "minor-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN },
+	{ "major-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ },
+	{ "context-switches", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES },
+	{ "cpu-migrations", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS },
+	{ "cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES },
+	{ "instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS },
+	{ "cache-references", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES },
+	{ "cache-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES },
+	{ "branches", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS },
+	{ "branch-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES },
+};
+
+static const struct counter *find_counter(const char *name, u32 type)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(counters); i++)
+		if (counters[i].type == type && g_str_equal(counters[i].name, name))
+			return &counters[i];
+	return NULL;
+}
+
+static bool is_software(const char *name)
+{
+	return find_counter(name, PERF_TYPE_SOFTWARE);
+}
+
+static bool is_hardware(const char *name)
+{
+	return find_counter(name, PERF_TYPE_HARDWARE);
+}
+
+static void configure(const struct event *event, struct wholestack_bpf *bpf)
+{
+	meter_configure(event, bpf, bpf->progs.on_counter);
+}
+
+static bool cannot_count(const struct event *event, int cpu, GError **error)
+{
+	if (errno == ENOENT || errno == EOPNOTSUPP)
+		return failed(error,
+			      "this machine has no counter of %s that can interrupt, as is usual "
+			      "in a virtual one: use -e cpu",
+			      event->name);
+	return failed(error, "cannot count %s on CPU %d: %s%s", event->name, cpu, g_strerror(errno),
+		      errno == EINVAL && event->type->has_clock ? ": lower -F" : "");
+}
+
+static bool attach(struct capture *capture, GError **error)
+{
+	const struct event *event = capture->event;
+	bool sampled = event->type->has_clock;
+	const struct counter *counter =
+		find_counter(event->name, sampled ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE);
+	struct perf_event_attr settings = {
+		.size = sizeof(settings),
+		.type = counter->type,
+		.config = counter->config,
+		.freq = sampled,
+		.sample_period = sampled ? event->frequency : 1,
+		.disabled = true,
+	};
+
+	for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
+		int fd = (int)syscall(SYS_perf_event_open, &settings, -1, cpu, -1,
+				      PERF_FLAG_FD_CLOEXEC);
+
+		if (fd < 0 && errno == ENODEV) /* offline */
+			continue;
+
+		struct bpf_link *link =
+			fd < 0 ? NULL
+			       : bpf_program__attach_perf_event(capture->bpf->progs.on_counter, fd);
+
+		if (!link)
+			return cannot_count(event, cpu, error);
+		g_ptr_array_add(capture->links, link);
+	}
+	return true;
+}
+
+/* A sample stands for a number of events, and not for a time. */
+static void forget_period(G_GNUC_UNUSED struct capture *capture, struct profile *profile)
+{
+	profile->period_ns = 0;
+}
+
+const struct event_type software_counter_event = {
+	.name = "page-faults",
+	.usage = "page-faults, minor-faults, major-faults, context-switches, cpu-migrations",
+	.answers_to = is_software,
+	.values = { { "samples", "count" } },
+	.interval = 1,
+	.when_empty = "it never happened in the target",
+	.configure = configure,
+	.attach = attach,
+	.poll = meter_poll,
+	.stop = meter_stop,
+};
+
+const struct event_type hardware_counter_event = {
+	.name = "cycles",
+	.usage = "cycles, instructions, cache-references, cache-misses, branches, branch-misses",
+	.answers_to = is_hardware,
+	.values = { { "samples", "count" }, { "events", "count" } },
+	.has_clock = true,
+	.when_empty = "the target used too little CPU; record for longer, or raise -F",
+	.configure = configure,
+	.attach = attach,
+	.stop = meter_stop,
+	.annotate = forget_period,
+};

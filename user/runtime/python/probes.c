@@ -1,0 +1,90 @@
+/* Where CPython collects and calls, and the words for its collections. */
+#include "runtime/probes.h"
+
+#include "native/listing.h"
+#include "native/machine_code.h"
+#include "native/usdt.h"
+#include "python_layout.h"
+#include "walk/python/events.h"
+
+static bool is_before_3_13(const struct runtime_image *image)
+{
+	return strverscmp(image->version, "3.13") < 0;
+}
+
+/* In the interpreter's state they follow enabled, which PyGC_IsEnabled reads, and debug. */
+static s64 generations_offset(struct elf_file *file)
+{
+	const struct elf_symbol *reader = elf_file_symbol(file, "PyGC_IsEnabled");
+	struct access_path path;
+
+	if (!reader || !code_returned_value(file, reader->address, &path))
+		return 0;
+	return (path.offsets[path.load_count - 1] + 2 * (s64)sizeof(int) + 7) & ~7;
+}
+
+/* The walker has found the collector. It takes the thread, a generation and, from 3.13, a reason.
+ */
+static bool find_pauses(const struct runtime_image *image, struct elf_file *file, GArray *points,
+			GError **error)
+{
+	const GArray *parts = image->collector_functions;
+	struct probe_site begin = {
+		PROBE_PAUSE_BEGIN,
+		.arguments = { function_argument(1), function_argument(2),
+			       is_before_3_13(image) ? constant_argument(PYTHON_NO_REASON)
+						     : function_argument(3),
+			       constant_argument(generations_offset(file)) },
+	};
+
+	for (guint i = 0; i < parts->len; i++)
+		add_return_points(file, g_array_index(parts, struct address_range, i),
+				  (struct probe_site){ PROBE_PAUSE_END }, points);
+	/* From the last: compilers put the parts that they split off first. */
+	for (guint i = parts->len; points->len && i--;) {
+		g_autoptr(GArray) listing =
+			code_listing(file, g_array_index(parts, struct address_range, i));
+
+		if (listing->len && listed_at(listing, 0)->operation == OPERATION_PROLOGUE) {
+			add_point(points, listed_at(listing, 0)->range.start, begin);
+			return true;
+		}
+	}
+	return failed(error, "PyGC_Collect does not lead to its collector");
+}
+
+static bool find_calls(G_GNUC_UNUSED const struct runtime_image *image, struct elf_file *file,
+		       GArray *points, GError **error)
+{
+	usdt_add_points(file, "python", "function__return", PROBE_CALL_ENDED, NULL, points, NULL);
+	if (!points->len)
+		return failed(error, "it has no USDT probe function__return, which takes a build "
+				     "configured --with-dtrace, such as Debian's");
+	return usdt_add_points(file, "python", "function__entry", PROBE_CALL, NULL, points, error);
+}
+
+static void name_collection(const struct raw_symbol *leaf, char **kind, char **reason)
+{
+	/* _PyGC_Reason */
+	static const char *const reasons[] = { "heap", "shutdown", "manual" };
+	u32 generation = leaf->flags % (1 << PYTHON_REASON_SHIFT);
+	u32 why = leaf->flags >> PYTHON_REASON_SHIFT;
+
+	*kind = g_strdup(generation == PYTHON_OLDEST_GENERATION ? "major" : "minor");
+	*reason = why < G_N_ELEMENTS(reasons)
+			  ? g_strdup_printf("%s, generation %u", reasons[why], generation)
+			  : g_strdup_printf("generation %u", generation);
+}
+
+const struct runtime_probes python_probes = {
+	.kind = RUNTIME_PYTHON,
+	.events = {
+		[RUNTIME_ALLOC] = { .lack = "its objects come from many free lists: run it with "
+					    "PYTHONMALLOC=malloc, and use -e malloc" },
+		[RUNTIME_GC] = { find_pauses },
+		[RUNTIME_CALLS] = { find_calls,
+				    .when_empty = "from 3.12 on, Python has its probes for calls but "
+						  "may never fire them" },
+	},
+	.name_collection = name_collection,
+};
