@@ -190,6 +190,7 @@ lint: ## Check the format and run the linters
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck .ci/run $(shell find scripts tests packaging -name '*.sh' -o -name '*.bash') packaging/debian/p*
 	rubocop --cache false tests
+	perlcritic --quiet --profile .perlcriticrc tests
 	flake8 --max-line-length 100 scripts tests
 	mypy --strict --cache-dir $(BUILD)/mypy scripts
 	test -z "$$(scripts/toolchain.sh gofmt -l tests)"

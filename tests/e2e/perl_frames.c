@@ -161,6 +161,17 @@ START_TEST(deep_stacks_are_whole_up_to_the_limit)
 }
 END_TEST
 
+START_TEST(perltidy_is_whole_and_named)
+{
+	struct recorded real = record_perltidy("-F 999");
+
+	assert_whole(&real, 0.99);
+	ck_assert_int_le(recorded_stat(&real, "unnamed_frames") * 1000,
+			 recorded_stat(&real, "language_frames"));
+	assert_share(real.folded, ";<main> [^;]*;Perl::Tidy::perltidy;", 0.7);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, stacks_equal_callers);
@@ -171,4 +182,5 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, each_thread_shows_its_own_interpreter);
 	tcase_add_test(tests, reused_code_never_has_another_name);
 	tcase_add_test(tests, deep_stacks_are_whole_up_to_the_limit);
+	tcase_add_test(tests, perltidy_is_whole_and_named);
 }

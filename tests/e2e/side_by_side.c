@@ -51,7 +51,21 @@ START_TEST(ruby_perl_and_python_have_their_own_names)
 }
 END_TEST
 
+START_TEST(perl_that_forks_and_then_runs_ruby_keeps_each_part_apart)
+{
+	struct recorded both = record(
+		"-F 499 --frames lang -- /usr/bin/perl -e 'sub Shop::total { $n++ for 1 .. 1e5 } "
+		"fork; Shop::total() until times > 0.3; wait; exec @ARGV' /usr/bin/ruby -e "
+		"'def total = 100000.times {}; total until Process.times.utime > 0.8'");
+
+	assert_share(both.folded, "^perl;<main> \\(-e\\);Shop::total$", 0.25);
+	assert_share(both.folded, "^ruby;<main> \\(-e\\);Object#total", 0.2);
+	ck_assert_str_eq(folded_select(both.folded, "^perl;.*Object#|^ruby;.*Shop::"), "");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, ruby_perl_and_python_have_their_own_names);
+	tcase_add_test(tests, perl_that_forks_and_then_runs_ruby_keeps_each_part_apart);
 }

@@ -33,3 +33,13 @@ void assert_perl_places(const struct recorded *places)
 	assert_lines_within(ours, places->run.out, "recorded, but not caller's");
 	assert_lines_within(places->run.out, ours, "caller's, but not recorded");
 }
+
+/* Another Perl borrows Debian's perltidy, which is pure Perl, and none of Debian's other modules.
+ */
+struct recorded record_perltidy(const char *options)
+{
+	run_ok("ln -sfn /usr/share/perl5/Perl %s", scratch_path("Perl"));
+	return record("%s -- %s -I$(dirname %s) /usr/bin/perltidy -npro -st "
+		      "/usr/share/perl/5.36/Math/BigFloat.pm",
+		      options, TEST_PERL, scratch_path("Perl"));
+}

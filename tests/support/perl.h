@@ -12,3 +12,5 @@ const char *perl_config(const char *name);
 const char *perl_native_library(void);
 /* Every stack that caller printed in places.pl was recorded with its lines, and no other. */
 void assert_perl_places(const struct recorded *places);
+/* Records perltidy at work on a large module. */
+struct recorded record_perltidy(const char *options);

@@ -25,6 +25,34 @@ __attribute__((noinline)) void native_call(pTHX_ SV *code, int flags)
 	asm volatile("");
 }
 
+/* Puts a wrong value in one word of what a walk reads after another, and each time puts it back. */
+static void scribble(pTHX_ PERL_CONTEXT *context)
+{
+	CV *sub = context->blk_sub.cv;
+	GV *glob = CvGV(sub);
+	void *const places[] = { PL_curstackinfo, cxstack, context, (char *)context + 48,
+		sub, SvANY(sub), (char *)SvANY(sub) + 48, glob, SvANY(glob), GvGP(glob),
+		GvNAME_HEK(glob), PL_defstash, SvANY(PL_defstash), HvAUX(PL_defstash),
+		context->blk_oldcop, (char *)context->blk_oldcop + 16, PL_curcop,
+		OpSIBLING(PL_curcop) };
+	const size_t count = C_ARRAY_LENGTH(places);
+
+	for (int turn = 0; turn < 3000; turn++) {
+		void *volatile *word = (void **)places[rand() % count] + rand() % 6;
+		void *right = *word;
+		void *wrong[] = { NULL, (void *)-1, (void *)word, places[rand() % count],
+			(char *)right + 1, (void *)(long)rand() };
+
+		/* What is remembered of a statement is then of no use. */
+		PL_curcop->cop_seq++;
+		context->blk_oldcop->cop_seq++;
+		*word = wrong[rand() % C_ARRAY_LENGTH(wrong)];
+		for (volatile int i = 0; i < 100000; i++)
+			;
+		*word = right;
+	}
+}
+
 /* Each damages a frame above the running one. The process cannot go on after that. */
 static void damage(pTHX_ const char *how)
 {
@@ -46,6 +74,8 @@ static void damage(pTHX_ const char *how)
 		code->op_next = NULL;
 		code->op_flags |= OPf_KIDS;
 		cUNOPx(code)->op_first = code;
+	} else if (strEQ(how, "scribble")) {
+		scribble(aTHX_ context);
 	} else {
 		croak("no such damage: %s", how);
 	}

@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Makes and frees code without pause. Each sub calls the helper of its own colour, and no other.
 use strict;
 use warnings;

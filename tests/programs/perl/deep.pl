@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Recurses as deep as it is told, with a loop and a block in each frame.
 use strict;
 use warnings;

@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Goes in and out of XS subs in every way. The argument is the library built from Native.xs.
 use strict;
 use warnings;
@@ -41,7 +42,7 @@ sub greatest {
 }
 
 # Long enough for the profiler to have read every library.
-Native::spin() for 1 .. 3;
+Native::spin() for 1 .. 2;
 damaged() if $damage;
 direct();
 aliased();

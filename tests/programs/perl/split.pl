@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Spends CPU time in three subs, and prints the share of each by its own clock.
 use strict;
 use warnings;

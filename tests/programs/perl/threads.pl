@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Three interpreters at once. One thread's key points at that of threads::shared much of the time.
 use strict;
 use warnings;
