@@ -116,7 +116,10 @@ WALKER int perl_observe_frame(struct walk *w)
 	if (perl_calls_xs(w)) {
 		state->statement = (struct perl_statement){ 0 };
 		walk_push(w, RAW_LANGUAGE,
-			  perl_load_sub(w, perl_called_xs(w)) ? perl_frame_symbol(w, 0) : 0, 0);
+			  perl_load_sub(w, perl_called_xs(w))
+				  ? perl_frame_symbol(w, 0, perl_symbol_key(w, 0))
+				  : 0,
+			  0);
 	} else if (address >= layout->loop_start && address < layout->loop_end &&
 		   layout->has_interpreters && !state->interpreter) {
 		for (u32 i = 0; i < PRESERVED_REGISTERS; i++)

@@ -91,26 +91,16 @@ WALKER u32 perl_frame_line(struct walk *w)
 
 	struct perl_state *state = perl_state(w);
 	struct perl_search *search = &state->search;
-	u64 key = hash_mix(hash_mix(state->statement.identity, state->op), ~(u64)state->after_call);
 
-	if (!state->statement.code || !state->op)
+	w->fault = search->steps >= MAX_STEPS_IN_WALK;
+	if (!state->statement.code || !state->op || w->fault)
 		return state->statement.line;
-	if (memo_find(w, key))
-		return w->remembered[0];
-	if (search->steps >= MAX_STEPS_IN_WALK)
-		return state->statement.line;
-	w->fault = false;
 	search->op = state->statement.code;
 	search->depth = search->climbing = search->found = search->removed_count = 0;
 	search_code(w, MAX_SEARCH_STEPS);
 
 	u64 last = bounded(search->removed_count - 1, MAX_REMOVED_STATEMENTS);
 
-	w->remembered[0] = search->found && search->removed_count && !w->fault
-				   ? search->removed[last].line
-				   : state->statement.line;
-	w->remembered[1] = 0;
-	if (!w->fault)
-		memo_store(w, key);
-	return w->remembered[0];
+	return search->found && search->removed_count && !w->fault ? search->removed[last].line
+								   : state->statement.line;
 }

@@ -74,18 +74,21 @@ WALKER int perl_add_key(struct walk *w, u32 part, u64 key, u32 skipped)
 	return !(ending & 0xff);
 }
 
-/* Moves scratch[0] on to the string's end. */
-static ALWAYS_INLINE int pass_character(struct walk *w)
+/* Moves scratch[0] on to the string's end, by aligned words, which never cross into another page.
+ */
+static ALWAYS_INLINE int pass_word(struct walk *w)
 {
-	u64 address = w->scratch[0];
+	const u64 ones = 0x0101010101010101;
+	u64 before = w->scratch[0] % 8;
+	u64 word = read_u64(w, w->scratch[0] - before) | ((1ULL << 8 * before) - 1);
+	u64 zeros = (word - ones) & ~word & ones << 7;
 
-	if (!(window_u64(w, CODE_WINDOW, address & ~7ULL) >> address % 8 * 8 & 0xff))
-		return STEP_DONE;
-	w->scratch[0]++;
-	return STEP_ON;
+	/* The lowest bit is the first zero byte's. The product counts the bytes up to that one. */
+	w->scratch[0] += (zeros ? (((zeros & -zeros) - 1) & ones) * ones >> 56 : 9) - 1 - before;
+	return zeros ? STEP_DONE : STEP_ON;
 }
 
-DEFINE_LOOP(pass_characters, pass_character)
+DEFINE_LOOP(pass_words, pass_word)
 
 /* With threads a statement has its file as a C string; without, as a glob called _<FILE. */
 static ALWAYS_INLINE int add_file(struct walk *w, u64 file)
@@ -97,7 +100,7 @@ static ALWAYS_INLINE int add_file(struct walk *w, u64 file)
 					    sizeof("_<") - 1);
 	}
 	w->scratch[0] = file;
-	pass_characters(w, SYMBOL_PART_BYTES);
+	pass_words(w, SYMBOL_PART_BYTES / 8 + 1);
 	return symbol_add(w, PERL_FILE, file, w->scratch[0] - file);
 }
 
@@ -122,12 +125,15 @@ static ALWAYS_INLINE int add_sub(struct walk *w)
 }
 
 /*
- * What the symbol is remembered by, or 0. A statement tells which code this is, and that is enough
+ * A statement tells which code this is, and that is enough
  * for a sub that lives in its own glob. Closures share their code and each can be given any name,
  * and an XS sub has no statement: for those the names themselves go in.
  */
-static ALWAYS_INLINE u64 symbol_key(struct walk *w, u32 flags)
+WALKER u64 perl_symbol_key(struct walk *w, u32 flags)
 {
+	if (!w)
+		return 0;
+
 	const struct perl_state *state = perl_state(w);
 	u64 key = hash_mix(state->statement.identity ?: w->epoch, flags);
 
@@ -139,13 +145,14 @@ static ALWAYS_INLINE u64 symbol_key(struct walk *w, u32 flags)
 	key = hash_mix(key, state->sub.flags);
 	if (state->statement.identity && !(state->sub.flags & (SUB_OWNS_GLOB | SUB_IS_XS)))
 		return key;
+	w->fault = false;
 	if (!perl_find_names(w))
 		return 0;
 	key = hash_mix(key, perl_key_identity(w, state->names[PERL_NAME]));
 	return hash_mix(key, perl_key_identity(w, state->names[PERL_PACKAGE]));
 }
 
-WALKER u64 perl_frame_symbol(struct walk *w, u32 flags)
+WALKER u64 perl_frame_symbol(struct walk *w, u32 flags, u64 key)
 {
 	if (!w)
 		return 0;
@@ -155,9 +162,6 @@ WALKER u64 perl_frame_symbol(struct walk *w, u32 flags)
 	w->fault = false;
 	if (!flags && !state->sub.name)
 		flags = PERL_IS_UNKNOWN;
-
-	u64 key = symbol_key(w, flags);
-
 	if (key && memo_find(w, key))
 		return w->remembered[0];
 	symbol_begin(w);

@@ -117,10 +117,14 @@ u64 perl_variable(struct walk *w, u32 which);
 
 /* The HEK of a stash's name, or 0. */
 u64 perl_stash_name(struct walk *w, u64 stash);
-/* The symbol of the state's sub and statement, or 0. flags are of enum perl_symbol_flag. */
-u64 perl_frame_symbol(struct walk *w, u32 flags);
+/*
+ * The symbol of the state's sub and statement, and what it can be remembered by. Either may be 0.
+ * flags are of enum perl_symbol_flag, for a frame that is no sub.
+ */
+u64 perl_symbol_key(struct walk *w, u32 flags);
+u64 perl_frame_symbol(struct walk *w, u32 flags, u64 key);
 
-/* lines.c: the line of the state's statement and op. */
+/* lines.c: the line of the state's statement and op. It sets fault if that is only a near one. */
 u32 perl_frame_line(struct walk *w);
 
 static ALWAYS_INLINE u64 fetched_u64(struct walk *w, u32 offset)

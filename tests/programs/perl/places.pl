@@ -144,8 +144,9 @@ blocks();
 nested_stacks();
 other_names();
 newer_syntax();
-open REPORT, '>', \my $report or die "report: $!\n";
-write REPORT;
-close REPORT;
+open my $report, '>', \my $text or die "report: $!\n";
+$report->format_name('main::REPORT');
+write $report;
+close $report;
 
 END { here() }

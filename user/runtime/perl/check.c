@@ -45,7 +45,7 @@ static bool names_are_right(const struct runtime_image *image, struct walk *w, G
 
 	perl_load_statement(w, 0);
 	if (!perl_load_sub(w, find_slot(w, universal, "DOES", at->slots_sub)) ||
-	    !perl_frame_symbol(w, 0))
+	    !perl_frame_symbol(w, 0, 0))
 		return failed(error, "UNIVERSAL::DOES is not a sub with a name");
 	perl_name_frame(image, &w->symbol, &name);
 
