@@ -40,7 +40,10 @@ while read -r -u 3 runtime version when interpreter packages; do
 	esac
 	folder=$cache/$runtime-$version
 	# shellcheck disable=SC2086 # one word for each package
-	scripts/conda-install.sh "$folder" $packages
+	case $packages in
+	scripts/*) "$packages" "$folder" ;;
+	*) scripts/conda-install.sh "$folder" $packages ;;
+	esac
 	[ -d "$folder-stripped" ] || make_stripped "$folder" "$folder-stripped" "$interpreter"
 	[ "$wanted" = ' ci ' ] || test_build "$runtime" "$folder/$interpreter"
 	test_build "$runtime" "$folder-stripped/$interpreter"
