@@ -10,8 +10,6 @@
 struct caller {
 	/* Since when the stack in the thread's key has been running. */
 	u64 since_us;
-	/* A probe at the start of a call has fired. */
-	u32 sees_calls;
 	/* The latest event of a tracer: its kind, its frame, and the first to hear it. */
 	u64 traced[3];
 };
@@ -45,9 +43,6 @@ WALKER int close_stretch(struct probe_thread *t)
 				 { 0, (s64)((now_us() - caller->since_us) * settings.interval) } };
 	probe_count(t);
 	t->key.stack = 0;
-	caller->sees_calls |= t->role == PROBE_CALL;
-	if (t->role == PROBE_CALL_ENDED && caller->sees_calls)
-		t->role = PROBE_RETURN;
 	return one_in(settings.interval);
 }
 
@@ -73,9 +68,6 @@ WALKER int open_stretch(struct walk *w, struct probe_thread *t)
 	t->amount = (struct amount){ 1, { settings.interval } };
 	if (probe_submit(w, t, t->role == PROBE_RETURN ? LEAF_RETURNING : LEAF_RUNNING) && is_call)
 		add_count(&t->key, &t->amount);
-	/* Without the starts of calls, nobody knows whose the time is. */
-	if (t->role == PROBE_CALL_ENDED)
-		t->key.stack = 0;
 	probe_release(w, t);
 	caller_of(t)->since_us = now_us();
 	return 0;

@@ -90,7 +90,7 @@ WALKER int probe_read_site(struct probe_thread *t, u64 cookie)
 	u64 key = site_key(cookie, t->registers.pc);
 	const struct probe_site *site = bpf_map_lookup_elem(&probe_sites, &key);
 
-	if (!site)
+	if (!site || site->role == PROBE_IDLE)
 		return false;
 	t->role = site->role;
 	t->is_sparse = site->is_sparse;

@@ -23,6 +23,9 @@ struct probe_argument {
 
 /* What a hit means. The site's arguments are on the right. */
 enum probe_role {
+	/* Nothing: it is planted for its semaphore. */
+	PROBE_IDLE,
+
 	PROBE_HIT,   /* the one that --arg names */
 	PROBE_BEGIN, /* the same */
 	PROBE_END,
@@ -50,8 +53,6 @@ enum probe_role {
 	/* The function's frame is the thread's newest. */
 	PROBE_CALL,
 	PROBE_RETURN,
-	/* A return whose call may have had no probe. */
-	PROBE_CALL_ENDED,
 	PROBE_MAYBE_CALL,  /* the code that runs next, which is a call's if that is its start */
 	PROBE_NATIVE_CALL, /* the function, which is written in C and gets no frame */
 	PROBE_TRACED,      /* the runtime's event, its frame, and who is told of it */

@@ -53,7 +53,7 @@ static const char *why_silent(const struct event *event)
 					   "-e alloc needs no flag" },
 		{ "hotspot:monitor__*", "the JVM needs -XX:+DTraceMonitorProbes for this probe" },
 		{ "python:function__entry",
-		  "Python 3.11 never fires this probe; function__return fires for every call" },
+		  "Python 3.11 fires this probe only while its line probe is enabled, as -e calls has it" },
 	};
 	g_autofree char *name = g_strconcat(event->provider, ":", event->probe, NULL);
 

@@ -7,9 +7,9 @@
 #include "python_layout.h"
 #include "walk/python/events.h"
 
-static bool is_before_3_13(const struct runtime_image *image)
+static bool is_before(const struct runtime_image *image, const char *version)
 {
-	return strverscmp(image->version, "3.13") < 0;
+	return strverscmp(image->version, version) < 0;
 }
 
 /* In the interpreter's state they follow enabled, which PyGC_IsEnabled reads, and debug. */
@@ -29,11 +29,15 @@ static bool find_pauses(const struct runtime_image *image, struct elf_file *file
 			GError **error)
 {
 	const GArray *parts = image->collector_functions;
+	/* There every collection is of the whole heap. */
+	bool is_free_threaded = elf_file_symbol(file, "_Py_DecRefShared");
 	struct probe_site begin = {
 		PROBE_PAUSE_BEGIN,
-		.arguments = { function_argument(1), function_argument(2),
-			       is_before_3_13(image) ? constant_argument(PYTHON_NO_REASON)
-						     : function_argument(3),
+		.arguments = { function_argument(1),
+			       is_free_threaded ? constant_argument(PYTHON_OLDEST_GENERATION)
+						: function_argument(2),
+			       is_before(image, "3.13") ? constant_argument(PYTHON_NO_REASON)
+							: function_argument(3),
 			       constant_argument(generations_offset(file)) },
 	};
 
@@ -53,14 +57,34 @@ static bool find_pauses(const struct runtime_image *image, struct elf_file *file
 	return failed(error, "PyGC_Collect does not lead to its collector");
 }
 
-static bool find_calls(G_GNUC_UNUSED const struct runtime_image *image, struct elf_file *file,
-		       GArray *points, GError **error)
+/*
+ * 3.11 reports the start of a call only while its line probe is enabled. That one's semaphore is
+ * raised by way of a function that runs once at most, so that lines cost no breakpoint.
+ */
+static void enable_tracing(struct elf_file *file, GArray *points)
 {
-	usdt_add_points(file, "python", "function__return", PROBE_CALL_ENDED, NULL, points, NULL);
+	const struct elf_symbol *once = elf_file_symbol(file, "Py_BytesMain");
+	guint count = points->len;
+
+	if (once)
+		usdt_add_points(file, "python", "line", PROBE_IDLE, NULL, points, NULL);
+	if (points->len > count) {
+		g_array_index(points, struct probe_point, count).address = once->address;
+		g_array_set_size(points, count + 1);
+	}
+}
+
+static bool find_calls(const struct runtime_image *image, struct elf_file *file, GArray *points,
+		       GError **error)
+{
+	usdt_add_points(file, "python", "function__return", PROBE_RETURN, NULL, points, NULL);
+	usdt_add_points(file, "python", "function__entry", PROBE_CALL, NULL, points, NULL);
 	if (!points->len)
-		return failed(error, "it has no USDT probe function__return, which takes a build "
-				     "configured --with-dtrace, such as Debian's");
-	return usdt_add_points(file, "python", "function__entry", PROBE_CALL, NULL, points, error);
+		return failed(error, "it has no USDT probe function__entry, which takes a build up "
+				     "to 3.11 configured --with-dtrace, such as Debian 12's");
+	if (!is_before(image, "3.11"))
+		enable_tracing(file, points);
+	return true;
 }
 
 static void name_collection(const struct raw_symbol *leaf, char **kind, char **reason)
@@ -83,8 +107,8 @@ const struct runtime_probes python_probes = {
 					    "PYTHONMALLOC=malloc, and use -e malloc" },
 		[RUNTIME_GC] = { find_pauses },
 		[RUNTIME_CALLS] = { find_calls,
-				    .when_empty = "from 3.12 on, Python has its probes for calls but "
-						  "may never fire them" },
+				    .when_empty = "from 3.12 on, Python may have probes for calls and "
+						  "never fire them" },
 	},
 	.name_collection = name_collection,
 };
