@@ -18,10 +18,10 @@ static KEPT void leak(void)
 		seen = malloc(777);
 }
 
-/* 50000 blocks, 5000000 bytes, all freed. */
-static KEPT void churn(void)
+/* Blocks of 100 bytes, all freed. */
+static KEPT void churn(long blocks)
 {
-	for (int i = 0; i < 50000; i++)
+	for (long i = 0; i < blocks; i++)
 		free(seen = malloc(100));
 }
 
@@ -56,13 +56,14 @@ static KEPT void *hand_over(void *unused)
 	return seen ?: unused;
 }
 
-int main(void)
+/* The argument is how many blocks to churn. */
+int main(int argc, char **argv)
 {
 	pthread_t thread;
 	void *block;
 
 	leak();
-	churn();
+	churn(argc > 1 ? strtol(argv[1], NULL, 10) : 0);
 	leak_each_way();
 	resize();
 	pthread_create(&thread, NULL, hand_over, NULL);

@@ -77,6 +77,17 @@ static void breed(int depth)
 		;
 }
 
+static void children(void)
+{
+	for (int i = 0; i < 2; i++) {
+		if (fork() == 0) {
+			sell_in_child();
+			_exit(0);
+		}
+		wait(NULL);
+	}
+}
+
 static void family(void)
 {
 	breed(4);
@@ -172,6 +183,13 @@ static void show_semaphore(void)
 		STAP_PROBE(shop, never);
 }
 
+static void await_probe(void)
+{
+	while (!shop_sale_semaphore)
+		usleep(1000);
+	puts("probed");
+}
+
 static void wait_for_line(void)
 {
 	puts("ready");
@@ -188,7 +206,7 @@ int main(int argc, char **argv)
 		{ "sales", sales },        { "family", family },   { "visits", visits },
 		{ "many", many },          { "open", open_files }, { "touch", touch_pages },
 		{ "load", load },          { "use", use_library }, { "semaphore", show_semaphore },
-		{ "wait", wait_for_line }, { "rush", sell_a_lot },
+		{ "wait", wait_for_line }, { "rush", sell_a_lot }, { "await", await_probe }, { "children", children },
 	};
 
 	for (int i = 1; i < argc; i++)

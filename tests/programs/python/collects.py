@@ -1,6 +1,7 @@
 """Collects in known places, and prints Python's own account of that."""
 import gc
 import os
+import sysconfig
 import time
 
 own_time = 0
@@ -12,7 +13,7 @@ def note(phase, _):
 
 
 def make_cycles(kept):
-    for i in range(100_000):
+    for i in range(300_000):
         cycle = [None]
         cycle[0] = cycle
         if i % 2:
@@ -37,7 +38,9 @@ def main():
     collect_by_hand()
     gc.disable()
     after = counts()
-    print(sum(after) - sum(before), after[2] - before[2], own_time // 1000, flush=True)
+    every = sum(after) - sum(before)
+    major = every if sysconfig.get_config_var("Py_GIL_DISABLED") else after[2] - before[2]
+    print(every, major, own_time // 1000, flush=True)
 
 
 gc.disable()

@@ -1,5 +1,3 @@
-# frozen_string_literal: true
-
 # Known numbers of calls, and a sleep whose time must go to the method that an exception lands in.
 def fib(number) = number < 2 ? number : fib(number - 1) + fib(number - 2)
 def thrower(depth) = depth.zero? ? raise('out') : thrower(depth - 1)
@@ -13,6 +11,11 @@ rescue RuntimeError
   puts now - start
 end
 
-TracePoint.trace(:call, :return, :line) {} if ARGV[0] == 'trace'
+if ARGV[0] == 'trace'
+  2.times { TracePoint.trace(:call, :return, :line) { nil } }
+  puts 'ready'
+  $stdout.flush
+  $stdin.gets
+end
 fib(18)
 catcher

@@ -1,5 +1,3 @@
-# frozen_string_literal: true
-
 # Collects inside and between requests, and prints Ruby's own account of that.
 def handle_request(kept)
   20_000.times { |i| kept[i * 7 % kept.size] = "object #{i}" }
