@@ -41,7 +41,8 @@ static const char *make_requests(int port)
 
 static void assert_counted(const char *folded, const char *answers, int worker)
 {
-	g_autofree char *own = g_strdup_printf("/%d;.*;Array#each;.*refuse;.*\\[KeyError\\]$", worker);
+	g_autofree char *own =
+		g_strdup_printf("/%d;.*;Array#each;.*refuse;.*\\[KeyError\\]$", worker);
 	g_auto(GStrv) pids = g_strsplit(answers, "\n", 0);
 	int answered = 0;
 
@@ -52,8 +53,9 @@ static void assert_counted(const char *folded, const char *answers, int worker)
 
 START_TEST(workers_are_counted_and_a_bystander_is_untouched)
 {
-	struct child bystander = child_start("ruby -e 'puts; $stdout.flush; gets; "
-					     "begin; raise; rescue; puts; $stdout.flush; end; gets'");
+	struct child bystander =
+		child_start("ruby -e 'puts; $stdout.flush; gets; "
+			    "begin; raise; rescue; puts; $stdout.flush; end; gets'");
 	struct child puma = child_start(
 		"puma -w 2 -t 2:2 -b tcp://127.0.0.1:0 tests/programs/ruby/fibers.ru 2>&1");
 	int port = (int)printed_number(await_line(&puma, "http://127.0.0.1:"), 0);
@@ -61,7 +63,8 @@ START_TEST(workers_are_counted_and_a_bystander_is_untouched)
 
 	child_read_line(&bystander);
 
-	struct recorder recorder = recorder_start("-e usdt:ruby:raise --arg 1:str --pids -p %d", puma.pid);
+	struct recorder recorder =
+		recorder_start("-e usdt:ruby:raise --arg 1:str --pids -p %d", puma.pid);
 	const char *before = make_requests(port);
 
 	/* Only a worker that is forked during the recording is left to answer. */

@@ -89,8 +89,8 @@ END_TEST
 
 START_TEST(every_process_of_a_namespace_is_probed)
 {
-	struct recorded all =
-		record_everything(SALE, "sleep 999 | " PROBED " wait >/dev/null & " SELL_ONCE_PROBED);
+	struct recorded all = record_everything(SALE, "sleep 999 | " PROBED
+						      " wait >/dev/null & " SELL_ONCE_PROBED);
 
 	ck_assert_int_eq(folded_sum(all.folded, "^probed;.*;sell$"), 1000);
 }
@@ -104,7 +104,8 @@ START_TEST(a_process_that_joins_a_cgroup_is_probed)
 
 	run_ok("mkdir %s", group);
 
-	struct recorder recorder = recorder_start("-e usdt:" PROBED ":shop:sale --cgroup %s", group);
+	struct recorder recorder =
+		recorder_start("-e usdt:" PROBED ":shop:sale --cgroup %s", group);
 
 	run_ok("echo $$ >%s/cgroup.procs && exec sh -c '" SELL_ONCE_PROBED "'", group);
 	ck_assert_str_eq(run_ok(PROBED " semaphore").out, "0\n");
@@ -149,7 +150,8 @@ END_TEST
 /* tests/bench/events.c times the stop. */
 START_TEST(every_site_of_a_probe_is_planted)
 {
-	ck_assert_int_eq(folded_sum(record("-e usdt:shop:many -- " PROBED " many").folded, ";many$"), 256);
+	ck_assert_int_eq(
+		folded_sum(record("-e usdt:shop:many -- " PROBED " many").folded, ";many$"), 256);
 }
 END_TEST
 
@@ -187,7 +189,8 @@ START_TEST(a_tracepoint_has_kernel_frames_and_fields)
 		record("-e tracepoint:syscalls:sys_enter_openat --arg 2:str -- " PROBED " open");
 	struct recorded execs = record("-e tracepoint:sched:sched_process_exec --arg 1 -- " PROBED);
 
-	ck_assert_int_eq(folded_sum(opens.folded, ";open_files;.*_\\[k\\];\\[/no/such/file\\]$"), 50);
+	ck_assert_int_eq(folded_sum(opens.folded, ";open_files;.*_\\[k\\];\\[/no/such/file\\]$"),
+			 50);
 	ck_assert_int_eq(folded_sum(execs.folded, ";\\[" PROBED "\\]$"), 1);
 }
 END_TEST
@@ -213,7 +216,8 @@ static const struct {
 	const char *arguments, *message;
 } refusals[] = {
 	{ 1, "-e usdt:shop:sail -- " PROBED, "no probe shop:sail: the nearest are shop:sale" },
-	{ 1, "-e usdt:shop:open..clos -- " PROBED, "no probe shop:clos: the nearest are shop:close" },
+	{ 1, "-e usdt:shop:open..clos -- " PROBED,
+	  "no probe shop:clos: the nearest are shop:close" },
 	{ 1, "-e usdt:unheard:of -- " PROBED, "no probe unheard:of: 'wholestack probes' lists" },
 	{ 1, SALE " --arg 3 -- " PROBED, "shop:sale has 2 arguments, so there is no argument 3" },
 	{ 1, "-e uprobe:probed:sel -- " PROBED, "has no function sel: the nearest are sell" },
@@ -245,7 +249,8 @@ START_TEST(probes_lists_what_readelf_does)
 	child_read_line(&ruby);
 
 	const char *listed =
-		run_ok(WHOLESTACK " probes -p %d | awk '/usdt:ruby:/ { print $2, $1, NF - 2 }'", ruby.pid)
+		run_ok(WHOLESTACK " probes -p %d | awk '/usdt:ruby:/ { print $2, $1, NF - 2 }'",
+		       ruby.pid)
 			.out;
 	const char *read =
 		run_ok("readelf -n $(grep -om1 '/.*libruby.*' /proc/%d/maps) | awk '/Name:/ { n = $2 } "

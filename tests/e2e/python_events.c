@@ -9,7 +9,8 @@ START_TEST(collections_agree_with_get_stats)
 	const char *running = folded_view(&gc, "--value running_time");
 
 	ck_assert_int_eq(folded_sum(counts, ""), printed_number(gc.run.out, 0));
-	ck_assert_int_eq(folded_sum(counts, ";\\[gc\\];\\[major\\];"), printed_number(gc.run.out, 1));
+	ck_assert_int_eq(folded_sum(counts, ";\\[gc\\];\\[major\\];"),
+			 printed_number(gc.run.out, 1));
 	ck_assert_int_eq(folded_sum(counts, ";collect_by_hand;.*\\[major\\]"), 5);
 	ck_assert_int_eq(folded_sum(counts, "\\[gc\\].*\\[gc\\]"), 0);
 	assert_near(folded_sum(running, ";main;"), printed_number(gc.run.out, 2), 0.1);

@@ -10,7 +10,8 @@ START_TEST(every_object_is_counted_once)
 		record("-e alloc -i 1 --lines -- " BARE RUBY_PROGRAM("allocates") " 50", TEST_RUBY);
 	const char *literals = folded_select(made.folded, ";Object#make_literals \\(.*:13\\);");
 
-	ck_assert_int_eq(folded_sum(made.folded, "make_carts \\(.*:9\\);.*\\[new Shop::Cart\\]$"), 800);
+	ck_assert_int_eq(folded_sum(made.folded, "make_carts \\(.*:9\\);.*\\[new Shop::Cart\\]$"),
+			 800);
 	ck_assert_int_eq(folded_sum(made.folded, "\\[new Shop::Item\\]$"), 2400);
 	ck_assert_int_eq(folded_sum(literals, "\\[new Array\\]$"), 200);
 	ck_assert_int_eq(folded_sum(literals, "\\[new Hash\\]$"), 100);
@@ -25,14 +26,15 @@ START_TEST(a_regular_pattern_is_split_fairly)
 	struct recorded made =
 		record("-e alloc -- " BARE RUBY_PROGRAM("allocates") " 3500", TEST_RUBY);
 
-	ck_assert_double_eq_tol(folded_share(folded_select(made.folded, "new Shop::"), "Cart"), 0.25,
-				0.04);
+	ck_assert_double_eq_tol(folded_share(folded_select(made.folded, "new Shop::"), "Cart"),
+				0.25, 0.04);
 }
 END_TEST
 
 static struct recorded record_rdoc(const char *options)
 {
-	struct child rdoc = child_start("%s " RUBY_PROGRAM("rdoc_objects") " rubygems/version.rb", TEST_RUBY);
+	struct child rdoc =
+		child_start("%s " RUBY_PROGRAM("rdoc_objects") " rubygems/version.rb", TEST_RUBY);
 
 	return record_released(options, &rdoc);
 }
@@ -40,8 +42,8 @@ static struct recorded record_rdoc(const char *options)
 START_TEST(rdoc_is_covered_and_the_default_interval_splits_it_alike)
 {
 	static const char *const parts[] = { "\\[new String\\]$", "\\[new Array\\]$",
-					     "\\[new \\(internal\\)\\]$", "RDoc::Parser::",
-					     "Kernel#require" };
+					     "\\[new \\(internal\\)\\]$",
+					     "RDoc::Parser::", "Kernel#require" };
 	struct recorded all = record_rdoc("-e alloc -i 1 --frames lang --focus Object#document");
 	struct recorded some = record_rdoc("-e alloc --frames lang --focus Object#document");
 
@@ -63,7 +65,8 @@ START_TEST(collections_agree_with_gc_stat)
 		g_strdup_printf("gc: %d collections in ", (int)printed_number(gc.run.out, 0));
 
 	ck_assert_int_eq(folded_sum(counts, ""), printed_number(gc.run.out, 0));
-	ck_assert_int_eq(folded_sum(counts, ";\\[gc\\];\\[major\\];"), printed_number(gc.run.out, 1));
+	ck_assert_int_eq(folded_sum(counts, ";\\[gc\\];\\[major\\];"),
+			 printed_number(gc.run.out, 1));
 	ck_assert_int_eq(folded_sum(counts, "between_requests;.*\\[major\\];\\[reason: method"), 3);
 	assert_near(folded_sum(running, ""), printed_number(gc.run.out, 2), 0.1);
 	assert_near(folded_sum(running, "#handle_request;"), printed_number(gc.run.out, 3), 0.1);
@@ -95,22 +98,25 @@ END_TEST
 
 START_TEST(a_ruby_with_no_tracepoint_is_told_what_it_needs)
 {
-	struct child ruby = child_start(BARE "-e 'puts :ready; $stdout.flush; gets; puts'", TEST_RUBY);
+	struct child ruby =
+		child_start(BARE "-e 'puts :ready; $stdout.flush; gets; puts'", TEST_RUBY);
 
-	assert_contains(record_released("-e calls", &ruby).run.err, "TracePoint.trace(:call, :return)");
+	assert_contains(record_released("-e calls", &ruby).run.err,
+			"TracePoint.trace(:call, :return)");
 }
 END_TEST
 
 START_TEST(a_slow_file_is_charged_with_its_require)
 {
 	const char *outer = scratch_path("outer.rb");
-	g_autofree char *arguments = g_strdup_printf(
-		"-e usdt:ruby:require__entry..require__return --arg 1:str -- " BARE
-		"-I$(dirname %s) -e 'require \"outer\"'",
-		TEST_RUBY, outer);
+	g_autofree char *arguments =
+		g_strdup_printf("-e usdt:ruby:require__entry..require__return --arg 1:str -- " BARE
+				"-I$(dirname %s) -e 'require \"outer\"'",
+				TEST_RUBY, outer);
 
 	write_file(outer, "begin; require 'absent'; rescue LoadError; end; require 'slow'");
-	write_file(scratch_path("slow.rb"), "t = Time.now; sleep 0.2; p ((Time.now - t) * 1e6).to_i");
+	write_file(scratch_path("slow.rb"),
+		   "t = Time.now; sleep 0.2; p ((Time.now - t) * 1e6).to_i");
 	if (run("readelf -n %s | grep -q require__entry", ruby_library()).status) {
 		assert_contains(refusal(1, arguments), "built without USDT probes");
 		return;
@@ -121,7 +127,8 @@ START_TEST(a_slow_file_is_charged_with_its_require)
 	const char *whole = folded_view(&loads, "--value whole_time");
 
 	ck_assert_int_ge(slow, printed_number(loads.run.out, 0));
-	ck_assert_int_le(slow + folded_sum(loads.folded, "\\[outer\\]$"), folded_sum(whole, "\\[outer\\]$"));
+	ck_assert_int_le(slow + folded_sum(loads.folded, "\\[outer\\]$"),
+			 folded_sum(whole, "\\[outer\\]$"));
 	assert_share(folded_select(loads.folded, "\\[(outer|slow)\\]$"), "slow", 0.5);
 }
 END_TEST

@@ -206,7 +206,8 @@ int main(int argc, char **argv)
 		{ "sales", sales },        { "family", family },   { "visits", visits },
 		{ "many", many },          { "open", open_files }, { "touch", touch_pages },
 		{ "load", load },          { "use", use_library }, { "semaphore", show_semaphore },
-		{ "wait", wait_for_line }, { "rush", sell_a_lot }, { "await", await_probe }, { "children", children },
+		{ "wait", wait_for_line }, { "rush", sell_a_lot }, { "await", await_probe },
+		{ "children", children },
 	};
 
 	for (int i = 1; i < argc; i++)

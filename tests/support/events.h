@@ -16,11 +16,13 @@ const char *folded_view(const struct recorded *recorded, const char *options);
 int64_t printed_number(const char *text, unsigned n);
 /* Runs record, which must exit with that status, and gives its messages. */
 const char *refusal(int status, const char *arguments);
-/* Gives a child that has said "ready" a line, and records until it exits. run.out is its next line. */
+/* Gives a child that has said "ready" a line, and records until it exits. run.out is its next line.
+ */
 struct recorded record_released(const char *options, struct child *child);
 
 #define assert_near(value, expected, fraction)                                                     \
-	ck_assert_double_eq_tol((double)(value), (double)(expected), (fraction) * (double)(expected))
+	ck_assert_double_eq_tol((double)(value), (double)(expected),                               \
+				(fraction) * (double)(expected))
 
 /*
  * Of a program that runs fib(18), and then a catcher whose thrower recurses five times. The catcher

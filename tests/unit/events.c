@@ -37,18 +37,16 @@ static void add_pauses(struct profile *profile, const char *caller, const char *
 {
 	g_autofree char *length = g_strdup_printf("[pause of %d us or more]", each_us);
 	const struct frame frames[] = {
-		{ FRAME_LANGUAGE, .name = caller },
-		{ FRAME_MARK, .name = "[gc]" },
-		{ FRAME_MARK, .name = kind },
-		{ FRAME_MARK, .name = "[reason: newobj]" },
-		{ FRAME_MARK, .name = "[marking]" },
-		{ FRAME_MARK, FRAME_UNSHOWN, length },
+		{ FRAME_LANGUAGE, .name = caller },  { FRAME_MARK, .name = "[gc]" },
+		{ FRAME_MARK, .name = kind },        { FRAME_MARK, .name = "[reason: newobj]" },
+		{ FRAME_MARK, .name = "[marking]" }, { FRAME_MARK, FRAME_UNSHOWN, length },
 	};
 	uint32_t ids[G_N_ELEMENTS(frames)];
 
 	for (size_t i = 0; i < G_N_ELEMENTS(frames); i++)
 		ids[i] = profile_add_frame(profile, &frames[i]);
-	profile_add_sample(profile, profile_add_thread(profile, &(struct thread){ 1, 1, "app", "app" }),
+	profile_add_sample(profile,
+			   profile_add_thread(profile, &(struct thread){ 1, 1, "app", "app" }),
 			   profile_add_stack(profile, ids, G_N_ELEMENTS(ids)),
 			   (int64_t[]){ (int64_t)count * each_us, count, count });
 }
@@ -77,8 +75,9 @@ START_TEST(the_report_gives_percentiles_and_the_share_inside)
 
 	assert_contains(all, "gc: 100 collections in 100 pauses took 400.0 ms, 10.0% of 4.0 s\n");
 	assert_contains(all, "100     100     1.00     2.00    20.00   120.00  everywhere\n");
-	assert_contains(all, "300.0  75.0%          10      10    20.00    20.00   120.00   120.00  "
-			     "major: newobj\n");
+	assert_contains(all,
+			"300.0  75.0%          10      10    20.00    20.00   120.00   120.00  "
+			"major: newobj\n");
 	assert_contains(all, "  idle\\x1b\n");
 	assert_contains(focused, "100.0 ms (25.0%) fell inside ^handle$");
 	ck_assert(!strstr(focused, "major"));

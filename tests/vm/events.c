@@ -3,7 +3,8 @@
 
 START_TEST(a_probe_follows_forks_and_shows_its_argument)
 {
-	struct recorded family = record("-e usdt:shop:sale --arg 1:str -- " PROBED " children sales");
+	struct recorded family =
+		record("-e usdt:shop:sale --arg 1:str -- " PROBED " children sales");
 
 	ck_assert_int_eq(folded_sum(family.folded, ";sell_in_child;sell;\\[tea\\]$"), 2 * 10);
 	ck_assert_int_eq(folded_sum(family.folded, ";sell_tea;sell;\\[tea\\]$"), 700);
@@ -53,7 +54,8 @@ START_TEST(objects_are_counted)
 		"ruby --disable-gems -e 'class Cart; end; puts :ready; $stdout.flush; gets; "
 		"50.times { Cart.new }; puts; $stdout.flush; exit!(true)'");
 
-	ck_assert_int_eq(folded_sum(record_released("-e alloc -i 1", &ruby).folded, "\\[new Cart\\]$"), 50);
+	ck_assert_int_eq(
+		folded_sum(record_released("-e alloc -i 1", &ruby).folded, "\\[new Cart\\]$"), 50);
 }
 END_TEST
 

@@ -22,5 +22,5 @@ WALKER u64 perl_xs_symbol(struct walk *w, u64 sub)
 	if (!w)
 		return 0;
 	perl_state(w)->statement = (struct perl_statement){ 0 };
-	return perl_load_sub(w, sub) ? perl_frame_symbol(w, 0) : 0;
+	return perl_load_sub(w, sub) ? perl_frame_symbol(w, 0, perl_symbol_key(w, 0)) : 0;
 }
