@@ -88,7 +88,10 @@ START_TEST(memory_is_flat_and_the_periods_add_up)
 	       used, sampled, 100 * (sampled / used - 1), own);
 	fflush(stdout);
 	ck_assert_double_eq_tol(sampled / used, 1, 0.03);
-	ck_assert_int_eq(folded_sum(folded, "\\[(unnamed|unknown)\\]"), 0);
+	/* A name that was forgotten too early would show in a stack that has no other fault. */
+	ck_assert_str_eq(
+		folded_select(folded, "^(?!.*unwind failed).*\\[(unnamed|unknown)\\](?!_\\[k)"),
+		"");
 	ck_assert_double_lt(halves[1].resident_mb, 1.02 * halves[0].resident_mb);
 	ck_assert_double_lt(halves[1].maps_mb, 1.02 * halves[0].maps_mb);
 	ck_assert_double_lt(halves[1].descriptors, 1.1 * halves[0].descriptors);

@@ -246,6 +246,23 @@ void accounts_close(struct accounts *accounts, const struct thread_clock *clock,
 	g_hash_table_remove(accounts->by_id, GSIZE_TO_POINTER(clock->span.id));
 }
 
+static void hold_account(G_GNUC_UNUSED gpointer id, gpointer account, gpointer harvest)
+{
+	for (u32 state = 0; state < THREAD_STATES; state++) {
+		const struct stratum *strata = ((struct account *)account)->strata[state];
+
+		for (u32 i = 0; i < LENGTH_CLASSES; i++)
+			if (strata[i].stack)
+				harvest_hold(harvest, strata[i].stack, strata[i].subject);
+	}
+}
+
+void accounts_hold(struct accounts *accounts)
+{
+	harvest_hold(accounts->options.harvest, NOT_SAMPLED, 0);
+	g_hash_table_foreach(accounts->by_id, hold_account, accounts->options.harvest);
+}
+
 void accounts_take_gvl_events(struct accounts *accounts, struct profile *profile)
 {
 	g_array_append_vals(profile->gvl_counts, accounts->gvl_counts->data,

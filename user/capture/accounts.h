@@ -28,5 +28,7 @@ void accounts_settle(struct accounts *accounts, const struct thread_clock *clock
 /* The same, for the last time. */
 void accounts_close(struct accounts *accounts, const struct thread_clock *clock, u64 now);
 
+/* Keeps the stacks that it may yet charge in the harvest. */
+void accounts_hold(struct accounts *accounts);
 /* Moves the GVL's events, of all that was settled since the last call, to the profile. */
 void accounts_take_gvl_events(struct accounts *accounts, struct profile *profile);

@@ -29,6 +29,15 @@ struct capture {
 	void *state;
 };
 
+/* What a long recording may free, once it has gone unused for a few profiles. */
+enum forgetting {
+	FORGETS_NOTHING,
+	/* Each stack that the event may yet count is counted in every profile, or kept by hold. */
+	FORGETS_STACKS,
+	/* Also, it has no file in its hands between profiles. */
+	FORGETS_STACKS_AND_FILES,
+};
+
 /* Any function but configure may be NULL. */
 struct event_type {
 	/* A name that ends in a colon is a prefix, and parse reads the rest. */
@@ -42,9 +51,7 @@ struct event_type {
 	bool has_clock;
 	/* The default of -i; 0 if it does not take that. */
 	u32 interval;
-	/* It holds no file, and no stack that it does not count in each profile. What goes unused
-	 * in a long recording may then be freed. */
-	bool can_forget;
+	enum forgetting forgets;
 	/* It takes --arg; it takes --live. */
 	bool has_arguments;
 	bool has_live;
@@ -82,6 +89,8 @@ struct event_type {
 	void (*annotate)(struct capture *capture, struct profile *profile);
 	/* After the stop: false if it turned out that the target cannot give this event. */
 	bool (*conclude)(struct capture *capture, GError **error);
+	/* Before the harvest forgets: calls harvest_hold for each stack that it may yet count. */
+	void (*hold)(struct capture *capture);
 	/* Called first when the recording is freed, even if attach failed or never ran. */
 	void (*release)(struct capture *capture);
 	name_leaf_function *name_leaf;

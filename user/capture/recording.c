@@ -224,10 +224,11 @@ static void forget(struct recording *recording, const GPtrArray *idle_files)
 {
 	struct capture *capture = &recording->capture;
 
-	for (guint i = 0; i < idle_files->len; i++) {
+	for (guint i = 0; idle_files && i < idle_files->len; i++) {
 		namer_forget_file(capture->namer, idle_files->pdata[i]);
 		catalog_remove(capture->catalog, idle_files->pdata[i]);
 	}
+	call_hook(recording, capture->event->type->hold);
 	if (kernel_forget_sent(capture->bpf))
 		harvest_forget(capture->harvest);
 	recording->last_forgetting = g_get_monotonic_time();
@@ -252,9 +253,12 @@ struct profile *recording_take_profile(struct recording *recording, bool lines)
 	begin_period(recording);
 	drain(recording);
 
-	bool forgets = event->type->can_forget && !recording->capture.stop_time &&
+	bool forgets = event->type->forgets && !recording->capture.stop_time &&
 		       recording->period_start - recording->last_forgetting >= FORGET_EVERY;
-	g_autoptr(GPtrArray) idle_files = forgets ? withdraw_idle_files(recording) : NULL;
+	g_autoptr(GPtrArray) idle_files =
+		forgets && event->type->forgets == FORGETS_STACKS_AND_FILES
+			? withdraw_idle_files(recording)
+			: NULL;
 
 	call_hook(recording, event->type->settle);
 	namer_fill(recording->capture.namer, profile, lines, &recording->stats.tally);

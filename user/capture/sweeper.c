@@ -249,3 +249,19 @@ void sweeper_forget(struct sweeper *sweeper, const struct span *span)
 
 	g_hash_table_remove(sweeper->found, GSIZE_TO_POINTER(span->id));
 }
+
+static void hold_waits(G_GNUC_UNUSED gpointer id, gpointer waits, gpointer harvest)
+{
+	for (guint i = 0; i < ((GArray *)waits)->len; i++) {
+		const struct swept *swept = &g_array_index((GArray *)waits, struct swept, i);
+
+		harvest_hold(harvest, swept->stack, swept->wait.subject);
+	}
+}
+
+void sweeper_hold(struct sweeper *sweeper)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&sweeper->lock);
+
+	g_hash_table_foreach(sweeper->found, hold_waits, sweeper->capture->harvest);
+}

@@ -30,3 +30,5 @@ struct swept {
 bool sweeper_find(struct sweeper *sweeper, const struct span *span, struct swept *found);
 /* For a thread that has ended. */
 void sweeper_forget(struct sweeper *sweeper, const struct span *span);
+/* Keeps the stacks that it has found in the harvest. */
+void sweeper_hold(struct sweeper *sweeper);

@@ -196,6 +196,7 @@ static void say_what_is_new(struct agent *agent)
 	g_auto(GStrv) warnings = recording_warnings(agent->session.recording);
 	struct recording_stats stats = recording_stats(agent->session.recording);
 
+	print_notes(agent->session.recording);
 	for (char **warning = warnings; *warning; warning++)
 		if (g_hash_table_add(agent->said, g_strdup(*warning)))
 			say("warning: %s", *warning);
@@ -277,5 +278,7 @@ int agent_command(int argc, char **argv, GError **error)
 
 	bool flushed = flush(&agent);
 
+	if (!recording_conclude(agent.session.recording, error))
+		return ERROR_FAILED;
 	return session_finish(&agent.session) ?: flushed ? 0 : ERROR_FAILED;
 }

@@ -106,9 +106,12 @@ static void take_profile(struct top *top)
 {
 	struct profile *newest = recording_take_profile(top->session.recording, top->view.lines);
 
+	/* Each profile has all that is live, so a sum would count it many times. */
+	gint64 kept = top->session.request.event.keeps_live ? 1 : MAX(top->window / REFRESH_US, 1);
+
 	top->elapsed_ns += newest->duration_ns;
 	g_queue_push_tail(&top->recent, newest);
-	while (top->recent.length > MAX(top->window / REFRESH_US, 1))
+	while (top->recent.length > kept)
 		profile_free(g_queue_pop_head(&top->recent));
 	if (top->choices.paused)
 		return;
@@ -250,6 +253,8 @@ int top_command(int argc, char **argv, GError **error)
 	rebuild(&top);
 	run(&top);
 	top_screen_close();
+	if (!recording_conclude(top.session.recording, error))
+		return ERROR_FAILED;
 	take_profile(&top);
 
 	struct recording_stats stats = recording_stats(top.session.recording);

@@ -130,28 +130,43 @@ static void draw_heading(const struct view *view, const struct top_choices *choi
 	put(0, A_BOLD, "%s", text->str);
 }
 
+/* How a task's value is shown. */
+struct measure {
+	const char *title;
+	double scale;
+	int decimals;
+};
+
+static struct measure measure_of(const struct view *view)
+{
+	const struct profile *profile = view->profile;
+	double value_ns = (double)profile_value_ns(profile, view->value_index);
+	double elapsed_ns = (double)MAX(profile->duration_ns, 1);
+
+	if (g_str_has_prefix(view_value_type(view)->name, "live_"))
+		return (struct measure){ "LIVE", 1 };
+	if (!value_ns)
+		return (struct measure){ "PER SECOND", 1e9 / elapsed_ns };
+	return (struct measure){ g_str_equal(profile->event, "cpu") ? "CPU%" : "TIME%",
+				 100 * value_ns / elapsed_ns, 1 };
+}
+
 static void draw_tasks(const struct top_tables *tables, const struct top_choices *choices)
 {
 	const struct view *view = tables->view;
-	const struct profile *profile = view->profile;
 	guint rows = task_rows(tables->tasks->len), cursor = top_cursor_row(tables, choices);
 	guint first = cursor < rows ? 0 : cursor + 1 - rows;
-	/* Time is shown as a share of the elapsed time, and anything else as a rate. */
-	double value_ns = (double)profile_value_ns(profile, view->value_index);
-	double scale = (value_ns ? 100 * value_ns : 1e9) / (double)MAX(profile->duration_ns, 1);
+	struct measure measure = measure_of(view);
 
-	put(1, A_REVERSE, "%8s %10s %7s  %-8s %s", choices->opened ? "TID" : "PID",
-	    !value_ns                            ? "PER SECOND"
-	    : g_str_equal(profile->event, "cpu") ? "CPU%"
-						 : "TIME%",
+	put(1, A_REVERSE, "%8s %10s %7s  %-8s %s", choices->opened ? "TID" : "PID", measure.title,
 	    "SHARE", "RUNTIME", choices->opened ? "THREAD" : "PROCESS");
 	for (guint i = first; i < MIN(first + rows, tables->tasks->len); i++) {
 		const struct top_task *task = &g_array_index(tables->tasks, struct top_task, i);
 
 		put((int)(2 + i - first), i == cursor ? A_BOLD : A_NORMAL,
 		    "%c%7u %10.*f %6.1f%%  %-8s %s", i == cursor ? '>' : ' ', task->id,
-		    value_ns > 0, (double)task->value * scale, view_percent(view, task->value),
-		    task->runtime, task->name);
+		    measure.decimals, (double)task->value * measure.scale,
+		    view_percent(view, task->value), task->runtime, task->name);
 	}
 	if (!tables->tasks->len)
 		put(2, A_NORMAL, view->total ? "Nothing matches the filter." : "No samples.");

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "format/table.h"
+#include "profile/states.h"
 
 #define DEFAULT_CUTOFF 0.0001
 #define CLASS_MARK "[new "
@@ -26,33 +27,43 @@ struct report {
 	enum table table;
 	/* Value indexes: what the rows are ranked by, then others, -1 where the profile lacks one.
 	 */
-	int ranked, calls, objects, bytes, live_objects, live_bytes;
+	int ranked, counted, objects, bytes, live_objects, live_bytes;
 	int64_t total;
 	GPtrArray *rows;
 	char *date;
 };
+
+/* Calls, waits or collections: how often the time was spent. */
+static int find_count(const struct profile *profile)
+{
+	for (unsigned i = 0; i < profile->value_count; i++)
+		if (g_str_equal(profile->value_types[i].unit, "count"))
+			return (int)i;
+	return -1;
+}
 
 static void pick_table(struct report *report)
 {
 	const struct profile *profile = report->view->profile;
 	int time = profile_find_value(profile, "time");
 
-	report->calls = profile_find_value(profile, "calls");
 	report->objects = profile_find_value(profile, "objects");
 	report->bytes = profile_find_value(profile, "bytes");
 	report->live_objects = profile_find_value(profile, "live_objects");
 	report->live_bytes =
 		report->live_objects < 0 ? -1 : profile_find_value(profile, "live_bytes");
-	report->ranked = (int)report->view->value_index;
-	if (report->objects >= 0 && report->bytes >= 0) {
+	report->ranked = report->counted = (int)report->view->value_index;
+	if (report->objects >= 0) {
 		report->table = SITES;
-		report->ranked = report->live_bytes >= 0 ? report->live_bytes : report->bytes;
+		report->counted = report->bytes >= 0 ? report->bytes : report->objects;
+		report->ranked = report->live_bytes >= 0 ? report->live_bytes : report->counted;
 	} else if (time >= 0) {
 		bool waits =
 			g_str_equal(profile->event, "lock") || g_str_equal(profile->event, "gvl");
 
 		report->table = waits ? MONITOR_TIME : CPU_TIME;
 		report->ranked = time;
+		report->counted = find_count(profile);
 	}
 }
 
@@ -68,7 +79,7 @@ static gint heaviest_first(gconstpointer left, gconstpointer right, gpointer ind
 static void pick_rows(struct report *report)
 {
 	const struct view *view = report->view;
-	int also = report->table == SITES ? report->bytes : report->ranked;
+	int also = report->table == SITES ? report->counted : report->ranked;
 	int64_t also_total = 0;
 
 	for (guint i = 0; i < view->rows->len; i++) {
@@ -107,10 +118,10 @@ static void write_threads(const struct report *report)
 	}
 }
 
-static bool is_class(const struct label *label)
+static bool is_mark(const struct label *label, const char *start)
 {
 	return label->frame && label->frame->kind == FRAME_MARK &&
-	       g_str_has_prefix(label->text, CLASS_MARK) && g_str_has_suffix(label->text, "]");
+	       g_str_has_prefix(label->text, start) && g_str_has_suffix(label->text, "]");
 }
 
 static char *bare_name(const struct label *label)
@@ -144,7 +155,7 @@ static void write_trace(const struct report *report, guint rank)
 	for (uint32_t at = row->stack.depth; at-- > 0;) {
 		const struct label *label = view_label(report->view, row->stack.frames[at]);
 
-		if (label->frame && !(report->table == SITES && is_class(label))) {
+		if (label->frame && !(report->table == SITES && is_mark(label, CLASS_MARK))) {
 			write_frame(label, report->out);
 			written++;
 		}
@@ -162,16 +173,16 @@ static const char *const table_names[] = {
 
 static void write_table_head(const struct report *report)
 {
-	bool live = report->live_bytes >= 0;
+	bool live = report->live_bytes >= 0, sized = report->bytes >= 0;
 	int64_t total = report->table == CPU_SAMPLES ? report->total : (report->total + 500) / 1000;
 
 	if (report->table == SITES) {
-		fprintf(report->out, "SITES BEGIN (ordered by %s bytes) %s\n",
-			live ? "live" : "allocated", report->date);
-		fprintf(report->out, "          percent    %s      alloc'ed  stack class\n",
-			live ? "      live    " : "");
-		fprintf(report->out, " rank   self  accum %s    bytes  objs trace name\n",
-			live ? "    bytes objs " : "");
+		fprintf(report->out, "SITES BEGIN (ordered by %s %s) %s\n",
+			live ? "live" : "allocated", sized ? "bytes" : "objects", report->date);
+		fprintf(report->out, "          percent    %s%s stack class\n",
+			live ? "      live    " : "", sized ? "      alloc'ed " : "alloc'ed");
+		fprintf(report->out, " rank   self  accum %s%s objs trace name\n",
+			live ? "    bytes objs " : "", sized ? "    bytes " : "");
 		return;
 	}
 	fprintf(report->out,
@@ -180,30 +191,44 @@ static void write_table_head(const struct report *report)
 		report->date, report->table == MONITOR_TIME ? "monitor" : "method");
 }
 
+/* The last column: the class that was allocated or whose monitor was held, or else the code. */
+static char *subject_of(const struct report *report, const struct stack *stack)
+{
+	const char *mark = report->table == SITES ? CLASS_MARK : MONITOR_MARK;
+	const struct label *label = NULL;
+
+	for (uint32_t at = stack->depth; at-- > 0;) {
+		label = view_label(report->view, stack->frames[at]);
+		if (is_mark(label, mark))
+			return g_strndup(label->text + strlen(mark),
+					 strlen(label->text) - strlen(mark) - 1);
+		/* Of a wait or a collection, the leaf says only that it is one. */
+		if (report->table == CPU_SAMPLES || !is_mark(label, "["))
+			break;
+	}
+	return report->table == SITES ? g_strdup("<unknown>") : bare_name(label);
+}
+
 static void write_row(const struct report *report, guint rank, int64_t accumulated)
 {
 	const struct view_row *row = report->rows->pdata[rank];
-	const struct label *leaf =
-		view_label(report->view, row->stack.frames[row->stack.depth - 1]);
 	const int64_t *values = row->values;
 	double percent = report->total ? 100 / (double)report->total : 0;
-	int counted = report->table == CPU_SAMPLES ? report->ranked : report->calls;
-	g_autofree char *name = bare_name(leaf);
+	g_autofree char *subject = subject_of(report, &row->stack);
 
 	fprintf(report->out, "%*u %5.2f%% %5.2f%%", report->table == SITES ? 5 : 4, rank + 1,
 		(double)values[report->ranked] * percent, (double)accumulated * percent);
-	if (report->table != SITES) {
-		fprintf(report->out, " %7" PRId64 " %5u %s\n", counted < 0 ? 0 : values[counted],
-			FIRST_TRACE + rank, name);
-		return;
-	}
-	if (report->live_bytes >= 0)
+	if (report->table == SITES && report->live_bytes >= 0)
 		fprintf(report->out, " %9" PRId64 " %4" PRId64, values[report->live_bytes],
 			values[report->live_objects]);
-	name[MAX(strlen(name), 1) - 1] = '\0';
-	fprintf(report->out, " %9" PRId64 " %5" PRId64 " %5u %s\n", values[report->bytes],
-		values[report->objects], FIRST_TRACE + rank,
-		is_class(leaf) ? name + strlen(CLASS_MARK) : "<unknown>");
+	if (report->table == SITES && report->bytes >= 0)
+		fprintf(report->out, " %9" PRId64, values[report->bytes]);
+	if (report->table == SITES)
+		fprintf(report->out, " %5" PRId64, values[report->objects]);
+	else
+		fprintf(report->out, " %7" PRId64,
+			report->counted < 0 ? 0 : values[report->counted]);
+	fprintf(report->out, " %5u %s\n", FIRST_TRACE + rank, subject);
 }
 
 static bool write_hprof(const struct view *view, FILE *out, G_GNUC_UNUSED GError **error)

@@ -1,5 +1,7 @@
 #include "profile/select.h"
 
+#include "profile/timeline.h"
+
 /* The maps hold ids in the copy plus one, 0 for what was not met yet, or this. */
 #define LEFT_OUT UINT32_MAX
 
@@ -50,6 +52,24 @@ static uint32_t copy_stack(struct copier *copier, const struct stack *stack)
 	return profile_add_stack(copier->into, (uint32_t *)ids->data, ids->len);
 }
 
+static void copy_timeline(struct copier *copier)
+{
+	const struct profile *from = copier->from;
+
+	for (guint i = 0; i < from->slices->len; i++) {
+		struct slice slice = g_array_index(from->slices, struct slice, i);
+		uint32_t thread = copier->threads[slice.thread];
+
+		if (!thread || thread == LEFT_OUT)
+			continue;
+		slice.thread = thread - 1;
+		slice.stack = copy_stack(copier, profile_stack(from, slice.stack));
+		profile_add_slice(copier->into, &slice);
+	}
+	g_array_append_vals(copier->into->gvl_counts, from->gvl_counts->data,
+			    from->gvl_counts->len);
+}
+
 struct profile *profile_select(const struct profile *from, const struct selection *selection)
 {
 	struct profile *into = profile_new(from->event, from->value_types, from->value_count);
@@ -72,6 +92,8 @@ struct profile *profile_select(const struct profile *from, const struct selectio
 					   copy_stack(&copier, profile_stack(from, sample->stack)),
 					   sample->values);
 	}
+	if (!selection->frames && !selection->count)
+		copy_timeline(&copier);
 	return into;
 }
 

@@ -7,6 +7,9 @@
 #include "native/symbols.h"
 #include "stack/short_path.h"
 
+/* Modules and BPF programs come and go in a long recording. */
+#define KERNEL_SYMBOLS_LIFE (5 * G_TIME_SPAN_MINUTE)
+
 struct file_names {
 	struct symbols *symbols;
 	struct source_lines *lines;
@@ -17,6 +20,7 @@ struct frame_names {
 	struct catalog *catalog;
 	struct harvest *harvest;
 	struct kernel_symbols *kernel;
+	gint64 kernel_read_at;
 	GHashTable *files;           /* struct code_file to struct file_names */
 	GHashTable *library_folders; /* struct runtime to GRegex */
 
@@ -82,6 +86,10 @@ void frame_names_use_profile(struct frame_names *names, struct profile *profile,
 {
 	names->profile = profile;
 	names->lines = lines;
+	if (g_get_monotonic_time() - names->kernel_read_at > KERNEL_SYMBOLS_LIFE) {
+		g_clear_pointer(&names->kernel, kernel_symbols_free);
+		names->kernel_read_at = g_get_monotonic_time();
+	}
 	g_hash_table_remove_all(names->named);
 }
 

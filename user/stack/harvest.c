@@ -190,6 +190,16 @@ GArray *harvest_take_counts(struct harvest *harvest)
 	return taken;
 }
 
+void harvest_hold(struct harvest *harvest, u64 stack_id, u64 symbol_id)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&harvest->lock);
+	const struct raw_stack *stack = use(harvest, harvest->stacks, &stack_id);
+
+	use(harvest, harvest->symbols, &symbol_id);
+	for (u32 i = 0; stack && i < raw_stack_depth(stack); i++)
+		use(harvest, harvest->symbols, &raw_stack_frames(stack)[i].id);
+}
+
 static gboolean is_stale(G_GNUC_UNUSED gpointer id, gpointer kept, gpointer harvest)
 {
 	return ((struct kept *)kept)->generation + GENERATIONS_KEPT <

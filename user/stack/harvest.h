@@ -39,6 +39,8 @@ const struct raw_symbol *harvest_find_symbol(struct harvest *harvest, u64 id);
 struct harvested harvest_resolve(struct harvest *harvest, const struct count_key *key);
 /* Removes the counts whose stacks have arrived, and gives them as struct harvested. */
 GArray *harvest_take_counts(struct harvest *harvest);
+/* Keeps a stack, its names and one more symbol for another generation, if it has them. */
+void harvest_hold(struct harvest *harvest, u64 stack_id, u64 symbol_id);
 /*
  * Ends a generation, and frees what was neither added nor looked up in the last three. The kernel
  * must have been told, at the end of each, to send everything again.

@@ -31,6 +31,7 @@ const struct event_type alloc_event = {
 	.name = "alloc",
 	.values = { { "objects", "count" } },
 	.interval = DEFAULT_INTERVAL,
+	.forgets = FORGETS_STACKS,
 	.when_empty = "the target made too few objects: record for longer, or lower -i",
 	.configure = configure,
 	.attach = attach,

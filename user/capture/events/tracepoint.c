@@ -118,6 +118,7 @@ const struct event_type tracepoint_event = {
 	.values = { { "hits", "count" } },
 	.interval = 1,
 	.has_arguments = true,
+	.forgets = FORGETS_STACKS_AND_FILES,
 	.when_empty = "the tracepoint never fired while a thread of the target was running",
 	.parse = parse,
 	.configure = configure,

@@ -118,6 +118,7 @@ const struct event_type uprobe_event = {
 	.values = { { "hits", "count" } },
 	.interval = 1,
 	.has_arguments = true,
+	.forgets = FORGETS_STACKS,
 	.when_empty =
 		"the probe never fired: the function was not called, or was inlined where it was",
 	.parse = parse,

@@ -164,6 +164,7 @@ const struct event_type usdt_event = {
 	.values = { { "hits", "count" } },
 	.interval = 1,
 	.has_arguments = true,
+	.forgets = FORGETS_STACKS,
 	.when_empty = "the probe never fired: the target did not run the code that holds it",
 	.parse = parse,
 	.configure = configure,

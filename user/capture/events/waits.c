@@ -188,6 +188,20 @@ static void annotate(struct capture *capture, struct profile *profile)
 		raw_timeline_take(waits->timeline, profile);
 }
 
+static void hold(struct capture *capture)
+{
+	struct waits *waits = capture->state;
+	g_autoptr(GArray) clocks = read_clocks(capture);
+
+	for (guint i = 0; i < clocks->len; i++) {
+		const struct span *span = &g_array_index(clocks, struct thread_clock, i).span;
+
+		harvest_hold(capture->harvest, span->stack, span->subject);
+	}
+	accounts_hold(waits->accounts);
+	sweeper_hold(waits->sweeper);
+}
+
 static void release(struct capture *capture)
 {
 	g_autofree struct waits *waits = capture->state;
@@ -203,7 +217,7 @@ static void release(struct capture *capture)
 	.has_clock = true, .with_timeline = &(event), .configure = configure,                      \
 	.attach_file = compile_file, .attach = attach, .start = start, .on_record = on_record,     \
 	.stop = stop, .settle = settle, .annotate = annotate, .release = release,                  \
-	.name_leaf = name_wait
+	.name_leaf = name_wait, .hold = hold, .forgets = FORGETS_STACKS
 
 #define TIME_VALUES .values = { { "time", "microseconds" }, { "waits", "count" } }
 
