@@ -158,15 +158,24 @@ START_TEST(a_deleted_program_is_let_go_and_idle_code_keeps_its_names)
 			    scratch_path("work.rb"), scratch_path("fleeting"));
 
 	child_read_line(&agent);
+
+	/* Beside it, an event that counts a stack long after it was taken. */
+	struct child waiter = child_start(AGENT "-e wall --period 500ms --dir %s -- %s -e "
+						"'def nap = $stdin.gets; nap; sleep 0.1'",
+					  scratch_path("waits"), TEST_RUBY);
+
 	ck_assert_int_eq(count_open(agent.pid, "fleeting"), 1);
 	while (count_open(agent.pid, "fleeting"))
 		await_periods(1);
 	ck_assert_int_eq(child_finish(&agent, 0), 0);
+	ck_assert_int_eq(child_finish(&waiter, 0), 0);
 
+	const char *waits = run_ok(WHOLESTACK " report %s --since 5s", scratch_path("waits")).out;
 	const char *all = run_ok(WHOLESTACK " report %s", FOLDER).out;
 	const char *late = run_ok(WHOLESTACK " report %s --since 10s", FOLDER).out;
 
 	ck_assert_int_gt(folded_sum(all, "^fleeting;.*;parse$"), 0);
+	ck_assert_int_gt(folded_sum(waits, "Object#nap;"), 0);
 	ck_assert_int_gt(folded_sum(late, "block in Object#spin"), 0);
 	ck_assert_int_eq(folded_sum(all, "\\[(unnamed|unknown)\\]"), 0);
 }
