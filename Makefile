@@ -135,6 +135,21 @@ $(PROGRAMS): $(BUILD)/%: %.c
 	@mkdir -p $(@D)
 	$(CC) $(PROGRAM_FLAGS) -MMD -MP $< -o $@
 
+JDK := /usr/lib/jvm/java-17-openjdk-amd64
+JAVAC := $(JDK)/bin/javac -encoding UTF-8 -Xlint -Werror
+JNI_FLAGS := -isystem $(JDK)/include -isystem $(JDK)/include/linux
+JAVA_PROGRAMS := $(addprefix $(BUILD)/tests/programs/java/,Harness.class libnatives.so)
+
+$(BUILD)/tests/programs/java/Harness.class: $(wildcard tests/programs/java/*.java)
+	$(JAVAC) --release 11 -d $(@D) $^
+
+$(BUILD)/tests/programs/java/lib%.so: tests/programs/java/%.c
+	@mkdir -p $(@D)
+	$(CC) $(PROGRAM_FLAGS) $(JNI_FLAGS) -shared -fPIC $< -o $@
+
+$(BUILD)/tidy/tests/programs/java/%.ok: TEST_FLAGS += $(JNI_FLAGS)
+
+test-programs: $(JAVA_PROGRAMS)
 test-programs: $(BUILD)/wholestack $(CHECK_PROGRAMS) $(PROGRAMS)
 
 test: ## Install missing packages, then run the unit and end-to-end tests (needs root)
@@ -195,6 +210,7 @@ lint: ## Check the format and run the linters
 	mypy --strict --cache-dir $(BUILD)/mypy scripts
 	test -z "$$(scripts/toolchain.sh gofmt -l tests)"
 	scripts/toolchain.sh go vet -C tests/full/otlp .
+	$(JAVAC) -d $(BUILD)/lint-classes $(shell find tests -name '*.java')
 	NODE_PATH=/usr/share/nodejs eslint --format unix user/format/page
 	tsc --project user/format/page
 	@$(SUBMAKE) tidy

@@ -18,13 +18,6 @@ static ALWAYS_INLINE bool in_call_stub(struct walk *w)
 	return code_begins(hotspot_code_at(w, pc), 0x48bb, 2);
 }
 
-static ALWAYS_INLINE int frame_progress(struct walk *w)
-{
-	if (in_call_stub(w))
-		return NO_FRAME;
-	return hotspot_frame_progress(w, hotspot_blob_get(w, hotspot_at(w)->osr_entry));
-}
-
 static ALWAYS_INLINE void return_from_sized_frame(struct walk *w, u64 words)
 {
 	struct hotspot_state *state = hotspot_state(w);
@@ -74,6 +67,15 @@ static ALWAYS_INLINE u64 original_pc(struct walk *w)
 					     (s32)hotspot_blob_get(w, at->original_pc));
 }
 
+static ALWAYS_INLINE u32 find_scope(struct walk *w, u64 pc)
+{
+	u64 desc = hotspot_in_prologue(w, pc - 1) ? 0 : hotspot_find_desc(w, pc);
+
+	if (desc && w->stack.registers.interrupted)
+		desc = hotspot_choose_desc(w, desc);
+	return desc ? hotspot_get(w, desc, hotspot_at(w)->desc_scope) : 0;
+}
+
 WALKER int hotspot_locate_built(struct walk *w, u64 words)
 {
 	if (!w)
@@ -86,7 +88,7 @@ WALKER int hotspot_locate_built(struct walk *w, u64 words)
 		return 0;
 	words += hotspot_pushed_words(w, pc);
 	state->frame = HOTSPOT_COMPILED;
-	state->scope = hotspot_in_prologue(w, pc - 1) ? 0 : hotspot_find_scope(w, pc);
+	state->scope = find_scope(w, pc);
 	return_from_sized_frame(w, words);
 	if (w->fault || w->stack.registers.interrupted || pc != w->stack.registers.pc ||
 	    words >> (64 - FRAME_WORDS_SHIFT))
@@ -108,8 +110,10 @@ WALKER int hotspot_locate_compiled(struct walk *w)
 
 	state->compile_id = hotspot_blob_get(w, hotspot_at(w)->compile_id);
 	state->scope = 0;
-	if (words && w->stack.registers.interrupted)
-		progress = frame_progress(w);
+	if (w->stack.registers.interrupted && in_call_stub(w))
+		return hotspot_return_by(w, hotspot_register(w, REGISTER_SP));
+	if (w->stack.registers.interrupted && words)
+		progress = hotspot_frame_progress(w, hotspot_blob_get(w, hotspot_at(w)->osr_entry));
 	if (progress == FRAME_BUILT)
 		return hotspot_locate_built(w, words);
 	state->frame = HOTSPOT_COMPILED;

@@ -155,7 +155,10 @@ WALKER int hotspot_leave_continuation_stub(struct walk *w)
 	if (state->yielding)
 		return true;
 
-	u64 continuation = hotspot_stack_word(w, state->entry + ENTRY_CONTINUATION);
+	/* Some builds have one word more before it. This is then the parent entry, which is null.
+	 */
+	u64 continuation = hotspot_stack_word(w, state->entry + ENTRY_CONTINUATION)
+				   ?: hotspot_stack_word(w, state->entry + ENTRY_CONTINUATION + 8);
 
 	return hotspot_leap_to_chunk(
 		w, hotspot_object_field(w, continuation, symbols->continuation_tail));

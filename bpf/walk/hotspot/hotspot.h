@@ -112,10 +112,13 @@ u64 hotspot_stub_symbol(struct walk *w, u64 address);
 
 /* scopes.c */
 
-/* The innermost scope of the state's nmethod at the first recorded place from pc on, or 0. */
-u32 hotspot_find_scope(struct walk *w, u64 pc);
+/* The first PcDesc of the state's nmethod from pc on, or 0. */
+u64 hotspot_find_desc(struct walk *w, u64 pc);
 /* Sets the state's method and bci from its scope. Gives the scope that it is inlined in, or 0. */
 u32 hotspot_read_scope(struct walk *w);
+
+/* flow_x86_64.c: the PcDesc that best describes an interrupted pc, given the next one; or 0. */
+u64 hotspot_choose_desc(struct walk *w, u64 next);
 
 /* methods.c */
 

@@ -25,7 +25,7 @@ static ALWAYS_INLINE int halve(struct walk *w)
 
 DEFINE_LOOP(search_descs, halve)
 
-WALKER u32 hotspot_find_scope(struct walk *w, u64 pc)
+WALKER u64 hotspot_find_desc(struct walk *w, u64 pc)
 {
 	if (!w)
 		return 0;
@@ -44,7 +44,7 @@ WALKER u32 hotspot_find_scope(struct walk *w, u64 pc)
 	search_descs(w, MAX_HALVINGS);
 	if (state->low != state->high || state->low == count)
 		return 0;
-	return hotspot_get(w, state->cursor + state->low * desc_bytes, at->desc_scope);
+	return state->cursor + state->low * desc_bytes;
 }
 
 WALKER u32 hotspot_read_scope(struct walk *w)

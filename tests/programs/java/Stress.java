@@ -1,14 +1,12 @@
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
-import java.lang.management.ManagementFactory;
 import java.security.MessageDigest;
 import java.util.function.LongUnaryOperator;
 
 /**
  * Spends its time entering and leaving frames, in every way that the JVM has. Each method is named
  * for its one caller: aB is called only by a. So any stack with a frame too many or too few shows.
- * The argument is seconds of CPU time.
  */
 final class Stress {
     private static final byte[] FROM = new byte[300];
@@ -132,20 +130,17 @@ final class Stress {
     }
 
     public static void main(String[] arguments) throws Throwable {
-        var clock = ManagementFactory.getThreadMXBean();
         MethodType type = MethodType.methodType(long.class, long.class);
         long sum = 0;
 
         handle = MethodHandles.lookup().findStatic(Stress.class, "aHA", type);
         digest = MessageDigest.getInstance("SHA-256");
-
-        long end = clock.getCurrentThreadCpuTime() + (long) (Double.parseDouble(arguments[0]) * 1e9);
-
-        while (clock.getCurrentThreadCpuTime() < end) {
-            for (int turn = 0; turn < 5000; turn++) {
+        for (long end = Harness.ready(arguments[0]); Harness.cpuTime() < end; ) {
+            for (int turn = 0; turn < 1000; turn++) {
                 sum += a(turn);
             }
         }
         kept = sum;
+        Harness.done();
     }
 }

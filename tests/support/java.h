@@ -1,0 +1,31 @@
+/* Records the programs in tests/programs/java. */
+#pragma once
+
+#include "support/recorded.h"
+
+/* The first is the default. */
+extern const char *const java_modes[3];
+
+/* The major version. It may be asked for outside a test. */
+int java_version(const char *java);
+/* A command line up to the name of the class. */
+const char *java_command(const char *java, const char *flags);
+
+/*
+ * Starts the class, with its arguments, and attaches once it is running. What it prints from then
+ * on is run.out.
+ */
+struct recorded record_java(const char *options, const char *command, const char *program);
+
+/*
+ * Of a recording with --lines. The callers of Harness.here, less what the pattern matches at their
+ * root, must be exactly the traces that the program printed.
+ */
+void assert_java_places(const struct recorded *recorded, const char *root);
+/* A virtual thread's frames, on a JVM from 21 on that has its symbol table. */
+void assert_virtual_places(const char *java, const char *flags);
+
+/* Records the JVM's own javac at work on the sources of java.net.http. */
+struct recorded record_javac(const char *options);
+/* The stacks of javac's Java threads, in a recording with --threads. */
+const char *java_threads(const struct recorded *recorded);
