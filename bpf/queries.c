@@ -42,6 +42,7 @@ int snapshot_threads(struct bpf_iter__task *context)
 	if (!process || (settings.target == TARGET_CGROUP && !in_target_cgroup((u64)address)))
 		return 0;
 	describe_thread(address, &snapshot->thread);
+	snapshot->own_tid = own_id((u64)address);
 	snapshot->epoch = process->epoch;
 	snapshot->switches = switches_of(task);
 	snapshot->state = task->on_cpu ? STATE_RUNNING : state_off_cpu(task);

@@ -25,6 +25,14 @@ WALKER u32 visible_id(u64 task)
 	return BPF_CORE_READ(id, nr);
 }
 
+WALKER u32 own_id(u64 task)
+{
+	struct pid *pid = BPF_CORE_READ((struct task_struct *)task, thread_pid);
+	struct upid *id = id_at_level(pid, BPF_CORE_READ(pid, level));
+
+	return BPF_CORE_READ(id, nr);
+}
+
 WALKER int in_target_cgroup(u64 task)
 {
 	struct cgroup *cgroup = BPF_CORE_READ((struct task_struct *)task, cgroups, dfl_cgrp);

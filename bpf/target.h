@@ -5,6 +5,8 @@
 
 /* The task's id in the profiler's PID namespace; 0 if it is outside that, or a CPU's idle task. */
 u32 visible_id(u64 task);
+/* The id that the task knows itself by. */
+u32 own_id(u64 task);
 int in_target_cgroup(u64 task);
 /* Starts tracking the process that this task leads. True if it was not tracked before. */
 int track_process(u64 leader, u64 runtime_address, u32 awaits_exec);

@@ -115,6 +115,8 @@ struct thread_snapshot {
 	u64 epoch;
 	u64 switches;
 	s64 system_call;
+	/* Its id in its own PID namespace. */
+	u64 own_tid;
 	/* An enum thread_state, as far as the kernel knows. */
 	u32 state;
 	/* A user stack exists, and is 64-bit. If not, this is how its walk ends. */

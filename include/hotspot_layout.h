@@ -74,6 +74,23 @@ struct hotspot_private {
 	u64 chunk_argument_words, chunk_bottom;
 };
 
+/* For waits. A JVM that lacks some of it is walked all the same. */
+struct hotspot_monitors {
+	/* JavaThread */
+	union hotspot_field pending, state, stack_base, stack_bytes, owner_id, lock_stack;
+	/* LockStack */
+	union hotspot_field lock_stack_top, lock_stack_base;
+	/* ObjectMonitor */
+	union hotspot_field object, owner, stack_locker;
+	/* Link-time addresses of the variables that say how an object's header holds its class. */
+	u64 class_base, class_shift, compressed_classes, compact_headers;
+};
+
+enum {
+	FIRST_WITH_MONITOR_HANDLES = 16,
+	FIRST_WITH_COMPACT_HEADERS = 24,
+};
+
 struct hotspot_layout {
 	/* The rest is read from the first live process. Until then this is 0. */
 	u32 major_version;
@@ -84,6 +101,7 @@ struct hotspot_layout {
 	struct hotspot_fields at;
 	struct hotspot_globals globals;
 	struct hotspot_private symbols;
+	struct hotspot_monitors monitors;
 };
 
 _Static_assert(sizeof(struct hotspot_layout) <= LAYOUT_BYTES, "the layout must fit");

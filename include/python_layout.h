@@ -42,6 +42,10 @@ struct python_offsets {
 	u32 string_state;
 	/* Where the characters of an ASCII string begin. */
 	u32 string_ascii_data;
+
+	/* Of the GIL's last_holder. From 3.12 each interpreter has room for a GIL. */
+	u32 runtime_gil_holder;
+	u32 interpreter_gil_holder;
 };
 
 enum python_frames {

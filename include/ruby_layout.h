@@ -55,17 +55,6 @@ enum ruby_class_names {
 	X(vm_ractors, RUBY_ANY, "rb_vm_struct", "ractor.set")                                      \
 	X(ractor_threads, RUBY_ANY, "rb_ractor_struct", "threads.set")                             \
 	X(ractor_running_ec, RUBY_ANY, "rb_ractor_struct", "threads.running_ec")                   \
-	X(thread_queue_node, RUBY_ANY, "rb_thread_struct",                                         \
-	  "sched.node.readyq|native_thread_data.node")                                             \
-	X(thread_unblock, RUBY_ANY, "rb_thread_struct", "unblock.func")                            \
-	X(thread_blocking_region, RUBY_ANY, "rb_thread_struct", "blocking_region_buffer")          \
-	X(thread_mutex, RUBY_ANY, "rb_thread_struct", "locking_mutex")                             \
-	X(native_id, RUBY_SINCE_3_3, "rb_native_thread", "thread_id")                              \
-	X(ractor_node, RUBY_SINCE_3_3, "rb_ractor_struct", "vmlr_node")                            \
-	X(ractor_gvl, RUBY_ANY, "rb_ractor_struct", "threads.sched|threads.gvl")                   \
-	X(ractor_gvl_owner, RUBY_ANY, "rb_ractor_struct",                                          \
-	  "threads.sched.running|threads.gvl.owner")                                               \
-	X(ractor_gvl_queue, RUBY_SINCE_3_3, "rb_ractor_struct", "threads.sched.readyq")            \
 	X(vm_main_thread, RUBY_ANY, "rb_vm_struct", "ractor.main_thread")                          \
 	X(vm_lock_owner, RUBY_ANY, "rb_vm_struct", "ractor.sync.lock_owner")                       \
 	X(class_extension, RUBY_NAMES_IN_TABLE, "RClass", "ptr")                                   \
@@ -78,7 +67,18 @@ enum ruby_class_names {
 	X(shape_parent, RUBY_NAMES_IN_SHAPES, "rb_shape", "parent_id")                             \
 	X(class_path, RUBY_NAMES_IN_FIELDS, "RClass_and_rb_classext_t", "classext.classpath")      \
 	X(class_attached, RUBY_NAMES_IN_FIELDS, "RClass_and_rb_classext_t",                        \
-	  "classext.as.singleton_class.attached_object")
+	  "classext.as.singleton_class.attached_object")                                           \
+	X(thread_queue_node, RUBY_ANY, "rb_thread_struct",                                         \
+	  "sched.node.readyq|native_thread_data.node")                                             \
+	X(thread_unblock, RUBY_ANY, "rb_thread_struct", "unblock.func")                            \
+	X(thread_blocking_region, RUBY_ANY, "rb_thread_struct", "blocking_region_buffer")          \
+	X(thread_mutex, RUBY_ANY, "rb_thread_struct", "locking_mutex")                             \
+	X(ractor_gvl, RUBY_ANY, "rb_ractor_struct", "threads.sched|threads.gvl")                   \
+	X(ractor_gvl_owner, RUBY_ANY, "rb_ractor_struct",                                          \
+	  "threads.sched.running|threads.gvl.owner")                                               \
+	X(ractor_gvl_queue, RUBY_SINCE_3_3, "rb_ractor_struct", "threads.sched.readyq")            \
+	X(native_id, RUBY_SINCE_3_3, "rb_native_thread", "thread_id")                              \
+	X(ractor_node, RUBY_SINCE_3_3, "rb_ractor_struct", "vmlr_node")
 
 struct ruby_offsets {
 #define X(field, versions, type, member) u32 field;

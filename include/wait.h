@@ -47,15 +47,17 @@ enum wait_flag {
 struct wait {
 	/* The word that the thread's system call waits on, or 0. */
 	u64 futex;
-	/* The runtime's own ids for this thread, and for the one that holds what it waits for. */
+	/* The runtime's own id for this thread. */
 	u64 thread;
+	/* That of the thread that holds what it waits for, or something for the runtime's `holds`.
+	 */
 	u64 holder;
-	/* 0, or the end of this thread's stack: a JVM may name a holder by an address in there. */
-	u64 stack_end;
 	/* If this differs between two looks, the thread has held the GVL between them. */
 	u64 place;
 	/* 0, or a symbol whose first part is the class of the monitor. */
 	u64 subject;
+	/* 0, or the holder of a pthread mutex, as the process's own PID namespace knows it. */
+	u32 holder_tid;
 	u8 state;
 	u8 phase;
 	u8 flags;

@@ -49,6 +49,10 @@ def header_places() -> dict[str, str]:
             "code_name": "PyCodeObject, co_qualname",
             "code_instructions": "PyCodeObject, co_code_adaptive",
         }
+    if VERSION >= (3, 12):
+        members["interpreter_gil_holder"] = "PyInterpreterState, _gil.last_holder"
+    else:
+        members["runtime_gil_holder"] = "_PyRuntimeState, ceval.gil.last_holder"
     places = {field: f"offsetof({member})" for field, member in members.items()}
     return places | {"string_ascii_data": "sizeof(PyASCIIObject)"}
 
@@ -79,6 +83,7 @@ def described_places() -> dict[str, str]:
         "string_length": "unicode_object.length",
         "string_state": "unicode_object.state",
         "string_ascii_data": "unicode_object.asciiobject_size",
+        "interpreter_gil_holder": "interpreter_state.gil_runtime_state_holder",
     }
     if VERSION >= (3, 14):
         members["frame_copy"] = "interpreter_frame.tlbc_index"

@@ -11,12 +11,12 @@ enum {
 	MAX_TID = 1 << 22,
 };
 
-/* Condition variables and semaphores wait with the same call as pthread_mutex_timedlock. */
-static inline bool is_held_mutex(struct walk *w, u64 address)
+/* 0 unless a pthread mutex is there, and is held. */
+static inline u32 mutex_owner(struct walk *w, u64 address)
 {
 	u64 words = read_u64(w, address + MUTEX_OWNER);
 
-	return (u32)words - 1 < MAX_TID && (u32)(words >> 32) - 1 < MAX_TID;
+	return (u32)words < MAX_TID && (u32)(words >> 32) - 1 < MAX_TID ? words : 0;
 }
 
 static inline void inspect_futex(struct walk *w)
@@ -32,8 +32,9 @@ static inline void inspect_futex(struct walk *w)
 		locks = (value == LOCK_CONTENDED && address % 8 == 0) || value & FUTEX_WAITERS;
 		break;
 	case FUTEX_WAIT_BITSET:
+		/* Condition variables and semaphores make the same call as a timed lock. */
 		locks = (value == LOCK_CONTENDED || value & FUTEX_WAITERS) &&
-			is_held_mutex(w, address);
+			mutex_owner(w, address);
 		break;
 	case FUTEX_LOCK_PI:
 	case FUTEX_LOCK_PI2:
@@ -43,8 +44,10 @@ static inline void inspect_futex(struct walk *w)
 		return;
 	}
 	w->wait.futex = address;
-	if (locks && is_blocked(w->wait.state))
-		w->wait.state = STATE_LOCK;
+	if (!locks || !is_blocked(w->wait.state))
+		return;
+	w->wait.state = STATE_LOCK;
+	w->wait.holder_tid = ENV_IN_KERNEL ? 0 : mutex_owner(w, address);
 }
 
 WALKER int inspect_wait(struct walk *w, u32 state, s64 call, u32 flags)
@@ -59,6 +62,10 @@ WALKER int inspect_wait(struct walk *w, u32 state, s64 call, u32 flags)
 	switch (w->runtime.kind) {
 	case RUNTIME_RUBY:
 		return ruby_inspect_wait(w);
+	case RUNTIME_PYTHON:
+		return python_inspect_wait(w);
+	case RUNTIME_HOTSPOT:
+		return hotspot_inspect_wait(w);
 	default:
 		return 0;
 	}

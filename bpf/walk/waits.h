@@ -11,6 +11,8 @@
 int inspect_wait(struct walk *w, u32 state, s64 call, u32 flags);
 
 /* Each corrects w->wait, and adds what only its runtime knows. */
+int python_inspect_wait(struct walk *w);
+int hotspot_inspect_wait(struct walk *w);
 int ruby_inspect_wait(struct walk *w);
 /* The same for an rb_thread_t, whether or not a native thread runs it. */
 int ruby_inspect_thread(struct walk *w, u64 thread);

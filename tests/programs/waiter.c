@@ -1,10 +1,11 @@
 /*
  * Waits in known ways. `stuck`: a thread in each state, until stdin ends. `mix`: thousands of tiny
- * waits around a few long ones. `lock`: waits for mutexes, and for things that are none. The last
- * two print the microseconds that they spent in each function.
+ * waits around a few long ones. `lock`: waits for mutexes, and for things that are none. `rally
+ * TURNS STEPS`: see there. The last three print the microseconds that they spent in each function.
  */
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -166,6 +167,31 @@ static void lock(void)
 	}
 }
 
+/* Two processes hand a byte back and forth, with that many steps of work for each turn. */
+static void rally(long turns, long steps)
+{
+	int there[2], back[2];
+	char byte = 0;
+
+	if (pipe(there) || pipe(back))
+		abort();
+
+	bool serves = fork();
+	long start = now();
+
+	for (long turn = 0; turn < turns; turn++) {
+		if (!serves && read(there[0], &byte, 1) != 1)
+			abort();
+		for (long step = 0; step < steps; step++)
+			STAY();
+		if (write(serves ? there[1] : back[1], &byte, 1) != 1 ||
+		    (serves && read(back[0], &byte, 1) != 1))
+			abort();
+	}
+	if (serves)
+		printf("rally %ld\n", now() - start);
+}
+
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "";
@@ -177,6 +203,8 @@ int main(int argc, char **argv)
 		mix();
 	else if (strcmp(mode, "lock") == 0)
 		lock();
+	else if (strcmp(mode, "rally") == 0 && argc == 4)
+		rally(strtol(argv[2], NULL, 10), strtol(argv[3], NULL, 10));
 	else
 		return 2;
 	return 0;

@@ -126,24 +126,33 @@ static struct dumped_thread describe(struct capture *capture, struct profile *pr
 	};
 }
 
-static bool is_holder(const struct sleeper *thread, u64 holder)
+/* The index of the thread, plus one; or 0. */
+static guint find_holder(const struct search *search, const struct wait *wait)
 {
-	u64 sp = thread->snapshot.registers.general[REGISTER_SP];
-
-	return thread->wait.thread == holder || (sp <= holder && holder < thread->wait.stack_end);
+	for (guint i = 0; i < search->threads->len; i++)
+		if (sleepers_holds(search->sleepers,
+				   &g_array_index(search->threads, struct sleeper, i), wait))
+			return i + 1;
+	return 0;
 }
 
-static void find_holders(const GArray *sleepers, struct dumped_thread *threads)
+static void find_holders(const struct search *search, struct dumped_thread *threads)
 {
-	for (guint i = 0; i < sleepers->len; i++) {
-		const struct wait *wait = &g_array_index(sleepers, struct sleeper, i).wait;
+	g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL);
 
-		if (!wait->holder || !is_blocked(wait->state))
+	for (guint i = 0; i < search->threads->len; i++) {
+		const struct wait *wait = &g_array_index(search->threads, struct sleeper, i).wait;
+		gpointer key = GSIZE_TO_POINTER(wait->holder ?: wait->holder_tid);
+
+		if (!key || !is_blocked(wait->state))
 			continue;
-		for (guint other = 0; other < sleepers->len && !threads[i].holder; other++)
-			if (other != i && is_holder(&g_array_index(sleepers, struct sleeper, other),
-						    wait->holder))
-				threads[i].holder = &threads[other];
+		if (!g_hash_table_contains(found, key))
+			g_hash_table_insert(found, key,
+					    GUINT_TO_POINTER(find_holder(search, wait)));
+
+		guint number = GPOINTER_TO_UINT(g_hash_table_lookup(found, key));
+
+		threads[i].holder = number && number != i + 1 ? &threads[number - 1] : NULL;
 	}
 }
 
@@ -163,7 +172,7 @@ static struct dump *describe_all(struct search *search, struct recording *record
 
 		g_array_append_val(dump->threads, thread);
 	}
-	find_holders(search->threads, (struct dumped_thread *)dump->threads->data);
+	find_holders(search, (struct dumped_thread *)dump->threads->data);
 	return dump;
 }
 

@@ -245,3 +245,16 @@ GArray *sleepers_walk_parked(struct sleepers *sleepers, const struct raw_thread 
 	}
 	return found;
 }
+
+bool sleepers_holds(struct sleepers *sleepers, const struct sleeper *thread,
+		    const struct wait *wait)
+{
+	const struct runtime *runtime = sleepers_runtime(sleepers, thread->snapshot.thread.pid);
+
+	if (!wait->holder)
+		return wait->holder_tid && wait->holder_tid == thread->snapshot.own_tid;
+	return thread->wait.thread == wait->holder ||
+	       (thread->wait.thread && runtime && runtime->holds &&
+		runtime->holds(begin_in_runtime(sleepers, &thread->snapshot), thread->wait.thread,
+			       wait->holder));
+}

@@ -29,6 +29,9 @@ void sleepers_free(struct sleepers *sleepers);
 GArray *sleepers_walk(struct sleepers *sleepers, u32 pid, GHashTable *tids);
 /* The same for the threads of its runtime that have no native thread now. Their tid is 0. */
 GArray *sleepers_walk_parked(struct sleepers *sleepers, const struct raw_thread *any_thread);
+/* Whether the thread holds what another of its process waits for. */
+bool sleepers_holds(struct sleepers *sleepers, const struct sleeper *thread,
+		    const struct wait *wait);
 /* NULL if the last walk of the process found none. */
 const struct runtime *sleepers_runtime(struct sleepers *sleepers, u32 pid);
 

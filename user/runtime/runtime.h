@@ -91,6 +91,8 @@ struct runtime {
 	void (*list_parked)(struct walk *w, GArray *threads);
 	/* Walks one of them, and fills in the walk's wait. False if it has begun to run. */
 	bool (*walk_parked)(struct walk *w, u64 thread);
+	/* NULL, or whether this thread is the one that a wait's holder stands for. */
+	bool (*holds)(struct walk *w, u64 thread, u64 holder);
 };
 
 /* NULL if the file holds no runtime. */

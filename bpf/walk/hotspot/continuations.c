@@ -30,6 +30,17 @@ WALKER u64 hotspot_int_field(struct walk *w, u64 object, u64 variable)
 	return w && variable ? hotspot_read(w, object + read_global(w, variable, 4), 4) : 0;
 }
 
+WALKER u64 hotspot_uncolour(u64 pointer)
+{
+	/* No heap is so low: this is null, with colours. */
+	if (!(pointer >> (FIRST_REMAP_BIT + REMAP_BITS)))
+		return 0;
+	for (u32 bit = FIRST_REMAP_BIT; bit < FIRST_REMAP_BIT + REMAP_BITS; bit++)
+		if (pointer >> ADDRESS_BITS && pointer >> bit & 1)
+			return pointer >> (bit + 1);
+	return pointer;
+}
+
 WALKER u64 hotspot_object_field(struct walk *w, u64 object, u64 variable)
 {
 	if (!w)
@@ -46,16 +57,7 @@ WALKER u64 hotspot_object_field(struct walk *w, u64 object, u64 variable)
 					 << read_global(w, layout->globals.oop_shift, 4) % 64)
 			      : 0;
 	}
-
-	u64 pointer = hotspot_word(w, field);
-
-	/* No heap is so low: this is null, with colours. */
-	if (!(pointer >> (FIRST_REMAP_BIT + REMAP_BITS)))
-		return 0;
-	for (u32 bit = FIRST_REMAP_BIT; bit < FIRST_REMAP_BIT + REMAP_BITS; bit++)
-		if (pointer >> ADDRESS_BITS && pointer >> bit & 1)
-			return pointer >> (bit + 1);
-	return pointer;
+	return hotspot_uncolour(hotspot_word(w, field));
 }
 
 /* The caller is in other memory than the frame, and may be below it. */

@@ -124,6 +124,8 @@ u64 hotspot_choose_desc(struct walk *w, u64 next);
 
 /* The state's bci for a bytecode pointer of its method, or -1 if it is not one. */
 int hotspot_bci_of(struct walk *w, u64 bcp);
+/* Adds the text of a Symbol as a part of the walk's symbol. */
+int hotspot_add_text(struct walk *w, u32 part, u64 symbol);
 /* The symbol of the state's method, or 0. Sets the state's line from its bci. */
 u64 hotspot_method_symbol(struct walk *w);
 
@@ -167,10 +169,15 @@ int hotspot_return_from_unbuilt(struct walk *w, u32 progress, u64 words);
 
 /* continuations.c */
 
+/* The address in a pointer to an object that is not compressed. */
+u64 hotspot_uncolour(u64 pointer);
 /* False unless the state's blob is the stubs that put a virtual thread's frames back. */
 int hotspot_leave_continuation_stub(struct walk *w);
 /* If the located frame is the last in the state's chunk, changes its caller to the real one. */
 int hotspot_follow_chunk(struct walk *w);
+
+/* waits.c: the object that an ObjectMonitor belongs to. */
+u64 hotspot_monitor_object(struct walk *w, u64 monitor);
 
 static ALWAYS_INLINE u64 hotspot_get(struct walk *w, u64 object, union hotspot_field field)
 {

@@ -3,17 +3,8 @@
  * those push no context. Both are arguments that the caller keeps in a register across its call.
  */
 #include "walk/perl/perl.h"
+#include "walk/pthread_x86_64.h"
 #include "walk/runtimes.h"
-
-/* glibc's struct pthread: specific_1stblock, and specific, whose first pointer leads to that. */
-enum {
-	FIRST_KEY_BLOCK = 0x310,
-	KEY_BLOCKS = 0x510,
-	KEYS_PER_BLOCK = 32,
-	KEY_SLOT_BYTES = 16,
-	KEY_SLOT_VALUE = 8,
-	MAX_KEYS = 1024,
-};
 
 WALKER u64 perl_variable(struct walk *w, u32 which)
 {

@@ -11,6 +11,7 @@ enum {
 	TYPE_MODULE = 0x03, /* RUBY_T_MODULE */
 	TYPE_STRING = 0x05, /* RUBY_T_STRING */
 	TYPE_ARRAY = 0x07,  /* RUBY_T_ARRAY */
+	TYPE_DATA = 0x0c,   /* RUBY_T_DATA */
 	/* RUBY_T_IMEMO, with its enum imemo_type in the first user flags. */
 	INTERNAL_MASK = 0xf01f,
 	INTERNAL_SPECIAL_VARIABLES = 0x201a, /* imemo_svar */

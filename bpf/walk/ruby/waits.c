@@ -8,7 +8,6 @@
 enum {
 	LIST_NEXT = 0,
 	LIST_PREVIOUS = 8,
-	TYPE_DATA = 0x0c, /* RUBY_T_DATA */
 };
 
 /* From 3.3, which brought M:N threads, the GVL is handed to a thread, asleep or not. */
@@ -37,11 +36,16 @@ static inline void explain_sleep(struct walk *w, u64 thread)
 	/* I/O and calls without the GVL: the system call says it all. */
 	if (read_u64(w, thread + at->thread_blocking_region))
 		return;
-	if ((ruby_flags(w, read_u64(w, thread + at->thread_mutex)) & TYPE_MASK) == TYPE_DATA)
+
+	u64 mutex = read_u64(w, thread + at->thread_mutex);
+
+	if ((ruby_flags(w, mutex) & TYPE_MASK) == TYPE_DATA) {
 		wait->state = STATE_LOCK;
-	/* Before 3.3 one thread sleeps by polling the pipe that signals write to. */
-	else if (wait->state == STATE_IO)
+		wait->holder = mutex;
+	} else if (wait->state == STATE_IO) {
+		/* Before 3.3 one thread sleeps by polling the pipe that signals write to. */
 		wait->state = STATE_SLEEP;
+	}
 	if (hands_gvl_over(at))
 		wait->flags |= WAIT_MAY_QUEUE;
 }

@@ -1,5 +1,3 @@
-# frozen_string_literal: true
-
 # One thread in each kind of wait, and two that compete for the GVL, until stdin ends.
 require 'monitor'
 

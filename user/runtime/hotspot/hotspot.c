@@ -31,4 +31,5 @@ const struct runtime hotspot_runtime = {
 	.learn = hotspot_learn,
 	.check = check,
 	.name_frame = hotspot_name_frame,
+	.holds = hotspot_holds,
 };

@@ -10,6 +10,11 @@ bool hotspot_examine(struct runtime_image *image, struct elf_file *file,
 /* layout.c: the rest. The JVM fills in its vmStructs only once it is loaded. */
 enum check_result hotspot_learn(struct runtime_image *image, const struct loaded_file *loaded,
 				GError **error);
+/* monitors.c */
+struct vm_structs;
+void hotspot_learn_headers(const struct vm_structs *structs, const struct loaded_file *loaded,
+			   struct hotspot_layout *layout);
+bool hotspot_holds(struct walk *w, u64 thread, u64 monitor);
 /* name.c */
 void hotspot_name_frame(const struct runtime_image *image, const struct raw_symbol *symbol,
 			struct language_name *out);

@@ -27,6 +27,7 @@ struct fact {
 
 #define IN_LAYOUT(member) offsetof(struct hotspot_layout, member)
 #define AT(member) IN_LAYOUT(at.member), FIELD
+#define MONITORS(member) IN_LAYOUT(monitors.member), EMBEDDED
 
 static const struct fact common_facts[] = {
 	{ IN_LAYOUT(globals.code_heaps), STATIC, "CodeCache::_heaps" },
@@ -110,6 +111,27 @@ static const struct fact outer_data_facts[] = {
 	{ AT(pc_descs_end.offset), "nmethod::_scopes_data_offset" },
 	{ AT(scopes.base), "nmethod::_immutable_data" },
 	{ AT(scopes.offset), "nmethod::_scopes_data_offset" },
+	{ 0 },
+};
+
+static const struct fact monitor_facts[] = {
+	{ MONITORS(object), "ObjectMonitor::_object" },
+	{ MONITORS(owner), "ObjectMonitor::_owner" },
+	{ MONITORS(stack_locker), "ObjectMonitor::_stack_locker", true },
+	{ MONITORS(state), "JavaThread::_thread_state" },
+	{ MONITORS(stack_base), "JavaThread::_stack_base|Thread::_stack_base" },
+	{ MONITORS(stack_bytes), "JavaThread::_stack_size|Thread::_stack_size" },
+	{ MONITORS(owner_id), "JavaThread::_monitor_owner_id", true },
+	{ MONITORS(lock_stack), "JavaThread::_lock_stack", true },
+	{ MONITORS(lock_stack_top), "LockStack::_top", true },
+	{ MONITORS(lock_stack_base), "LockStack::_base[0]", true },
+	{ IN_LAYOUT(monitors.class_base), STATIC,
+	  "CompressedKlassPointers::_base|CompressedKlassPointers::_narrow_klass._base|Universe::_narrow_klass._base" },
+	{ IN_LAYOUT(monitors.class_shift), STATIC,
+	  "CompressedKlassPointers::_shift|CompressedKlassPointers::_narrow_klass._shift|Universe::_narrow_klass._shift" },
+	/* Last, since it says that all the others were found. */
+	{ MONITORS(pending),
+	  "JavaThread::_current_pending_monitor|Thread::_current_pending_monitor" },
 	{ 0 },
 };
 
@@ -199,6 +221,8 @@ enum check_result hotspot_learn(struct runtime_image *image, const struct loaded
 			       image->version);
 		return CHECK_FAILED;
 	}
+	if (find_facts(structs, loaded->bias, monitor_facts, &layout, NULL))
+		hotspot_learn_headers(structs, loaded, &layout);
 	*kept = layout;
 	return CHECK_PASSED;
 }

@@ -10,4 +10,5 @@ const struct runtime ruby_runtime = {
 	.name_frame = ruby_name_frame,
 	.list_parked = ruby_list_parked,
 	.walk_parked = ruby_walk_parked,
+	.holds = ruby_holds,
 };

@@ -30,6 +30,7 @@ enum check_result ruby_check(const struct runtime_image *image, struct walk *w, 
 void ruby_name_frame(const struct runtime_image *image, const struct raw_symbol *symbol,
 		     struct language_name *out);
 
-/* parked.c */
+/* threads.c */
+bool ruby_holds(struct walk *w, u64 thread, u64 holder);
 void ruby_list_parked(struct walk *w, GArray *threads);
 bool ruby_walk_parked(struct walk *w, u64 thread);

@@ -1,11 +1,17 @@
-/* M:N threads that no native thread is running. Only the VM's lists lead to them. */
+/* For dump: the M:N threads that no native thread is running, and who holds a Mutex. */
 #include "runtime/ruby/ruby.h"
 #include "walk/ruby/ruby.h"
 #include "walk/waits.h"
 
 enum {
 	/* The lists change as they are read, and may then have no end. */
-	MAX_STEPS = 1 << 20
+	MAX_STEPS = 1 << 20,
+	DATA_POINTER = 32, /* RTypedData.data */
+	/* rb_mutex_t begins with its owner's fiber. From 4.0 the thread comes second. */
+	MUTEX_FIBER = 0,
+	MUTEX_THREAD = 8,
+	/* How far fiber_ptr lies before thread_ptr in an execution context. */
+	FIBER_DISTANCE = 8,
 };
 
 static void add_parked(struct walk *w, u64 list, GArray *threads, u32 *steps)
@@ -46,4 +52,16 @@ bool ruby_walk_parked(struct walk *w, u64 thread)
 		w->frames[i].flags &= ~RAW_ENTRY;
 	return !read_u64(w, thread + at->thread_native) &&
 	       read_u64(w, thread + at->thread_ec) == ec;
+}
+
+bool ruby_holds(struct walk *w, u64 thread, u64 holder)
+{
+	const struct ruby_offsets *at = ruby_at(w);
+	u64 mutex = read_u64(w, holder + DATA_POINTER);
+	u64 ec = read_u64(w, thread + at->thread_ec);
+	u64 fiber = read_u64(w, ec + at->ec_thread - FIBER_DISTANCE);
+	u64 owner = read_u64(w, mutex + MUTEX_FIBER);
+
+	return (ruby_flags(w, holder) & TYPE_MASK) == TYPE_DATA && owner &&
+	       (owner == fiber || read_u64(w, mutex + MUTEX_THREAD) == thread);
 }

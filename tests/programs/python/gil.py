@@ -1,0 +1,54 @@
+"""Three busy threads and one that sleeps. Each prints the microseconds that it waited for the GIL.
+
+With "stuck" they go on until stdin ends.
+"""
+import sys
+import threading
+import time
+
+go = threading.Event()
+stop = False
+
+
+def queued():
+    """The microseconds that this thread has waited for a CPU."""
+    with open("/proc/thread-self/schedstat") as statistics:
+        return int(statistics.read().split()[1]) // 1000
+
+
+def busy():
+    while not stop:
+        pass
+    return 0
+
+
+def sleepy():
+    slept = 0
+    while not stop:
+        time.sleep(0.02)
+        slept += 0.02
+    return slept
+
+
+def measure(work):
+    go.wait()
+    start = time.monotonic() - time.thread_time()
+    before = queued()
+    slept = work()
+    waited = time.monotonic() - time.thread_time() - start - slept
+    sys.stdout.write(f"{work.__name__} {int(waited * 1e6)}\n"
+                     f"{work.__name__} queued {queued() - before}\n")
+
+
+threads = [threading.Thread(target=measure, args=(work,)) for work in (busy, busy, busy, sleepy)]
+for thread in threads:
+    thread.start()
+go.set()
+if sys.argv[1:] == ["stuck"]:
+    print("ready", flush=True)
+    sys.stdin.read()
+else:
+    time.sleep(1.5)
+stop = True
+for thread in threads:
+    thread.join()

@@ -1,0 +1,37 @@
+/* What the tests of waits share between this machine and the guest. */
+#pragma once
+
+#include "support/recorded.h"
+
+/* The sum of the numbers on the lines that are this label, a space and a number. There must be one.
+ */
+int64_t printed_sum(const char *out, const char *label);
+
+#define assert_between(value, least, most, context)                                                \
+	do {                                                                                       \
+		double found = (double)(value), low = (double)(least), high = (double)(most);      \
+		ck_assert_msg(found >= low && found <= high,                                       \
+			      "%s is %.0f, not %.0f to %.0f: %.3000s", #value, found, low, high,   \
+			      context);                                                            \
+	} while (0)
+#define assert_near(value, expected, fraction, context)                                            \
+	assert_between(value, (1 - (fraction)) * (double)(expected),                               \
+		       (1 + (fraction)) * (double)(expected), context)
+
+/*
+ * The time of the stacks that match is within 10% of what the program printed under this label. Its
+ * clocks cannot tell that from waiting for a CPU, which it printed under "LABEL queued".
+ */
+void assert_waited(const struct recorded *recorded, const char *pattern, const char *label);
+
+/* Starts a command, and waits for it to say "ready". */
+struct child start_ready(const char *command);
+/* The dump's paragraph about the thread of this name. */
+const char *dumped_thread(const char *dump, const char *name);
+
+/* Each of these runs a program, records or dumps it, and checks the result. */
+void assert_stuck_threads_add_up(void);
+void assert_native_dump(void);
+void assert_mutex_waits(void);
+/* The extension, which may be "", is gvl_hooks. */
+struct recorded assert_gvl_waits(const char *ruby, double seconds, const char *extension);

@@ -1,0 +1,95 @@
+/* What only user space needs of monitors: the flags that shape an object's header, and owners. */
+#include <string.h>
+
+#include "runtime/hotspot/hotspot.h"
+#include "runtime/hotspot/vm_structs.h"
+#include "walk/hotspot/hotspot.h"
+
+enum {
+	MAX_FLAGS = 1 << 14,
+	/* The monitor was inflated by a thread that wants it, and its owner has not noticed yet. */
+	ANONYMOUS_OWNER = 1,
+	LOCK_STACK_ENTRIES = 8,
+};
+
+static u64 read_word(const struct loaded_file *loaded, u64 address)
+{
+	u64 word;
+
+	return process_read(loaded->process, address, &word, sizeof(word)) ? word : 0;
+}
+
+static bool text_is(const struct loaded_file *loaded, u64 address, const char *expected)
+{
+	char text[64];
+
+	return process_read(loaded->process, address, text, strlen(expected) + 1) &&
+	       memcmp(text, expected, strlen(expected) + 1) == 0;
+}
+
+/* The link-time address of the variable behind an -XX option, or 0. */
+static u64 find_flag(const struct vm_structs *structs, const struct loaded_file *loaded,
+		     const char *flag)
+{
+	struct vm_field table, count, name, address;
+	u32 bytes;
+
+	if (!vm_structs_field(structs, "JVMFlag::flags", &table) ||
+	    !vm_structs_field(structs, "JVMFlag::numFlags", &count) ||
+	    !vm_structs_field(structs, "JVMFlag::_name", &name) ||
+	    !vm_structs_field(structs, "JVMFlag::_addr", &address) ||
+	    !vm_structs_type_bytes(structs, "JVMFlag", &bytes))
+		return 0;
+
+	u64 entry = read_word(loaded, table.offset);
+
+	for (u64 left = MIN(read_word(loaded, count.offset), MAX_FLAGS); left--; entry += bytes)
+		if (text_is(loaded, read_word(loaded, entry + name.offset), flag))
+			return read_word(loaded, entry + address.offset) - loaded->bias;
+	return 0;
+}
+
+void hotspot_learn_headers(const struct vm_structs *structs, const struct loaded_file *loaded,
+			   struct hotspot_layout *layout)
+{
+	layout->monitors.compressed_classes =
+		find_flag(structs, loaded, "UseCompressedClassPointers");
+	if (layout->major_version >= FIRST_WITH_COMPACT_HEADERS)
+		layout->monitors.compact_headers =
+			find_flag(structs, loaded, "UseCompactObjectHeaders");
+}
+
+static u64 read_field(struct walk *w, u64 object, union hotspot_field field)
+{
+	return field.offset ? read_u64(w, object + field.offset) : 0;
+}
+
+/* The objects that the thread has locked without a monitor. Its top is an offset in the thread. */
+static bool is_on_lock_stack(struct walk *w, u64 thread, u64 object)
+{
+	const struct hotspot_monitors *at = &hotspot_layout(w)->monitors;
+	u64 top = read_u32(w, thread + at->lock_stack.offset + at->lock_stack_top.offset);
+	u64 entry = at->lock_stack.offset + at->lock_stack_base.offset;
+
+	for (u32 i = 0; at->lock_stack.offset && i < LOCK_STACK_ENTRIES && entry < top;
+	     i++, entry += 8)
+		if (read_u64(w, thread + entry) == object)
+			return true;
+	return false;
+}
+
+/* An owner is a JavaThread, a place on its stack or, from 24, its id. */
+bool hotspot_holds(struct walk *w, u64 thread, u64 monitor)
+{
+	const struct hotspot_monitors *at = &hotspot_layout(w)->monitors;
+	u64 owner = read_field(w, monitor, at->owner);
+
+	if (owner == ANONYMOUS_OWNER) {
+		if (is_on_lock_stack(w, thread, hotspot_monitor_object(w, monitor)))
+			return true;
+		owner = read_field(w, monitor, at->stack_locker);
+	}
+	return owner && (owner == thread || owner == read_field(w, thread, at->owner_id) ||
+			 read_field(w, thread, at->stack_base) - owner <
+				 read_field(w, thread, at->stack_bytes));
+}
