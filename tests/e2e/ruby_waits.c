@@ -122,8 +122,9 @@ START_TEST(threads_that_never_wake_have_the_right_kind_of_wait)
 	for (size_t i = 0; i < G_N_ELEMENTS(stacks); i++)
 		assert_near(folded_sum(wall.folded, stacks[i]), recorded_stat(&wall, "duration_us"),
 			    0.03, wall.folded);
-	/* At any time, at least one of the two is waiting for the other. */
-	assert_share(folded_select(wall.folded, ";spinner"), "\\[gvl wait\\]$", 0.45);
+	/* At any time, at least one of the two is waiting: for the other, or for a CPU to do so. */
+	assert_share(folded_select(wall.folded, ";spinner"), "\\[(gvl wait|runnable)\\]$", 0.49);
+	ck_assert_int_gt(folded_sum(wall.folded, ";spinner.*\\[gvl wait\\]$"), 0);
 }
 END_TEST
 

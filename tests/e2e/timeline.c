@@ -68,14 +68,14 @@ START_TEST(cpu_keeps_its_samples_and_shows_collections_and_waits)
 {
 	const char *trace = scratch_path("a.trace.json");
 	struct recorded cpu = record(
-		"-F 499 -o %s -- %s --disable-gems -r./" RUBY_PROGRAM(
+		"-F 999 -o %s -- %s --disable-gems -r./" RUBY_PROGRAM(
 			"clock") " -e "
 				 "'sleep 0.3; stop = cpu_time + 0.4; GC.start while cpu_time < stop'",
 		trace, TEST_RUBY);
 	const char *boxes = read_trace(trace);
 
 	ck_assert_int_eq(folded_sum(cpu.folded, ""), recorded_stat(&cpu, "samples"));
-	assert_near(folded_sum(cpu.folded, ";GC\\.start;"), 0.4 * 499, 0.25, cpu.folded);
+	assert_near(folded_sum(cpu.folded, ";GC\\.start;"), 0.4 * 999, 0.25, cpu.folded);
 	ck_assert_str_eq(folded_select(cpu.folded, "\\[(sleep|runnable|not sampled)\\]"), "");
 	assert_near(folded_sum(boxes, ";state;gc$"), 400000, 0.25, cpu.folded);
 	assert_near(folded_sum(boxes, ";state;sleep$"), 300000, 0.1, boxes);

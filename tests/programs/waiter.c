@@ -1,7 +1,8 @@
 /*
  * Waits in known ways. `stuck`: a thread in each state, until stdin ends. `mix`: thousands of tiny
  * waits around a few long ones. `lock`: waits for mutexes, and for things that are none. `rally
- * TURNS STEPS`: see there. The last three print the microseconds that they spent in each function.
+ * TURNS STEPS`: see there. `mix` and `lock` print the microseconds that they spent in each
+ * function.
  */
 #include <pthread.h>
 #include <semaphore.h>
@@ -10,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -167,7 +169,8 @@ static void lock(void)
 	}
 }
 
-/* Two processes hand a byte back and forth, with that many steps of work for each turn. */
+/* Two processes hand a byte back and forth, with that many steps of work for each turn. Each prints
+ * its CPU time. */
 static void rally(long turns, long steps)
 {
 	int there[2], back[2];
@@ -177,7 +180,7 @@ static void rally(long turns, long steps)
 		abort();
 
 	bool serves = fork();
-	long start = now();
+	clock_t start = clock();
 
 	for (long turn = 0; turn < turns; turn++) {
 		if (!serves && read(there[0], &byte, 1) != 1)
@@ -188,8 +191,9 @@ static void rally(long turns, long steps)
 		    (serves && read(back[0], &byte, 1) != 1))
 			abort();
 	}
+	printf("cpu %ld\n", clock() - start);
 	if (serves)
-		printf("rally %ld\n", now() - start);
+		wait(NULL);
 }
 
 int main(int argc, char **argv)

@@ -10,7 +10,7 @@ enum {
 };
 
 struct row {
-	/* A thread may have had several names. This is the one of its heaviest stack. */
+	/* A thread may have had several names. This is the one that it had for longest. */
 	const struct thread *thread;
 	int64_t heaviest;
 	int64_t total;
@@ -38,6 +38,8 @@ struct report {
 	const struct view *view;
 	FILE *out;
 	GPtrArray *rows;
+	/* The time of each of the profile's threads. */
+	int64_t *by_name;
 	struct row all;
 	bool has_events;
 };
@@ -65,8 +67,9 @@ static void add_stack(struct report *report, GHashTable *by_id, const struct vie
 		g_ptr_array_add(report->rows, row);
 		g_hash_table_insert(by_id, thread_key(thread->pid, thread->tid), row);
 	}
-	if (stack->value >= row->heaviest) {
-		row->heaviest = stack->value;
+	report->by_name[stack->thread] += stack->value;
+	if (report->by_name[stack->thread] >= row->heaviest) {
+		row->heaviest = report->by_name[stack->thread];
 		row->thread = thread;
 	}
 	add_time(row, state_of_leaf(leaf->frame), stack->value);
@@ -159,7 +162,8 @@ static void write_sums(const struct report *report)
 static bool write_threads(const struct view *view, FILE *out, GError **error)
 {
 	g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
-	struct report report = { view, out, rows };
+	g_autofree int64_t *by_name = g_new0(int64_t, view->profile->threads->len);
+	struct report report = { view, out, rows, by_name };
 	int64_t floor = table_floor(view, 0);
 	unsigned shown = 0;
 

@@ -24,6 +24,7 @@ struct chart {
 	enum thread_state state;
 	/* The view's options leave it out. */
 	bool dropped;
+	bool sampled;
 	GArray *boxes; /* struct box, the state first */
 };
 
@@ -41,6 +42,8 @@ struct trace {
 	struct chart *charts;
 	const char **names;
 	GStringChunk *texts;
+	/* The time of each of the profile's threads. */
+	uint64_t *by_name;
 	int64_t origin_ns;
 
 	bool has_events;
@@ -124,7 +127,8 @@ static const struct chart *chart_of(struct trace *trace, uint32_t id)
 				    ? &collecting
 				    : &states[chart->state],
 			    1);
-	if (has_mark(profile, stack, "[not sampled]"))
+	chart->sampled = !has_mark(profile, stack, "[not sampled]");
+	if (!chart->sampled)
 		return chart;
 	if (options->depth)
 		view_keep_leaves(profile, options->depth, ids);
@@ -160,13 +164,11 @@ static void write_name(struct trace *trace, const char *what, const char *name)
 	fputs("}}", trace->out);
 }
 
-static const struct chart *slice_chart(struct trace *trace, const struct slice *slice, guint *depth)
+static guint shown_depth(const struct chart *chart, const struct slice *slice)
 {
-	const struct chart *chart = chart_of(trace, slice->stack);
 	bool brief = chart->state != STATE_RUNNING && slice->duration_ns < MIN_STACK_NS;
 
-	*depth = chart->dropped ? 0 : brief ? 1 : chart->boxes->len;
-	return chart;
+	return chart->dropped ? 0 : brief ? 1 : chart->boxes->len;
 }
 
 static void flush(struct trace *trace)
@@ -213,27 +215,41 @@ static bool same_track(const struct thread *a, const struct thread *b)
 	return a->pid == b->pid && a->tid == b->tid;
 }
 
-/* It is named as it was for its longest slice. */
+/* A thread may have had several names. */
+static uint32_t longest_named(struct trace *trace, const struct slice *slices, guint count)
+{
+	uint32_t longest = slices->thread;
+
+	for (const struct slice *slice = slices; slice < slices + count; slice++) {
+		trace->by_name[slice->thread] += slice->duration_ns;
+		if (trace->by_name[slice->thread] > trace->by_name[longest])
+			longest = slice->thread;
+	}
+	return longest;
+}
+
 static void write_track(struct trace *trace, const struct slice *slices, guint count)
 {
-	const struct slice *longest = slices;
+	const struct chart *previous = NULL;
 
-	for (guint i = 0; i < count; i++)
-		longest = slices[i].duration_ns > longest->duration_ns ? &slices[i] : longest;
-	trace->thread = profile_thread(trace->view->profile, longest->thread);
+	trace->thread = profile_thread(trace->view->profile, longest_named(trace, slices, count));
 	trace->end_ns = slices->start_ns;
 	write_name(trace, "process_name", trace->thread->process_name);
 	write_name(trace, "thread_name", trace->thread->name);
 	for (const struct slice *slice = slices; slice < slices + count; slice++) {
-		guint depth;
-		const struct chart *chart = slice_chart(trace, slice, &depth);
+		const struct chart *chart = chart_of(trace, slice->stack);
 
 		if (slice->start_ns > trace->end_ns)
 			draw(trace, &not_itemised, 1, slice->start_ns);
+		/* The end of a run goes to its last tick. */
+		else if (previous && previous->state == STATE_RUNNING &&
+			 chart->state == STATE_RUNNING && !chart->sampled)
+			chart = previous;
+		previous = chart;
 		/* Slices overlap only if recordings of the same time were merged. */
 		if (slice->start_ns + slice->duration_ns > trace->end_ns)
-			draw(trace, (const struct box *)chart->boxes->data, depth,
-			     slice->start_ns + slice->duration_ns);
+			draw(trace, (const struct box *)chart->boxes->data,
+			     shown_depth(chart, slice), slice->start_ns + slice->duration_ns);
 	}
 	draw(trace, NULL, 0, trace->end_ns);
 }
@@ -276,10 +292,12 @@ static bool write_trace(const struct view *view, FILE *out, GError **error)
 
 	g_autofree struct chart *charts = g_new0(struct chart, profile->stacks->len);
 	g_autofree const char **names = g_new0(const char *, profile->frames->len);
+	g_autofree uint64_t *by_name = g_new0(uint64_t, profile->threads->len);
 	g_autoptr(GStringChunk) texts = g_string_chunk_new(1 << 16);
 	g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(guint));
 	g_autoptr(GArray) drawn = g_array_new(FALSE, FALSE, sizeof(struct drawn));
-	struct trace trace = { view, out, charts, names, texts, .open = open, .drawn = drawn };
+	struct trace trace = { view,  out,     charts,       names,
+			       texts, by_name, .open = open, .drawn = drawn };
 
 	fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[", out);
 	write_tracks(&trace);

@@ -16,10 +16,7 @@ end
 
 stop = now + ARGV[0].to_f
 threads = %w[busy busy busy sleepy].map do |name|
-  Thread.new do
-    Thread.current.name = name
-    stopwatch(name) { send(name, stop) }
-  end
+  Thread.new { stopwatch(name) { send(name, stop) } }.tap { |thread| thread.name = name }
 end
 puts threads.map(&:value)
 print gvl_hooks_report if ARGV[1]
