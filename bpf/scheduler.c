@@ -9,11 +9,8 @@ static __always_inline u64 current_task(void)
 }
 
 /* Sets the state of the wait that has just begun. False if a runtime might have known better. */
-WALKER int judge_wait(struct thread_clock *clock, u32 flags)
+static __always_inline bool judge_wait(struct thread_clock *clock, u32 flags)
 {
-	if (!clock)
-		return true;
-
 	struct task_struct *task = bpf_get_current_task_btf();
 	u32 state = flags & INSPECT_INTERRUPTED ? STATE_RUNNABLE : state_off_cpu(task);
 	bool ambiguous = is_ambiguous_call(system_call_of(task)), bound = false;

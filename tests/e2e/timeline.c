@@ -53,7 +53,7 @@ START_TEST(the_tracks_agree_with_the_totals_and_are_saved)
 	assert_near(folded_sum(boxes, "^busy;state;gvl wait$"),
 		    folded_sum(wall.folded, "^ruby;busy;.*\\[gvl wait\\]$"), 0.1, boxes);
 	assert_near(folded_sum(boxes, "^sleepy;state;sleep$"),
-		    folded_sum(wall.folded, ";Object#sleepy;.*\\[sleep\\]$"), 0.01, boxes);
+		    folded_sum(wall.folded, "^ruby;sleepy;.*\\[sleep\\]$"), 0.01, boxes);
 	assert_near(folded_sum(boxes, ";state;"), folded_sum(wall.folded, ""), 0.01, boxes);
 	assert_near(folded_sum(boxes, ";frame;Object#busy$"),
 		    folded_sum(wall.folded, ";Object#busy\\b"), 0.1, boxes);
