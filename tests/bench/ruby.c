@@ -15,7 +15,7 @@ static void print_quality(const char *workload, const struct recorded *recorded)
 START_TEST(rdoc_beside_stackprof)
 {
 	struct recorded rdoc =
-		record("-F 249 --frames lang -- ruby " RUBY_PROGRAM("rdoc_stackprof"));
+		record("-F 349 --frames lang -- ruby " RUBY_PROGRAM("rdoc_stackprof"));
 	const char *outside_gc = folded_select(rdoc.folded, "^(?!.*\\[gc\\]).*;StackProf.run;");
 	g_auto(GStrv) rows = g_strsplit(rdoc.run.out, "\n", 0);
 

@@ -3,8 +3,6 @@
 require 'json'
 require 'zlib'
 
-Process.setproctitle('shop')
-
 module Shop
   Item = Struct.new(:name, :cents)
 
