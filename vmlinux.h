@@ -62,7 +62,17 @@ typedef struct {
 	void *vdso;
 } mm_context_t;
 
+typedef struct seqcount {
+	unsigned int sequence;
+} seqcount_t;
+
+struct mm_struct___6_4 {
+	int mm_lock_seq;
+};
+
 struct mm_struct {
+	/* From Linux 6.14. */
+	seqcount_t mm_lock_seq;
 	struct maple_tree mm_mt;
 	mm_context_t context;
 };

@@ -1,7 +1,8 @@
 /*
  * From an address to its mapping and file, read from the kernel's own tree of the process's
- * mappings. Nothing is kept between samples, so nothing goes stale when a process forks, execs or
- * unloads a library. bpf_find_vma would do the same, but works only once in a timer interrupt.
+ * mappings. An answer is kept only while the kernel's own count of changes stands still, so nothing
+ * goes stale when a process forks, execs or unloads a library. bpf_find_vma would do the same, but
+ * works only once in a timer interrupt.
  */
 #include "walk/walk.h"
 
@@ -83,6 +84,23 @@ static __always_inline u64 file_id(u64 file)
 	hash = hash_mix(hash, BPF_CORE_READ(inode, i_generation));
 	hash = hash_mix(hash, BPF_CORE_READ(inode, i_size));
 	return hash_change_time(hash, inode);
+}
+
+/* From Linux 6.4 on, a counter that goes up each time the lock on the mappings is released. */
+WALKER u64 env_mappings_version(struct walk *w)
+{
+	if (!w)
+		return 0;
+
+	struct mm_struct *mm = (struct mm_struct *)w->address_space;
+	struct mm_struct___6_4 *old = (void *)mm;
+	u32 count = 0;
+
+	if (bpf_core_field_exists(mm->mm_lock_seq.sequence))
+		count = BPF_CORE_READ(mm, mm_lock_seq.sequence);
+	else if (bpf_core_field_exists(old->mm_lock_seq))
+		count = BPF_CORE_READ(old, mm_lock_seq);
+	return count ? hash_mix(w->epoch ^ w->address_space, count) : 0;
 }
 
 WALKER int env_find_mapping(struct walk *w, u64 address)

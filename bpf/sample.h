@@ -38,20 +38,20 @@ static __always_inline void walk_task(struct walk *w, struct task_struct *task,
  */
 static __always_inline struct walk *walk_current(void *context, bool with_kernel_frames)
 {
-	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
-	struct tracked_process *process = find_target(task);
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct tracked_process *process = find_current_target(task);
 	struct walk *w = process ? walk_claim() : NULL;
 
 	if (!w)
 		return NULL;
 	walk_reset(w, process->epoch);
-	describe_thread(task, &w->stack.thread);
+	describe_current_thread(task, &w->stack.thread);
 	if (with_kernel_frames) {
 		long bytes = bpf_get_stack(context, w->scratch, MAX_KERNEL_FRAMES * sizeof(u64), 0);
 
 		push_kernel_frames(w, bytes > 0 ? bytes / sizeof(u64) : 0);
 	}
-	walk_task(w, bpf_get_current_task_btf(), process);
+	walk_task(w, task, process);
 	return w;
 }
 

@@ -8,12 +8,6 @@ enum {
 	MAX_ANCESTORS = 128,
 };
 
-static inline struct upid *id_at_level(struct pid *pid, u32 level)
-{
-	return (void *)pid + bpf_core_field_offset(struct pid, numbers) +
-	       level * bpf_core_type_size(struct upid);
-}
-
 WALKER u32 visible_id(u64 task)
 {
 	struct pid *pid = BPF_CORE_READ((struct task_struct *)task, thread_pid);

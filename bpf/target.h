@@ -11,6 +11,12 @@ int in_target_cgroup(u64 task);
 /* Starts tracking the process that this task leads. True if it was not tracked before. */
 int track_process(u64 leader, u64 runtime_address, u32 awaits_exec);
 
+static inline struct upid *id_at_level(struct pid *pid, u32 level)
+{
+	return (void *)pid + bpf_core_field_offset(struct pid, numbers) +
+	       level * bpf_core_type_size(struct upid);
+}
+
 /* The verifier lets no pointer that it tracks into the functions above, only a plain address. */
 static inline struct task_struct *untracked(struct task_struct *task)
 {
@@ -53,4 +59,41 @@ static inline void describe_thread(struct task_struct *task, struct raw_thread *
 	BPF_CORE_READ_STR_INTO(&thread->process_name, leader, comm);
 	BPF_CORE_READ_STR_INTO(&thread->name, task, comm);
 	thread->cgroup = BPF_CORE_READ(task, cgroups, dfl_cgrp, kn, id);
+}
+
+/*
+ * The same two for the current task, whose fields the verifier lets them load directly. A read
+ * through a helper costs many times as much.
+ */
+
+static __always_inline struct tracked_process *find_current_target(struct task_struct *task)
+{
+	struct tracked_process *process = bpf_map_lookup_elem(&processes, &(u32){ task->tgid });
+
+	if (settings.target == TARGET_CGROUP || !process ||
+	    process->start_time != task->group_leader->start_time)
+		return settings.target == TARGET_PROCESSES
+			       ? NULL
+			       : find_target((struct task_struct *)bpf_get_current_task());
+	return control.recording && task->thread_pid && !process->awaits_exec ? process : NULL;
+}
+
+/* A target's task is known to be in the profiler's PID namespace. */
+static __always_inline u32 id_of_target(struct task_struct *task)
+{
+	struct upid *id = id_at_level(task->thread_pid, control.namespace_level);
+
+	return control.namespace_level ? BPF_CORE_READ(id, nr) : task->pid;
+}
+
+static __always_inline void describe_current_thread(struct task_struct *task,
+						    struct raw_thread *thread)
+{
+	struct task_struct *leader = task->group_leader;
+
+	thread->pid = id_of_target(leader);
+	thread->tid = id_of_target(task);
+	/* The kernel pads a name with zeros. */
+	__builtin_memcpy(thread->process_name, leader->comm, TASK_NAME_BYTES);
+	__builtin_memcpy(thread->name, task->comm, TASK_NAME_BYTES);
 }

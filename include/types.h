@@ -15,7 +15,7 @@ typedef __s32 s32;
 typedef __s64 s64;
 
 /* Folds a value into a 64-bit hash. Stacks, names and files are known by such hashes. */
-static inline u64 hash_mix(u64 hash, u64 value)
+static inline __attribute__((always_inline)) u64 hash_mix(u64 hash, u64 value)
 {
 	hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
 	hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93ULL;

@@ -2,6 +2,8 @@
  */
 #pragma once
 
+/* Changes whenever a mapping of the address space does; 0 if that cannot be told. */
+u64 env_mappings_version(struct walk *w);
 /* Fills in w->mapping. */
 int env_find_mapping(struct walk *w, u64 address);
 /* Copies what is known of the runtime in this file to w->runtime. */

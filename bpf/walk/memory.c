@@ -19,46 +19,34 @@ WALKER u64 read_unsigned(struct walk *w, u64 address, u32 bytes)
 	return value;
 }
 
-static inline u64 page_of(u64 address)
-{
-	return address & ~(u64)(PAGE_BYTES - 1);
-}
-
-static inline u64 word_in(const struct window *window, u64 address)
-{
-	return window->words[bounded(address / 8, PAGE_BYTES / 8)];
-}
-
-WALKER u64 window_u64(struct walk *w, u32 window, u64 address)
+WALKER u64 window_move(struct walk *w, u32 window, u64 address)
 {
 	if (!w)
 		return 0;
 
 	struct window *own = &w->windows[bounded(window, WINDOWS)];
+	u64 page = address & ~(u64)(PAGE_BYTES - 1);
 
 	if (address % 8)
 		return read_u64(w, address);
-	if (own->address != page_of(address)) {
-		own->address = ~0ULL;
-		if (!env_read(w, own->words, PAGE_BYTES, page_of(address))) {
-			w->fault = true;
-			return 0;
-		}
-		own->address = page_of(address);
+	own->address = NO_PAGE;
+	if (!env_read(w, own->words, PAGE_BYTES, page)) {
+		w->fault = true;
+		return 0;
 	}
-	return word_in(own, address);
+	own->address = page;
+	return window_word(own, address);
 }
 
-WALKER u64 window_peek(struct walk *w, u32 window, u64 address)
+static ALWAYS_INLINE void drop_stale_mappings(struct walk *w)
 {
-	if (!w)
-		return 0;
+	u64 version = env_mappings_version(w);
 
-	const struct window *own = &w->windows[bounded(window, WINDOWS)];
-
-	if (address % 8 || own->address != page_of(address))
-		return read_u64(w, address);
-	return word_in(own, address);
+	if (!version || version != w->mappings_version)
+		for (u32 i = 0; i < RECENT_MAPPINGS; i++)
+			w->recent[i].start = w->recent[i].end = 0;
+	w->mappings_version = version;
+	w->recent_are_fresh = true;
 }
 
 WALKER int walk_find_mapping(struct walk *w, u64 address)
@@ -67,6 +55,8 @@ WALKER int walk_find_mapping(struct walk *w, u64 address)
 		return false;
 	if (mapping_contains(&w->mapping, address))
 		return true;
+	if (!w->recent_are_fresh)
+		drop_stale_mappings(w);
 	for (u32 i = 0; i < RECENT_MAPPINGS; i++) {
 		if (mapping_contains(&w->recent[i], address)) {
 			w->mapping = w->recent[i];
@@ -75,11 +65,21 @@ WALKER int walk_find_mapping(struct walk *w, u64 address)
 	}
 	if (!env_find_mapping(w, address))
 		return false;
+	/* User space is about to say more of this file. */
+	if (w->mapping.executable && w->mapping.file &&
+	    (!w->mapping.info.has_table || w->mapping.info.unchecked))
+		w->mappings_version = 0;
 	w->recent[bounded(w->recent_count++, RECENT_MAPPINGS)] = w->mapping;
 	return true;
 }
 
-WALKER int memo_find(struct walk *w, u64 key)
+static ALWAYS_INLINE void keep_near(struct walk *w, u64 key)
+{
+	w->near[bounded(key, NEAR_MEMO_ENTRIES)] =
+		(struct near_memo){ key, { w->remembered[0], w->remembered[1] } };
+}
+
+WALKER int memo_find_shared(struct walk *w, u64 key)
 {
 	const volatile struct memo *memo = w ? env_memo(w, key % MEMO_ENTRIES) : NULL;
 
@@ -90,7 +90,10 @@ WALKER int memo_find(struct walk *w, u64 key)
 
 	w->remembered[0] = first;
 	w->remembered[1] = second;
-	return memo->check == hash_mix(key ^ first, second);
+	if (memo->check != hash_mix(key ^ first, second))
+		return false;
+	keep_near(w, key);
+	return true;
 }
 
 WALKER int memo_store(struct walk *w, u64 key)
@@ -99,6 +102,7 @@ WALKER int memo_store(struct walk *w, u64 key)
 
 	if (!memo)
 		return 0;
+	keep_near(w, key);
 	memo->values[0] = w->remembered[0];
 	memo->values[1] = w->remembered[1];
 	memo->check = hash_mix(key ^ w->remembered[0], w->remembered[1]);

@@ -13,18 +13,6 @@ WALKER int native_end(struct walk *w, u32 end)
 	return STEP_DONE;
 }
 
-WALKER int native_return(struct walk *w, u64 pc, u64 sp)
-{
-	if (!w)
-		return STEP_DONE;
-	if (w->fault)
-		return native_end(w, END_UNREADABLE_STACK);
-	w->stack.registers.pc = pc;
-	w->stack.registers.general[REGISTER_SP] = sp;
-	w->stack.registers.interrupted = false;
-	return STEP_ON;
-}
-
 /* The last row of the node that starts at or before the offset. */
 WALKER u64 unwind_node_search(struct walk *w, u32 index, u32 offset)
 {
@@ -39,22 +27,27 @@ WALKER u64 unwind_node_search(struct walk *w, u32 index, u32 offset)
 	return node->rules[row].bits;
 }
 
-WALKER u64 unwind_rule_at(struct walk *w, u32 offset)
+WALKER u64 unwind_table_search(struct walk *w, u32 offset)
 {
 	if (!w)
 		return 0;
 
-	u64 key = hash_mix(w->mapping.file, offset);
 	union unwind_rule rule = { .kind = RULE_CHILD };
 
-	if (memo_find(w, key))
-		return w->remembered[0];
 	for (u32 level = 0; level < MAX_TABLE_LEVELS && rule.kind == RULE_CHILD; level++)
 		rule.bits = unwind_node_search(w, rule.offset, offset);
 	w->remembered[0] = rule.bits;
 	w->remembered[1] = 0;
-	memo_store(w, key);
+	memo_store(w, hash_mix(w->mapping.file, offset));
 	return rule.bits;
+}
+
+ALWAYS_INLINE u64 unwind_rule_at(struct walk *w, u32 offset)
+{
+	if (!w)
+		return 0;
+	return memo_find(w, hash_mix(w->mapping.file, offset)) ? w->remembered[0]
+							       : unwind_table_search(w, offset);
 }
 
 WALKER int native_step_anonymous(struct walk *w)
@@ -90,11 +83,12 @@ WALKER int native_step(struct walk *w)
 	w->fault = false;
 	if (w->frame_count - w->stack.kernel_count >= MAX_NATIVE_FRAMES)
 		return native_end(w, END_TRUNCATED);
-	if (!walk_find_mapping(w, address) || !(w->mapping.executable || is_being_rewritten(w)))
+	if (!(mapping_contains(&w->mapping, address) || walk_find_mapping(w, address)) ||
+	    !(w->mapping.executable || is_being_rewritten(w)))
 		return native_end(w, END_NOT_CODE);
 	if (w->mapping.file == NO_FILE)
 		return STEP_IN_NO_FILE;
-	if (w->mapping.info.runtime)
+	if (w->mapping.info.runtime && !w->stack.runtime_file)
 		walk_bind_runtime(w, address);
 	if (!w->mapping.info.has_table) {
 		w->stack.unknown_file = w->mapping.file;
@@ -106,5 +100,8 @@ WALKER int native_step(struct walk *w)
 	if (w->mapping.file == w->stack.runtime_file)
 		observe_runtime_frame(w);
 	walk_push(w, RAW_NATIVE, w->mapping.file, offset);
-	return step_by_rule(w, unwind_rule_at(w, offset));
+
+	union unwind_rule rule = { .bits = unwind_rule_at(w, offset) };
+
+	return rule.kind == RULE_REGISTER ? step_by_cfa(w, rule.bits) : step_by_rule(w, rule.bits);
 }

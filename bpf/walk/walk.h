@@ -31,16 +31,26 @@ struct window {
 	u64 words[PAGE_BYTES / 8];
 };
 
+/* No address rounds down to it. */
+#define NO_PAGE (~0ULL)
+
 enum {
 	RECENT_MAPPINGS = 8,
 	WINDOWS = 2,
 	RUNTIME_STATE_BYTES = 2048,
 	MEMO_ENTRIES = 1 << 16,
+	NEAR_MEMO_ENTRIES = 1 << 11,
 };
 
 /* A slot of the cache that walks share. A torn write shows as a miss. */
 struct memo {
 	u64 check;
+	u64 values[2];
+};
+
+/* A copy of one that only one walk uses. */
+struct near_memo {
+	u64 key;
 	u64 values[2];
 };
 
@@ -59,6 +69,9 @@ struct walk {
 	struct mapping mapping;
 	struct mapping recent[RECENT_MAPPINGS];
 	u32 recent_count;
+	u32 recent_are_fresh;
+	/* The recent ones serve the next walk too, if it finds this unchanged and not 0. */
+	u64 mappings_version;
 
 	struct window windows[WINDOWS];
 	/* The result of memo_find, and what memo_store stores. */
@@ -79,6 +92,9 @@ struct walk {
 	u64 slot;
 	u64 scratch[128];
 
+	/* Kept between walks. They lie on a few pages, where each shared memo costs a TLB miss. */
+	struct near_memo near[NEAR_MEMO_ENTRIES];
+
 	struct raw_symbol symbol;
 	/* Laid out as a record of the ring buffer. */
 	struct raw_stack stack;
@@ -91,9 +107,6 @@ struct walk {
 
 /* Starts a walk with no frames. The caller then fills in stack.thread and stack.registers. */
 int walk_reset(struct walk *w, u64 epoch);
-/* Adds a frame, and folds it into the stack's id. */
-int walk_push(struct walk *w, u32 kind_and_flags, u64 id, u32 position);
-#define WITH_FLAGS(kind, flags) ((kind) | (flags) << 16)
 /* Makes the runtime whose code holds the address the walk's, unless it has one. True if it has. */
 int walk_bind_runtime(struct walk *w, u64 address);
 
@@ -102,13 +115,11 @@ int walk_bind_runtime(struct walk *w, u64 address);
 u64 read_u64(struct walk *w, u64 address);
 /* Little-endian, of 1 to 8 bytes. */
 u64 read_unsigned(struct walk *w, u64 address, u32 bytes);
-/* An aligned word, through a window, which moves to its page. The native walk uses window 0. */
-u64 window_u64(struct walk *w, u32 window, u64 address);
-/* The same, but an address outside the window leaves it where it is. */
-u64 window_peek(struct walk *w, u32 window, u64 address);
+/* Moves a window to the page of an aligned word, and gives the word. */
+u64 window_move(struct walk *w, u32 window, u64 address);
 /* True, with w->mapping set, if the address is mapped. */
 int walk_find_mapping(struct walk *w, u64 address);
-int memo_find(struct walk *w, u64 key);
+int memo_find_shared(struct walk *w, u64 key);
 int memo_store(struct walk *w, u64 key);
 
 /* symbol.c. Begin, set the symbol's plain fields, add its parts, finish. */
@@ -133,9 +144,8 @@ enum step {
 int native_step(struct walk *w);
 /* For code in no file that is not the runtime's either. */
 int native_step_anonymous(struct walk *w);
-/* Both give an enum step. */
+/* Gives STEP_DONE. */
 int native_end(struct walk *w, u32 end);
-int native_return(struct walk *w, u64 pc, u64 sp);
 /* The rule for an offset in the file of w->mapping, as union unwind_rule's bits. */
 u64 unwind_rule_at(struct walk *w, u32 offset);
 
@@ -147,11 +157,14 @@ int follows_call(struct walk *w, u64 address);
 int is_return_address(struct walk *w, u64 address);
 /* Each gives an enum step. */
 int step_by_rule(struct walk *w, u64 rule_bits);
+int step_by_cfa(struct walk *w, u64 rule_bits);
 int step_by_frame_pointer(struct walk *w);
 /* One of the PRESERVED_REGISTERS in the frame that the native walk is at; 0 if it was lost. */
 u64 preserved_register(struct walk *w, u32 index);
 /* The address of the thread's own copy of a runtime's variable, or 0. */
 u64 tls_address(struct walk *w, u32 model, s64 value);
+
+#include "walk/each_frame.h"
 
 /* Completes the stack's id, once all its frames are there. */
 static inline void walk_seal(struct walk *w)

@@ -14,7 +14,7 @@ enum {
 	MODULE_BYTES = 16,
 };
 
-static inline u64 stack_word(struct walk *w, u64 address)
+static ALWAYS_INLINE u64 stack_word(struct walk *w, u64 address)
 {
 	return window_u64(w, 0, address);
 }
@@ -32,18 +32,19 @@ ALWAYS_INLINE int follows_call(struct walk *w, u64 address)
 }
 
 /* Few walks want these registers, so they are not read until then. */
-WALKER int spill_high_registers(struct walk *w, u32 which, u64 first)
+static ALWAYS_INLINE void spill_high_registers(struct walk *w, u64 which, u64 first)
 {
-	if (!w)
-		return 0;
+	u64 *general = w->stack.registers.general;
+	u64 stride = opaque(first ? 8 : 0);
+
 	w->stack.registers.spilled |= which;
+	/* Without branches, which the verifier would follow one by one. */
 	for (u32 i = HIGH_REGISTERS; i--;) {
-		if (which >> i & 1) {
-			w->stack.registers.general[REGISTER_R12 + i] = first;
-			first -= first ? 8 : 0;
-		}
+		u64 saved = opaque(-(which >> i & 1));
+
+		general[REGISTER_R12 + i] = (first & saved) | (general[REGISTER_R12 + i] & ~saved);
+		first -= stride & saved;
 	}
-	return 0;
 }
 
 WALKER u64 preserved_register(struct walk *w, u32 index)
@@ -123,7 +124,7 @@ WALKER int step_out_of_signal(struct walk *w)
 	return w->fault ? native_end(w, END_UNREADABLE_STACK) : STEP_ON;
 }
 
-static inline u64 restore(struct walk *w, u32 reg, s64 saved, u64 cfa)
+static ALWAYS_INLINE u64 restore(struct walk *w, u32 reg, s64 saved, u64 cfa)
 {
 	if (saved < 0)
 		return stack_word(w, cfa + saved * 8);

@@ -41,6 +41,11 @@ bool env_read(struct walk *w, void *to, u64 bytes, u64 address)
 	return false;
 }
 
+u64 env_mappings_version(G_GNUC_UNUSED struct walk *w)
+{
+	return 0;
+}
+
 int env_find_mapping(struct walk *w, u64 address)
 {
 	struct host_walk *host = host_of(w);

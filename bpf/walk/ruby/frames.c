@@ -19,9 +19,7 @@ enum {
 };
 
 enum {
-	/* From ep: the tagged ep of the enclosing scope, and the method entry or what replaced it.
-	 */
-	ENV_PREVIOUS = -8,
+	/* Where struct ruby_scope starts, from ep. */
 	ENV_METHOD = -16,
 	ENV_TAG_MASK = 3,
 	SPECIAL_VARIABLES_METHOD = 8, /* vm_svar.cref_or_me */
@@ -32,10 +30,12 @@ enum {
 	ENV_WINDOW = 1,
 };
 
-static inline bool recall(struct walk *w, u64 key)
+static ALWAYS_INLINE bool recall(struct walk *w, u64 key)
 {
-	return memo_find(w, key ^ ruby_state(w)->old_age) ||
-	       memo_find(w, key ^ ruby_state(w)->young_age);
+	u64 old = key ^ ruby_state(w)->old_age, young = key ^ ruby_state(w)->young_age;
+
+	return memo_find_near(w, old) || memo_find_near(w, young) || memo_find_shared(w, old) ||
+	       memo_find_shared(w, young);
 }
 
 static inline void remember(struct walk *w, u64 key, bool old)
@@ -46,12 +46,12 @@ static inline void remember(struct walk *w, u64 key, bool old)
 		memo_store(w, key ^ (old ? state->old_age : state->young_age));
 }
 
-static inline u64 function_key(const struct ruby_state *state)
+static ALWAYS_INLINE u64 function_key(const struct ruby_state *state)
 {
 	return hash_mix(hash_mix(state->iseq, 0), state->method);
 }
 
-static inline u64 position_key(const struct ruby_state *state)
+static ALWAYS_INLINE u64 position_key(const struct ruby_state *state)
 {
 	return hash_mix(function_key(state), state->pc);
 }
@@ -88,17 +88,30 @@ enum lookup {
 	RECALLED,
 };
 
-/* Looks in one scope for the frame's method, and gives an enum lookup. */
-WALKER int ruby_try_scope(struct walk *w, u64 env)
+/* Reads the three words of an environment, which moves to the heap when a Proc captures it. */
+static ALWAYS_INLINE void read_env(struct walk *w, u64 env)
+{
+	struct ruby_state *state = ruby_state(w);
+	u64 first = env + ENV_METHOD;
+
+	if (env - state->stack >= state->stack_end - state->stack) {
+		w->fault |= !env_read(w, &state->scope, sizeof(state->scope), first);
+		return;
+	}
+	state->scope.method = window_u64(w, ENV_WINDOW, first);
+	state->scope.enclosing = window_u64(w, ENV_WINDOW, first + 8);
+	state->scope.flags = window_u64(w, ENV_WINDOW, env);
+}
+
+/* Looks in the state's scope for the frame's method, and gives an enum lookup. */
+WALKER int ruby_try_scope(struct walk *w)
 {
 	if (!w)
 		return NO_METHOD;
 
 	struct ruby_state *state = ruby_state(w);
 
-	state->method = window_peek(w, ENV_WINDOW, env + ENV_METHOD);
-	if (!state->method)
-		return NO_METHOD;
+	state->method = state->scope.method;
 	/* Only method entries are remembered, so a hit spares reading what this is. */
 	if (recall(w, position_key(state)))
 		return RECALLED;
@@ -114,43 +127,42 @@ WALKER int ruby_try_scope(struct walk *w, u64 env)
 	return (flags & INTERNAL_MASK) == INTERNAL_METHOD ? NEW_METHOD : NO_METHOD;
 }
 
+WALKER int ruby_enter_enclosing_scope(struct walk *w)
+{
+	if (!w || ruby_state(w)->scope.flags & FLAG_LOCAL || w->fault)
+		return false;
+	read_env(w, ruby_state(w)->scope.enclosing & ~(u64)ENV_TAG_MASK);
+	return true;
+}
+
 /* A block's method is that of the nearest enclosing scope that has one. True if it is recalled. */
 WALKER int ruby_find_method(struct walk *w)
 {
 	if (!w)
 		return false;
-
-	u64 env = ruby_state(w)->env;
-
 	for (u32 depth = 0; depth < MAX_NESTED_SCOPES; depth++) {
-		int found = ruby_try_scope(w, env);
+		int found = ruby_state(w)->scope.method ? ruby_try_scope(w) : NO_METHOD;
 
 		if (found != NO_METHOD)
 			return found == RECALLED;
-		if (window_peek(w, ENV_WINDOW, env) & FLAG_LOCAL || w->fault)
+		if (!ruby_enter_enclosing_scope(w))
 			break;
-		env = window_peek(w, ENV_WINDOW, env + ENV_PREVIOUS) & ~(u64)ENV_TAG_MASK;
 	}
 	ruby_state(w)->method = 0;
 	return recall(w, position_key(ruby_state(w)));
 }
 
-WALKER int ruby_push_frame(struct walk *w)
+static ALWAYS_INLINE void push_frame(struct walk *w, u64 flags)
 {
-	if (!w)
-		return STEP_DONE;
-
 	struct ruby_state *state = ruby_state(w);
-	u32 entry = state->env_flags & FLAG_FINISH && state->iseq ? RAW_ENTRY : 0;
+	u32 entry = flags & FLAG_FINISH && state->iseq ? RAW_ENTRY : 0;
 
-	if (state->hide_next)
-		walk_push(w, WITH_FLAGS(RAW_LANGUAGE, entry | RAW_HIDDEN), 0, 0);
-	else
-		walk_push(w, WITH_FLAGS(RAW_LANGUAGE, entry), w->fault ? 0 : w->remembered[0],
-			  w->remembered[1]);
-	state->hide_next = (state->env_flags & MAGIC_MASK) == MAGIC_RESCUE &&
-			   ruby_layout(w)->traits.folds_rescue;
-	return STEP_ON;
+	if (state->hide_next || w->fault)
+		w->remembered[0] = w->remembered[1] = 0;
+	walk_push(w, WITH_FLAGS(RAW_LANGUAGE, entry | (state->hide_next ? RAW_HIDDEN : 0)),
+		  w->remembered[0], w->remembered[1]);
+	state->hide_next =
+		(flags & MAGIC_MASK) == MAGIC_RESCUE && ruby_layout(w)->traits.folds_rescue;
 }
 
 static inline int stop(struct ruby_state *state, enum walk_end end)
@@ -164,11 +176,8 @@ enum {
 };
 
 /* Reads the next control frame into the state. */
-WALKER int ruby_step(struct walk *w)
+static ALWAYS_INLINE int next_frame(struct walk *w)
 {
-	if (!w)
-		return STEP_DONE;
-
 	struct ruby_state *state = ruby_state(w);
 	const struct ruby_offsets *at = ruby_at(w);
 	u64 frame = state->next_frame;
@@ -183,13 +192,9 @@ WALKER int ruby_step(struct walk *w)
 	state->pc = window_u64(w, FRAME_WINDOW, frame + at->frame_pc);
 	state->iseq = window_u64(w, FRAME_WINDOW, frame + at->frame_iseq);
 
-	state->env = window_u64(w, FRAME_WINDOW, frame + at->frame_env);
-	/* An environment moves to the heap when a Proc captures it. */
-	state->env_flags = state->env - state->stack < state->stack_end - state->stack
-				   ? window_u64(w, ENV_WINDOW, state->env)
-				   : read_u64(w, state->env);
+	read_env(w, window_u64(w, FRAME_WINDOW, frame + at->frame_env));
 
-	u64 magic = w->fault ? 0 : state->env_flags & MAGIC_MASK;
+	u64 magic = w->fault ? 0 : state->scope.flags & MAGIC_MASK;
 
 	switch (magic) {
 	case MAGIC_C_FUNCTION:
@@ -211,15 +216,35 @@ WALKER int ruby_step(struct walk *w)
 	}
 }
 
+/* Most frames are of a method that was seen lately. Those are pushed here, with no further call. */
+WALKER int ruby_step(struct walk *w)
+{
+	if (!w)
+		return STEP_DONE;
+
+	struct ruby_state *state = ruby_state(w);
+	int step = next_frame(w);
+
+	if (step != STEP_TO_SHOWN_FRAME)
+		return step;
+	state->method = state->scope.method;
+	if (!state->method || !memo_find_near(w, position_key(state) ^ state->old_age))
+		return STEP_TO_SHOWN_FRAME;
+	push_frame(w, state->scope.flags);
+	return STEP_ON;
+}
+
 static ALWAYS_INLINE int ruby_turn(struct walk *w)
 {
 	int step = ruby_step(w);
+	u64 flags = ruby_state(w)->scope.flags;
 
 	if (step != STEP_TO_SHOWN_FRAME)
 		return step;
 	if (!ruby_find_method(w))
 		ruby_describe_frame(w);
-	return ruby_push_frame(w);
+	push_frame(w, flags);
+	return STEP_ON;
 }
 
 DEFINE_LOOP(repeat_ruby_turn, ruby_turn)

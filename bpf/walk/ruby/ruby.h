@@ -27,6 +27,14 @@ enum {
 	MODE_SWEEPING = 2,
 };
 
+/* The words of an environment up to its ep. */
+struct ruby_scope {
+	/* The method entry or what replaced it, and the tagged ep of the enclosing scope. */
+	u64 method;
+	u64 enclosing;
+	u64 flags;
+};
+
 struct ruby_state {
 	u64 vm;
 	/* The VM stack, and the control frame to look at next. Frames grow down from its end. */
@@ -42,8 +50,7 @@ struct ruby_state {
 	u32 may_remember;
 
 	/* The frame being named. */
-	u64 env;
-	u64 env_flags;
+	struct ruby_scope scope;
 	u64 iseq;
 	u64 pc;
 	u64 method;

@@ -1,0 +1,74 @@
+/*
+ * What walkers do several times for every frame. It is inlined: with the kernel's mitigations a
+ * return can cost 20 ns, which is more than any of these.
+ */
+#pragma once
+
+#define WITH_FLAGS(kind, flags) ((kind) | (flags) << 16)
+
+/* Adds a frame, and folds it into the stack's id. */
+static ALWAYS_INLINE int walk_push(struct walk *w, u32 kind_and_flags, u64 id, u32 position)
+{
+	u64 index = opaque(w->frame_count);
+
+	if (index >= FRAME_ROOM)
+		return 0;
+	w->frame_count++;
+	w->frames[index] = (struct raw_frame){ id, position, kind_and_flags, kind_and_flags >> 16 };
+	w->stack.id = hash_mix(hash_mix(w->stack.id, id), (u64)kind_and_flags << 32 | position);
+	return 0;
+}
+
+/* The address is that of an aligned word in the window. */
+static ALWAYS_INLINE bool window_holds(const struct window *window, u64 address)
+{
+	return (address & ~(u64)(PAGE_BYTES - 8)) == window->address;
+}
+
+static ALWAYS_INLINE u64 window_word(const struct window *window, u64 address)
+{
+	return window->words[bounded(address / 8, PAGE_BYTES / 8)];
+}
+
+/* A word, through a window, which moves to its page. The native walk uses window 0. */
+static ALWAYS_INLINE u64 window_u64(struct walk *w, u32 window, u64 address)
+{
+	const struct window *own = &w->windows[window % WINDOWS];
+
+	return window_holds(own, address) ? window_word(own, address)
+					  : window_move(w, window, address);
+}
+
+/* The same, but an address outside the window leaves it where it is. */
+static ALWAYS_INLINE u64 window_peek(struct walk *w, u32 window, u64 address)
+{
+	const struct window *own = &w->windows[window % WINDOWS];
+
+	return window_holds(own, address) ? window_word(own, address) : read_u64(w, address);
+}
+
+static ALWAYS_INLINE bool memo_find_near(struct walk *w, u64 key)
+{
+	const struct near_memo *memo = &w->near[bounded(key, NEAR_MEMO_ENTRIES)];
+
+	w->remembered[0] = memo->values[0];
+	w->remembered[1] = memo->values[1];
+	return memo->key == key;
+}
+
+/* True, with w->remembered set, if memo_store has stored something under the key, a hash. */
+static ALWAYS_INLINE bool memo_find(struct walk *w, u64 key)
+{
+	return memo_find_near(w, key) || memo_find_shared(w, key);
+}
+
+/* Completes a native step, and gives an enum step. */
+static ALWAYS_INLINE int native_return(struct walk *w, u64 pc, u64 sp)
+{
+	if (w->fault)
+		return native_end(w, END_UNREADABLE_STACK);
+	w->stack.registers.pc = pc;
+	w->stack.registers.general[REGISTER_SP] = sp;
+	w->stack.registers.interrupted = false;
+	return STEP_ON;
+}
