@@ -2,7 +2,8 @@
 #include "sample.h"
 
 enum {
-	FRAME_BYTES = FRAME_ROOM * sizeof(struct raw_frame)
+	FRAME_BYTES = FRAME_ROOM * sizeof(struct raw_frame),
+	ROOT_BYTES = 4 * PAGE_BYTES,
 };
 
 WALKER int push_kernel_frames(struct walk *w, u32 count)
@@ -44,17 +45,30 @@ WALKER int env_send_symbol(struct walk *w)
 	return bytes <= sizeof(w->symbol) && send_once(w->symbol.id, &w->symbol, bytes, false);
 }
 
-/* Copies the stack's next page to after the frames. */
+/*
+ * Copies the stack's next page to after the frames. scratch[0] counts those that were present.
+ * Past an absent one it goes on at the root end: Ruby keeps a megabyte of VM stack in between.
+ */
 static inline int copy_next_page(struct walk *w)
 {
-	u64 address = raw_stack_copy_start(&w->stack) + w->stack.copied_bytes;
-	u64 used = opaque(w->frame_count * sizeof(struct raw_frame) + w->stack.copied_bytes);
+	struct raw_stack *stack = &w->stack;
+	u64 address = raw_stack_copy_start(stack) + stack->copied_bytes + stack->gap_bytes;
+	u64 used = opaque(w->frame_count * sizeof(struct raw_frame) + stack->copied_bytes);
 
 	if (used > FRAME_BYTES - PAGE_BYTES || address >= w->mapping.end)
 		return STEP_DONE;
-	/* A page next to SP or inside a large frame may be untouched so far. It reads as zeros. */
-	env_read(w, (char *)w->frames + used, PAGE_BYTES, address);
-	w->stack.copied_bytes += PAGE_BYTES;
+
+	bool near_root = w->mapping.end - address <= ROOT_BYTES;
+	bool present = env_read(w, (char *)w->frames + used, PAGE_BYTES, address);
+
+	w->scratch[0] += present;
+	/* The pages next to SP may be untouched so far, and then they hold nothing. */
+	if (present || near_root || !w->scratch[0]) {
+		stack->copied_bytes += PAGE_BYTES;
+	} else {
+		stack->gap_at = stack->copied_bytes;
+		stack->gap_bytes = w->mapping.end - ROOT_BYTES - address;
+	}
 	return STEP_ON;
 }
 

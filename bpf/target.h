@@ -81,9 +81,12 @@ static __always_inline struct tracked_process *find_current_target(struct task_s
 /* A target's task is known to be in the profiler's PID namespace. */
 static __always_inline u32 id_of_target(struct task_struct *task)
 {
-	struct upid *id = id_at_level(task->thread_pid, control.namespace_level);
+	if (!control.namespace_level)
+		return task->pid;
 
-	return control.namespace_level ? BPF_CORE_READ(id, nr) : task->pid;
+	struct upid *id = id_at_level(BPF_CORE_READ(task, thread_pid), control.namespace_level);
+
+	return BPF_CORE_READ(id, nr);
 }
 
 static __always_inline void describe_current_thread(struct task_struct *task,

@@ -94,6 +94,9 @@ struct raw_stack {
 	u32 type;
 	u32 copied_bytes;
 	u64 id;
+	/* The copy leaves out this many bytes of the stack, after this many of its own. */
+	u32 gap_bytes;
+	u32 gap_at;
 	/* The file of the runtime that was walked and an address in its code, or 0. */
 	u64 runtime_file;
 	u64 runtime_address;
@@ -130,6 +133,16 @@ static inline bool raw_stack_has_anonymous_code(const struct raw_stack *stack)
 static inline u64 raw_stack_copy_start(const struct raw_stack *stack)
 {
 	return stack->registers.general[REGISTER_SP] & ~(u64)(PAGE_BYTES - 1);
+}
+
+/* Where in the copy an address is. It is not there if that is past copied_bytes. */
+static inline u64 raw_stack_copy_offset(const struct raw_stack *stack, u64 address)
+{
+	u64 offset = address - raw_stack_copy_start(stack);
+
+	if (offset < stack->gap_at)
+		return offset;
+	return offset - stack->gap_at < stack->gap_bytes ? ~0ULL : offset - stack->gap_bytes;
 }
 
 enum {

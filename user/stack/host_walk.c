@@ -23,7 +23,7 @@ bool env_read(struct walk *w, void *to, u64 bytes, u64 address)
 	const struct raw_stack *sample = host_of(w)->unfinished;
 
 	if (sample) {
-		u64 at = address - raw_stack_copy_start(sample);
+		u64 at = raw_stack_copy_offset(sample, address);
 
 		if (at < sample->copied_bytes && bytes <= sample->copied_bytes - at) {
 			memcpy(to,
