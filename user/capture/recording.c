@@ -11,9 +11,20 @@
 /* Between profiles, and no more often than this, a recording frees what it has no use for. */
 #define FORGET_EVERY (4 * G_TIME_SPAN_SECOND)
 
+enum {
+	FILES_BETWEEN_TIDYINGS = 32,
+	MAX_OLD_WARNINGS = 64,
+};
+
 struct recording {
 	struct capture capture;
 	struct finisher *finisher; /* NULL once stopped */
+
+	/* The next profile, once something has gone into it. */
+	struct profile *profile;
+	struct catalog_counts tidied;
+	/* About files that are gone. */
+	GPtrArray *old_warnings;
 
 	struct recording_stats stats;
 	/* In microseconds. The period is the time that the next profile covers. */
@@ -93,6 +104,7 @@ struct recording *recording_new(const struct target *target, const struct event 
 	recording->capture.target = target;
 	recording->capture.event = event;
 	recording->capture.bpf = bpf;
+	recording->old_warnings = g_ptr_array_new_with_free_func(g_free);
 	recording->capture.links = g_ptr_array_new_with_free_func(detach);
 	recording->capture.notes = g_async_queue_new_full(g_free);
 	recording->capture.values = event->type->values;
@@ -125,6 +137,8 @@ void recording_free(struct recording *recording)
 	catalog_free(recording->capture.catalog);
 	ring_buffer__free(recording->capture.ring);
 	kernel_unload(recording->capture.bpf);
+	g_clear_pointer(&recording->profile, profile_free);
+	g_ptr_array_unref(recording->old_warnings);
 	g_free(recording);
 }
 
@@ -143,6 +157,7 @@ void recording_start(struct recording *recording)
 {
 	begin_period(recording);
 	harvest_begin_interval(recording->capture.harvest, recording->period_start);
+	recording->tidied = catalog_counts(recording->capture.catalog);
 	kernel_control(recording->capture.bpf)->recording = true;
 	call_hook(recording, recording->capture.event->type->start);
 }
@@ -220,30 +235,81 @@ static GPtrArray *withdraw_idle_files(struct recording *recording)
 	return idle;
 }
 
-static void forget(struct recording *recording, const GPtrArray *idle_files)
+static void remove_files(struct recording *recording, const GPtrArray *files)
 {
 	struct capture *capture = &recording->capture;
 
-	for (guint i = 0; idle_files && i < idle_files->len; i++) {
-		namer_forget_file(capture->namer, idle_files->pdata[i]);
-		catalog_remove(capture->catalog, idle_files->pdata[i]);
+	for (guint i = 0; i < files->len; i++) {
+		g_autofree char *warning = catalog_warning(capture->catalog, files->pdata[i]);
+
+		if (warning && recording->old_warnings->len < MAX_OLD_WARNINGS)
+			g_ptr_array_add(recording->old_warnings, g_steal_pointer(&warning));
+		namer_forget_file(capture->namer, files->pdata[i]);
+		catalog_remove(capture->catalog, files->pdata[i]);
 	}
-	call_hook(recording, capture->event->type->hold);
-	if (kernel_forget_sent(capture->bpf))
-		harvest_forget(capture->harvest);
+	recording->tidied = catalog_counts(capture->catalog);
+}
+
+static void forget_stacks(struct recording *recording)
+{
+	if (g_get_monotonic_time() - recording->last_forgetting < FORGET_EVERY)
+		return;
+	call_hook(recording, recording->capture.event->type->hold);
+	if (kernel_forget_sent(recording->capture.bpf))
+		harvest_forget(recording->capture.harvest);
 	recording->last_forgetting = g_get_monotonic_time();
 }
 
-struct profile *recording_take_profile(struct recording *recording, bool lines)
+static struct profile *next_profile(struct recording *recording)
 {
-	const struct event *event = recording->capture.event;
 	const struct value_type *values = recording->capture.values;
 	unsigned value_count = 1;
 
 	while (value_count < MAX_VALUES && values[value_count].name)
 		value_count++;
+	if (!recording->profile)
+		recording->profile =
+			profile_new(recording->capture.event->name, values, value_count);
+	return recording->profile;
+}
 
-	struct profile *profile = profile_new(event->name, values, value_count);
+static enum forgetting may_forget(const struct recording *recording)
+{
+	return recording->capture.stop_time ? FORGETS_NOTHING
+					    : recording->capture.event->type->forgets;
+}
+
+/* Moves the counts to the next profile. If it forgets, it then frees what is of no more use. */
+static void gather(struct recording *recording, bool lines, enum forgetting forgets)
+{
+	drain(recording);
+
+	g_autoptr(GPtrArray) idle_files =
+		forgets == FORGETS_STACKS_AND_FILES ? withdraw_idle_files(recording) : NULL;
+
+	call_hook(recording, recording->capture.event->type->settle);
+	namer_fill(recording->capture.namer, next_profile(recording), lines,
+		   &recording->stats.tally);
+	if (idle_files)
+		remove_files(recording, idle_files);
+	if (forgets)
+		forget_stacks(recording);
+}
+
+void recording_tidy(struct recording *recording, bool lines)
+{
+	struct catalog_counts counts = catalog_counts(recording->capture.catalog);
+
+	if (may_forget(recording) == FORGETS_STACKS_AND_FILES &&
+	    (counts.files >= recording->tidied.files + FILES_BETWEEN_TIDYINGS ||
+	     counts.refused_files > recording->tidied.refused_files))
+		gather(recording, lines, FORGETS_STACKS_AND_FILES);
+}
+
+struct profile *recording_take_profile(struct recording *recording, bool lines)
+{
+	const struct event *event = recording->capture.event;
+	struct profile *profile = next_profile(recording);
 
 	profile->period_ns = event->type->has_clock ? 1000000000 / event->frequency : 0;
 	profile->start_ns = recording->period_start_since_epoch * 1000;
@@ -251,22 +317,13 @@ struct profile *recording_take_profile(struct recording *recording, bool lines)
 				recording->period_start) *
 			       1000;
 	begin_period(recording);
-	drain(recording);
-
-	bool forgets = event->type->forgets && !recording->capture.stop_time &&
-		       recording->period_start - recording->last_forgetting >= FORGET_EVERY;
-	g_autoptr(GPtrArray) idle_files =
-		forgets && event->type->forgets == FORGETS_STACKS_AND_FILES
-			? withdraw_idle_files(recording)
-			: NULL;
-
-	call_hook(recording, event->type->settle);
-	namer_fill(recording->capture.namer, profile, lines, &recording->stats.tally);
+	gather(recording, lines,
+	       recording->period_start - recording->last_forgetting >= FORGET_EVERY
+		       ? may_forget(recording)
+		       : FORGETS_NOTHING);
 	if (event->type->annotate)
 		event->type->annotate(&recording->capture, profile);
-	if (forgets)
-		forget(recording, idle_files);
-	return profile;
+	return g_steal_pointer(&recording->profile);
 }
 
 struct recording_stats recording_stats(const struct recording *recording)
@@ -276,6 +333,7 @@ struct recording_stats recording_stats(const struct recording *recording)
 	for (u32 i = 0; i < LOSS_KINDS; i++)
 		stats.lost[i] = kernel_control(recording->capture.bpf)->lost[i];
 	stats.when_empty = recording->capture.when_empty;
+	stats.catalog = catalog_counts(recording->capture.catalog);
 	stats.cost = kernel_measure_cost(recording->capture.bpf);
 	return stats;
 }
@@ -285,15 +343,13 @@ char **recording_warnings(const struct recording *recording)
 	g_autoptr(GPtrArray) files = catalog_files(recording->capture.catalog);
 	GPtrArray *warnings = g_ptr_array_new();
 
+	for (guint i = 0; i < recording->old_warnings->len; i++)
+		g_ptr_array_add(warnings, g_strdup(recording->old_warnings->pdata[i]));
 	for (guint i = 0; i < files->len; i++) {
-		const struct code_file *file = files->pdata[i];
-		g_autofree char *problem = catalog_problem(recording->capture.catalog, file);
+		char *warning = catalog_warning(recording->capture.catalog, files->pdata[i]);
 
-		if (problem)
-			g_ptr_array_add(
-				warnings,
-				g_strdup_printf("the %s in %s is profiled as native code: %s",
-						file->runtime->name, file->path, problem));
+		if (warning)
+			g_ptr_array_add(warnings, warning);
 	}
 	jit_names_add_warnings(harvest_jit_names(recording->capture.harvest), warnings);
 	g_ptr_array_add(warnings, NULL);

@@ -12,6 +12,7 @@ struct recording_stats {
 	u64 lost[LOSS_KINDS];
 	/* Samples whose native walk was finished in user space. */
 	u64 finished_late;
+	struct catalog_counts catalog;
 	struct kernel_cost cost;
 	/* What it likely means if nothing was recorded. */
 	const char *when_empty;
@@ -41,10 +42,15 @@ bool recording_conclude(struct recording *recording, GError **error);
 /* The next line that the event has for the user, or NULL. The caller frees it. */
 char *recording_take_note(const struct recording *recording);
 
+/*
+ * For a caller that seldom takes a profile. If many files of code have come, it names what was
+ * gathered, for the next profile, so that those that nobody maps any more can go.
+ */
+void recording_tidy(struct recording *recording, bool lines);
 /* What was gathered since the start, or since the last call. With lines, DWARF is read too. */
 struct profile *recording_take_profile(struct recording *recording, bool lines);
 struct recording_stats recording_stats(const struct recording *recording);
-/* One line for each runtime that was profiled as native code. */
+/* One line for each runtime that was profiled as native code, and each file that has no names. */
 char **recording_warnings(const struct recording *recording);
 
 typedef struct recording Recording;

@@ -57,10 +57,15 @@ static bool parse(struct record *record, int argc, char **argv, GError **error)
 	       (!stats || (record->stats_file = output_file_open(stats, error)));
 }
 
+static bool needs_lines(const struct record *record)
+{
+	return record->view.lines || outputs_keep_lines(&record->outputs);
+}
+
 static bool write_results(struct record *record, GError **error)
 {
-	bool lines = record->view.lines || outputs_keep_lines(&record->outputs);
-	g_autoptr(Profile) profile = recording_take_profile(record->session.recording, lines);
+	g_autoptr(Profile) profile =
+		recording_take_profile(record->session.recording, needs_lines(record));
 	bool written = outputs_write(&record->outputs, profile, &record->view, error);
 	struct recording_stats stats = recording_stats(record->session.recording);
 
@@ -84,9 +89,10 @@ int record_command(int argc, char **argv, GError **error)
 		return ERROR_FAILED;
 	if (isatty(STDERR_FILENO) && !session->launch)
 		say("recording; Ctrl-C ends it%s", session->duration ? " early" : "");
-	do
+	do {
 		print_notes(session->recording);
-	while (session_run(session, g_get_monotonic_time() + G_TIME_SPAN_SECOND, -1));
+		recording_tidy(session->recording, needs_lines(&record));
+	} while (session_run(session, g_get_monotonic_time() + G_TIME_SPAN_SECOND, -1));
 	if (!recording_conclude(session->recording, error))
 		return ERROR_FAILED;
 	return write_results(&record, error) ? session_finish(session) : ERROR_FAILED;

@@ -60,6 +60,12 @@ void print_summary(const struct recording_stats *stats, const struct profile *pr
 	if (stats->lost[LOST_PROCESS])
 		say("warning: the table of %d processes was full %llu times, and those were left out: choose a smaller target",
 		    MAX_PROCESSES, stats->lost[LOST_PROCESS]);
+	if (stats->catalog.refused_files)
+		say("warning: a file of code was left unread %u times, past the limit of open files or of %d files: raise ulimit -n, or choose a smaller target",
+		    stats->catalog.refused_files, MAX_FILES);
+	if (stats->catalog.refused_tables)
+		say("warning: the kernel had no room for %u unwind tables, so stacks in those files cost more and deep ones are cut: choose a smaller target",
+		    stats->catalog.refused_tables);
 }
 
 static u64 microseconds(struct timeval time)
@@ -88,6 +94,9 @@ void write_stats(const struct recording_stats *stats, const struct profile *prof
 		{ "dropped_ring_full", stats->lost[LOST_RING_FULL] },
 		{ "dropped_counts_full", stats->lost[LOST_COUNTS_FULL] },
 		{ "untracked_processes", stats->lost[LOST_PROCESS] },
+		{ "open_files", stats->catalog.files },
+		{ "refused_files", stats->catalog.refused_files },
+		{ "refused_tables", stats->catalog.refused_tables },
 		{ "finished_late", stats->finished_late },
 		{ "language_frames", stats->tally.language_frames },
 		{ "unnamed_frames", stats->tally.unnamed_frames },

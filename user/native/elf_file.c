@@ -1,9 +1,13 @@
 #include "native/elf_file.h"
 
+#include <string.h>
 #include <unistd.h>
 
+#define HUGE_TABLE "one of its tables is past the limit of 512 MiB"
+
 enum {
-	MAX_SECTION_BYTES = 512 << 20
+	MAX_SECTION_BYTES = 512 << 20,
+	MAX_SEGMENTS = 256,
 };
 
 struct elf_file {
@@ -15,24 +19,88 @@ struct elf_file {
 	GArray *relocations;
 };
 
+/* No tool compresses a table, and a few bytes can unpack to any size. */
+static bool is_huge(const GElf_Shdr *table)
+{
+	return table->sh_size > MAX_SECTION_BYTES || table->sh_flags & SHF_COMPRESSED;
+}
+
+/* libelf and libdw read a table whole, and a sparse file can claim any size at no cost. */
+static bool has_huge_table(Elf *elf)
+{
+	GElf_Shdr header;
+	size_t names = 0;
+
+	elf_getshdrstrndx(elf, &names);
+	if (gelf_getshdr(elf_getscn(elf, names), &header) && is_huge(&header))
+		return true;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
+			continue;
+
+		const char *name = elf_strptr(elf, names, header.sh_name) ?: "";
+		bool is_table = header.sh_type != SHT_PROGBITS ||
+				g_str_has_prefix(name, ".eh_frame") ||
+				g_str_has_prefix(name, ".gnu_debug");
+
+		if (is_table && is_huge(&header))
+			return true;
+	}
+	return false;
+}
+
+/* NULL, or the limit that the file is past. */
+static const char *read_segments(struct elf_file *file)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+		if (i == MAX_SEGMENTS)
+			return "it is past the limit of 256 segments";
+		/* A frame holds its offset in 32 bits. */
+		if (segment.p_flags & PF_X && segment.p_offset + segment.p_filesz > G_MAXUINT32)
+			return "its code lies past the limit of 4 GiB";
+		if (segment.p_type == PT_LOAD)
+			g_array_append_val(file->segments, segment);
+		else if (segment.p_type != PT_GNU_RELRO && segment.p_type != PT_TLS &&
+			 segment.p_filesz > MAX_SECTION_BYTES)
+			return HUGE_TABLE;
+	}
+	return has_huge_table(file->elf) ? HUGE_TABLE : NULL;
+}
+
+/* Past 65,535 segments or sections their number is kept elsewhere, and may be anything. */
+static bool is_x86_64_program(int fd)
+{
+	Elf64_Ehdr header;
+
+	return pread(fd, &header, sizeof(header), 0) == sizeof(header) &&
+	       memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+	       header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_ident[EI_DATA] == ELFDATA2LSB &&
+	       header.e_machine == EM_X86_64 && header.e_phnum != PN_XNUM &&
+	       (header.e_shnum || !header.e_shoff);
+}
+
 struct elf_file *elf_file_open(int fd, GError **error)
 {
 	g_autoptr(ElfFile) file = g_new0(struct elf_file, 1);
 	GElf_Ehdr header;
-	GElf_Phdr segment;
 
 	elf_version(EV_CURRENT);
 	file->fd = fd;
-	file->elf = elf_begin(fd, ELF_C_READ, NULL);
+	file->elf = is_x86_64_program(fd) ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
 	file->segments = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr));
-	if (!gelf_getehdr(file->elf, &header) || header.e_machine != EM_X86_64 ||
-	    header.e_ident[EI_CLASS] != ELFCLASS64) {
+	if (!gelf_getehdr(file->elf, &header)) {
 		(void)failed(error, "not an x86-64 ELF file");
 		return NULL;
 	}
-	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
-		if (segment.p_type == PT_LOAD)
-			g_array_append_val(file->segments, segment);
+
+	const char *excess = read_segments(file);
+
+	if (excess) {
+		g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_NOMEM, excess);
+		return NULL;
+	}
 	return g_steal_pointer(&file);
 }
 

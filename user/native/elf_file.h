@@ -27,7 +27,10 @@ struct elf_relocation {
 	const char *symbol; /* or "" */
 };
 
-/* The descriptor stays the caller's, and must outlive the result. */
+/*
+ * The descriptor stays the caller's, and must outlive the result. The error is G_FILE_ERROR_NOMEM
+ * for a file that is past a limit.
+ */
 struct elf_file *elf_file_open(int fd, GError **error);
 void elf_file_free(struct elf_file *file);
 Elf *elf_file_handle(const struct elf_file *file);

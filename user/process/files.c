@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <linux/openat2.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -49,4 +50,14 @@ int open_regular_file(int root, const char *path)
 int open_regular_file_itself(int root, const char *path)
 {
 	return open_regular(root, path, O_NOFOLLOW);
+}
+
+char *descriptor_path(int fd)
+{
+	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
+	char *path = g_file_read_link(link, NULL);
+
+	if (path && g_str_has_suffix(path, " (deleted)"))
+		*strrchr(path, ' ') = '\0';
+	return path;
 }

@@ -10,3 +10,5 @@ int open_regular_file(int root, const char *path);
 int open_regular_file_itself(int root, const char *path);
 /* A handle that can serve as a root, or -1. */
 int open_folder(int root, const char *path);
+/* The path that it has, or had before it was deleted; or NULL. The caller frees it. */
+char *descriptor_path(int fd);

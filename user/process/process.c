@@ -72,12 +72,19 @@ bool process_read(const struct process *process, u64 address, void *buffer, size
 	return pread(process->memory, buffer, size, (off_t)address) == (ssize_t)size;
 }
 
+void process_mapping_link(const struct process *process, const struct process_mapping *mapping,
+			  char link[MAPPING_LINK_BYTES])
+{
+	g_snprintf(link, MAPPING_LINK_BYTES, "/proc/%u/map_files/%llx-%llx", process->tid,
+		   mapping->range.start, mapping->range.end);
+}
+
 int process_open_mapped_file(const struct process *process, const struct process_mapping *mapping)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%u/map_files/%llx-%llx", process->tid,
-						mapping->range.start, mapping->range.end);
+	char link[MAPPING_LINK_BYTES];
 
-	return open_regular_file(AT_FDCWD, path);
+	process_mapping_link(process, mapping, link);
+	return open_regular_file(AT_FDCWD, link);
 }
 
 int process_open_root(const struct process *process)

@@ -32,6 +32,14 @@ void process_release(struct process *process);
 
 /* All or nothing. It fails for good once the process has exited or run another program. */
 bool process_read(const struct process *process, u64 address, void *buffer, size_t size);
+
+enum {
+	MAPPING_LINK_BYTES = 64
+};
+
+/* The path in /proc that leads to the mapped file, for as long as it is mapped. */
+void process_mapping_link(const struct process *process, const struct process_mapping *mapping,
+			  char link[MAPPING_LINK_BYTES]);
 /* The mapped file itself, though deleted, replaced or in another mount namespace; or -1. */
 int process_open_mapped_file(const struct process *process, const struct process_mapping *mapping);
 /* A handle on its root folder, or -1. */

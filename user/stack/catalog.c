@@ -3,9 +3,11 @@
 #include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "capture.h"
 #include "native/debug_file.h"
 #include "native/unwind_table.h"
 #include "process/files.h"
@@ -16,7 +18,11 @@
 #define SHORT_IDLE (15 * G_TIME_SPAN_SECOND)
 
 enum {
-	CROWD = 2048
+	CROWD = 2048,
+	/* This many files that nobody maps are kept, for commands that run again and again. */
+	SPARE_FILES = 128,
+	/* Left for looking at processes, for probes and for the output. */
+	SPARE_DESCRIPTORS = 64,
 };
 
 struct catalog {
@@ -25,6 +31,7 @@ struct catalog {
 	GMutex lock;
 	GHashTable *files; /* id to struct code_file */
 	gint64 now;
+	struct catalog_counts counts;
 };
 
 static void close_if_open(int *fd)
@@ -49,6 +56,34 @@ static void code_file_free(gpointer data)
 	g_free(file);
 }
 
+/* cp and its kin write over a file in place, and a descriptor does not keep the old content. */
+static u64 stamp_of(int fd)
+{
+	struct stat status;
+
+	if (fstat(fd, &status))
+		return 0;
+	return hash_mix(hash_mix(status.st_size, status.st_mtim.tv_sec), status.st_mtim.tv_nsec);
+}
+
+bool code_file_is_intact(struct code_file *file)
+{
+	if (stamp_of(file->fd) == file->stamp && stamp_of(file->debug_fd) == file->debug_stamp)
+		return true;
+	g_atomic_pointer_set(&file->flaw, "it was written over during the recording");
+	return false;
+}
+
+/* A new descriptor is the lowest free one, so its number tells how many are left. */
+static bool has_room(const struct catalog *catalog, int fd)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	return g_hash_table_size(catalog->files) < MAX_FILES &&
+	       (rlim_t)(fd + SPARE_DESCRIPTORS) < limit.rlim_cur;
+}
+
 /* Takes both descriptors. */
 static struct code_file *add_file(struct catalog *catalog, u64 id, int fd, const char *path,
 				  int root)
@@ -56,7 +91,10 @@ static struct code_file *add_file(struct catalog *catalog, u64 id, int fd, const
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
 	struct code_file *file = g_hash_table_lookup(catalog->files, &id);
 
-	if (file || id == NO_FILE) {
+	bool refused = !file && id != NO_FILE && !has_room(catalog, fd);
+
+	catalog->counts.refused_files += refused;
+	if (file || id == NO_FILE || refused) {
 		close_if_open(&fd);
 		close_if_open(&root);
 		return file;
@@ -66,6 +104,7 @@ static struct code_file *add_file(struct catalog *catalog, u64 id, int fd, const
 		id, fd, g_strdup(path), g_path_get_basename(path), .debug_fd = -1, .root = root
 	};
 	file->last_use = catalog->now;
+	file->stamp = stamp_of(fd);
 	g_hash_table_insert(catalog->files, &file->id, file);
 	return file;
 }
@@ -105,6 +144,32 @@ static u64 identify(struct catalog *catalog, int fd)
 	return fd < 0 ? NO_FILE : catalog->hooks.identify(catalog->hooks.context, fd);
 }
 
+static void scan_mapping(struct catalog *catalog, const struct process *process,
+			 struct process_mapping *mapping)
+{
+	char link[MAPPING_LINK_BYTES];
+
+	process_mapping_link(process, mapping, link);
+
+	int fd = open_regular_file(AT_FDCWD, link);
+	struct code_file *file = catalog_find(catalog, mapping->file = identify(catalog, fd));
+
+	if (mapping->file && !file) {
+		/* Not the mapping's path: another library may have taken its place by now. */
+		g_autofree char *path = descriptor_path(fd);
+
+		file = add_file(catalog, mapping->file, fd, path ?: mapping->path,
+				process_open_root(process));
+	} else {
+		close_if_open(&fd);
+	}
+
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+
+	if (file)
+		memcpy(file->last_mapping, link, sizeof(link));
+}
+
 void catalog_scan(struct catalog *catalog, struct process *process)
 {
 	for (guint i = 0; i < process->mappings->len; i++) {
@@ -113,17 +178,8 @@ void catalog_scan(struct catalog *catalog, struct process *process)
 
 		if (g_str_equal(mapping->path, "[vdso]"))
 			mapping->file = VDSO_FILE;
-		if (!mapping->executable || !mapping->inode)
-			continue;
-
-		int fd = process_open_mapped_file(process, mapping);
-
-		mapping->file = identify(catalog, fd);
-		if (mapping->file && !catalog_find(catalog, mapping->file))
-			add_file(catalog, mapping->file, fd, mapping->path,
-				 process_open_root(process));
-		else
-			close_if_open(&fd);
+		if (mapping->executable && mapping->inode)
+			scan_mapping(catalog, process, mapping);
 	}
 }
 
@@ -159,6 +215,31 @@ GPtrArray *catalog_files(struct catalog *catalog)
 	return files;
 }
 
+struct catalog_counts catalog_counts(struct catalog *catalog)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+
+	catalog->counts.files = g_hash_table_size(catalog->files);
+	return catalog->counts;
+}
+
+/* Only the last process that was seen with it is asked. A mistake costs a new table. */
+static bool is_unmapped(const struct code_file *file)
+{
+	g_autofree char *path = g_file_read_link(file->last_mapping, NULL);
+
+	return file->id != VDSO_FILE && !(path && g_str_has_prefix(path, file->path));
+}
+
+static gint worthiest_first(gconstpointer left, gconstpointer right)
+{
+	const struct code_file *a = *(struct code_file *const *)left;
+	const struct code_file *b = *(struct code_file *const *)right;
+
+	return !a->runtime - !b->runtime
+		       ?: (a->last_use < b->last_use) - (a->last_use > b->last_use);
+}
+
 static bool is_idle(const struct code_file *file, gint64 idle, bool crowded)
 {
 	struct stat status;
@@ -172,18 +253,26 @@ static bool is_idle(const struct code_file *file, gint64 idle, bool crowded)
 
 GPtrArray *catalog_idle_files(struct catalog *catalog, gint64 now)
 {
-	GPtrArray *files = catalog_files(catalog);
+	g_autoptr(GPtrArray) files = catalog_files(catalog);
+	g_autoptr(GPtrArray) unmapped = g_ptr_array_new();
+	GPtrArray *idle = g_ptr_array_new();
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
 	bool crowded = files->len > CROWD;
 
-	for (guint i = files->len; i--;) {
-		const struct code_file *file = files->pdata[i];
+	for (guint i = 0; i < files->len; i++) {
+		struct code_file *file = files->pdata[i];
 
-		if (!is_idle(file, catalog->now - file->last_use, crowded))
-			g_ptr_array_remove_index_fast(files, i);
+		if (is_idle(file, catalog->now - file->last_use, crowded))
+			g_ptr_array_add(idle, file);
+		else if (files->len > SPARE_FILES && file->last_use < catalog->now &&
+			 is_unmapped(file))
+			g_ptr_array_add(unmapped, file);
 	}
+	g_ptr_array_sort(unmapped, worthiest_first);
+	for (guint i = SPARE_FILES; i < unmapped->len; i++)
+		g_ptr_array_add(idle, unmapped->pdata[i]);
 	catalog->now = now;
-	return files;
+	return idle;
 }
 
 void catalog_withdraw(struct catalog *catalog, const struct code_file *file)
@@ -203,6 +292,18 @@ char *catalog_problem(struct catalog *catalog, const struct code_file *file)
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
 
 	return g_strdup(file->problem);
+}
+
+char *catalog_warning(struct catalog *catalog, const struct code_file *file)
+{
+	g_autofree char *problem = catalog_problem(catalog, file);
+	const char *flaw = g_atomic_pointer_get(&file->flaw);
+
+	if (problem)
+		return g_strdup_printf("the %s in %s is profiled as native code: %s",
+				       file->runtime->name, file->path, problem);
+	return flaw ? g_strdup_printf("the frames of %s have no names: %s", file->path, flaw)
+		    : NULL;
 }
 
 /* With the lock held. */
@@ -234,10 +335,14 @@ void catalog_examine(struct catalog *catalog, struct code_file *file)
 	if (!g_once_init_enter(&file->examined))
 		return;
 
-	g_autoptr(ElfFile) elf = elf_file_open(file->fd, NULL);
+	g_autoptr(GError) error = NULL;
+	g_autoptr(ElfFile) elf = elf_file_open(file->fd, &error);
 
+	if (g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOMEM))
+		g_atomic_pointer_set(&file->flaw, g_intern_string(error->message));
 	if (elf) {
 		file->debug_fd = debug_file_open(elf, file->path, file->root);
+		file->debug_stamp = stamp_of(file->debug_fd);
 		file->runtime = runtime_recognise(elf);
 	}
 	if (file->runtime)
@@ -252,7 +357,7 @@ const GArray *catalog_compile(struct catalog *catalog, struct code_file *file)
 	if (!g_once_init_enter(&file->compiled))
 		return file->table;
 
-	g_autoptr(ElfFile) elf = elf_file_open(file->fd, NULL);
+	g_autoptr(ElfFile) elf = code_file_is_intact(file) ? elf_file_open(file->fd, NULL) : NULL;
 
 	file->table = unwind_table_build(elf);
 	/* If the kernel has no room for it, samples in this file keep being finished here. */
@@ -261,6 +366,8 @@ const GArray *catalog_compile(struct catalog *catalog, struct code_file *file)
 
 		file->info.has_table = true;
 		publish_info(catalog, file);
+	} else {
+		g_atomic_int_inc(&catalog->counts.refused_tables);
 	}
 	g_once_init_leave(&file->compiled, true);
 	return file->table;

@@ -16,6 +16,9 @@ struct code_file {
 	char *path;
 	char *name;
 
+	/* NULL, or why its frames have offsets for names. Read it with catalog_warning. */
+	const char *flaw;
+
 	/* Set by catalog_examine. A runtime with no image cannot be walked, and problem says why.
 	 */
 	int debug_fd;
@@ -35,6 +38,10 @@ struct code_file {
 	struct file_info info;
 	/* When it was last looked up, by the clock of catalog_idle_files. */
 	gint64 last_use;
+	/* The link in /proc of the last mapping of it that was seen. */
+	char last_mapping[MAPPING_LINK_BYTES];
+	/* Of fd and debug_fd, when they were opened. */
+	u64 stamp, debug_stamp;
 };
 
 /* How the catalog reaches the kernel's copy of what it knows. */
@@ -60,7 +67,20 @@ struct code_file *catalog_find(struct catalog *catalog, u64 id);
 /* All the files, in a new array. */
 GPtrArray *catalog_files(struct catalog *catalog);
 
-/* Sets the catalog's clock, and gives the files that have not been of use for long. */
+struct catalog_counts {
+	u32 files;
+	/* Times that a file was left out, for want of descriptors or past MAX_FILES. */
+	u32 refused_files;
+	/* Unwind tables that the kernel had no room for. */
+	u32 refused_tables;
+};
+
+struct catalog_counts catalog_counts(struct catalog *catalog);
+
+/*
+ * Sets the catalog's clock, and gives the files that have not been of use for long, or that
+ * nobody maps any more and are not among the most recent of those.
+ */
 GPtrArray *catalog_idle_files(struct catalog *catalog, gint64 now);
 /* Takes the file from the kernel: later samples that meet it find it unknown. */
 void catalog_withdraw(struct catalog *catalog, const struct code_file *file);
@@ -68,6 +88,10 @@ void catalog_withdraw(struct catalog *catalog, const struct code_file *file);
 void catalog_remove(struct catalog *catalog, struct code_file *file);
 /* A copy of the file's problem, or NULL. */
 char *catalog_problem(struct catalog *catalog, const struct code_file *file);
+/* A sentence about its problem or its flaw, or NULL. The caller frees it. */
+char *catalog_warning(struct catalog *catalog, const struct code_file *file);
+/* False, with the flaw set, if it or its debug file was written to since it was opened. */
+bool code_file_is_intact(struct code_file *file);
 
 /* Each of these does its work once, and waits if another thread is doing it. */
 

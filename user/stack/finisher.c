@@ -20,8 +20,9 @@ struct finisher {
 	gint64 last_scan_time;
 };
 
-/* Without a sample, the job is to examine the process's files. */
+/* Without a sample, the job is to examine the process's files; without either, to compile one. */
 struct job {
+	u64 file;
 	struct process *process;
 	struct raw_stack *sample;
 	size_t size;
@@ -34,6 +35,10 @@ static void run_job(gpointer data, gpointer context)
 	g_autoptr(Process) process = job->process;
 	g_autofree struct raw_stack *sample = job->sample;
 
+	if (!process) {
+		catalog_compile(finisher->catalog, catalog_find(finisher->catalog, job->file));
+		return;
+	}
 	if (!sample) {
 		host_walk_find_runtime(finisher->catalog, process);
 		return;
@@ -67,8 +72,8 @@ static struct job *push_job(struct finisher *finisher, const struct raw_stack *s
 {
 	struct job *job = g_new(struct job, 1);
 
-	*job = (struct job){ g_atomic_rc_box_acquire(finisher->last_scan), g_memdup2(sample, size),
-			     size };
+	*job = (struct job){ NO_FILE, g_atomic_rc_box_acquire(finisher->last_scan),
+			     g_memdup2(sample, size), size };
 	g_atomic_int_add(&finisher->waiting_bytes, (gint)size);
 	g_thread_pool_push(finisher->pool, job, NULL);
 	return job;
@@ -80,10 +85,16 @@ static void scan(struct finisher *finisher, const struct raw_stack *sample)
 	    finisher->last_scan->tid == sample->thread.tid &&
 	    g_get_monotonic_time() - finisher->last_scan_time < SCAN_LIFE_US)
 		return;
-	g_clear_pointer(&finisher->last_scan, process_release);
-	finisher->last_scan =
+
+	struct process *process =
 		process_open(sample->thread.tid, NULL) ?: process_open(sample->thread.pid, NULL);
-	if (!finisher->last_scan)
+
+	/* An earlier look still serves for a process that has ended. */
+	if (!process && finisher->last_scan && finisher->last_scan->tid == sample->thread.tid)
+		return;
+	g_clear_pointer(&finisher->last_scan, process_release);
+	finisher->last_scan = process;
+	if (!process)
 		return;
 	catalog_scan(finisher->catalog, finisher->last_scan);
 	finisher->last_scan_time = g_get_monotonic_time();
@@ -97,11 +108,18 @@ void finisher_add(struct finisher *finisher, const struct raw_stack *unfinished,
 
 	if (has_room)
 		scan(finisher, unfinished);
-	if (has_room && still_maps(finisher->last_scan, unfinished))
+	if (has_room && still_maps(finisher->last_scan, unfinished)) {
 		push_job(finisher, unfinished, size);
-	else
-		harvest_add_stack(finisher->harvest,
-				  host_walk_finish(finisher->giving_up, NULL, unfinished));
+		return;
+	}
+	harvest_add_stack(finisher->harvest,
+			  host_walk_finish(finisher->giving_up, NULL, unfinished));
+	/* Too late for this process, but not for the next that runs the file. */
+	if (has_room && catalog_find(finisher->catalog, unfinished->unknown_file))
+		g_thread_pool_push(
+			finisher->pool,
+			g_memdup2(&(struct job){ unfinished->unknown_file }, sizeof(struct job)),
+			NULL);
 }
 
 void finisher_free(struct finisher *finisher)

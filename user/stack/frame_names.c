@@ -13,6 +13,7 @@
 struct file_names {
 	struct symbols *symbols;
 	struct source_lines *lines;
+	/* Or not to be tried, in a file that cannot be read. */
 	bool lines_tried;
 };
 
@@ -106,11 +107,13 @@ static struct file_names *names_of(struct frame_names *names, struct code_file *
 		return found;
 	catalog_examine(names->catalog, file);
 
-	g_autoptr(ElfFile) elf = elf_file_open(file->fd, NULL);
-	g_autoptr(ElfFile) debug = file->debug_fd < 0 ? NULL : elf_file_open(file->debug_fd, NULL);
+	g_autoptr(ElfFile) elf = code_file_is_intact(file) ? elf_file_open(file->fd, NULL) : NULL;
+	g_autoptr(ElfFile) debug =
+		!elf || file->debug_fd < 0 ? NULL : elf_file_open(file->debug_fd, NULL);
 
 	found = g_new0(struct file_names, 1);
 	found->symbols = symbols_new(elf, debug);
+	found->lines_tried = !elf;
 	g_hash_table_insert(names->files, file, found);
 	return found;
 }
@@ -151,7 +154,9 @@ static GArray *find_places(struct frame_names *names, struct code_file *file, u6
 	GArray *places = g_array_new(FALSE, TRUE, sizeof(struct source_place));
 
 	if (names->lines && !own->lines_tried) {
-		own->lines = source_lines_open(file->debug_fd >= 0 ? file->debug_fd : file->fd);
+		if (code_file_is_intact(file))
+			own->lines =
+				source_lines_open(file->debug_fd >= 0 ? file->debug_fd : file->fd);
 		own->lines_tried = true;
 	}
 	if (names->lines && own->lines)
