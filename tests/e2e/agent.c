@@ -187,7 +187,7 @@ static const struct {
 	const char *message;
 } mistakes[] = {
 	{ "", 2, "give --dir, --pyroscope or --otlp" },
-	{ "--dir /proc/none", 1, "cannot write to /proc/none" },
+	{ "--dir /proc/none", 1, "cannot write /proc/none" },
 	{ "--max-age 1d", 2, "limits for --dir" },
 	{ "--dir /proc --max-size 5X", 2, "--max-size takes a size" },
 	{ "--period 1ms", 2, "100ms or more" },

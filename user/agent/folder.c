@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/output_file.h"
+#include "cli/output_path.h"
 #include "profile/view.h"
 
 /* The start in UTC and the length: wholestack-20260131T235950.123Z-10000ms.pb.gz */
@@ -103,6 +105,16 @@ static void make_room(struct folder *folder, uint64_t wanted)
 	g_ptr_array_remove_range(folder->files, 0, gone);
 }
 
+static bool write_file(const char *path, const void *bytes, size_t size, GError **error)
+{
+	g_autoptr(OutputFile) file = output_file_open(path, error);
+
+	if (!file)
+		return false;
+	fwrite(bytes, 1, size, output_file_stream(file));
+	return output_file_commit(file, error);
+}
+
 static struct delivery deliver(struct destination *destination, const struct parcel *parcel,
 			       G_GNUC_UNUSED const gint *cancelled)
 {
@@ -114,11 +126,9 @@ static struct delivery deliver(struct destination *destination, const struct par
 	const char *bytes = g_bytes_get_data(parcel->bytes, &size);
 
 	make_room(folder, size);
-	/* Someone may have cleaned up. If this fails, so does the write, with the better message.
-	 */
-	g_mkdir_with_parents(destination->name, 0777);
-	if (!g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT,
-				      0666, &error))
+	/* Someone may have cleaned up. */
+	if (!output_path_make_folder(destination->name, &error) ||
+	    !write_file(path, bytes, size, &error))
 		return (struct delivery){ UNAVAILABLE, g_strdup(error->message) };
 
 	struct period_file file = { g_steal_pointer(&path), parcel->start_ns, parcel->duration_ns,
@@ -144,13 +154,7 @@ static void folder_free(struct destination *destination)
 struct destination *folder_open(const char *path, uint64_t max_bytes, gint64 max_age,
 				GError **error)
 {
-	if (g_mkdir_with_parents(path, 0777) || access(path, W_OK)) {
-		(void)failed(error, "cannot write to %s: %s: choose another --dir", path,
-			     g_strerror(errno));
-		return NULL;
-	}
-
-	GPtrArray *files = folder_list(path, error);
+	GPtrArray *files = output_path_make_folder(path, error) ? folder_list(path, error) : NULL;
 
 	if (!files)
 		return NULL;

@@ -4,6 +4,7 @@
 #include <grp.h>
 #include <pwd.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -21,6 +22,8 @@ static void become_invoking_user(G_GNUC_UNUSED gpointer data)
 	uid_t uid;
 	gid_t gid;
 
+	/* Capabilities that the profiler was given are not the command's. */
+	prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0);
 	if (!invoking_user(&uid, &gid))
 		return;
 

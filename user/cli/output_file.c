@@ -5,76 +5,114 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/invoker.h"
+#include "cli/output_path.h"
 
 struct output_file {
 	char *path;
-	/* Where the bytes go until the commit; NULL for stdout, pipes and devices. */
+	/* A handle on the folder that it goes to; -1 for stdout, pipes and devices. */
+	int folder;
+	/* The name that the bytes have there until the commit. */
 	char *temporary;
 	FILE *stream;
+	/* 0, or the errno of making the temporary file. */
+	int failure;
 	char buffer[1 << 16];
 	/* Set for a file that must not replace another: the length of its name's stem. */
 	int stem_length;
 };
 
-static bool cannot_write(const char *path, GError **error)
-{
-	return failed(error, "cannot write %s: %s: choose another place for the output", path,
-		      g_strerror(errno));
-}
-
-static int open_temporary(struct output_file *file)
-{
-	g_autofree char *folder = g_path_get_dirname(file->path);
-	g_autofree char *name = g_build_filename(folder, ".wholestack-XXXXXX", NULL);
-	int fd = g_mkstemp_full(name, O_WRONLY | O_CLOEXEC, 0666);
-	uid_t uid;
-	gid_t gid;
-
-	if (fd < 0)
-		return -1;
-	file->temporary = g_steal_pointer(&name);
-	/* Some file systems have no owners. The profile is worth more than its owner. */
-	if (invoking_user(&uid, &gid))
-		(void)!fchown(fd, uid, gid);
-	return fd;
-}
-
-static bool attach_stream(struct output_file *file, int fd, GError **error)
+static bool attach_stream(struct output_file *file, int fd)
 {
 	file->stream = fd < 0 ? NULL : fdopen(fd, "w");
-	if (!file->stream)
-		return cannot_write(file->path, error);
-	setvbuf(file->stream, file->buffer, _IOFBF, sizeof(file->buffer));
+	return file->stream && !setvbuf(file->stream, file->buffer, _IOFBF, sizeof(file->buffer));
+}
+
+static bool open_temporary(struct output_file *file)
+{
+	g_autofree char *name = g_strdup_printf(".wholestack-%08x%08x", g_random_int(), g_random_int());
+	int fd = openat(file->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+
+	if (fd < 0)
+		return false;
+	file->temporary = g_steal_pointer(&name);
+	give_to_invoker(fd);
+	return attach_stream(file, fd);
+}
+
+static void close_stream(struct output_file *file)
+{
+	if (file->stream && file->stream != stdout)
+		fclose(file->stream);
+	if (file->temporary)
+		unlinkat(file->folder, file->temporary, 0);
+	file->stream = NULL;
+	g_clear_pointer(&file->temporary, g_free);
+}
+
+/* The temporary file is made again when it is needed, so that a killed recording leaves none. */
+static bool try_temporary(struct output_file *file)
+{
+	if (!open_temporary(file))
+		return false;
+	close_stream(file);
 	return true;
+}
+
+/* A link to a regular file is replaced, as the file would be. Anything else is written into. */
+static bool open_in_folder(struct output_file *file, struct path_walk *walk)
+{
+	g_autofree char *name = g_path_get_basename(file->path);
+	int present = file->stem_length ? -1 : output_path_follow(walk, file->folder, name);
+	g_autofree char *same = g_strdup_printf("/proc/self/fd/%d", present);
+	struct stat status;
+	bool opened;
+
+	if (present < 0)
+		return (file->stem_length || errno == ENOENT) && try_temporary(file);
+	if (!walk->is_descriptor && !fstat(present, &status) && S_ISREG(status.st_mode)) {
+		opened = try_temporary(file);
+	} else {
+		opened = attach_stream(file, open(same, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY));
+		close(file->folder);
+		file->folder = -1;
+	}
+	close(present);
+	return opened;
+}
+
+static struct output_file *open_path(const char *path, int stem_length, GError **error)
+{
+	g_autoptr(OutputFile) file = g_new0(struct output_file, 1);
+	g_autofree char *folder = g_path_get_dirname(path);
+	struct path_walk walk = { 0 };
+
+	file->path = g_strdup(path);
+	file->stem_length = stem_length;
+	file->folder = output_path_follow(&walk, AT_FDCWD, folder);
+	if (file->folder >= 0 && open_in_folder(file, &walk))
+		return g_steal_pointer(&file);
+	output_path_failed(&walk, path, error);
+	return NULL;
 }
 
 struct output_file *output_file_open(const char *path, GError **error)
 {
-	g_autoptr(OutputFile) file = g_new0(struct output_file, 1);
-	struct stat status;
+	if (!g_str_equal(path, "-"))
+		return open_path(path, 0, error);
 
-	if (g_str_equal(path, "-")) {
-		file->path = g_strdup("the standard output");
-		file->stream = stdout;
-		return g_steal_pointer(&file);
-	}
-	file->path = g_strdup(path);
+	struct output_file *file = g_new0(struct output_file, 1);
 
-	/* A link to a regular file is replaced, not followed: another user may have planted it. */
-	bool special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-	int fd = special ? open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY) : open_temporary(file);
-
-	return attach_stream(file, fd, error) ? g_steal_pointer(&file) : NULL;
+	file->path = g_strdup("the standard output");
+	file->folder = -1;
+	file->stream = stdout;
+	return file;
 }
 
 struct output_file *output_file_open_new(const char *stem, const char *suffix, GError **error)
 {
-	g_autoptr(OutputFile) file = g_new0(struct output_file, 1);
+	g_autofree char *path = g_strconcat(stem, suffix, NULL);
 
-	file->path = g_strconcat(stem, suffix, NULL);
-	file->stem_length = (int)strlen(stem);
-	return attach_stream(file, open_temporary(file), error) ? g_steal_pointer(&file) : NULL;
+	return open_path(path, (int)strlen(stem), error);
 }
 
 struct output_file *output_file_open_dated(GError **error)
@@ -91,7 +129,8 @@ static bool claim_name(struct output_file *file)
 	g_autofree char *wanted = g_strdup(file->path);
 
 	for (unsigned number = 2;; number++) {
-		int fd = open(file->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+		g_autofree char *name = g_path_get_basename(file->path);
+		int fd = openat(file->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
 		if (fd >= 0)
 			return close(fd) == 0;
@@ -108,31 +147,44 @@ const char *output_file_path(const struct output_file *file)
 	return file->path;
 }
 
-FILE *output_file_stream(const struct output_file *file)
+FILE *output_file_stream(struct output_file *file)
 {
+	if (!file->stream && !open_temporary(file)) {
+		file->failure = errno;
+		/* It discards what it is given. The commit tells why. */
+		file->stream = fopencookie(NULL, "w", (cookie_io_functions_t){ 0 });
+	}
 	return file->stream;
+}
+
+static bool put_in_place(struct output_file *file)
+{
+	if (file->stem_length && !claim_name(file))
+		return false;
+
+	g_autofree char *name = g_path_get_basename(file->path);
+
+	return renameat(file->folder, file->temporary, file->folder, name) == 0;
 }
 
 bool output_file_commit(struct output_file *file, GError **error)
 {
+	FILE *stream = output_file_stream(file);
+
+	errno = file->failure ?: errno;
 	/* A reader that has seen enough, such as head, is no failure. */
-	if ((fflush(file->stream) != 0 || ferror(file->stream)) && errno != EPIPE)
-		return cannot_write(file->path, error);
-	if (file->stem_length && !claim_name(file))
-		return cannot_write(file->path, error);
-	if (file->temporary && rename(file->temporary, file->path) != 0)
-		return cannot_write(file->path, error);
+	if (file->failure || ((fflush(stream) != 0 || ferror(stream)) && errno != EPIPE) ||
+	    (file->temporary && !put_in_place(file)))
+		return output_path_failed(NULL, file->path, error);
 	g_clear_pointer(&file->temporary, g_free);
 	return true;
 }
 
 void output_file_free(struct output_file *file)
 {
-	if (file->stream && file->stream != stdout)
-		fclose(file->stream);
-	if (file->temporary)
-		unlink(file->temporary);
-	g_free(file->temporary);
+	close_stream(file);
+	if (file->folder >= 0)
+		close(file->folder);
 	g_free(file->path);
 	g_free(file);
 }

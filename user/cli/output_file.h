@@ -18,7 +18,7 @@ struct output_file *output_file_open_new(const char *stem, const char *suffix, G
 /* The same for a saved profile in the current folder, named after the time. */
 struct output_file *output_file_open_dated(GError **error);
 const char *output_file_path(const struct output_file *file);
-FILE *output_file_stream(const struct output_file *file);
+FILE *output_file_stream(struct output_file *file);
 /* Reports any error that writing to the stream met. */
 bool output_file_commit(struct output_file *file, GError **error);
 void output_file_free(struct output_file *file);
