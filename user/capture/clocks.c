@@ -1,9 +1,52 @@
 #include "capture/clocks.h"
 
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+struct clock {
+	/* NULL while its CPU is off line. It owns the descriptor. */
+	struct bpf_link *link;
+	int fd;
+	u64 enabled_ns;
+};
+
+struct clocks {
+	struct perf_event_attr settings;
+	const struct bpf_program *program;
+	gint64 last_revival;
+	int count;
+	struct clock on_cpu[];
+};
+
+static bool start(struct clocks *clocks, int cpu)
+{
+	int fd = (int)syscall(SYS_perf_event_open, &clocks->settings, -1, cpu, -1,
+			      PERF_FLAG_FD_CLOEXEC);
+
+	if (fd < 0)
+		return errno == ENODEV; /* off line */
+	clocks->on_cpu[cpu] =
+		(struct clock){ bpf_program__attach_perf_event(clocks->program, fd), fd };
+	if (!clocks->on_cpu[cpu].link)
+		close(fd);
+	return clocks->on_cpu[cpu].link;
+}
+
+bool attach_on_each_cpu(struct capture *capture, const struct perf_event_attr *settings,
+			const struct bpf_program *program)
+{
+	int count = MAX(libbpf_num_possible_cpus(), 0);
+	struct clocks *clocks = g_malloc0(sizeof(*clocks) + count * sizeof(struct clock));
+
+	*clocks = (struct clocks){ *settings, program, g_get_monotonic_time(), count };
+	clocks->settings.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
+	capture->clocks = clocks;
+	for (int cpu = 0; cpu < count; cpu++)
+		if (!start(clocks, cpu))
+			return false;
+	return true;
+}
 
 bool attach_clocks(struct capture *capture, const struct bpf_program *program, GError **error)
 {
@@ -18,24 +61,49 @@ bool attach_clocks(struct capture *capture, const struct bpf_program *program, G
 		.disabled = true,
 	};
 
-	for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
-		int fd = (int)syscall(SYS_perf_event_open, &clock, -1, cpu, -1,
-				      PERF_FLAG_FD_CLOEXEC);
+	if (attach_on_each_cpu(capture, &clock, program))
+		return true;
+	if (errno == EINVAL)
+		return failed(error,
+			      "the kernel will not sample at %u Hz: lower -F, or raise "
+			      "kernel.perf_event_max_sample_rate",
+			      frequency);
+	return failed(error, "cannot start a clock on each CPU: %s%s", g_strerror(errno),
+		      errno == EACCES ? ": run with sudo, or set kernel.perf_event_paranoid to 2"
+				      : "");
+}
 
-		if (fd < 0 && errno == ENODEV) /* offline */
+/* The kernel ends an event for good when its CPU goes off line, and tells nobody. */
+static bool is_running(struct clock *clock)
+{
+	struct {
+		u64 count;
+		u64 enabled_ns;
+	} reading;
+	u64 before = clock->enabled_ns;
+
+	if (!clock->link || read(clock->fd, &reading, sizeof(reading)) != sizeof(reading))
+		return false;
+	clock->enabled_ns = reading.enabled_ns;
+	return reading.enabled_ns > before;
+}
+
+void clocks_revive(struct clocks *clocks)
+{
+	if (!clocks || g_get_monotonic_time() - clocks->last_revival < G_TIME_SPAN_SECOND)
+		return;
+	for (int cpu = 0; cpu < clocks->count; cpu++) {
+		if (is_running(&clocks->on_cpu[cpu]))
 			continue;
-		if (fd < 0 && errno == EINVAL)
-			return failed(error,
-				      "the kernel will not sample at %u Hz: lower -F, or raise "
-				      "kernel.perf_event_max_sample_rate",
-				      frequency);
-
-		struct bpf_link *link = fd < 0 ? NULL : bpf_program__attach_perf_event(program, fd);
-
-		if (!link)
-			return failed(error, "cannot start a clock on CPU %d: %s", cpu,
-				      g_strerror(errno));
-		g_ptr_array_add(capture->links, link);
+		g_clear_pointer(&clocks->on_cpu[cpu].link, bpf_link__destroy);
+		start(clocks, cpu);
 	}
-	return true;
+	clocks->last_revival = g_get_monotonic_time();
+}
+
+void clocks_free(struct clocks *clocks)
+{
+	for (int cpu = 0; cpu < clocks->count; cpu++)
+		bpf_link__destroy(clocks->on_cpu[cpu].link);
+	g_free(clocks);
 }

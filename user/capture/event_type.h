@@ -15,6 +15,8 @@ struct capture {
 	struct layout_checker *checker;
 	/* Every struct bpf_link in here is detached when the recording is freed. */
 	GPtrArray *links;
+	/* NULL unless the event has a perf event on each CPU. */
+	struct clocks *clocks;
 	struct ring_buffer *ring;
 	struct namer *namer;
 	/* Lines for the user, as strings for g_free. Any thread may add one. */

@@ -1,7 +1,6 @@
 #include "capture/preflight.h"
 
 #include <errno.h>
-#include <linux/capability.h>
 #include <linux/magic.h>
 #include <mntent.h>
 #include <stdio.h>
@@ -10,7 +9,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+#include "capture/requirements.h"
 
 static bool check_pid(u32 pid, GError **error)
 {
@@ -58,31 +57,6 @@ static bool find_cgroup(const char *path, u64 *id, GError **error)
 		      path);
 }
 
-static bool check_privileges(GError **error)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
-
-	syscall(SYS_capget, &header, sets);
-	if (sets[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN))
-		return true;
-	if (geteuid() == 0)
-		return failed(error,
-			      "loading BPF programs needs CAP_SYS_ADMIN, which this root lacks: "
-			      "run on the host, or in a privileged container");
-	return failed(error, "loading BPF programs needs root: run with sudo");
-}
-
-static bool check_proc(GError **error)
-{
-	g_autofree char *self = g_file_read_link("/proc/self", NULL);
-
-	if (self && strtol(self, NULL, 10) == getpid())
-		return true;
-	return failed(error, "/proc does not belong to this PID namespace: mount it, as "
-			     "unshare --mount-proc does");
-}
-
 bool preflight(const struct target *target, u64 *cgroup_id, GError **error)
 {
 	for (guint i = 0; target->pids && i < target->pids->len; i++)
@@ -90,11 +64,23 @@ bool preflight(const struct target *target, u64 *cgroup_id, GError **error)
 			return false;
 	if (target->kind == TARGET_CGROUP && !find_cgroup(target->cgroup, cgroup_id, error))
 		return false;
-	if (!check_privileges(error))
-		return false;
-	if (access(KERNEL_BTF, R_OK) != 0)
-		return failed(error,
-			      "this kernel has no BTF at " KERNEL_BTF
-			      ": boot one built with CONFIG_DEBUG_INFO_BTF=y, and mount /sys");
-	return check_proc(error);
+
+	g_autoptr(GString) found = g_string_new(NULL);
+
+	for (const struct requirement *each = requirements; each->subject; each++)
+		if (each->need == NEED_ALWAYS && !each->check(found, error))
+			return false;
+	return true;
+}
+
+void preflight_add_warnings(GPtrArray *warnings)
+{
+	g_autoptr(GString) found = g_string_new(NULL);
+
+	for (const struct requirement *each = requirements; each->subject; each++) {
+		g_autoptr(GError) error = NULL;
+
+		if (each->need == NEED_FOR_NAMES && !each->check(found, &error))
+			g_ptr_array_add(warnings, g_strdup(error->message));
+	}
 }

@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <sys/resource.h>
 
+#include "capture/clocks.h"
 #include "capture/counts.h"
+#include "capture/preflight.h"
 #include "capture/survey.h"
 #include "stack/finisher.h"
 #include "wholestack.skel.h"
@@ -129,6 +131,7 @@ void recording_free(struct recording *recording)
 {
 	call_hook(recording, recording->capture.event->type->release);
 	g_ptr_array_unref(recording->capture.links);
+	g_clear_pointer(&recording->capture.clocks, clocks_free);
 	g_async_queue_unref(recording->capture.notes);
 	g_clear_pointer(&recording->finisher, finisher_free);
 	namer_free(recording->capture.namer);
@@ -188,6 +191,7 @@ void recording_poll(struct recording *recording)
 	    control->counts_used[control->active_counts] >= MAX_COUNTS / 2)
 		drain(recording);
 	call_hook(recording, recording->capture.event->type->poll);
+	clocks_revive(recording->capture.clocks);
 }
 
 bool recording_target_exited(const struct recording *recording)
@@ -351,6 +355,7 @@ char **recording_warnings(const struct recording *recording)
 		if (warning)
 			g_ptr_array_add(warnings, warning);
 	}
+	preflight_add_warnings(warnings);
 	jit_names_add_warnings(harvest_jit_names(recording->capture.harvest), warnings);
 	g_ptr_array_add(warnings, NULL);
 	return (char **)g_ptr_array_free(warnings, FALSE);
