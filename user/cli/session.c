@@ -68,11 +68,15 @@ bool session_fork(struct session *session, bool stdout_is_data, GError **error)
 
 static int catch_signals(void)
 {
+	struct sigaction hang_up;
 	sigset_t signals;
 
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGTERM);
+	/* A lost connection should not lose the recording. Under nohup it goes on. */
+	if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN)
+		sigaddset(&signals, SIGHUP);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	return signalfd(-1, &signals, SFD_CLOEXEC);
 }

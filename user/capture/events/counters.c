@@ -1,9 +1,7 @@
 /* -e page-faults, cycles and the other events that perf counts */
 #include <errno.h>
-#include <linux/perf_event.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "capture/clocks.h"
 #include "capture/probes/meter.h"
 #include "wholestack.skel.h"
 
@@ -49,14 +47,14 @@ static void configure(const struct event *event, struct wholestack_bpf *bpf)
 	meter_configure(event, bpf, bpf->progs.on_counter);
 }
 
-static bool cannot_count(const struct event *event, int cpu, GError **error)
+static bool cannot_count(const struct event *event, GError **error)
 {
 	if (errno == ENOENT || errno == EOPNOTSUPP)
 		return failed(error,
 			      "this machine has no counter of %s that can interrupt, as is usual "
 			      "in a virtual one: use -e cpu",
 			      event->name);
-	return failed(error, "cannot count %s on CPU %d: %s%s", event->name, cpu, g_strerror(errno),
+	return failed(error, "cannot count %s: %s%s", event->name, g_strerror(errno),
 		      errno == EINVAL && event->type->has_clock ? ": lower -F" : "");
 }
 
@@ -75,22 +73,8 @@ static bool attach(struct capture *capture, GError **error)
 		.disabled = true,
 	};
 
-	for (int cpu = 0; cpu < libbpf_num_possible_cpus(); cpu++) {
-		int fd = (int)syscall(SYS_perf_event_open, &settings, -1, cpu, -1,
-				      PERF_FLAG_FD_CLOEXEC);
-
-		if (fd < 0 && errno == ENODEV) /* offline */
-			continue;
-
-		struct bpf_link *link =
-			fd < 0 ? NULL
-			       : bpf_program__attach_perf_event(capture->bpf->progs.on_counter, fd);
-
-		if (!link)
-			return cannot_count(event, cpu, error);
-		g_ptr_array_add(capture->links, link);
-	}
-	return true;
+	return attach_on_each_cpu(capture, &settings, capture->bpf->progs.on_counter) ||
+	       cannot_count(event, error);
 }
 
 /* A sample stands for a number of events, and not for a time. */

@@ -1,0 +1,63 @@
+/* Short processes, many binaries and many stacks, at full size. */
+#include "support/bench.h"
+#include "support/untidy.h"
+
+static void print_outcome(const char *name, const struct outcome *outcome)
+{
+	printf("%s: %.0f samples, %.1f%% of the CPU time's worth; %.1f%% whole; %" G_GINT64_FORMAT
+	       " dropped\n",
+	       name, outcome->samples, 100 * outcome->samples / outcome->expected,
+	       100 * outcome->whole, recorded_stat(&outcome->recorded, "dropped"));
+	fflush(stdout);
+}
+
+START_TEST(short_scripts)
+{
+	struct outcome scripts = record_short_scripts(99, 100);
+
+	print_outcome("300 scripts of 50 ms at 99 Hz", &scripts);
+	ck_assert_double_ge(scripts.whole, 0.95);
+	assert_adds_up(&scripts, 0.05);
+}
+END_TEST
+
+START_TEST(ten_thousand_processes)
+{
+	struct footprint held[CHURN_PARTS] = { 0 };
+	struct outcome churn = record_churn(99, 500, 20, 0.003, held);
+
+	print_outcome("10,000 processes of 500 binaries at 99 Hz", &churn);
+	for (int i = 0; i < CHURN_PARTS; i++)
+		printf("  to binary %d: %d descriptors, %.1f MB resident, %.1f MB of maps\n",
+		       100 * (i + 1), held[i].descriptors, (double)held[i].resident_bytes / 1e6,
+		       (double)held[i].map_bytes / 1e6);
+	fflush(stdout);
+	assert_adds_up(&churn, 0.05);
+}
+END_TEST
+
+START_TEST(half_a_million_stacks)
+{
+	struct outcome branching = record_branching(9973, 2, 26);
+	size_t stacks = 0;
+
+	for (const char *at = branching.recorded.folded; *at; at++)
+		stacks += *at == '\n';
+
+	g_autofree char *name = g_strdup_printf(
+		"%zu distinct stacks at 9,973 Hz, in %.0f MB", stacks,
+		(double)recorded_stat(&branching.recorded, "profiler_max_rss_bytes") / 1e6);
+
+	print_outcome(name, &branching);
+	ck_assert_uint_ge(stacks, 500000);
+	assert_adds_up(&branching, 0.02);
+	ck_assert_double_ge(branching.whole, 0.99);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+	tcase_add_test(tests, short_scripts);
+	tcase_add_test(tests, ten_thousand_processes);
+	tcase_add_test(tests, half_a_million_stacks);
+}

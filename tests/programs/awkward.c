@@ -1,0 +1,123 @@
+/* Usage: awkward PLACE SECONDS. Spends that much CPU time where unwinding is hard. */
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+/* The store after a call keeps it from becoming a jump. */
+#define FRAME static __attribute__((noinline))
+
+static volatile long sink;
+static double seconds;
+
+static int has_time(void)
+{
+	return (double)clock() < seconds * CLOCKS_PER_SEC;
+}
+
+FRAME void burn(void)
+{
+	while (has_time())
+		for (int i = 0; i < 100000; i++)
+			sink++;
+}
+
+FRAME void handler(int number)
+{
+	if (number == SIGUSR1)
+		raise(SIGUSR2);
+	else
+		burn();
+	sink++;
+}
+
+/* One handler interrupts another, on a stack of their own. */
+FRAME void in_signal(void)
+{
+	static char own_stack[1 << 16];
+	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_ONSTACK };
+
+	sigaltstack(&(stack_t){ .ss_sp = own_stack, .ss_size = sizeof(own_stack) }, NULL);
+	sigaction(SIGUSR1, &action, NULL);
+	sigaction(SIGUSR2, &action, NULL);
+	raise(SIGUSR1);
+	sink++;
+}
+
+FRAME void in_vdso(void)
+{
+	struct timespec now;
+
+	while (has_time())
+		for (int i = 0; i < 10000; i++)
+			clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+}
+
+FRAME void in_plt(void)
+{
+	while (has_time())
+		for (int i = 0; i < 100000; i++)
+			sink += pthread_getconcurrency();
+}
+
+FRAME __attribute__((cold)) void seldom(void)
+{
+	burn();
+	sink++;
+}
+
+FRAME void in_cold(void)
+{
+	if (seconds > 0) {
+		seldom();
+		sink += 2;
+	}
+	sink++;
+}
+
+/* Neither has unwind information. One keeps a frame pointer; the other has a use for it. */
+void tidy_assembly(void (*callee)(void));
+void wild_assembly(void (*callee)(void));
+__asm__(".pushsection .text\n"
+	".type tidy_assembly, @function\n"
+	"tidy_assembly: push %rbp; mov %rsp, %rbp; sub $64, %rsp; call *%rdi; leave; ret\n"
+	".size tidy_assembly, . - tidy_assembly\n"
+	".type wild_assembly, @function\n"
+	"wild_assembly: push %rbp; mov $1, %ebp; sub $64, %rsp; call *%rdi\n"
+	"add $64, %rsp; pop %rbp; ret\n"
+	".size wild_assembly, . - wild_assembly\n"
+	".popsection");
+
+FRAME void in_tidy_assembly(void)
+{
+	tidy_assembly(burn);
+	sink++;
+}
+
+FRAME void in_wild_assembly(void)
+{
+	wild_assembly(burn);
+	sink++;
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*enter)(void);
+	} places[] = {
+		{ "signal", in_signal },      { "vdso", in_vdso },
+		{ "plt", in_plt },            { "cold", in_cold },
+		{ "tidy", in_tidy_assembly }, { "wild", in_wild_assembly },
+	};
+
+	for (size_t i = 0; argc == 3 && i < sizeof(places) / sizeof(*places); i++) {
+		if (strcmp(argv[1], places[i].name) == 0) {
+			seconds = strtod(argv[2], NULL);
+			places[i].enter();
+			return 0;
+		}
+	}
+	return 2;
+}
