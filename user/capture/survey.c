@@ -44,22 +44,10 @@ static bool survey_command(struct capture *capture, u32 pid, GError **error)
 	return prepare_files(capture, pid, files, error);
 }
 
-/* If the main thread has exited, the process can be read only through another. */
-static struct process *open_any_thread(u32 pid)
-{
-	struct process *process = process_open(pid, NULL);
-	g_autofree char *path = g_strdup_printf("/proc/%u/task", pid);
-	g_autoptr(GDir) threads = process ? NULL : g_dir_open(path, 0, NULL);
-
-	for (const char *tid; !process && threads && (tid = g_dir_read_name(threads));)
-		process = process_open(strtoul(tid, NULL, 10), NULL);
-	return process;
-}
-
 static bool survey_process(struct capture *capture, const struct adopted_process *adopted,
 			   GError **error)
 {
-	g_autoptr(Process) process = open_any_thread(adopted->pid);
+	g_autoptr(Process) process = process_open_any_thread(adopted->pid);
 	g_autoptr(GPtrArray) files = g_ptr_array_new();
 
 	if (!process)

@@ -11,6 +11,7 @@ int top_command(int argc, char **argv, GError **error);
 int agent_command(int argc, char **argv, GError **error);
 int dump_command(int argc, char **argv, GError **error);
 int probes_command(int argc, char **argv, GError **error);
+int doctor_command(int argc, char **argv, GError **error);
 int layout_command(int argc, char **argv, GError **error);
 
 /* Parses the options and leaves the operands in argv. A bad option is a usage error. */

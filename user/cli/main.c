@@ -16,6 +16,7 @@ static const struct command {
 	{ "agent", "record without end, to files or a server", agent_command },
 	{ "dump", "print every thread's state and stack, now", dump_command },
 	{ "probes", "list the USDT probes of a process or a file", probes_command },
+	{ "doctor", "check what works on this machine or for a process", doctor_command },
 	{ "layout", "print the offsets of a Ruby build that has DWARF", layout_command },
 };
 

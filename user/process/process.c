@@ -52,6 +52,17 @@ struct process *process_open(u32 tid, GError **error)
 	return g_steal_pointer(&process);
 }
 
+struct process *process_open_any_thread(u32 pid)
+{
+	struct process *process = process_open(pid, NULL);
+	g_autofree char *path = g_strdup_printf("/proc/%u/task", pid);
+	g_autoptr(GDir) threads = process ? NULL : g_dir_open(path, 0, NULL);
+
+	for (const char *tid; !process && threads && (tid = g_dir_read_name(threads));)
+		process = process_open(strtoul(tid, NULL, 10), NULL);
+	return process;
+}
+
 static void process_clear(gpointer data)
 {
 	struct process *process = data;

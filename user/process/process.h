@@ -28,6 +28,8 @@ struct process {
 
 /* The result is counted: g_atomic_rc_box_acquire takes another reference. */
 struct process *process_open(u32 tid, GError **error);
+/* If the main thread has exited, the process can be read only through another. */
+struct process *process_open_any_thread(u32 pid);
 void process_release(struct process *process);
 
 /* All or nothing. It fails for good once the process has exited or run another program. */
