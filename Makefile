@@ -174,6 +174,27 @@ test-full: ## Test every supported runtime version; BUILDS=ci, or a name such as
 	@scripts/test-builds.sh $(BUILD) $(BUILDS)
 	@scripts/run-tests.sh $(FULL_TESTS)
 
+# The fuzz targets need neither BPF nor the command line.
+FUZZERS := $(call programs_in,fuzz)
+FUZZ_SECONDS ?= 60
+FUZZ_TARGETS ?= $(notdir $(FUZZERS))
+FUZZED := $(filter-out $(foreach part,agent capture cli,$(BUILD)/user/$(part)/%) %/otlp.pb-c.o,$(OBJECTS))
+
+$(BUILD)/libfuzzed.a: $(FUZZED)
+	rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/tests/fuzz/walk: LDFLAGS += -Wl,--wrap=process_read
+$(FUZZERS): %: %.o $(BUILD)/libfuzzed.a
+	$(CC) -fsanitize=fuzzer $(SANITIZERS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+fuzz-programs: $(FUZZERS)
+
+fuzz: ## Run each of FUZZ_TARGETS under libFuzzer for FUZZ_SECONDS (needs root)
+	@scripts/need-packages.sh build test fuzz
+	@$(SUBMAKE) BUILD=$(BUILD)/fuzz CC='$(CLANG)' SANITIZE=1 \
+		CFLAGS='-O1 -gline-tables-only -fsanitize=fuzzer-no-link' fuzz-programs
+	@scripts/fuzz.sh $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
 bench: ## Run the benchmarks (needs root)
 	@scripts/need-packages.sh build test bench
 	@$(SUBMAKE) test-programs
@@ -218,6 +239,7 @@ lint: ## Check the format and run the linters
 format: ## Format all C
 	clang-format -i $(C_FILES)
 
+.PHONY: fuzz fuzz-programs
 .PHONY: all help clean install uninstall deb test-programs test test-unit test-sanitize test-vm test-full bench demo \
 	tidy lint format
 

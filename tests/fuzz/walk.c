@@ -1,0 +1,333 @@
+/*
+ * Every walker, layout check and namer, over the memory of real interpreters that the input spoils.
+ * Random bytes would fail a walker's first test. So an input is a list of changes: "at the 12th
+ * read, make its 3rd word point at what the 9th read". It needs root, to open mapped files.
+ */
+#include "fuzz.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+
+#include "stack/host_walk.h"
+#include "stack/namer.h"
+#include "walk/dispatch.h"
+#include "walk/waits.h"
+
+#define ASLEEP "tests/programs/untidy/"
+
+enum {
+	MAX_CHANGES = 32,
+	REMEMBERED_READS = 1024,
+	/* At about 90 ns each in the kernel, and without its memos, this is a bound on a stall. */
+	MAX_READS = 300000,
+};
+
+enum change_kind {
+	SET,
+	ADD,
+	FLIP_BIT,
+	POINT_AT_READ,
+	SET_HALF,
+	MAKE_UNREADABLE,
+	CHANGE_KINDS,
+};
+
+/* Read 0 stands for the registers. */
+struct change {
+	u16 read;
+	u16 word;
+	u32 kind;
+	u64 value;
+};
+
+struct subject {
+	const char *command;
+	struct process *process;
+	u64 runtime_address;
+	GArray *threads; /* struct registers */
+	GHashTable *pages;
+};
+
+static struct subject subjects[] = {
+	{ "/usr/bin/ruby --disable-gems " ASLEEP "asleep.rb" },
+	{ "/usr/bin/perl " ASLEEP "asleep.pl" },
+	{ "/usr/bin/python3 -B tests/programs/python/asleep.py" },
+	{ "/usr/lib/jvm/java-17-openjdk-amd64/bin/java -XX:-UsePerfData -XX:+UseSerialGC -Xcomp "
+	  "-XX:CompileCommand=quiet -XX:CompileCommand=compileonly,Asleep::down* " ASLEEP
+	  "Asleep.java" },
+};
+
+static struct catalog *catalog;
+static struct harvest *harvest;
+static struct namer *namer;
+static struct host_walk *host;
+
+/* The input being run. No subject while the catalog is still learning from the processes. */
+static struct {
+	struct subject *subject;
+	struct change changes[MAX_CHANGES];
+	u32 change_count, reads;
+	u64 addresses[REMEMBERED_READS];
+	struct {
+		u64 address, value;
+		bool is_unreadable;
+	} spoiled[MAX_CHANGES];
+	u32 spoiled_count;
+} run;
+
+/* The linker sends the walkers' reads to the first, and calls the original by the second name. */
+bool __wrap_process_read(const struct process *process, u64 address, void *buffer, size_t size);
+bool __real_process_read(const struct process *process, u64 address, void *buffer, size_t size);
+
+static const u8 *page_at(u64 address)
+{
+	gpointer key = GSIZE_TO_POINTER(address / PAGE_BYTES);
+	u8 *page = g_hash_table_lookup(run.subject->pages, key), bytes[PAGE_BYTES];
+
+	if (!page && ranges_find(run.subject->process->mappings, address) &&
+	    __real_process_read(run.subject->process, address - address % PAGE_BYTES, bytes,
+				PAGE_BYTES))
+		g_hash_table_insert(run.subject->pages, key, page = g_memdup2(bytes, PAGE_BYTES));
+	return page;
+}
+
+static bool read_unspoiled(u64 address, u8 *to, size_t size)
+{
+	for (size_t part; size; address += part, to += part, size -= part) {
+		const u8 *page = page_at(address);
+
+		if (!page)
+			return false;
+		part = MIN(size, PAGE_BYTES - address % PAGE_BYTES);
+		memcpy(to, page + address % PAGE_BYTES, part);
+	}
+	return true;
+}
+
+static u64 changed(const struct change *change, u64 old)
+{
+	switch (change->kind % CHANGE_KINDS) {
+	case ADD:
+		return old + (s16)change->value;
+	case FLIP_BIT:
+		return old ^ 1ULL << change->value % 64;
+	case POINT_AT_READ:
+		return run.addresses[change->value % MIN(run.reads + 1, REMEMBERED_READS)] +
+		       8 * (s8)(change->value >> 16);
+	case SET_HALF:
+		return old >> 32 << 32 | (u32)change->value;
+	default:
+		return change->value;
+	}
+}
+
+/* A change lasts, so that later reads of the word see it too. */
+static void make_due_changes(u64 address, size_t size)
+{
+	for (u32 i = 0; i < run.change_count; i++) {
+		const struct change *change = &run.changes[i];
+		u64 word = address + 8 * (change->word % (size / 8 ?: 1)), old = 0;
+
+		if (change->read % REMEMBERED_READS != run.reads)
+			continue;
+		read_unspoiled(word, (u8 *)&old, sizeof(old));
+		run.spoiled[run.spoiled_count].address = word;
+		run.spoiled[run.spoiled_count].value = changed(change, old);
+		run.spoiled[run.spoiled_count++].is_unreadable =
+			change->kind % CHANGE_KINDS == MAKE_UNREADABLE;
+	}
+}
+
+bool __wrap_process_read(const struct process *process, u64 address, void *buffer, size_t size)
+{
+	if (!run.subject)
+		return __real_process_read(process, address, buffer, size);
+	if (++run.reads < REMEMBERED_READS) {
+		run.addresses[run.reads] = address;
+		make_due_changes(address, size);
+	}
+
+	bool readable = read_unspoiled(address, buffer, size);
+
+	for (u32 i = 0; i < run.spoiled_count; i++) {
+		u64 at = run.spoiled[i].address - address;
+
+		if (at >= size)
+			continue;
+		memcpy((u8 *)buffer + at, &run.spoiled[i].value, MIN(8, size - at));
+		readable &= !run.spoiled[i].is_unreadable;
+	}
+	return readable;
+}
+
+static void die_with_fuzzer(G_GNUC_UNUSED gpointer data)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+/* Stops the thread for good, and keeps it if it has more than the C library's frames. */
+static void add_thread(struct subject *subject, pid_t tid)
+{
+	struct user_regs_struct r;
+
+	if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) || ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) ||
+	    waitpid(tid, NULL, __WALL) != tid || ptrace(PTRACE_GETREGS, tid, NULL, &r))
+		return;
+
+	struct registers registers = {
+		.pc = r.rip,
+		.general = { r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9,
+			     r.r10, r.r11, r.r12, r.r13, r.r14, r.r15 },
+		.thread_pointer = r.fs_base,
+		.interrupted = true,
+		.in_system_call = true,
+	};
+	struct walk *w = host_walk_begin(host, subject->process);
+	bool has_language = false;
+
+	w->stack.registers = registers;
+	walk_user_stack(w, subject->runtime_address);
+	for (u32 i = 0; i < w->frame_count; i++)
+		has_language |= w->frames[i].kind == RAW_LANGUAGE;
+	if (has_language)
+		g_array_append_val(subject->threads, registers);
+}
+
+/* Each prints a line, and then reads its input, which stays open. */
+static void start(struct subject *subject)
+{
+	g_auto(GStrv) argv = g_strsplit(subject->command, " ", 0);
+	int pid, in, out;
+	char byte;
+
+	g_assert_true(g_spawn_async_with_pipes(NULL, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD,
+					       die_with_fuzzer, NULL, &pid, &in, &out, NULL, NULL));
+	g_assert_cmpint(read(out, &byte, 1), ==, 1);
+	subject->process = process_open(pid, NULL);
+	catalog_scan(catalog, subject->process);
+	subject->runtime_address = host_walk_find_runtime(catalog, subject->process);
+	subject->threads = g_array_new(FALSE, FALSE, sizeof(struct registers));
+	subject->pages = g_hash_table_new(NULL, NULL);
+
+	g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+	g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
+
+	for (const char *tid; (tid = g_dir_read_name(threads));)
+		add_thread(subject, (pid_t)strtol(tid, NULL, 10));
+	if (!subject->threads->len)
+		g_error("no thread of %s has language frames: run this as root", argv[0]);
+}
+
+static u64 identify(G_GNUC_UNUSED void *context, int fd)
+{
+	struct stat status;
+
+	return fstat(fd, &status) ? NO_FILE : hash_mix(status.st_dev, status.st_ino);
+}
+
+static bool accept_runtime(G_GNUC_UNUSED void *context, G_GNUC_UNUSED u64 file,
+			   G_GNUC_UNUSED const struct raw_runtime *runtime)
+{
+	return true;
+}
+
+static bool accept_table(G_GNUC_UNUSED void *context, G_GNUC_UNUSED u64 file,
+			 G_GNUC_UNUSED const GArray *nodes)
+{
+	return true;
+}
+
+static void accept_info(G_GNUC_UNUSED void *context, G_GNUC_UNUSED u64 file,
+			G_GNUC_UNUSED const struct file_info *info)
+{
+}
+
+static void set_up(void)
+{
+	catalog = catalog_new(&(struct catalog_hooks){ NULL, identify, accept_runtime, accept_table,
+						       accept_info });
+	harvest = harvest_new();
+	namer = namer_new(catalog, harvest, NULL);
+	host = host_walk_new(catalog, harvest);
+	for (size_t i = 0; i < G_N_ELEMENTS(subjects); i++)
+		start(&subjects[i]);
+}
+
+static struct walk *begin(u32 thread)
+{
+	struct walk *w = host_walk_begin(host, run.subject->process);
+	struct registers *registers = &w->stack.registers;
+
+	*registers = g_array_index(run.subject->threads, struct registers,
+				   thread % run.subject->threads->len);
+	for (u32 i = 0; i < run.change_count; i++) {
+		u32 which = run.changes[i].word % (2 * REGISTER_COUNT);
+		u64 *word = which < REGISTER_COUNT ? &registers->general[which] : &registers->pc;
+
+		if (run.changes[i].read % REMEMBERED_READS == 0)
+			*word = changed(&run.changes[i], *word);
+	}
+	return w;
+}
+
+static void walk_and_name(struct walk *w)
+{
+	g_autoptr(Profile) profile =
+		profile_new("cpu", &(struct value_type){ "samples", "count" }, 1);
+	struct tally tally = { 0 };
+
+	walk_user_stack(w, run.subject->runtime_address);
+	g_assert_cmpuint(run.reads, <=, MAX_READS);
+	g_assert_cmpuint(raw_stack_depth(&w->stack), ==, w->frame_count);
+	walk_seal(w);
+	harvest_add_stack(harvest, &w->stack);
+	harvest_add_count(harvest, &(struct count_key){ w->stack.id },
+			  &(struct amount){ 1, { 1 } });
+	namer_fill(namer, profile, false, &tally);
+	g_assert_cmpuint(tally.samples, ==, 1);
+}
+
+static void look_at_threads(struct walk *w, const struct runtime *runtime)
+{
+	g_autoptr(GArray) parked = g_array_new(FALSE, FALSE, sizeof(u64));
+
+	inspect_wait(w, STATE_SLEEP, SYS_futex, WAIT_WANTS_SUBJECT);
+	g_assert_cmpuint(run.reads, <=, MAX_READS);
+	if (runtime->list_parked)
+		runtime->list_parked(w, parked);
+	if (parked->len)
+		runtime->walk_parked(w, g_array_index(parked, u64, 0));
+}
+
+/* The first bytes pick the interpreter, its thread and the job. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	if (!catalog)
+		set_up();
+	if (size < sizeof(struct change))
+		return 0;
+	run.subject = &subjects[data[0] % G_N_ELEMENTS(subjects)];
+	run.change_count = MIN(size / sizeof(struct change) - 1, MAX_CHANGES);
+	run.reads = run.spoiled_count = 0;
+	memcpy(run.changes, data + sizeof(struct change), run.change_count * sizeof(struct change));
+
+	struct walk *w = begin(data[1]);
+
+	if (data[2] % 4 < 2) {
+		walk_and_name(w);
+	} else if (walk_bind_runtime(w, run.subject->runtime_address)) {
+		const struct code_file *file = catalog_find(catalog, w->stack.runtime_file);
+
+		if (data[2] % 4 == 2)
+			file->runtime->check(file->image, w, NULL);
+		else
+			look_at_threads(w, file->runtime);
+	}
+	harvest_forget(harvest);
+	return 0;
+}
