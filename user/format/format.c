@@ -59,6 +59,7 @@ bool format_write(const struct format *format, const struct profile *profile,
 	if (!view_options_check(options, profile, error))
 		return false;
 	own.split = format->split;
+	own.charges_lines = format->charges_lines;
 	own.skips_nameless = format->skips_nameless;
 	/* Such a format has its own place for lines, so they stay out of the names. */
 	if (own.split & SPLIT_LINES)

@@ -18,6 +18,8 @@ struct format {
 	bool is_table;
 	/* It ranks functions by their own value: see view_frame_is_nameless. */
 	bool skips_nameless;
+	/* It is a language's own: see charges_lines in struct view_options. */
+	bool charges_lines;
 	/* It is about the functions that the view's function pattern picks. */
 	bool needs_function;
 	/* A recording for it must keep a timeline. */

@@ -287,6 +287,7 @@ const struct format nytprof_format = {
 	.name = "nytprof",
 	.patterns = { "nytprof*.out" },
 	.keeps_lines = true,
+	.charges_lines = true,
 	.is_binary = true,
 	.split = SPLIT_LINES | SPLIT_VALUES,
 	.write = write_nytprof,

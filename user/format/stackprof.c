@@ -135,6 +135,7 @@ const struct format stackprof_format = {
 	.name = "stackprof",
 	.patterns = { "*.stackprof.json" },
 	.keeps_lines = true,
+	.charges_lines = true,
 	.split = SPLIT_LINES,
 	.write = write_stackprof,
 };

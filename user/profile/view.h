@@ -52,6 +52,9 @@ struct view_options {
 	unsigned split;
 	/* Leaves out the frames of view_frame_is_nameless, as a ranking of functions does. */
 	bool skips_nameless;
+	/* As a language's own profiler does: in the mixed view, what the interpreter does for a
+	 * line is that line's own. So is the object that it makes, or its wait. */
+	bool charges_lines;
 };
 
 /* Frees the patterns and the name. A view only borrows them. */

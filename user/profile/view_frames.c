@@ -59,7 +59,7 @@ static bool is_shown(const struct frame *frame, bool above_language,
 	/* Inlined native functions come from the same DWARF as lines, and appear with them. */
 	if (frame->flags & FRAME_INLINED && !options->lines)
 		return false;
-	return !(options->frames == VIEW_MIXED && above_language &&
+	return !(options->frames == VIEW_MIXED && (above_language || options->charges_lines) &&
 		 frame->flags & FRAME_INTERPRETER);
 }
 
@@ -80,17 +80,29 @@ void view_keep_leaves(const struct profile *profile, unsigned depth, GArray *ids
 		g_array_remove_range(ids, marks, ids->len - marks - depth);
 }
 
+/* A mark that says what became of the code above it, such as [new String] or [sleep]. */
+static bool is_annotation(const struct frame *frame)
+{
+	static const char *const work[] = { "[gc]", "[marking]", "[sweeping]", NULL };
+
+	return frame->kind == FRAME_MARK && !g_strv_contains(work, frame->name) &&
+	       !marks_incomplete_stack(frame);
+}
+
 void view_select_frames(const struct profile *profile, const struct stack *stack,
 			const struct view_options *options, GArray *ids)
 {
-	uint32_t language_end = stack->depth;
+	uint32_t depth = stack->depth, language_end = depth;
 	guint count = ids->len;
 
 	while (language_end &&
 	       profile_frame(profile, stack->frames[language_end - 1])->kind != FRAME_LANGUAGE)
 		language_end--;
-	g_array_set_size(ids, count + stack->depth);
-	for (uint32_t i = 0; i < stack->depth; i++)
+	while (options->charges_lines && language_end &&
+	       is_annotation(profile_frame(profile, stack->frames[depth - 1])))
+		depth--;
+	g_array_set_size(ids, count + depth);
+	for (uint32_t i = 0; i < depth; i++)
 		if (is_shown(profile_frame(profile, stack->frames[i]), i < language_end, options))
 			g_array_index(ids, uint32_t, count++) = stack->frames[i];
 	g_array_set_size(ids, count);
