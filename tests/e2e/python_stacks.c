@@ -1,4 +1,4 @@
-/* Python with more on its native stack than the interpreter: generated code, and greenlets. */
+/* Python's stacks where they are not a running interpreter's alone: JIT code, greenlets, sleep. */
 #include "support/python.h"
 
 /* Versions that have neither ignore both. */
@@ -33,9 +33,26 @@ START_TEST(a_greenlet_is_a_stack_of_its_own)
 }
 END_TEST
 
+START_TEST(dump_shows_each_sleeping_thread)
+{
+	struct child python = child_start("%s -B " PYTHON_PROGRAM("asleep.py"), TEST_PYTHON);
+	const char *dump = "";
+
+	child_read_line(&python);
+	/* Both threads are about to fall asleep. */
+	for (int look = 0; look < 50 && !(strstr(dump, ":8)") && strstr(dump, "wait (")); look++)
+		dump = run_ok(WHOLESTACK " dump -p %d", python.pid).out;
+	assert_contains(dump, "    waiting (programs/python/asleep.py:8)\n"
+			      "    main (programs/python/asleep.py:13)\n"
+			      "    <module> (programs/python/asleep.py:16)\n");
+	assert_contains(dump, "wait (threading.py:");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, generated_code_is_unwound_and_hidden, 0, 2);
+	tcase_add_test(tests, dump_shows_each_sleeping_thread);
 	/* Only Debian's Python is given the package. */
 	if (!g_getenv("TEST_PYTHON"))
 		tcase_add_test(tests, a_greenlet_is_a_stack_of_its_own);

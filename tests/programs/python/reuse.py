@@ -3,6 +3,8 @@
 Each calls the mark_N whose number is in its name, its file or its line. Prints how often an address
 was taken over by code of another number.
 """
+import gc
+
 from common import spin, wait_for_profiler
 
 
@@ -34,9 +36,12 @@ def vary(make):
         address = run(*make(number), globals()[f"mark_{number}"])
         taken_over += owners.get(address, number) != number
         owners[address] = number
+        # A free-threaded build frees code only then.
+        gc.collect()
     return taken_over
 
 
+gc.freeze()
 wait_for_profiler()
 print(min(
     vary(lambda n: (f"def name_{n}(): mark()", "made.py")),
