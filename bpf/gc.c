@@ -18,6 +18,8 @@ struct collector {
 	/* 0 outside a pause, and until marking ends. */
 	struct moment start, marked;
 	u64 stack_pointer;
+	/* The stack of the next pause has been taken, in the frame of that pointer. */
+	u32 has_stack;
 	/* It runs other threads' operations, and this is who asked for the present one. */
 	u32 runs_operations;
 	struct count_key asker;
@@ -43,9 +45,11 @@ static __always_inline bool is_nested(struct probe_thread *t)
 	       t->registers.general[REGISTER_SP] < collector->stack_pointer;
 }
 
-WALKER int begin_pause(struct walk *w, struct probe_thread *t)
+WALKER int begin_pause(struct probe_thread *t)
 {
-	if (!w || !t)
+	struct walk *w = t ? probe_claim(t) : NULL;
+
+	if (!w)
 		return 0;
 
 	struct collector *collector = collector_of(t);
@@ -59,9 +63,8 @@ WALKER int begin_pause(struct walk *w, struct probe_thread *t)
 		python_begin_pause(w, pause);
 	if (collector->asker.stack)
 		t->key = collector->asker;
-	else
-		probe_submit(w, t, 0);
 	probe_release(w, t);
+	collector->has_stack = false;
 	collector->stack_pointer = t->registers.general[REGISTER_SP];
 	collector->marked.wall = 0;
 	collector->start = this_moment();
@@ -138,25 +141,42 @@ WALKER int end_pause(struct probe_thread *t)
 	return 0;
 }
 
-WALKER int ask_operation(struct walk *w, struct probe_thread *t)
+WALKER int keep_stack(struct walk *w, struct probe_thread *t)
 {
 	if (!w || !t)
 		return 0;
-	if (probe_submit(w, t, 0)) {
+	if (probe_submit(w, t, 0) && t->role == PROBE_OPERATION_ASKED) {
 		struct count_key asker = t->key;
 
 		bpf_map_update_elem(&operations, &(struct block_key){ t->epoch, t->arguments[0] },
 				    &asker, BPF_ANY);
 	}
+	collector_of(t)->has_stack = t->role == PROBE_PAUSE_NEAR;
+	collector_of(t)->stack_pointer = t->registers.general[REGISTER_SP];
 	probe_release(w, t);
 	return 0;
 }
 
-/* The hits that take no stack. True for one that does. */
+WALKER int needs_stack(struct probe_thread *t)
+{
+	if (!t)
+		return false;
+
+	const struct collector *collector = collector_of(t);
+
+	if (t->role == PROBE_PAUSE_BEGIN)
+		return !collector->asker.stack &&
+		       !(collector->has_stack &&
+			 collector->stack_pointer == t->registers.general[REGISTER_SP]);
+	/* A thread that runs operations may start one of its own, in the middle of a pause. */
+	return t->role == PROBE_PAUSE_NEAR ||
+	       (t->role == PROBE_OPERATION_ASKED && !collector->runs_operations);
+}
+
 WALKER int note_collector_hit(struct probe_thread *t)
 {
-	if (!t || is_nested(t))
-		return false;
+	if (!t)
+		return 0;
 
 	struct collector *collector = collector_of(t);
 
@@ -178,10 +198,10 @@ WALKER int note_collector_hit(struct probe_thread *t)
 		collector->marked = this_moment();
 	} else if (t->role == PROBE_PAUSE_END) {
 		end_pause(t);
+	} else if (t->role == PROBE_PAUSE_BEGIN) {
+		begin_pause(t);
 	}
-	/* A thread that runs operations may start one of its own, in the middle of a pause. */
-	return t->role == PROBE_PAUSE_BEGIN ||
-	       (t->role == PROBE_OPERATION_ASKED && !collector->runs_operations);
+	return 0;
 }
 
 SEC("uprobe")
@@ -189,14 +209,10 @@ int on_collection(void *context)
 {
 	struct probe_thread *t = probe_hit(context);
 
-	if (!t || !note_collector_hit(t))
+	if (!t || is_nested(t))
 		return 0;
-
-	struct walk *w = probe_walk(context, t, false);
-
-	if (t->role == PROBE_PAUSE_BEGIN)
-		begin_pause(w, t);
-	else
-		ask_operation(w, t);
+	if (needs_stack(t))
+		keep_stack(probe_walk(context, t, false), t);
+	note_collector_hit(t);
 	return 0;
 }

@@ -39,6 +39,8 @@ enum probe_role {
 	PROBE_NEW_OBJECT, /* class, the runtime's flags */
 	PROBE_NEW_BYTES,  /* class, the bytes that it stands for, its own bytes */
 
+	/* A pause is sure to follow in the same frame, and its stack is better taken here. */
+	PROBE_PAUSE_NEAR,
 	/* The runtime says what the arguments of these are. */
 	PROBE_PAUSE_BEGIN,
 	PROBE_PAUSE_MARKED,

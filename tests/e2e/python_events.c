@@ -2,10 +2,12 @@
 #include "support/events.h"
 #include "support/python.h"
 
+#define OWN ";(make_cycles|collect_by_hand);"
+
 START_TEST(collections_agree_with_get_stats)
 {
 	struct recorded gc = record("-e gc -- %s " PYTHON_PROGRAM("collects.py"), TEST_PYTHON);
-	const char *counts = folded_select(folded_view(&gc, "--value collections"), ";main;");
+	const char *counts = folded_select(folded_view(&gc, "--value collections"), OWN);
 	const char *running = folded_view(&gc, "--value running_time");
 
 	ck_assert_int_eq(folded_sum(counts, ""), printed_number(gc.run.out, 0));
@@ -13,7 +15,7 @@ START_TEST(collections_agree_with_get_stats)
 			 printed_number(gc.run.out, 1));
 	ck_assert_int_eq(folded_sum(counts, ";collect_by_hand;.*\\[major\\]"), 5);
 	ck_assert_int_eq(folded_sum(counts, "\\[gc\\].*\\[gc\\]"), 0);
-	assert_near(folded_sum(running, ";main;"), printed_number(gc.run.out, 2), 0.1);
+	assert_near(folded_sum(running, OWN), printed_number(gc.run.out, 2), 0.1);
 }
 END_TEST
 

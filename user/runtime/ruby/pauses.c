@@ -3,8 +3,11 @@
  * any tracer inside, so the code passes that event's number. USDT's gc__* probes, where a build has
  * them, leave out the steps of incremental marking.
  */
+#include <time.h>
+
 #include "native/functions.h"
 #include "native/listing.h"
+#include "ruby_layout.h"
 #include "runtime/ruby/probes.h"
 
 /* RUBY_INTERNAL_EVENT_GC_* */
@@ -17,6 +20,10 @@ enum {
 enum {
 	/* Instructions from a test to its branch, and from there to the call of the hook. */
 	MAX_DISTANCE = 12,
+	/* Instructions from the start of Ruby's clock to the offer, and bytes into what reads it.
+	 */
+	MAX_CLOCK_DISTANCE = 32,
+	CLOCK_READER_BYTES = 48,
 };
 
 /* The call that the straight code from here makes with the event as second argument, or NULL. */
@@ -89,6 +96,39 @@ static void add_offers(const GArray *listing, u32 event, enum probe_role role, u
 	}
 }
 
+static bool reads_cpu_clock(const struct elf_file *file, u64 function)
+{
+	g_autoptr(GArray) listing = code_listing(
+		file, (struct address_range){ function, function + CLOCK_READER_BYTES });
+
+	for (guint i = 0; i < listing->len; i++)
+		if (listed_at(listing, i)->changed >> function_argument(1).base & 1 &&
+		    listed_at(listing, i)->source.place == ARGUMENT_CONSTANT)
+			return listed_at(listing, i)->source.value == CLOCK_PROCESS_CPUTIME_ID;
+	return false;
+}
+
+/*
+ * Up to 3.2 Ruby starts its own clock before it offers the event. A walk at the offer would add a
+ * quarter to what GC.total_time reports, so the stack is taken before the clock starts.
+ */
+static void add_clock_starts(const struct elf_file *file, const GArray *listing, GArray *points)
+{
+	for (guint i = 0, count = points->len; i < count; i++) {
+		const struct probe_point *point = &g_array_index(points, struct probe_point, i);
+		const struct listed_instruction *at = ranges_find(listing, point->address);
+
+		for (u32 left = MAX_CLOCK_DISTANCE; at && point->site.role == PROBE_PAUSE_BEGIN &&
+						    left-- && at-- != listed_at(listing, 0);) {
+			if (at->operation == OPERATION_CALL && reads_cpu_clock(file, at->target)) {
+				add_point(points, at->range.start,
+					  (struct probe_site){ PROBE_PAUSE_NEAR });
+				break;
+			}
+		}
+	}
+}
+
 /* False unless the function both enters the collector and leaves it. */
 static bool add_pauses(const GArray *listing, u64 *hook, GArray *points)
 {
@@ -108,11 +148,12 @@ static bool add_pauses(const GArray *listing, u64 *hook, GArray *points)
 	return true;
 }
 
-bool ruby_find_pauses(G_GNUC_UNUSED const struct runtime_image *image, struct elf_file *file,
-		      GArray *points, GError **error)
+bool ruby_find_pauses(const struct runtime_image *image, struct elf_file *file, GArray *points,
+		      GError **error)
 {
 	/* gc_start, gc_rest and gc_continue, or what they are inlined in. */
 	const guint least = 3;
+	const struct ruby_layout *layout = (const struct ruby_layout *)image->raw.layout;
 	g_autoptr(GArray) functions = functions_read(file);
 	g_autoptr(GArray) entering = functions_passing(file, functions, EVENT_ENTER);
 	g_autoptr(GArray) marking = functions_passing(file, functions, EVENT_END_MARK);
@@ -124,6 +165,8 @@ bool ruby_find_pauses(G_GNUC_UNUSED const struct runtime_image *image, struct el
 			code_listing(file, g_array_index(entering, struct address_range, i));
 
 		found += add_pauses(listing, &hook, points);
+		if (!(layout->traits.class_names & RUBY_SINCE_3_3))
+			add_clock_starts(file, listing, points);
 	}
 
 	guint pauses = points->len;

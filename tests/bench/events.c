@@ -1,0 +1,149 @@
+/* What each event costs its target, in CPU time, and how soon the output follows a SIGINT. */
+#include "support/events.h"
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "support/bench.h"
+
+#define QUIET "</dev/null >/dev/null 2>&1"
+#define RDOC "ruby tests/programs/ruby/rdoc_objects.rb "
+#define JAVA                                                                                       \
+	"/usr/lib/jvm/java-17-openjdk-amd64/bin/java -Xmx128m -cp " BUILD_DIR                      \
+	"/tests/programs/java Events "
+
+enum {
+	EVENT_ROUNDS = 3
+};
+
+static const struct workload {
+	const char *name, *options, *command;
+	/* How many hits it makes; 0 for as many as there are samples; -1 if that is not known. */
+	int hits;
+} workloads[] = {
+	{ "A USDT hit with no walk", "-e usdt:shop:sale -i 1000000", PROBED " rush", 100000 },
+	{ "A USDT hit, 6 native frames", "-e usdt:shop:sale", PROBED " rush" },
+	{ "A uprobe hit, 6 native frames", "-e uprobe:probed:sell", PROBED " rush" },
+	{ "A tracepoint hit", "-e tracepoint:syscalls:sys_enter_write",
+	  "dd if=/dev/zero of=/dev/null bs=1 count=100000" },
+	{ "A page fault", "-e page-faults", "dd if=/dev/zero of=/dev/null bs=200M count=1" },
+	{ "malloc", "-e malloc", LEAKY " 200000", 200000 },
+	{ "malloc --live, with its free", "-e malloc --live", LEAKY " 200000", 200000 },
+	{ "malloc on rdoc", "-e malloc", RDOC "rubygems/commands", -1 },
+	{ "alloc on rdoc", "-e alloc", RDOC "rubygems/commands", -1 },
+	{ "alloc -i 1 on rdoc", "-e alloc -i 1", RDOC "rubygems/version.rb" },
+	{ "gc on rdoc", "-e gc", RDOC "rubygems/commands", -1 },
+	{ "alloc in a JVM", "-e alloc", JAVA "alloc", -1 },
+	{ "gc in a JVM", "-e gc", JAVA "gc", -1 },
+	{ "gc in Python", "-e gc", "/usr/bin/python3 tests/programs/python/collects.py", -1 },
+	{ "A call in Ruby", "-e calls", "ruby --disable-gems tests/programs/ruby/fib.rb" },
+	{ "A call in Perl", "-e calls", "perl tests/programs/perl/fib.pl" },
+	{ "A call in Python", "-e calls", "/usr/bin/python3 tests/programs/python/fib.py" },
+	{ "A call in a JVM", "-e calls", JAVA "calls" },
+};
+
+/* Waits for the child to exit, and gives the CPU time of the children that it has waited for. */
+static double cpu_us_below(struct child *child)
+{
+	siginfo_t exited;
+
+	waitid(P_PID, child->pid, &exited, WEXITED | WNOWAIT);
+
+	const char *ticks =
+		run_ok("sed 's/.*) //' /proc/%d/stat | cut -d' ' -f14,15", child->pid).out;
+
+	ck_assert_int_eq(child_finish(child, 0), 0);
+	return 1e6 * (double)(printed_number(ticks, 0) + printed_number(ticks, 1)) /
+	       (double)sysconf(_SC_CLK_TCK);
+}
+
+START_TEST(the_cost_to_the_target)
+{
+	const struct workload *workload = &workloads[_i];
+	struct recorded probed = { .stats = scratch_path("stats.json") };
+	double added[EVENT_ROUNDS], ratios[EVENT_ROUNDS];
+
+	for (int round = 0; round < EVENT_ROUNDS; round++) {
+		struct child alone = child_start("sh -c '%s; true' " QUIET, workload->command);
+		double alone_us = cpu_us_below(&alone);
+		struct child profiler =
+			child_start(WHOLESTACK " record %s --stats %s -- %s " QUIET,
+				    workload->options, probed.stats, workload->command);
+		double probed_us = cpu_us_below(&profiler);
+
+		added[round] = (probed_us - alone_us) /
+			       (double)(workload->hits ?: recorded_stat(&probed, "samples"));
+		ratios[round] = probed_us / MAX(alone_us, 1);
+	}
+	if (workload->hits >= 0)
+		print_figure(workload->name, added, EVENT_ROUNDS, "us");
+	else
+		print_figure(workload->name, ratios, EVENT_ROUNDS, "times the CPU time");
+}
+END_TEST
+
+static const struct {
+	const char *name, *options, *target;
+} stops[] = {
+	{ "256 sites in 32 processes", "-e usdt:shop:many",
+	  "sh -c 'for i in $(seq 31); do " PROBED " many wait <&3 >/dev/null & done 3<&0; "
+	  "exec " PROBED " wait many wait'" },
+	{ "malloc --live in a busy Ruby", "-e malloc --live",
+	  "ruby -e 'puts; $stdout.flush; loop { \"x\" * 999 }'" },
+};
+
+START_TEST(the_output_after_a_sigint)
+{
+	g_autofree char *written = g_strconcat("Output after SIGINT, ", stops[_i].name, NULL);
+	g_autofree char *gone = g_strconcat("Exit after SIGINT, ", stops[_i].name, NULL);
+	struct child target = child_start("%s", stops[_i].target);
+	double output_ms[ROUNDS], exit_ms[ROUNDS];
+
+	child_read_line(&target);
+	for (int round = 0; round < ROUNDS; round++) {
+		struct recorder recorder =
+			recorder_start("%s -p %d", stops[_i].options, target.pid);
+
+		g_usleep(G_USEC_PER_SEC);
+
+		gint64 start = g_get_monotonic_time();
+
+		kill(recorder.child.pid, SIGINT);
+		while (access(recorder.result.stats, F_OK))
+			g_usleep(1000);
+		output_ms[round] = (double)(g_get_monotonic_time() - start) / 1000;
+		recorder_finish(&recorder, 0);
+		exit_ms[round] = (double)(g_get_monotonic_time() - start) / 1000;
+	}
+	child_finish(&target, SIGKILL);
+	print_figure(written, output_ms, ROUNDS, "ms");
+	print_figure(gone, exit_ms, ROUNDS, "ms");
+}
+END_TEST
+
+/* The tests do this on one file. */
+START_TEST(every_object_of_rdoc)
+{
+	static const char *const parts[] = { "\\[new String\\]$",    "\\[new Array\\]$",
+					     "\\[new MatchData\\]$", "\\[new \\(internal\\)\\]$",
+					     "RDoc::Parser::",       "RDoc::Markup::" };
+	struct child first = child_start(RDOC "rubygems/commands");
+	struct recorded all = record_released("-e alloc -i 1 --focus Object#document", &first);
+	struct child second = child_start(RDOC "rubygems/commands");
+	struct recorded some = record_released("-e alloc --focus Object#document", &second);
+	double worst = 0;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+		worst = MAX(worst, ABS(folded_share(all.folded, parts[i]) -
+				       folded_share(some.folded, parts[i])));
+	printf("rdoc: %ld objects of GC.stat's %ld; the default interval is %.2f points off at most\n",
+	       folded_sum(all.folded, ""), printed_number(all.run.out, 0), 100 * worst);
+	fflush(stdout);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+	tcase_add_loop_test(tests, the_cost_to_the_target, 0, G_N_ELEMENTS(workloads));
+	tcase_add_loop_test(tests, the_output_after_a_sigint, 0, G_N_ELEMENTS(stops));
+	tcase_add_test(tests, every_object_of_rdoc);
+}
