@@ -75,7 +75,11 @@ static bool stacks_are_right(struct walk *w, GError **error)
 	if (read_u32(w, stack + at->stack_type) != STACK_MAIN || top < -1 ||
 	    top > (s32)read_u32(w, stack + at->stack_room))
 		return failed(error, "the stacks do not end in the main one");
-	if (top >= 0 && !perl_load_statement(w, read_u64(w, bottom + at->context_statement)))
+
+	/* Perl has no current statement just after it has freed that one. */
+	u64 statement = top >= 0 ? read_u64(w, bottom + at->context_statement) : 0;
+
+	if (statement && !perl_load_statement(w, statement))
 		return failed(error, "the bottom context was not entered from a statement");
 	return true;
 }
