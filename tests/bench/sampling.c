@@ -1,28 +1,84 @@
-/* The time that BPF takes for one sample, beside the interrupt that it runs in. */
+/* The time that BPF takes for one sample at 99 Hz, beside the interrupt that it runs in. */
 #include "support/bench.h"
+#include "support/java.h"
+#include "support/perl.h"
+#include "support/python.h"
 #include "support/ruby.h"
+
+static struct recorded record_rdoc(const char *options)
+{
+	return record("%s -- rdoc3.1 -q --dry-run /usr/lib/ruby/3.1.0/rubygems", options);
+}
+
+static void measure(const char *name, struct recorded (*workload)(const char *options), const char *options)
+{
+	double walked[ROUNDS], bare[ROUNDS], ratio[ROUNDS], depth[ROUNDS], whole[ROUNDS];
+
+	time_bpf_programs();
+	for (int round = 0; round < ROUNDS; round++) {
+		struct recorded recorded = workload(options);
+
+		walked[round] = bpf_us_per_sample(&recorded);
+		bare[round] = bare_interrupt_us();
+		ratio[round] = walked[round] / bare[round];
+		depth[round] = (double)recorded_stat(&recorded, "language_frames") / (double)recorded_stat(&recorded, "samples");
+		whole[round] = 100 * recorded_whole(&recorded);
+	}
+	puts(name);
+	print_figure("  language frames", depth, ROUNDS, "");
+	print_figure("  whole stacks", whole, ROUNDS, "%");
+	print_figure("  BPF time of a sample", walked, ROUNDS, "us");
+	print_figure("  a bare timer interrupt", bare, ROUNDS, "us");
+	print_figure("  BPF time of a sample", ratio, ROUNDS, "interrupts");
+}
+
+static struct recorded record_running(const char *options)
+{
+	return record("%s", options);
+}
 
 START_TEST(a_hundred_ruby_methods)
 {
-	struct child ruby = child_start("ruby " RUBY_PROGRAM("ladder"));
-	double bare[ROUNDS], walked[ROUNDS];
+	struct child ruby = child_start("ruby " RUBY_PROGRAM("ladder") " 100");
+	g_autofree char *options = g_strdup_printf("-d 5 -p %d", ruby.pid);
 
 	child_read_line(&ruby);
-	time_bpf_programs();
-	for (int round = 0; round < ROUNDS; round++) {
-		struct recorded ladder = record("-d 4 -p %d", ruby.pid);
-
-		assert_share(ladder.folded, ";Object#rung0;.*;Object#rung100", 0.99);
-		walked[round] = bpf_us_per_sample(&ladder);
-		bare[round] = bare_interrupt_us();
-	}
+	measure("100 Ruby methods", record_running, options);
 	child_finish(&ruby, SIGKILL);
-	print_figure("A bare timer interrupt", bare, ROUNDS, "us");
-	print_figure("BPF for a sample of 100 Ruby methods, at 99 Hz", walked, ROUNDS, "us");
+}
+END_TEST
+
+START_TEST(redmine)
+{
+	struct child puma = redmine_start();
+	struct child load = redmine_load();
+	g_autofree char *options = g_strdup_printf("-d 15 -p %d", puma.pid);
+
+	measure("Redmine", record_running, options);
+	child_finish(&load, SIGKILL);
+	child_finish(&puma, SIGKILL);
+}
+END_TEST
+
+START_TEST(commands)
+{
+	static const struct {
+		const char *name;
+		struct recorded (*record)(const char *options);
+	} workloads[] = {
+		{ "rdoc", record_rdoc },
+		{ "perltidy", record_perltidy },
+		{ "lib2to3", record_lib2to3 },
+		{ "javac", record_javac },
+	};
+
+	measure(workloads[_i].name, workloads[_i].record, "");
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_hundred_ruby_methods);
+	tcase_add_test(tests, redmine);
+	tcase_add_loop_test(tests, commands, 0, 4);
 }

@@ -2,6 +2,8 @@
 
 #include <bpf/bpf.h>
 #include <linux/perf_event.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -36,15 +38,16 @@ static double now_us(void)
 }
 
 /*
- * An interrupt shows as a gap between two readings of the clock. The timer runs several times as
- * fast as the scheduler's tick, so that the median gap is one of its own.
+ * An interrupt shows as a gap between two readings of the clock. The timer's own are told from
+ * others by the empty record that each leaves. It runs at the profiler's rate, since a faster one
+ * would find the caches warmer.
  */
 double bare_interrupt_us(void)
 {
 	enum {
-		HZ = 2999,
-		GAPS = 2000,
-		SHORTEST_US = 1
+		HZ = 99,
+		GAPS = 200,
+		RING_BYTES = 2 * 4096
 	};
 	struct perf_event_attr timer = {
 		.size = sizeof(timer),
@@ -52,20 +55,41 @@ double bare_interrupt_us(void)
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.freq = true,
 		.sample_freq = HZ,
+		.wakeup_events = 2 * GAPS,
 	};
 	int fd = (int)syscall(SYS_perf_event_open, &timer, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	double gaps[GAPS], last = now_us();
+	volatile struct perf_event_mmap_page *ring = mmap(NULL, RING_BYTES, PROT_READ, MAP_SHARED, fd, 0);
+	double gaps[GAPS], before_last = now_us(), last = before_last;
 
-	ck_assert_int_ge(fd, 0);
-	for (size_t count = 0; count < GAPS;) {
+	ck_assert(ring != MAP_FAILED);
+	for (size_t count = 0, seen = 0; count < GAPS;) {
+		size_t head = ring->data_head;
 		double now = now_us();
 
-		if (now - last > SHORTEST_US)
-			gaps[count++] = now - last;
+		if (head != seen)
+			gaps[count++] = now - before_last;
+		seen = head;
+		before_last = last;
 		last = now;
 	}
+	munmap((void *)ring, RING_BYTES);
 	close(fd);
 	return median(gaps, GAPS);
+}
+
+double children_cpu_seconds(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_CHILDREN, &usage);
+	return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+	       (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+double profiler_cpu_seconds(const struct recorded *recorded)
+{
+	return (double)recorded_stat(recorded, "profiler_cpu_us") / 1e6 +
+	       (double)recorded_stat(recorded, "bpf_run_ns") / 1e9;
 }
 
 void time_bpf_programs(void)

@@ -10,9 +10,13 @@ enum {
 /* Prints a line with the median and the range, and gives the median. It sorts the values. */
 double print_figure(const char *name, double *values, size_t count, const char *unit);
 
-/* The time that one timer interrupt, with no program attached, takes from a spinning thread. */
+/* The time that one interrupt of a 99 Hz timer, with no program attached, takes from a spinning thread. */
 double bare_interrupt_us(void);
 
 /* The kernel times BPF programs from now until the calling test ends. */
 void time_bpf_programs(void);
 double bpf_us_per_sample(const struct recorded *recorded);
+/* In user space and in BPF, from its start to its end. */
+double profiler_cpu_seconds(const struct recorded *recorded);
+/* Of all the commands that the test has run to their end. */
+double children_cpu_seconds(void);

@@ -1,0 +1,116 @@
+/* The profiler's own start, memory and idle time, and how they grow with the work. */
+#include <time.h>
+
+#include "support/bench.h"
+#include "support/java.h"
+#include "support/ruby.h"
+
+enum {
+	LONG_ROUNDS = 3
+};
+
+static struct child start_ladder(int rungs)
+{
+	struct child ruby = child_start("ruby " RUBY_PROGRAM("ladder") " %d", rungs);
+
+	child_read_line(&ruby);
+	return ruby;
+}
+
+START_TEST(launch)
+{
+	struct child ruby = start_ladder(100);
+	double seconds[ROUNDS];
+
+	for (int round = 0; round < ROUNDS; round++) {
+		gint64 start = g_get_monotonic_time();
+		struct recorder recorder = recorder_start("-p %d", ruby.pid);
+
+		/* The first tick comes at most one period later. */
+		seconds[round] = (double)(g_get_monotonic_time() - start) / 1e6 + 1.0 / 99;
+		recorder_finish(&recorder, SIGINT);
+	}
+	child_finish(&ruby, SIGKILL);
+	print_figure("From launch to the first sample of a Ruby process", seconds, ROUNDS, "s");
+}
+END_TEST
+
+static double cpu_seconds_of(int pid)
+{
+	clockid_t clock;
+	struct timespec used;
+
+	ck_assert_int_eq(clock_getcpuclockid(pid, &clock), 0);
+	clock_gettime(clock, &used);
+	return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+}
+
+/* Records for two seconds and then for that many, and prints the steady state of the latter. */
+static void watch(const char *name, int pid, int seconds)
+{
+	double megabytes[LONG_ROUNDS], user[LONG_ROUNDS], bpf[LONG_ROUNDS];
+
+	time_bpf_programs();
+	for (int round = 0; round < LONG_ROUNDS; round++) {
+		struct recorder recorder = recorder_start("-p %d", pid);
+
+		g_usleep(2 * G_USEC_PER_SEC);
+
+		double before = cpu_seconds_of(recorder.child.pid);
+
+		g_usleep((gulong)seconds * G_USEC_PER_SEC);
+		user[round] = 100 * (cpu_seconds_of(recorder.child.pid) - before) / seconds;
+
+		const char *resident = run_ok("sed -n 's/^VmRSS://p' /proc/%d/status", recorder.child.pid).out;
+		struct recorded recorded = recorder_finish(&recorder, SIGINT);
+
+		megabytes[round] = (1024 * g_ascii_strtod(resident, NULL) + (double)recorded_stat(&recorded, "bpf_map_bytes")) / 1e6;
+		bpf[round] = (double)recorded_stat(&recorded, "bpf_run_ns") / 10 / (double)recorded_stat(&recorded, "duration_us");
+	}
+	puts(name);
+	print_figure("  resident memory and BPF maps", megabytes, LONG_ROUNDS, "MB");
+	print_figure("  CPU time in user space", user, LONG_ROUNDS, "% of a core");
+	print_figure("  CPU time in BPF", bpf, LONG_ROUNDS, "% of a core");
+}
+
+START_TEST(idle_target)
+{
+	struct child ruby = child_start("ruby -e 'puts 1; STDOUT.flush; sleep'");
+
+	child_read_line(&ruby);
+	watch("A Ruby process that sleeps", ruby.pid, 8);
+	child_finish(&ruby, SIGKILL);
+}
+END_TEST
+
+START_TEST(depth_and_duration)
+{
+	static const int cases[][2] = { { 100, 4 }, { 1000, 4 }, { 100, 40 } };
+	struct child ruby = start_ladder(cases[_i][0]);
+	g_autofree char *name = g_strdup_printf("A busy Ruby process, %d methods deep, for %d s", cases[_i][0], cases[_i][1]);
+
+	watch(name, ruby.pid, cases[_i][1]);
+	child_finish(&ruby, SIGKILL);
+}
+END_TEST
+
+START_TEST(processes)
+{
+	int count = _i ? 200 : 20;
+	g_autofree char *name = g_strdup_printf("%d processes of the four runtimes", count);
+	struct child crowd = child_start("tests/programs/crowd.sh %d %s", count / 4, java_command(TEST_JAVA, "-Xmx32m -XX:+UseSerialGC"));
+
+	for (int i = 0; i < count; i++)
+		child_read_line(&crowd);
+	watch(name, crowd.pid, 10);
+	child_finish(&crowd, 0);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+	tcase_add_test(tests, launch);
+	tcase_add_test(tests, idle_target);
+	tcase_add_loop_test(tests, depth_and_duration, 0, 3);
+	tcase_add_loop_test(tests, processes, 0, 2);
+}

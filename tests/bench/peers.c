@@ -1,0 +1,157 @@
+/* What profiling at 99 Hz costs, in the profiler's CPU time and in the target's, beside the peers. */
+#include "support/bench.h"
+#include "support/python.h"
+#include "support/ruby.h"
+
+enum {
+	LONG_ROUNDS = 3,
+	/* The difference between a short and a long run is the steady state. */
+	SHORT_SECONDS = 4,
+	LONG_SECONDS = 24,
+};
+
+/* The starts of command lines. */
+#define RBSPY "rbspy record --silent --rate 99 --format collapsed --file /dev/null --raw-file /dev/null "
+#define PY_SPY "py-spy record --rate 99 --format raw --output /dev/null "
+
+static void install_peers(void)
+{
+	g_autofree char *folder = g_build_filename(g_getenv("WHOLESTACK_CACHE") ?: "/var/cache/wholestack", "peers", NULL);
+	g_autofree char *path = g_strdup_printf("%s:%s/bin", g_getenv("PATH"), folder);
+
+	run_ok("scripts/conda-install.sh %s rbspy py-spy", folder);
+	g_setenv("PATH", path, TRUE);
+}
+
+static double seconds_used(const char *peer, int pid, int duration)
+{
+	double before = children_cpu_seconds();
+
+	if (peer) {
+		run_ok("%s --duration %d --pid %d", peer, duration, pid);
+		return children_cpu_seconds() - before;
+	}
+
+	struct run ours = run_ok(WHOLESTACK " record -d %d -p %d -o /dev/null -f folded --stats %s", duration, pid, scratch_path("stats.json"));
+
+	return profiler_cpu_seconds(&(struct recorded){ ours, .stats = scratch_path("stats.json") });
+}
+
+static void compare_cpu(const char *workload, int pid, const char *peer_name, const char *peer)
+{
+	double shares[2][LONG_ROUNDS], ratio[LONG_ROUNDS];
+
+	time_bpf_programs();
+	for (int round = 0; round < LONG_ROUNDS; round++) {
+		for (int i = 0; i < 2; i++)
+			shares[i][round] = 100 * (seconds_used(i ? peer : NULL, pid, LONG_SECONDS) - seconds_used(i ? peer : NULL, pid, SHORT_SECONDS)) /
+					   (LONG_SECONDS - SHORT_SECONDS);
+		ratio[round] = shares[1][round] / shares[0][round];
+	}
+	printf("The profiler's CPU time on %s\n", workload);
+	print_figure("  wholestack, BPF included", shares[0], LONG_ROUNDS, "% of a core");
+	print_figure(peer_name, shares[1], LONG_ROUNDS, "% of a core");
+	print_figure("  the peer's over wholestack's", ratio, LONG_ROUNDS, "times");
+}
+
+START_TEST(cpu_on_redmine)
+{
+	struct child puma = redmine_start();
+	struct child load = redmine_load();
+
+	install_peers();
+	compare_cpu("Redmine", puma.pid, "  rbspy --nonblocking", RBSPY "--nonblocking");
+	child_finish(&load, SIGKILL);
+	child_finish(&puma, SIGKILL);
+}
+END_TEST
+
+START_TEST(cpu_on_lib2to3)
+{
+	struct child python = child_start(
+		"/usr/bin/python3 -W ignore >/dev/null 2>&1 -c 'from lib2to3.main import main\n"
+		"while True: main(\"lib2to3.fixes\", [\"-p\", \"/usr/lib/python3.11/email\", \"/usr/lib/python3.11/asyncio\"])'");
+
+	install_peers();
+	compare_cpu("lib2to3", python.pid, "  py-spy --nonblocking", PY_SPY "--nonblocking");
+	child_finish(&python, SIGKILL);
+}
+END_TEST
+
+#define RUBY_GAPS "ruby " RUBY_PROGRAM("ladder") " 100 gaps"
+#define PYTHON_GAPS "/usr/bin/python3 " PYTHON_PROGRAM("gaps.py")
+#define OURS WHOLESTACK " record -o /dev/null -f folded"
+
+static const struct {
+	const char *name;
+	const char *target;
+	const char *profiler;
+} settings[] = {
+	{ "Ruby, alone", RUBY_GAPS },
+	{ "Ruby, wholestack", RUBY_GAPS, OURS },
+	{ "Ruby, rbspy", RUBY_GAPS, RBSPY },
+	{ "Ruby, rbspy --nonblocking", RUBY_GAPS, RBSPY "--nonblocking" },
+	{ "Ruby, stackprof", RUBY_GAPS " stackprof" },
+	{ "Ruby, perf with DWARF", RUBY_GAPS, "perf record -N -e cpu-clock -F 99 --call-graph dwarf -o /dev/null" },
+	{ "Python, alone", PYTHON_GAPS },
+	{ "Python, wholestack", PYTHON_GAPS, OURS },
+	{ "Python, py-spy", PYTHON_GAPS, PY_SPY },
+	{ "Python, py-spy --native", PYTHON_GAPS, PY_SPY "--native" },
+	{ "Python, py-spy --nonblocking", PYTHON_GAPS, PY_SPY "--nonblocking" },
+};
+
+START_TEST(time_lost_by_a_spinning_program)
+{
+	g_autofree char *name = g_strdup_printf("Time lost: %s", settings[_i].name);
+	double lost[ROUNDS];
+
+	install_peers();
+	for (int round = 0; round < ROUNDS; round++) {
+		/* On a CPU apart from the profiler's, so that this is not the profiler's own time. */
+		struct child target = child_start("taskset -c 0 %s", settings[_i].target);
+
+		child_read_line(&target);
+
+		struct child profiler = settings[_i].profiler
+			? child_start("taskset -c 1 %s --pid %d >/dev/null 2>&1", settings[_i].profiler, target.pid)
+			: child_start("cat");
+
+		/* The peers give no sign that they have started. */
+		g_usleep(G_USEC_PER_SEC);
+		fputs("go\n", target.in);
+		fflush(target.in);
+		lost[round] = g_ascii_strtod(child_read_line(&target), NULL);
+		child_finish(&target, 0);
+		ck_assert_int_eq(child_finish(&profiler, 0), 0);
+	}
+	print_figure(name, lost, ROUNDS, "%");
+}
+END_TEST
+
+/* NYTProf slows every statement a little, which leaves no gaps. */
+START_TEST(perltidy_under_nytprof)
+{
+	static const char *const ways[][2] = {
+		{ "perltidy, alone", "/usr/bin/perl" },
+		{ "perltidy, wholestack", OURS " -- /usr/bin/perl" },
+		{ "perltidy, NYTProf", "NYTPROF=file=/dev/null /usr/bin/perl -d:NYTProf" },
+	};
+	double seconds[G_N_ELEMENTS(ways)][ROUNDS];
+
+	for (int round = 0; round < ROUNDS; round++)
+		for (size_t i = 0; i < G_N_ELEMENTS(ways); i++)
+			seconds[i][round] = g_ascii_strtod(
+				run_ok("%s -MPerl::Tidy -e 'perltidy(argv => \"-npro\", source => $ARGV[0], destination => \\my $tidy); "
+				       "print((times)[0] + (times)[1])' /usr/share/perl/5.36/Math/BigFloat.pm", ways[i][1]).out, NULL);
+	for (size_t i = 0; i < G_N_ELEMENTS(ways); i++)
+		print_figure(ways[i][0], seconds[i], ROUNDS, "s of CPU");
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+	tcase_add_test(tests, cpu_on_redmine);
+	tcase_add_test(tests, cpu_on_lib2to3);
+	tcase_add_loop_test(tests, time_lost_by_a_spinning_program, 0, G_N_ELEMENTS(settings));
+	tcase_add_test(tests, perltidy_under_nytprof);
+}
