@@ -27,14 +27,31 @@ struct collector {
 
 DEFINE_PROBE_STATE(collector_of, struct collector)
 
-static __always_inline struct moment this_moment(void)
+static __always_inline u64 queued_ns(void)
 {
 	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
-	u64 now = bpf_ktime_get_ns(), queued = 0;
 
-	if (bpf_core_field_exists(task->sched_info.run_delay))
-		queued = BPF_CORE_READ(task, sched_info.run_delay);
+	return bpf_core_field_exists(task->sched_info.run_delay)
+		       ? BPF_CORE_READ(task, sched_info.run_delay)
+		       : 0;
+}
+
+static __always_inline struct moment this_moment(void)
+{
+	u64 queued = queued_ns(), now = bpf_ktime_get_ns();
+
+	/* The thread was preempted between the two readings. */
+	if (queued != queued_ns()) {
+		queued = queued_ns();
+		now = bpf_ktime_get_ns();
+	}
 	return (struct moment){ (s64)(now / NS_PER_US), (s64)((now - queued) / NS_PER_US) };
+}
+
+/* The scheduler has a clock of its own, so a short time can come out below 0. */
+static __always_inline s64 time_running(const struct moment *from, const struct moment *to)
+{
+	return to->running > from->running ? to->running - from->running : 0;
 }
 
 static __always_inline bool is_nested(struct probe_thread *t)
@@ -128,10 +145,10 @@ WALKER int end_pause(struct probe_thread *t)
 		t->amount =
 			(struct amount){ 1,
 					 { turn.wall - start->wall, collector->pause.collections, 1,
-					   turn.running - start->running } };
+					   time_running(start, &turn) } };
 		count_phase(w, t, collector->pause.phase);
 		t->amount = (struct amount){
-			0, { end.wall - turn.wall, 0, 0, end.running - turn.running }
+			0, { end.wall - turn.wall, 0, 0, time_running(&turn, &end) }
 		};
 		if (collector->marked.wall)
 			count_phase(w, t, PHASE_SWEEPING);

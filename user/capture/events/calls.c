@@ -32,7 +32,12 @@ static void configure(const struct event *event, struct wholestack_bpf *bpf)
 
 static bool attach(struct capture *capture, GError **error)
 {
-	return attach_runtime_event(capture, capture->bpf->progs.on_call, error);
+	if (!attach_runtime_event(capture, capture->bpf->progs.on_call, error))
+		return false;
+	/* What the runtime needs is better said now than after a recording of nothing. */
+	if (!capture->target->awaits_exec && capture->when_empty != capture->event->type->when_empty)
+		capture_note(capture, "%s", capture->when_empty);
+	return true;
 }
 
 /* The methods that a JVM makes for itself are named as native code, but are called like others. */

@@ -283,7 +283,7 @@ bool breakpoints_plant(struct breakpoints *self, const struct code_file *file,
 	return planted;
 }
 
-void breakpoints_adopt(struct breakpoints *self, u32 pid, bool has_inherited)
+bool breakpoints_adopt(struct breakpoints *self, u32 pid, bool has_inherited)
 {
 	for (guint i = 0; !self->everywhere && i < self->events->len; i++) {
 		struct trace_event *event = self->events->pdata[i];
@@ -291,9 +291,10 @@ void breakpoints_adopt(struct breakpoints *self, u32 pid, bool has_inherited)
 		if (!event->id)
 			continue;
 		anchor(event, pid, pid);
-		if (!has_inherited)
-			open_in(event, (int)pid);
+		if (!has_inherited && !open_in(event, (int)pid))
+			return false;
 	}
+	return true;
 }
 
 static gboolean has_exited(gpointer pid, G_GNUC_UNUSED gpointer fd, G_GNUC_UNUSED gpointer context)

@@ -22,7 +22,10 @@ bool breakpoints_plant(struct breakpoints *breakpoints, const struct code_file *
 		       const struct elf_file *elf, const GArray *points,
 		       const struct bpf_program *program, GError **error);
 
-/* Call it soon after each fork. A process that has inherited nothing is given everything. */
-void breakpoints_adopt(struct breakpoints *breakpoints, u32 pid, bool has_inherited);
+/*
+ * Call it soon after each fork. A process that has inherited nothing is given everything, and if
+ * that fails it is false with errno set.
+ */
+bool breakpoints_adopt(struct breakpoints *breakpoints, u32 pid, bool has_inherited);
 /* Lets go of the processes that have exited. */
 void breakpoints_tidy(struct breakpoints *breakpoints);

@@ -156,8 +156,11 @@ static int on_notice(void *context, void *record, size_t size)
 	const struct process_notice *notice = record;
 	gpointer pid = GUINT_TO_POINTER(notice->pid);
 
-	if (notice->kind != NOTICE_NEW_CODE)
-		breakpoints_adopt(self->breakpoints, notice->pid, notice->kind == NOTICE_FORK);
+	if (notice->kind != NOTICE_NEW_CODE &&
+	    !breakpoints_adopt(self->breakpoints, notice->pid, notice->kind == NOTICE_FORK) &&
+	    self->late_notes++ < MAX_LATE_NOTES)
+		capture_note(self->capture, "warning: cannot plant probes in process %u: %s",
+			     notice->pid, g_strerror(errno));
 	if (notice->kind != NOTICE_FORK && !g_hash_table_contains(self->changed, pid))
 		g_hash_table_insert(self->changed, pid, g_memdup2(notice, size));
 	return 0;
