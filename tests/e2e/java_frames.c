@@ -151,6 +151,25 @@ START_TEST(javac_has_whole_stacks_in_every_thread)
 }
 END_TEST
 
+START_TEST(dump_shows_a_waiting_threads_frames)
+{
+	struct child java = child_start("%s Split 0", java_command(TEST_JAVA, ""));
+	const char *expected = "\n    read\n.*\n    java.io.FileInputStream.read .*"
+			       "\n    Harness.ready \\(Harness.java:27\\)"
+			       "\n    Split.main \\(Split.java:27\\)\n";
+	const char *dump = "";
+
+	child_read_line(&java);
+	/* It has said that it is ready, but may not be reading yet. */
+	for (int i = 0; i < 10 && !strstr(dump, "\n    read\n"); i++)
+		dump = run_ok(WHOLESTACK " dump -p %d", java.pid).out;
+	ck_assert_msg(g_regex_match_simple(expected, dump, G_REGEX_DOTALL, 0), "%.3000s", dump);
+	assert_contains(dump, "    java.lang.ref.Reference.waitForReferencePendingList (");
+	ck_assert_msg(!strstr(dump, "[unwind failed"), "%.3000s", strstr(dump, "[unwind failed"));
+	child_finish(&java, 0);
+}
+END_TEST
+
 static bool has_symbol_table(void)
 {
 	return !run("readelf -S $(dirname $(realpath %s))/../lib/server/libjvm.so | grep -q symtab",
@@ -185,6 +204,7 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, names_are_right_after_classes_and_code_are_freed, 0, 2);
 	tcase_add_test(tests, a_damaged_stack_is_marked_and_yields_no_false_names);
 	tcase_add_test(tests, javac_has_whole_stacks_in_every_thread);
+	tcase_add_test(tests, dump_shows_a_waiting_threads_frames);
 	if (java_version(TEST_JAVA) >= 21)
 		tcase_add_loop_test(tests, a_virtual_thread_has_its_own_frames, 0, 3);
 }
