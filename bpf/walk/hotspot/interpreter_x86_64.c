@@ -108,6 +108,15 @@ WALKER int hotspot_locate_exit(struct walk *w)
 							    hotspot_register(w, REGISTER_BP));
 }
 
+/* A method is called by a jump, and the JVM by a call. The first test only spares a read. */
+static ALWAYS_INLINE bool is_calling_java(struct walk *w)
+{
+	u64 pc = w->stack.registers.pc;
+
+	return !w->stack.registers.interrupted &&
+	       (pc == hotspot_state(w)->reached || !ends_in_call(hotspot_code_at(w, pc - 8)));
+}
+
 /*
  * Compiled code need not touch RBP, so it may be that of an older frame. Such a frame is in a
  * call, and has noted its SP, which is then far from ours.
@@ -145,7 +154,7 @@ WALKER int hotspot_locate_interpreted(struct walk *w)
 	if (interrupted && (hotspot_locate_exit(w) || hotspot_locate_entry(w)))
 		return 0;
 	if (bp - hotspot_register(w, REGISTER_SP) > MAX_FRAME_BYTES ||
-	    (state->reached != w->stack.registers.pc && !is_running(w, bp)))
+	    (!is_calling_java(w) && !is_running(w, bp)))
 		return !interrupted && hotspot_locate_unwinding(w);
 	state->frame = HOTSPOT_INTERPRETED;
 	state->bcp = hotspot_stack_word(w, bp + FRAME_BCP);

@@ -115,8 +115,8 @@ WALKER int hotspot_give_up(struct walk *w)
 
 	w->stack.id = state->id_before;
 	w->frame_count = state->count_before;
-	if (ENV_IN_KERNEL && !state->chunk && state->unread &&
-	    walk_find_mapping(w, state->unread) && w->mapping.file != NO_FILE)
+	if (ENV_IN_KERNEL && state->unread && walk_find_mapping(w, state->unread) &&
+	    w->mapping.file != NO_FILE)
 		return finish_later(w);
 	return native_end(w, END_BAD_LANGUAGE_FRAME);
 }

@@ -1,6 +1,6 @@
 /*
  * Stubs and adapters. Few say how large their frames are, and a stack is full of stale return
- * addresses, so one is believed only if the call before it leads to this blob.
+ * addresses, so one that is searched for counts only if the call before it leads to this blob.
  */
 #include "walk/hotspot/hotspot.h"
 
@@ -196,8 +196,7 @@ WALKER int hotspot_locate_stub(struct walk *w)
 	u64 name = blob_name(w);
 
 	hotspot_state(w)->frame = HOTSPOT_IN_STUB;
-	/* These pass a call on by a jump, so older frames too have return addresses that lead here.
-	 */
+	/* These pass a call on by a jump, so the calls of older frames lead to them too. */
 	if (code_begins(name, TEXT_OF('I', '2', 'C', '/'), 4))
 		return w->stack.registers.interrupted && hotspot_leave_adapter(w);
 	if (is_dispatch_stub(name))
