@@ -54,6 +54,7 @@
 	X(VALUE_CONTENT, 16, offsetof(SV, sv_u))                                                   \
 	X(VALUE_BYTES, 24, sizeof(SV))                                                             \
 	X(VALUE_TYPE_MASK, 0xff, SVTYPEMASK)                                                       \
+	X(VALUE_IS_NUMBER, 0x3000, SVp_IOK | SVp_NOK)                                              \
 	X(VALUE_GLOB, 9, SVt_PVGV)                                                                 \
 	X(VALUE_ARRAY, 11, SVt_PVAV)                                                               \
 	X(VALUE_HASH, 12, SVt_PVHV)                                                                \

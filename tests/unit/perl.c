@@ -1,7 +1,10 @@
 /* Perl's table of layouts, and the spelling of its frames. */
 #include "walk/perl/perl.h"
 
+#include <unistd.h>
+
 #include "runtime/perl/perl.h"
+#include "stack/host_walk.h"
 #include "stack/short_path.h"
 #include "support/suite.h"
 
@@ -19,7 +22,8 @@ START_TEST(every_stable_version_has_a_row_that_the_walker_can_use)
 				  FETCH_BYTES - sizeof(u32));
 		ck_assert_uint_lt(MAX(at->sub_name, at->sub_function), at->sub_flags);
 		ck_assert_uint_lt(MAX(at->stack_room, at->stack_top_call), at->stack_type);
-		ck_assert_uint_lt(MAX(at->statement_file, at->statement_line), at->statement_serial);
+		ck_assert_uint_lt(MAX(at->statement_file, at->statement_line),
+				  at->statement_serial);
 		ck_assert_uint_lt(at->glob_name, at->glob_stash);
 		ck_assert_uint_lt(at->extra_name, at->extra_name_count);
 		ck_assert_uint_eq(at->context_size % sizeof(u64), 0);
@@ -74,9 +78,24 @@ START_TEST(a_modules_short_path_is_the_one_that_require_takes)
 }
 END_TEST
 
+/* Registers are searched for an XS sub, and one of them may point at an array of pointers. */
+START_TEST(a_pointer_does_not_pass_for_the_flags_of_a_sub)
+{
+	g_autoptr(Process) self = process_open(getpid(), NULL);
+	g_autoptr(HostWalk) host = host_walk_new(NULL, NULL);
+	struct walk *w = host_walk_begin(host, self);
+	const u64 sub[] = { 0x10000, 0x0000000d00000001, 0 };
+	const u64 pointers[] = { 0x10000, 0x0000560d12345678, 0 };
+
+	ck_assert_uint_eq(perl_body(w, (uintptr_t)sub, VALUE_SUB), 0x10000);
+	ck_assert_uint_eq(perl_body(w, (uintptr_t)pointers, VALUE_SUB), 0);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, every_stable_version_has_a_row_that_the_walker_can_use);
+	tcase_add_test(tests, a_pointer_does_not_pass_for_the_flags_of_a_sub);
 	tcase_add_test(tests, names_are_spelled_as_caller_does_in_utf8);
 	tcase_add_test(tests, a_modules_short_path_is_the_one_that_require_takes);
 }

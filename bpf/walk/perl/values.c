@@ -18,7 +18,9 @@ WALKER u64 perl_body(struct walk *w, u64 value, u32 type)
 	if (!w || !fetch(w, value, VALUE_BYTES))
 		return 0;
 
-	u32 found = fetched_u32(w, VALUE_FLAGS) & VALUE_TYPE_MASK;
+	/* The upper half of a pointer may end in a type's number, but it has one of these bits too.
+	 */
+	u32 found = fetched_u32(w, VALUE_FLAGS) & (VALUE_TYPE_MASK | VALUE_IS_NUMBER);
 
 	return (found == VALUE_FORMAT ? VALUE_SUB : found) == type ? fetched_u64(w, VALUE_BODY) : 0;
 }
