@@ -11,18 +11,24 @@ enum {
 	MAX_DEPTH = 4,
 };
 
-static bool frame_is_right(struct walk *w, u64 address)
+/* A thread that is just entering its first function has no code yet, or no line. */
+static enum check_result check_frames(struct walk *w, u64 address)
 {
 	const struct python_frame *frame = &python_state(w)->frame;
+	enum check_result result = CHECK_NOT_YET;
 
-	for (u32 depth = 0; depth < MAX_DEPTH && python_read_frame(w, address); depth++) {
+	for (u32 depth = 0; address && depth < MAX_DEPTH; depth++, address = frame->previous) {
 		python_begin_frames(w);
-		if (!(frame->flags & RAW_HIDDEN) && python_read_code(w, frame->code) &&
-		    python_code_symbol(w) && python_frame_line(w) > 0)
-			return true;
-		address = frame->previous;
+		if (!python_read_frame(w, address))
+			return CHECK_FAILED;
+		if (frame->flags & RAW_HIDDEN)
+			continue;
+		if (!python_read_code(w, frame->code) || !python_code_symbol(w))
+			result = CHECK_FAILED;
+		else if (python_frame_line(w) > 0)
+			return CHECK_PASSED;
 	}
-	return false;
+	return result;
 }
 
 /* Sets the problem if it finds one. */
@@ -46,11 +52,14 @@ static bool some_thread_is_right(struct walk *w, u64 interpreter, const char **p
 
 		if (!python_has_frames(thread))
 			continue;
+
+		enum check_result frames = check_frames(w, thread->newest_frame);
+
 		if (read_u64(w, id) != id)
 			*problem = "a thread's id is not a pthread_t";
-		else if (!frame_is_right(w, thread->newest_frame))
-			*problem = "a thread's frames do not lead to a name and a line";
-		else
+		else if (frames == CHECK_FAILED)
+			*problem = "a thread's frames do not lead to a name";
+		else if (frames == CHECK_PASSED)
 			return true;
 	}
 	return false;
@@ -68,8 +77,7 @@ static bool some_interpreter_is_right(struct walk *w, const char **problem)
 		last = interpreter;
 		interpreter = read_u64(w, interpreter + at->interpreter_next);
 	}
-	if (last && !interpreter && !read_u64(w, last + at->interpreter_threads) &&
-	    python_is_in_loop(w, w->stack.runtime_address))
+	if (last && !interpreter && !read_u64(w, last + at->interpreter_threads))
 		*problem = "it runs code, but has no threads";
 	return false;
 }
@@ -84,7 +92,8 @@ enum check_result python_check(G_GNUC_UNUSED const struct runtime_image *image, 
 		w->windows[PYTHON_FRAME_WINDOW].address = ~0ULL;
 		if (some_interpreter_is_right(w, &problem))
 			return CHECK_PASSED;
-		if (!problem)
+		/* Only a sample in the loop shows that the process has finished setting up. */
+		if (!problem || !python_is_in_loop(w, w->stack.runtime_address))
 			return CHECK_NOT_YET;
 	}
 	g_set_error_literal(error, WHOLESTACK_ERROR, ERROR_FAILED, problem);
