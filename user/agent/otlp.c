@@ -138,11 +138,12 @@ static void pack(const struct profile *labelled, GPtrArray *parcels)
 
 	Otlp__Request *request = MESSAGE(dictionary, Request, request, KEPT(dictionary, resources),
 					 dictionary_message(dictionary));
-	g_autofree uint8_t *packed = g_malloc(otlp__request__get_packed_size(request));
+	uint8_t *packed = g_malloc(otlp__request__get_packed_size(request));
 
 	g_ptr_array_add(
 		parcels,
 		parcel_new(gzip_bytes(packed, otlp__request__pack(request, packed)), profile));
+	g_free(packed);
 }
 
 static char *objection(const GString *answer)

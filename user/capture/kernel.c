@@ -198,12 +198,17 @@ static void withdraw(void *context, u64 file)
 static bool clear_array(const struct bpf_map *map)
 {
 	u32 count = bpf_map__max_entries(map);
-	g_autofree u32 *keys = g_new(u32, count);
-	g_autofree void *zeros = g_malloc0_n(count, bpf_map__value_size(map));
+	u32 *keys = g_new(u32, count);
+	void *zeros = g_malloc0_n(count, bpf_map__value_size(map));
 
 	for (u32 i = 0; i < count; i++)
 		keys[i] = i;
-	return bpf_map_update_batch(bpf_map__fd(map), keys, zeros, &count, NULL) == 0;
+
+	bool cleared = bpf_map_update_batch(bpf_map__fd(map), keys, zeros, &count, NULL) == 0;
+
+	g_free(keys);
+	g_free(zeros);
+	return cleared;
 }
 
 bool kernel_forget_sent(struct wholestack_bpf *bpf)
