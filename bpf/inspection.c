@@ -121,7 +121,7 @@ static __always_inline void note_change_of_thread(struct thread_clock *clock, u6
 	note_runtime_exit(clock);
 	gvl->thread = thread;
 	gvl->place = clock->wait.place;
-	gvl->flags = 0;
+	gvl->slept = 0;
 	gvl->phase = gvl->seen_empty ? GVL_RELEASED : clock->wait.phase;
 	gvl->events[GVL_STARTED] += thread && gvl->seen_empty;
 }
@@ -140,12 +140,13 @@ WALKER int note_wait(struct thread_clock *clock, u32 blocked)
 	/* A thread that runs without the GVL may be on its way from one queue to the next. */
 	if (!thread || (wait->phase == GVL_RELEASED && !blocked))
 		return 0;
-	if (wait->place != gvl->place || gvl->flags & (WAIT_ENDS_WITH_GVL | WAIT_MAY_QUEUE) ||
-	    (wait->phase == GVL_RELEASED && gvl->flags))
+	/* Between two sleeps without the GVL it has most likely had it. */
+	if (wait->place != gvl->place || gvl->slept & WAIT_ENDS_WITH_GVL ||
+	    (gvl->slept && wait->phase == GVL_RELEASED))
 		advance_to(gvl, GVL_HELD);
 	advance_to(gvl, wait->phase);
 	gvl->place = wait->place;
-	gvl->flags = wait->flags;
+	gvl->slept = blocked ? wait->flags : 0;
 	if (wait->flags & WAIT_MAY_QUEUE && clock->registered != thread &&
 	    !bpf_map_update_elem(&runtime_threads,
 				 &(struct runtime_thread){ clock->process, thread },

@@ -3,6 +3,8 @@
 #include "target.h"
 
 const volatile struct clock_settings clock_settings = { 0 };
+/* While the threads that were there before are being found: when the recording began. */
+volatile u64 clocks_began = 0;
 
 enum {
 	/* Heat halves with each era, of 134 ms. */
@@ -40,7 +42,7 @@ WALKER int clock_begin(u64 task, u32 state, u32 flags, u64 switches)
 	clock->span.flags = flags;
 	clock->span.task = task;
 	clock->span.id = hash_mix(task, now);
-	clock->span.start = now;
+	clock->span.start = flags & SPAN_FIRST && clocks_began ? clocks_began : now;
 	clock->span.switches = switches;
 	describe_thread(address, &clock->span.thread);
 	clock->process = BPF_CORE_READ(address, tgid);

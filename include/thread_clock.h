@@ -81,7 +81,8 @@ struct gvl_history {
 	u64 thread;
 	u64 place;
 	u8 phase;
-	u8 flags;
+	/* Its enum wait_flag, if it was going to sleep. */
+	u8 slept;
 	/* Any thread that is found from now on is new. */
 	u8 seen_empty;
 	u32 events[GVL_EVENTS];

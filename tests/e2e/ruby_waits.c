@@ -44,10 +44,13 @@ static void assert_as_hooks_say(const struct recorded *gvl)
 	/* Each thread also opens and reads a file, which lets go of the GVL with no need to sleep.
 	 */
 	int64_t unseen = 8 * THREADS;
+	double hooks = (double)printed_sum(out, "hooks waited");
+	double queued = (double)printed_sum(out, "\\w+ queued");
 
-	assert_near(folded_sum(gvl->folded, "") -
-			    folded_sum(gvl->folded, ";Thread#value;|;Thread#initialize;"),
-		    printed_sum(out, "hooks waited"), 0.1, gvl->folded);
+	/* The hooks cannot see a thread lose the CPU on its way into the queue, or out of it. */
+	assert_between(folded_sum(gvl->folded, "") -
+			       folded_sum(gvl->folded, ";Thread#(value|initialize);"),
+		       0.9 * (hooks - queued), 1.1 * hooks, out);
 	assert_between(count_events(gvl, GVL_BECAME_READY),
 		       printed_sum(out, "hooks ready") - unseen,
 		       printed_sum(out, "hooks ready") + THREADS, out);

@@ -121,9 +121,12 @@ static void watch_all(struct capture *capture)
 
 static void start(struct capture *capture)
 {
+	capture->bpf->bss->clocks_began = g_get_monotonic_time() * 1000;
+
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GArray) nothing = kernel_iterate(capture->bpf->progs.begin_clocks, 1, &error);
 
+	capture->bpf->bss->clocks_began = 0;
 	if (error)
 		g_async_queue_push(
 			capture->notes,
