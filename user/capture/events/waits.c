@@ -227,7 +227,7 @@ static void release(struct capture *capture)
 const struct event_type wall_event = {
 	.name = "wall",
 	TIME_VALUES,
-	.when_empty = "the target had no threads",
+	.when_empty = "the target was gone before it had waited, or met a tick of the clock",
 	HOOKS(wall_event),
 };
 
