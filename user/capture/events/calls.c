@@ -35,7 +35,8 @@ static bool attach(struct capture *capture, GError **error)
 	if (!attach_runtime_event(capture, capture->bpf->progs.on_call, error))
 		return false;
 	/* What the runtime needs is better said now than after a recording of nothing. */
-	if (!capture->target->awaits_exec && capture->when_empty != capture->event->type->when_empty)
+	if (!capture->target->awaits_exec &&
+	    capture->when_empty != capture->event->type->when_empty)
 		capture_note(capture, "%s", capture->when_empty);
 	return true;
 }

@@ -87,7 +87,8 @@ static bool find_pauses(G_GNUC_UNUSED const struct runtime_image *image, struct 
 /* Such a JVM refuses to start with the flag. */
 static bool lacks_call_probes(const struct elf_file *file)
 {
-	return constant_text_address(file, "DTraceMethodProbes flag is not applicable for this configuration\n");
+	return constant_text_address(
+		file, "DTraceMethodProbes flag is not applicable for this configuration\n");
 }
 
 static bool find_calls(G_GNUC_UNUSED const struct runtime_image *image, struct elf_file *file,
