@@ -99,4 +99,5 @@ static __always_inline void describe_current_thread(struct task_struct *task,
 	/* The kernel pads a name with zeros. */
 	__builtin_memcpy(thread->process_name, leader->comm, TASK_NAME_BYTES);
 	__builtin_memcpy(thread->name, task->comm, TASK_NAME_BYTES);
+	thread->cgroup = task->cgroups->dfl_cgrp->kn->id;
 }

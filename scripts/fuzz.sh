@@ -12,6 +12,7 @@ seed_elf() {
 	gcc "${flags[@]}" -o "$1/awkward" tests/programs/awkward.c
 	gcc "${flags[@]}" -g0 -o "$1/probed" tests/programs/probed.c
 	g++ "${flags[@]}" -g1 -o "$1/shapes" tests/programs/shapes.cc
+	gcc "${flags[@]}" -g0 -nostdlib -o "$1/go" tests/fuzz/go_table.S
 	for signature in $(sed -n 's/.*\.signature = "\(.*\)",/\1/p' user/runtime/*/*.c | xargs); do
 		gcc "${flags[@]}" -g0 -Dwork="$signature" -o "$1/$signature" tests/programs/untidy/plugin.c
 	done

@@ -61,11 +61,15 @@ static void watch(const char *name, int pid, int seconds)
 		g_usleep((gulong)seconds * G_USEC_PER_SEC);
 		user[round] = 100 * (cpu_seconds_of(recorder.child.pid) - before) / seconds;
 
-		const char *resident = run_ok("sed -n 's/^VmRSS://p' /proc/%d/status", recorder.child.pid).out;
+		const char *resident =
+			run_ok("sed -n 's/^VmRSS://p' /proc/%d/status", recorder.child.pid).out;
 		struct recorded recorded = recorder_finish(&recorder, SIGINT);
 
-		megabytes[round] = (1024 * g_ascii_strtod(resident, NULL) + (double)recorded_stat(&recorded, "bpf_map_bytes")) / 1e6;
-		bpf[round] = (double)recorded_stat(&recorded, "bpf_run_ns") / 10 / (double)recorded_stat(&recorded, "duration_us");
+		megabytes[round] = (1024 * g_ascii_strtod(resident, NULL) +
+				    (double)recorded_stat(&recorded, "bpf_map_bytes")) /
+				   1e6;
+		bpf[round] = (double)recorded_stat(&recorded, "bpf_run_ns") / 10 /
+			     (double)recorded_stat(&recorded, "duration_us");
 	}
 	puts(name);
 	print_figure("  resident memory and BPF maps", megabytes, LONG_ROUNDS, "MB");
@@ -87,7 +91,8 @@ START_TEST(depth_and_duration)
 {
 	static const int cases[][2] = { { 100, 4 }, { 1000, 4 }, { 100, 40 } };
 	struct child ruby = start_ladder(cases[_i][0]);
-	g_autofree char *name = g_strdup_printf("A busy Ruby process, %d methods deep, for %d s", cases[_i][0], cases[_i][1]);
+	g_autofree char *name = g_strdup_printf("A busy Ruby process, %d methods deep, for %d s",
+						cases[_i][0], cases[_i][1]);
 
 	watch(name, ruby.pid, cases[_i][1]);
 	child_finish(&ruby, SIGKILL);
@@ -98,7 +103,8 @@ START_TEST(processes)
 {
 	int count = _i ? 200 : 20;
 	g_autofree char *name = g_strdup_printf("%d processes of the four runtimes", count);
-	struct child crowd = child_start("tests/programs/crowd.sh %d %s", count / 4, java_command(TEST_JAVA, "-Xmx32m -XX:+UseSerialGC"));
+	struct child crowd = child_start("tests/programs/crowd.sh %d %s", count / 4,
+					 java_command(TEST_JAVA, "-Xmx32m -XX:+UseSerialGC"));
 
 	for (int i = 0; i < count; i++)
 		child_read_line(&crowd);

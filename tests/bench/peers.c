@@ -1,4 +1,5 @@
-/* What profiling at 99 Hz costs, in the profiler's CPU time and in the target's, beside the peers. */
+/* What profiling at 99 Hz costs, in the profiler's CPU time and in the target's, beside the peers.
+ */
 #include "support/bench.h"
 #include "support/python.h"
 #include "support/ruby.h"
@@ -11,12 +12,14 @@ enum {
 };
 
 /* The starts of command lines. */
-#define RBSPY "rbspy record --silent --rate 99 --format collapsed --file /dev/null --raw-file /dev/null "
+#define RBSPY                                                                                      \
+	"rbspy record --silent --rate 99 --format collapsed --file /dev/null --raw-file /dev/null "
 #define PY_SPY "py-spy record --rate 99 --format raw --output /dev/null "
 
 static void install_peers(void)
 {
-	g_autofree char *folder = g_build_filename(g_getenv("WHOLESTACK_CACHE") ?: "/var/cache/wholestack", "peers", NULL);
+	g_autofree char *folder = g_build_filename(
+		g_getenv("WHOLESTACK_CACHE") ?: "/var/cache/wholestack", "peers", NULL);
 	g_autofree char *path = g_strdup_printf("%s:%s/bin", g_getenv("PATH"), folder);
 
 	run_ok("scripts/conda-install.sh %s rbspy py-spy", folder);
@@ -32,9 +35,11 @@ static double seconds_used(const char *peer, int pid, int duration)
 		return children_cpu_seconds() - before;
 	}
 
-	struct run ours = run_ok(WHOLESTACK " record -d %d -p %d -o /dev/null -f folded --stats %s", duration, pid, scratch_path("stats.json"));
+	struct run ours = run_ok(WHOLESTACK " record -d %d -p %d -o /dev/null -f folded --stats %s",
+				 duration, pid, scratch_path("stats.json"));
 
-	return profiler_cpu_seconds(&(struct recorded){ ours, .stats = scratch_path("stats.json") });
+	return profiler_cpu_seconds(
+		&(struct recorded){ ours, .stats = scratch_path("stats.json") });
 }
 
 static void compare_cpu(const char *workload, int pid, const char *peer_name, const char *peer)
@@ -44,7 +49,9 @@ static void compare_cpu(const char *workload, int pid, const char *peer_name, co
 	time_bpf_programs();
 	for (int round = 0; round < LONG_ROUNDS; round++) {
 		for (int i = 0; i < 2; i++)
-			shares[i][round] = 100 * (seconds_used(i ? peer : NULL, pid, LONG_SECONDS) - seconds_used(i ? peer : NULL, pid, SHORT_SECONDS)) /
+			shares[i][round] = 100 *
+					   (seconds_used(i ? peer : NULL, pid, LONG_SECONDS) -
+					    seconds_used(i ? peer : NULL, pid, SHORT_SECONDS)) /
 					   (LONG_SECONDS - SHORT_SECONDS);
 		ratio[round] = shares[1][round] / shares[0][round];
 	}
@@ -92,7 +99,8 @@ static const struct {
 	{ "Ruby, rbspy", RUBY_GAPS, RBSPY },
 	{ "Ruby, rbspy --nonblocking", RUBY_GAPS, RBSPY "--nonblocking" },
 	{ "Ruby, stackprof", RUBY_GAPS " stackprof" },
-	{ "Ruby, perf with DWARF", RUBY_GAPS, "perf record -N -e cpu-clock -F 99 --call-graph dwarf -o /dev/null" },
+	{ "Ruby, perf with DWARF", RUBY_GAPS,
+	  "perf record -N -e cpu-clock -F 99 --call-graph dwarf -o /dev/null" },
 	{ "Python, alone", PYTHON_GAPS },
 	{ "Python, wholestack", PYTHON_GAPS, OURS },
 	{ "Python, py-spy", PYTHON_GAPS, PY_SPY },
@@ -107,14 +115,17 @@ START_TEST(time_lost_by_a_spinning_program)
 
 	install_peers();
 	for (int round = 0; round < ROUNDS; round++) {
-		/* On a CPU apart from the profiler's, so that this is not the profiler's own time. */
+		/* On a CPU apart from the profiler's, so that this is not the profiler's own time.
+		 */
 		struct child target = child_start("taskset -c 0 %s", settings[_i].target);
 
 		child_read_line(&target);
 
-		struct child profiler = settings[_i].profiler
-			? child_start("taskset -c 1 %s --pid %d >/dev/null 2>&1", settings[_i].profiler, target.pid)
-			: child_start("cat");
+		struct child profiler =
+			settings[_i].profiler
+				? child_start("taskset -c 1 %s --pid %d >/dev/null 2>&1",
+					      settings[_i].profiler, target.pid)
+				: child_start("cat");
 
 		/* The peers give no sign that they have started. */
 		g_usleep(G_USEC_PER_SEC);
@@ -142,7 +153,10 @@ START_TEST(perltidy_under_nytprof)
 		for (size_t i = 0; i < G_N_ELEMENTS(ways); i++)
 			seconds[i][round] = g_ascii_strtod(
 				run_ok("%s -MPerl::Tidy -e 'perltidy(argv => \"-npro\", source => $ARGV[0], destination => \\my $tidy); "
-				       "print((times)[0] + (times)[1])' /usr/share/perl/5.36/Math/BigFloat.pm", ways[i][1]).out, NULL);
+				       "print((times)[0] + (times)[1])' /usr/share/perl/5.36/Math/BigFloat.pm",
+				       ways[i][1])
+					.out,
+				NULL);
 	for (size_t i = 0; i < G_N_ELEMENTS(ways); i++)
 		print_figure(ways[i][0], seconds[i], ROUNDS, "s of CPU");
 }

@@ -10,7 +10,8 @@ static struct recorded record_rdoc(const char *options)
 	return record("%s -- rdoc3.1 -q --dry-run /usr/lib/ruby/3.1.0/rubygems", options);
 }
 
-static void measure(const char *name, struct recorded (*workload)(const char *options), const char *options)
+static void measure(const char *name, struct recorded (*workload)(const char *options),
+		    const char *options)
 {
 	double walked[ROUNDS], bare[ROUNDS], ratio[ROUNDS], depth[ROUNDS], whole[ROUNDS];
 
@@ -21,7 +22,8 @@ static void measure(const char *name, struct recorded (*workload)(const char *op
 		walked[round] = bpf_us_per_sample(&recorded);
 		bare[round] = bare_interrupt_us();
 		ratio[round] = walked[round] / bare[round];
-		depth[round] = (double)recorded_stat(&recorded, "language_frames") / (double)recorded_stat(&recorded, "samples");
+		depth[round] = (double)recorded_stat(&recorded, "language_frames") /
+			       (double)recorded_stat(&recorded, "samples");
 		whole[round] = 100 * recorded_whole(&recorded);
 	}
 	puts(name);

@@ -30,8 +30,10 @@ START_TEST(files_that_nobody_maps_are_let_go)
 	for (int i = 0; i < CHURN_PARTS; i++)
 		ck_assert_int_le(held[i].descriptors, MOST_OPEN);
 	/* They had their names before they went. On a crowded CPU some end before they are read. */
-	ck_assert_str_eq(folded_select(copies, ";copy\\d+\\+0x[^;]*;.*;(fetch|parse|render|reply)"), "");
-	assert_share(folded_select(copies, "^copy\\d\\d?;"), ";main;(fetch|parse|render|reply)", 0.5);
+	ck_assert_str_eq(folded_select(copies, ";copy\\d+\\+0x[^;]*;.*;(fetch|parse|render|reply)"),
+			 "");
+	assert_share(folded_select(copies, "^copy\\d\\d?;"), ";main;(fetch|parse|render|reply)",
+		     0.5);
 	assert_share(copies, ";main;(fetch|parse|render|reply)", 0.5);
 }
 END_TEST
@@ -74,11 +76,13 @@ START_TEST(a_scribbler_spoils_only_its_own_stacks)
 	child_read_line(&scribbler);
 	kill(scribbler.pid, SIGUSR1);
 	child_read_line(&scribbler);
-	write_file(scratch_path("honest.sh"), g_intern_string(g_strconcat("read go; exec ", command, " 1", NULL)));
+	write_file(scratch_path("honest.sh"),
+		   g_intern_string(g_strconcat("read go; exec ", command, " 1", NULL)));
 
 	/* The scribbler is the first to be asked about the layout of their common binary. */
 	struct child honest = child_start("sh %s", scratch_path("honest.sh"));
-	struct recorder recorder = recorder_start("-F 997 --pids -p %d,%d", scribbler.pid, honest.pid);
+	struct recorder recorder =
+		recorder_start("-F 997 --pids -p %d,%d", scribbler.pid, honest.pid);
 
 	fputs("go\n", honest.in);
 	fflush(honest.in);
@@ -86,7 +90,8 @@ START_TEST(a_scribbler_spoils_only_its_own_stacks)
 
 	struct recorded both = recorder_finish(&recorder, SIGINT);
 	g_autofree char *own = g_strdup_printf("^[^;]*/%d;", honest.pid);
-	g_autofree char *other = g_strdup_printf("^[^;]*/%d;.*\\[(unwind failed|unnamed|truncated)", scribbler.pid);
+	g_autofree char *other =
+		g_strdup_printf("^[^;]*/%d;.*\\[(unwind failed|unnamed|truncated)", scribbler.pid);
 	const char *stacks = folded_select(both.folded, own);
 
 	ck_assert_int_eq(child_finish(&scribbler, SIGKILL), 128 + SIGKILL);
@@ -94,7 +99,8 @@ START_TEST(a_scribbler_spoils_only_its_own_stacks)
 	ck_assert_int_eq(recorded_stat(&both, "dropped"), 0);
 	ck_assert_int_ge(folded_sum(stacks, ""), 850);
 	assert_share(stacks, interpreters[_i].stack, 0.95);
-	assert_share(folded_select(stacks, interpreters[_i].stack), "^[^[]*$|_\\[k\\]|\\[gc\\]", 0.99);
+	assert_share(folded_select(stacks, interpreters[_i].stack), "^[^[]*$|_\\[k\\]|\\[gc\\]",
+		     0.99);
 }
 END_TEST
 
@@ -103,5 +109,6 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, short_scripts_are_whole_and_add_up);
 	tcase_add_test(tests, files_that_nobody_maps_are_let_go);
 	tcase_add_test(tests, distinct_stacks_add_up);
-	tcase_add_loop_test(tests, a_scribbler_spoils_only_its_own_stacks, 0, G_N_ELEMENTS(interpreters));
+	tcase_add_loop_test(tests, a_scribbler_spoils_only_its_own_stacks, 0,
+			    G_N_ELEMENTS(interpreters));
 }

@@ -65,7 +65,7 @@ static const struct {
 	const char *typed, *offered;
 } completions[] = {
 	{ "rec", " record \n" },
-	{ "record -e cp", " cpu \n" },
+	{ "record -e cp", " cpu cpu-migrations \n" },
 	{ "record --event usd", " usdt: \n" },
 	{ "report -f s", " speedscope stackprof source \n" },
 	{ "top --frames la", " lang \n" },

@@ -15,7 +15,7 @@ START_TEST(collections_agree_with_get_stats)
 			 printed_number(gc.run.out, 1));
 	ck_assert_int_eq(folded_sum(counts, ";collect_by_hand;.*\\[major\\]"), 5);
 	ck_assert_int_eq(folded_sum(counts, "\\[gc\\].*\\[gc\\]"), 0);
-	assert_near(folded_sum(running, OWN), printed_number(gc.run.out, 2), 0.1);
+	assert_ran_for(&gc, folded_sum(running, OWN), printed_number(gc.run.out, 2));
 }
 END_TEST
 

@@ -68,8 +68,8 @@ START_TEST(collections_agree_with_gc_stat)
 	ck_assert_int_eq(folded_sum(counts, ";\\[gc\\];\\[major\\];"),
 			 printed_number(gc.run.out, 1));
 	ck_assert_int_eq(folded_sum(counts, "between_requests;.*\\[major\\];\\[reason: method"), 3);
-	assert_near(folded_sum(running, ""), printed_number(gc.run.out, 2), 0.1);
-	assert_near(folded_sum(running, "#handle_request;"), printed_number(gc.run.out, 3), 0.1);
+	assert_ran_for(&gc, folded_sum(running, ""), printed_number(gc.run.out, 2));
+	assert_ran_for(&gc, folded_sum(running, "#handle_request;"), printed_number(gc.run.out, 3));
 	ck_assert_int_ge(folded_sum(gc.folded, "") + 1000, folded_sum(running, ""));
 	assert_share(running, "\\[marking\\]$", 0.1);
 	assert_share(running, "\\[sweeping\\]$", 0.1);

@@ -13,7 +13,8 @@ START_TEST(under_sudo_every_file_is_the_users)
 	run_ok(SUDO WHOLESTACK " record -o %s/a.folded -o %s/a.pb.gz --stats %s/a.json -- true",
 	       folder, folder, folder);
 	run_ok(SUDO WHOLESTACK " report " SHOP " -o %s/b.html", folder);
-	run_ok(SUDO WHOLESTACK " agent -F 999 --dir %s/new/periods -- perl -e '1 for 1 .. 3e6'", folder);
+	run_ok(SUDO WHOLESTACK " agent -F 999 --dir %s/new/periods -- perl -e '1 for 1 .. 3e6'",
+	       folder);
 	assert_matches(run_ok("find %s -mindepth 1 -printf '%%U:%%G %%y\\n' | sort", folder).out,
 		       "\\A(65534:65534 d\n){2}(65534:65534 f\n){5}\\z");
 }
@@ -42,12 +43,14 @@ START_TEST(what_another_user_planted_is_not_followed)
 	       "mkfifo private/pipe && ln -s out own-link && " AS_OTHER "%s",
 	       folder, plantings[_i].planting);
 
-	struct run refused = run("SHOP=$PWD/" SHOP "; program=$(realpath " WHOLESTACK "); cd %s && $program %s",
-				 folder, plantings[_i].command);
+	struct run refused =
+		run("SHOP=$PWD/" SHOP "; program=$(realpath " WHOLESTACK "); cd %s && $program %s",
+		    folder, plantings[_i].command);
 
 	ck_assert_int_eq(refused.status, 1);
 	assert_contains(refused.err, "belongs to another user");
-	ck_assert_str_eq(run_ok("cd %s/private && ls -A && cat file", folder).out, "file\npipe\nmine\n");
+	ck_assert_str_eq(run_ok("cd %s/private && ls -A && cat file", folder).out,
+			 "file\npipe\nmine\n");
 }
 END_TEST
 
@@ -56,10 +59,12 @@ START_TEST(own_links_and_descriptors_lead_where_they_should)
 	const char *folder = scratch_path(""), *expected = run_ok(WHOLESTACK " report " SHOP).out;
 
 	run_ok("cd %s && mkdir real && ln -s real link && ln -s /proc/self/fd/1 stdout", folder);
-	run_ok(WHOLESTACK " report " SHOP " -f folded -o %s/link/a -o %s/stdout >%s/b", folder, folder, folder);
+	run_ok(WHOLESTACK " report " SHOP " -f folded -o %s/link/a -o %s/stdout >%s/b", folder,
+	       folder, folder);
 	ck_assert_str_eq(read_file(scratch_path("real/a")), expected);
 	ck_assert_str_eq(read_file(scratch_path("b")), expected);
-	ck_assert_str_eq(run_ok(WHOLESTACK " report " SHOP " -f folded -o %s/stdout", folder).out, expected);
+	ck_assert_str_eq(run_ok(WHOLESTACK " report " SHOP " -f folded -o %s/stdout", folder).out,
+			 expected);
 }
 END_TEST
 
@@ -67,7 +72,10 @@ END_TEST
 static char **bpf_objects_of(int pid)
 {
 	return g_strsplit(run_ok("sed -n 's/^\\(prog\\|map\\|link\\)_id:\\s*/\\1 show id /p' "
-				 "/proc/%d/fdinfo/* 2>/dev/null | sort -u | head -c -1", pid).out, "\n", 0);
+				 "/proc/%d/fdinfo/* 2>/dev/null | sort -u | head -c -1",
+				 pid)
+				  .out,
+			  "\n", 0);
 }
 
 /* The code of a process's Ruby, with any breakpoints, as a checksum. */
@@ -75,13 +83,16 @@ static const char *ruby_code_of(int pid)
 {
 	return run_ok("perl -e 'open M, \"/proc/%d/mem\"; for (`cat /proc/%d/maps`) { next unless "
 		      "/(\\w+)-(\\w+) r-xp.*libruby/; sysseek M, hex $1, 0; sysread M, $code, "
-		      "hex($2) - hex $1 or die; print $code }' | cksum", pid, pid).out;
+		      "hex($2) - hex $1 or die; print $code }' | cksum",
+		      pid, pid)
+		.out;
 }
 
 START_TEST(a_killed_recording_leaves_nothing)
 {
 	static const char *const events[] = { "cpu", "usdt:ruby:raise" };
-	struct child ruby = child_start("ruby --disable-gems -e 'puts; $stdout.flush; gets; 1 / 0 rescue exit 7'");
+	struct child ruby = child_start(
+		"ruby --disable-gems -e 'puts; $stdout.flush; gets; 1 / 0 rescue exit 7'");
 
 	child_read_line(&ruby);
 
@@ -140,7 +151,8 @@ END_TEST
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, under_sudo_every_file_is_the_users);
-	tcase_add_loop_test(tests, what_another_user_planted_is_not_followed, 0, G_N_ELEMENTS(plantings));
+	tcase_add_loop_test(tests, what_another_user_planted_is_not_followed, 0,
+			    G_N_ELEMENTS(plantings));
 	tcase_add_test(tests, own_links_and_descriptors_lead_where_they_should);
 	tcase_add_loop_test(tests, a_killed_recording_leaves_nothing, 0, 2);
 	tcase_add_test(tests, nothing_sampled_is_a_valid_profile);

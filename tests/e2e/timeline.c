@@ -45,9 +45,10 @@ static const char *read_trace(const char *path)
 START_TEST(the_tracks_agree_with_the_totals_and_are_saved)
 {
 	const char *trace = scratch_path("a.trace.json"), *threads = scratch_path("a.threads.txt");
-	struct recorded wall = record(
-		"-e wall --threads -o %s -o %s -- %s --disable-gems " RUBY_PROGRAM("gvl") " 1",
-		trace, threads, TEST_RUBY);
+	struct recorded wall =
+		record("-e wall -F 997 --threads -o %s -o %s -- %s --disable-gems " RUBY_PROGRAM(
+			       "gvl") " 1",
+		       trace, threads, TEST_RUBY);
 	const char *boxes = read_trace(trace);
 
 	assert_near(folded_sum(boxes, "^busy;state;gvl wait$"),

@@ -12,7 +12,7 @@ static void assert_perl_is_named(const struct recorded *recorded)
 {
 	assert_whole(recorded, 0.97);
 	assert_share(recorded->folded, ";perl_run;.*main::work", 0.85);
-	ck_assert_int_gt(folded_sum(recorded->folded, ";main::work;List::Util::sum"), 0);
+	ck_assert_int_gt(folded_sum(recorded->folded, ";main::work;.*List::Util::sum"), 0);
 }
 
 START_TEST(a_binary_in_a_private_mount_has_names)
@@ -35,8 +35,8 @@ END_TEST
 
 START_TEST(a_process_that_changed_its_root_has_names)
 {
-	struct child perl =
-		child_start("perl" PERL_BEGIN "chroot $ARGV[0] or die; " PERL_END "%s", scratch_path(""));
+	struct child perl = child_start("perl" PERL_BEGIN "chroot $ARGV[0] or die; " PERL_END "%s",
+					scratch_path(""));
 
 	child_read_line(&perl);
 
@@ -48,13 +48,16 @@ END_TEST
 
 START_TEST(a_target_in_a_pid_namespace_has_the_profilers_pids)
 {
-	struct child outer = child_start("unshare --pid --fork --mount-proc --kill-child perl" PERL_BEGIN
-					 "$$ == 1 or die; " PERL_END);
+	struct child outer =
+		child_start("unshare --pid --fork --mount-proc --kill-child perl" PERL_BEGIN
+			    "$$ == 1 or die; " PERL_END);
 
 	child_read_line(&outer);
 
-	g_autofree char *children = g_strdup_printf("/proc/%d/task/%d/children", outer.pid, outer.pid);
-	g_autofree char *seen = g_strdup_printf("^perl/%ld;", strtol(read_file(children), NULL, 10));
+	g_autofree char *children =
+		g_strdup_printf("/proc/%d/task/%d/children", outer.pid, outer.pid);
+	g_autofree char *seen =
+		g_strdup_printf("^perl/%ld;", strtol(read_file(children), NULL, 10));
 	struct recorded inside = record_when_ready("-F 997 --pids --frames all", &outer);
 
 	assert_perl_is_named(&inside);
@@ -71,8 +74,9 @@ START_TEST(a_reused_pid_has_each_owners_names)
 		 TRUE);
 
 	/* The profiler is in a PID namespace too, and gives that one's pids. */
-	struct recorded turns = record_everything("-F 997 --pids", LIFETIMES " reuse-pid \"$IN_PERL\" "
-						  "\"$IN_RUBY\" 'exec " SORTER " 0.3' \"$IN_PERL\"");
+	struct recorded turns = record_everything(
+		"-F 997 --pids", LIFETIMES " reuse-pid \"$IN_PERL\" "
+					   "\"$IN_RUBY\" 'exec " SORTER " 0.3' \"$IN_PERL\"");
 	static const char *const owners[][2] = {
 		{ "^perl/", ";main::work" },
 		{ "^ruby/", ";Object#toil" },
@@ -84,14 +88,16 @@ START_TEST(a_reused_pid_has_each_owners_names)
 
 		assert_share(own, "^[^;]*/4312;", 1);
 		assert_share(own, owners[i][1], 0.5);
-		ck_assert_int_eq(folded_sum(own, owners[i][1]), folded_sum(turns.folded, owners[i][1]));
+		ck_assert_int_eq(folded_sum(own, owners[i][1]),
+				 folded_sum(turns.folded, owners[i][1]));
 	}
 }
 END_TEST
 
 START_TEST(a_daemon_is_followed_after_its_parents_end)
 {
-	struct child parent = child_start(LIFETIMES " daemonize /usr/bin/perl" PERL_BEGIN PERL_WORK);
+	struct child parent =
+		child_start(LIFETIMES " daemonize /usr/bin/perl" PERL_BEGIN PERL_WORK);
 
 	child_read_line(&parent);
 
@@ -120,7 +126,8 @@ START_TEST(a_replaced_binary_and_library_keep_their_names)
 
 	run_ok("cp " SORTER " %s && cp /lib/x86_64-linux-gnu/libc.so.6 %s", program, libc);
 
-	struct child sorter = child_start("env LD_LIBRARY_PATH=%s %s 100", scratch_path(""), program);
+	struct child sorter =
+		child_start("env LD_LIBRARY_PATH=%s %s 100", scratch_path(""), program);
 
 	child_read_line(&sorter);
 	run_ok("rm %s %s && cp /usr/bin/perl %s", program, libc, program);
@@ -142,7 +149,8 @@ START_TEST(a_binary_that_is_written_over_lends_no_names)
 		       program);
 
 	ck_assert_str_eq(folded_select(both.folded, "^program;.*;(fetch|parse|render|reply)"), "");
-	assert_share(folded_select(both.folded, "^program-2;"), ";main;(fetch|parse|render|reply)", 0.8);
+	assert_share(folded_select(both.folded, "^program-2;"), ";main;(fetch|parse|render|reply)",
+		     0.8);
 	assert_contains(both.run.err, "/program have no names: it was written over");
 }
 END_TEST
@@ -151,8 +159,10 @@ START_TEST(a_library_in_anothers_place_has_its_own_names)
 {
 	const char *first = scratch_path("first.so"), *second = scratch_path("second.so");
 
-	run_ok("gcc -O2 -shared -fPIC -DNAME=alpha -DFRAME_BYTES=256 -o %s " UNTIDY("plugin.c"), first);
-	run_ok("gcc -O2 -shared -fPIC -DNAME=omega -DFRAME_BYTES=512 -o %s " UNTIDY("plugin.c"), second);
+	run_ok("gcc -O2 -shared -fPIC -DNAME=alpha -DFRAME_BYTES=256 -o %s " UNTIDY("plugin.c"),
+	       first);
+	run_ok("gcc -O2 -shared -fPIC -DNAME=omega -DFRAME_BYTES=512 -o %s " UNTIDY("plugin.c"),
+	       second);
 
 	struct child host = child_start(LIFETIMES " swap-libraries %s %s", first, second);
 

@@ -107,9 +107,8 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*enter)(void);
 	} places[] = {
-		{ "signal", in_signal },      { "vdso", in_vdso },
-		{ "plt", in_plt },            { "cold", in_cold },
-		{ "tidy", in_tidy_assembly }, { "wild", in_wild_assembly },
+		{ "signal", in_signal }, { "vdso", in_vdso },          { "plt", in_plt },
+		{ "cold", in_cold },     { "tidy", in_tidy_assembly }, { "wild", in_wild_assembly },
 	};
 
 	for (size_t i = 0; argc == 3 && i < sizeof(places) / sizeof(*places); i++) {

@@ -58,7 +58,8 @@ double bare_interrupt_us(void)
 		.wakeup_events = 2 * GAPS,
 	};
 	int fd = (int)syscall(SYS_perf_event_open, &timer, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	volatile struct perf_event_mmap_page *ring = mmap(NULL, RING_BYTES, PROT_READ, MAP_SHARED, fd, 0);
+	volatile struct perf_event_mmap_page *ring =
+		mmap(NULL, RING_BYTES, PROT_READ, MAP_SHARED, fd, 0);
 	double gaps[GAPS], before_last = now_us(), last = before_last;
 
 	ck_assert(ring != MAP_FAILED);

@@ -10,7 +10,8 @@ enum {
 /* Prints a line with the median and the range, and gives the median. It sorts the values. */
 double print_figure(const char *name, double *values, size_t count, const char *unit);
 
-/* The time that one interrupt of a 99 Hz timer, with no program attached, takes from a spinning thread. */
+/* The time that one interrupt of a 99 Hz timer, with no program attached, takes from a spinning
+ * thread. */
 double bare_interrupt_us(void);
 
 /* The kernel times BPF programs from now until the calling test ends. */

@@ -24,6 +24,11 @@ struct recorded record_released(const char *options, struct child *child);
 	ck_assert_double_eq_tol((double)(value), (double)(expected),                               \
 				(fraction) * (double)(expected))
 
+/* Within 10% of the microseconds that the program measured by its CPU clock. */
+#define assert_ran_for(recorded, value, measured)                                                  \
+	assert_between(value, 0.9 * (double)(measured),                                            \
+		       1.1 * (double)(measured) + (recorded)->stolen, (recorded)->run.out)
+
 /*
  * Of a program that runs fib(18), and then a catcher whose thrower recurses five times. The catcher
  * then sleeps, and prints for how many microseconds. The prefix is that of those names.

@@ -12,12 +12,29 @@ static const char *keep(char *text)
 	return kept;
 }
 
+static double stolen_since_boot(void)
+{
+	double ticks;
+
+	ck_assert_int_eq(
+		sscanf(read_file("/proc/stat"), "cpu %*f %*f %*f %*f %*f %*f %*f %lf", &ticks), 1);
+	return ticks * G_USEC_PER_SEC / (double)sysconf(_SC_CLK_TCK);
+}
+
+static struct recorded conclude(struct recorder *recorder)
+{
+	recorder->result.folded = read_file(recorder->folded_path);
+	recorder->result.stolen = stolen_since_boot() - recorder->stolen_before;
+	return recorder->result;
+}
+
 /* The start of a command line whose outputs go to paths of this recorder's own. */
 static const char *prepare(struct recorder *recorder)
 {
 	static unsigned count;
 	const char *base = scratch_path(keep(g_strdup_printf("recording-%u", count++)));
 
+	recorder->stolen_before = stolen_since_boot();
 	recorder->folded_path = keep(g_strconcat(base, ".folded", NULL));
 	recorder->messages_path = keep(g_strconcat(base, ".log", NULL));
 	recorder->result.saved = keep(g_strconcat(base, ".pb.gz", NULL));
@@ -38,8 +55,7 @@ struct recorded record(const char *format, ...)
 
 	va_end(list);
 	recorder.result.run = run_ok("%s %s", prepare(&recorder), arguments);
-	recorder.result.folded = read_file(recorder.folded_path);
-	return recorder.result;
+	return conclude(&recorder);
 }
 
 struct recorded record_everything(const char *arguments, const char *script)
@@ -55,8 +71,7 @@ struct recorded record_everything(const char *arguments, const char *script)
 
 	recorder.result.run = run_ok("unshare --pid --fork --mount-proc --kill-child bash -c %s",
 				     keep(g_shell_quote(inside)));
-	recorder.result.folded = read_file(recorder.folded_path);
-	return recorder.result;
+	return conclude(&recorder);
 }
 
 /* The profiler's main thread first calls poll when it has started to record. */
@@ -95,8 +110,7 @@ struct recorded recorder_finish(struct recorder *recorder, int signal)
 
 	recorder->result.run = (struct run){ status, "", read_file(recorder->messages_path) };
 	ck_assert_msg(status == 0, "status %d: %s", status, recorder->result.run.err);
-	recorder->result.folded = read_file(recorder->folded_path);
-	return recorder->result;
+	return conclude(recorder);
 }
 
 int64_t recorded_stat(const struct recorded *recorded, const char *name)

@@ -13,6 +13,11 @@ struct recorded {
 	/* The paths of the saved profile and of the statistics. */
 	const char *saved;
 	const char *stats;
+	/*
+	 * What a hypervisor took from the CPUs meanwhile, in microseconds. To a thread's CPU clock
+	 * that is time off the CPU; to the scheduler and to timers the thread was running.
+	 */
+	double stolen;
 };
 
 /* Runs `wholestack record` with these arguments, which must name a target. It must succeed. */
@@ -26,6 +31,7 @@ struct recorder {
 	struct recorded result;
 	const char *folded_path;
 	const char *messages_path;
+	double stolen_before;
 };
 
 /* Returns once stacks are being taken. */

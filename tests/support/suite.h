@@ -22,6 +22,13 @@ void add_test_turns(TCase *tests, const TTest *test, int start, int end);
 /* A path in an empty folder that belongs to the running test, and is removed after it. */
 const char *scratch_path(const char *name);
 
+#define assert_between(value, least, most, context)                                                \
+	do {                                                                                       \
+		double found = (double)(value), low = (double)(least), high = (double)(most);      \
+		ck_assert_msg(found >= low && found <= high,                                       \
+			      "%s is %.0f, not %.0f to %.0f: %.3000s", #value, found, low, high,   \
+			      context);                                                            \
+	} while (0)
 #define assert_contains(text, part)                                                                \
 	ck_assert_msg(strstr(text, part), "no '%s' in: %.2000s", part, text)
 #define assert_matches(text, pattern)                                                              \

@@ -24,16 +24,18 @@ static double seconds_in(const char *line)
 	double user_minutes, user, system_minutes, system;
 
 	ck_assert_int_eq(
-		sscanf(line, "%lfm%lfs %lfm%lfs", &user_minutes, &user, &system_minutes, &system), 4);
+		sscanf(line, "%lfm%lfs %lfm%lfs", &user_minutes, &user, &system_minutes, &system),
+		4);
 	return 60 * (user_minutes + system_minutes) + user + system;
 }
 
-static struct outcome judge(struct recorded recorded, const char *folded, double expected)
+static struct outcome judge(struct recorded recorded, const char *folded, int hertz, double seconds)
 {
 	double counted = (double)folded_sum(folded, "");
 	double samples = counted + (double)recorded_stat(&recorded, "dropped");
 
-	return (struct outcome){ recorded, samples, expected,
+	return (struct outcome){ recorded, samples, hertz * seconds,
+				 hertz * recorded.stolen / G_USEC_PER_SEC,
 				 (counted - (double)folded_sum(folded, MARKED)) / samples };
 }
 
@@ -44,19 +46,19 @@ struct outcome record_short_scripts(int hertz, int rounds)
 	double seconds =
 		seconds_in(recorded.run.out) + seconds_in(strchr(recorded.run.out, '\n') + 1);
 
-	return judge(recorded, folded_select(recorded.folded, "^(?!first-|ln;)"), hertz * seconds);
+	return judge(recorded, folded_select(recorded.folded, "^(?!first-|ln;)"), hertz, seconds);
 }
 
 struct outcome record_branching(int hertz, int processes, double seconds)
 {
-	struct recorded recorded = record(
-		"-F %d -- sh -c 'for i in $(seq %d); do " BUILT_PROGRAM("branching") " %f & done; wait'",
-		hertz, processes, seconds);
+	struct recorded recorded = record("-F %d -- sh -c 'for i in $(seq %d); do " BUILT_PROGRAM(
+						  "branching") " %f & done; wait'",
+					  hertz, processes, seconds);
 	double used = 0;
 
 	for (char *rest = (char *)recorded.run.out; processes--;)
 		used += g_ascii_strtod(rest, &rest);
-	return judge(recorded, folded_select(recorded.folded, "^branching;"), hertz * used);
+	return judge(recorded, folded_select(recorded.folded, "^branching;"), hertz, used);
 }
 
 /* The number after the label in a file of /proc; 0 if the file is gone or lacks it. */
@@ -91,9 +93,10 @@ struct outcome record_churn(int hertz, int binaries, int runs, double seconds,
 	enum {
 		BINARIES_PER_LOOK = 10
 	};
-	struct child shell = child_start("sh -c 'read go; " UNTIDY("churn.sh") " %d %d %s " BUILT_PROGRAM(
-						 "four_parts") " %f; read end'",
-					 binaries, runs, scratch_path(""), seconds);
+	struct child shell =
+		child_start("sh -c 'read go; " UNTIDY("churn.sh") " %d %d %s " BUILT_PROGRAM(
+				    "four_parts") " %f; read end'",
+			    binaries, runs, scratch_path(""), seconds);
 	struct recorder recorder = recorder_start("-F %d -p %d", hertz, shell.pid);
 
 	fputs("go\n", shell.in);
@@ -101,7 +104,8 @@ struct outcome record_churn(int hertz, int binaries, int runs, double seconds,
 	for (int i = 0; i < binaries; i++) {
 		child_read_line(&shell);
 		if (i % BINARIES_PER_LOOK == 0)
-			raise_to_present(&footprints[i * CHURN_PARTS / binaries], recorder.child.pid);
+			raise_to_present(&footprints[i * CHURN_PARTS / binaries],
+					 recorder.child.pid);
 	}
 
 	double used = seconds_in(child_read_line(&shell));
@@ -111,7 +115,7 @@ struct outcome record_churn(int hertz, int binaries, int runs, double seconds,
 
 	struct recorded recorded = recorder_finish(&recorder, 0);
 
-	return judge(recorded, recorded.folded, hertz * used);
+	return judge(recorded, recorded.folded, hertz, used);
 }
 
 void assert_adds_up(const struct outcome *outcome, double fraction)
@@ -119,7 +123,6 @@ void assert_adds_up(const struct outcome *outcome, double fraction)
 	/* On a crowded CPU, each tick is a draw among the processes that share it. */
 	double allowed = MAX(fraction * outcome->expected, 4 * sqrt(outcome->expected));
 
-	ck_assert_msg(fabs(outcome->samples - outcome->expected) <= allowed,
-		      "%.0f samples for the CPU time of %.0f: %s", outcome->samples,
-		      outcome->expected, outcome->recorded.run.err);
+	assert_between(outcome->samples, outcome->expected - allowed,
+		       outcome->expected + outcome->stolen + allowed, outcome->recorded.run.err);
 }

@@ -13,6 +13,8 @@ struct outcome {
 	/* The samples of the workload, dropped ones included, and what its CPU time is worth. */
 	double samples;
 	double expected;
+	/* What the stolen time is worth. */
+	double stolen;
 	/* The share of those samples that have no mark of being incomplete. */
 	double whole;
 };

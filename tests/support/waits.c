@@ -20,8 +20,8 @@ void assert_waited(const struct recorded *recorded, const char *pattern, const c
 	const char *out = recorded->run.out;
 	int64_t most = printed_sum(out, label), least = most - printed_sum(out, queued);
 
-	assert_between(folded_sum(recorded->folded, pattern), 0.9 * (double)least,
-		       1.1 * (double)most, out);
+	assert_between(folded_sum(recorded->folded, pattern),
+		       0.9 * ((double)least - recorded->stolen), 1.1 * (double)most, out);
 }
 
 struct child start_ready(const char *command)

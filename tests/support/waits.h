@@ -7,20 +7,14 @@
  */
 int64_t printed_sum(const char *out, const char *label);
 
-#define assert_between(value, least, most, context)                                                \
-	do {                                                                                       \
-		double found = (double)(value), low = (double)(least), high = (double)(most);      \
-		ck_assert_msg(found >= low && found <= high,                                       \
-			      "%s is %.0f, not %.0f to %.0f: %.3000s", #value, found, low, high,   \
-			      context);                                                            \
-	} while (0)
 #define assert_near(value, expected, fraction, context)                                            \
 	assert_between(value, (1 - (fraction)) * (double)(expected),                               \
 		       (1 + (fraction)) * (double)(expected), context)
 
 /*
  * The time of the stacks that match is within 10% of what the program printed under this label. Its
- * clocks cannot tell that from waiting for a CPU, which it printed under "LABEL queued".
+ * clocks cannot tell that from waiting for a CPU, which it printed under "LABEL queued", or from
+ * stolen time.
  */
 void assert_waited(const struct recorded *recorded, const char *pattern, const char *label);
 

@@ -109,7 +109,8 @@ static int32_t add_location(struct dictionary *dictionary, const struct frame *f
 
 static void add_stacks(struct dictionary *dictionary, const struct profile *profile)
 {
-	int32_t *locations = arena_take(&dictionary->arena, profile->frames->len * sizeof(*locations));
+	int32_t *locations =
+		arena_take(&dictionary->arena, profile->frames->len * sizeof(*locations));
 
 	for (guint i = 0; i < profile->frames->len; i++)
 		locations[i] = add_location(dictionary, profile_frame(profile, i));

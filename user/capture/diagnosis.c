@@ -6,6 +6,7 @@
 #include "capture/event_type.h"
 #include "capture/recording.h"
 #include "capture/requirements.h"
+#include "native/go_functions.h"
 #include "native/usdt.h"
 #include "runtime/probes.h"
 
@@ -85,8 +86,8 @@ static void sample_self(GArray *findings)
 	struct tally tally = recording_stats(trial.recording).tally;
 
 	if (tally.whole)
-		add(findings, GRADE_FINE, "sampling", "%llu of %llu stacks of this program were whole",
-		    tally.whole, tally.samples);
+		add(findings, GRADE_FINE, "sampling",
+		    "%llu of %llu stacks of this program were whole", tally.whole, tally.samples);
 	else
 		add(findings, GRADE_FAULT, "sampling",
 		    "none of %llu stacks of this program was whole: use a newer wholestack",
@@ -127,12 +128,14 @@ static void add_runtime_events(GArray *findings, const struct code_file *file, s
 		const char *condition = probes->events[event].when_empty;
 
 		if (!probes->events[event].find)
-			add(findings, GRADE_LIMIT, subjects[event], "%s", probes->events[event].lack);
+			add(findings, GRADE_LIMIT, subjects[event], "%s",
+			    probes->events[event].lack);
 		else if (!probes->events[event].find(file->image, elf, points, &error))
 			add(findings, GRADE_LIMIT, subjects[event], "%s", error->message);
 		else
-			add(findings, GRADE_FINE, subjects[event], "%u sites%s%s", points->len,
-			    condition ? "; " : "", condition ?: "");
+			add(findings, GRADE_FINE, subjects[event], "%u probe site%s%s%s",
+			    points->len, points->len == 1 ? "" : "s", condition ? "; " : "",
+			    condition ?: "");
 	}
 }
 
@@ -147,7 +150,8 @@ static void add_runtime(GArray *findings, struct catalog *catalog, const struct 
 	if (problem)
 		add(findings, GRADE_FAULT, "layout",
 		    "it will be profiled as native code: %s: use a version that the docs list, or a "
-		    "newer wholestack", problem);
+		    "newer wholestack",
+		    problem);
 	else if (file->verdict == CHECK_PASSED)
 		add(findings, GRADE_FINE, "layout", "checked against the live process");
 	else
@@ -178,14 +182,16 @@ static void add_file(GArray *findings, struct catalog *catalog, const struct cod
 	}
 
 	g_autoptr(GArray) notes = usdt_notes(elf);
+	g_autoptr(GArray) go_functions = go_functions_read(elf);
 
 	inventory->usdt_sites += notes->len;
 	inventory->has_malloc |= elf_file_symbol(elf, "malloc") && elf_file_symbol(elf, "free");
 	inventory->runtimes += file->runtime != NULL;
-	if (!elf_file_section(elf, ".eh_frame", &header))
+	if (!elf_file_section(elf, ".eh_frame", &header) && !go_functions->len)
 		add(findings, GRADE_LIMIT, "native code",
 		    "%s has no .eh_frame, so it needs frame pointers: build it with "
-		    "-fasynchronous-unwind-tables", file->path);
+		    "-fasynchronous-unwind-tables",
+		    file->path);
 	if (file->runtime)
 		add_runtime(findings, catalog, file, elf);
 }
@@ -238,7 +244,8 @@ void diagnose_process(GArray *findings, u32 pid)
 			continue;
 		if (!file) {
 			add(findings, GRADE_FAULT, "native code",
-			    "%s cannot be opened: run with sudo, and raise ulimit -n", mapping->path);
+			    "%s cannot be opened: run with sudo, and raise ulimit -n",
+			    mapping->path);
 			continue;
 		}
 		catalog_examine(capture->catalog, file);

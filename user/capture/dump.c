@@ -43,7 +43,7 @@ static const struct event_type dump_event = {
 static void take_samples(struct search *search)
 {
 	drain_counts(search->capture->bpf, search->capture->harvest);
-	ring_buffer__consume(search->capture->ring);
+	capture_read_ring(search->capture);
 
 	g_autoptr(GArray) counts = harvest_take_counts(search->capture->harvest);
 

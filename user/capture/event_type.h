@@ -18,6 +18,8 @@ struct capture {
 	/* NULL unless the event has a perf event on each CPU. */
 	struct clocks *clocks;
 	struct ring_buffer *ring;
+	/* By the latest capture_read_ring. */
+	size_t bytes_read;
 	struct namer *namer;
 	/* Lines for the user, as strings for g_free. Any thread may add one. */
 	GAsyncQueue *notes;
@@ -30,6 +32,9 @@ struct capture {
 	/* The event's own, which its release frees. */
 	void *state;
 };
+
+/* Takes in all that the ring holds now. It ends even if records come faster than it reads them. */
+void capture_read_ring(struct capture *capture);
 
 /* What a long recording may free, once it has gone unused for a few profiles. */
 enum forgetting {

@@ -34,18 +34,17 @@ struct recording {
 	gint64 next_drain, last_forgetting;
 };
 
-static int on_record(void *context, void *record, size_t size)
+static void take_record(struct recording *recording, void *record, size_t size)
 {
-	struct recording *recording = context;
 	const struct raw_stack *stack = record;
 
 	switch (*(const u32 *)record) {
 	case RECORD_SYMBOL:
 		harvest_add_symbol(recording->capture.harvest, record);
-		return 0;
+		return;
 	case RECORD_EVENT:
 		recording->capture.event->type->on_record(&recording->capture, record, size);
-		return 0;
+		return;
 	case RECORD_STACK:
 		harvest_add_stack(recording->capture.harvest, stack);
 		break;
@@ -55,11 +54,25 @@ static int on_record(void *context, void *record, size_t size)
 			finisher_add(recording->finisher, stack, size);
 		break;
 	default:
-		return 0;
+		return;
 	}
 	layout_checker_try(recording->capture.checker, stack->runtime_file, stack->thread.tid,
 			   stack->runtime_address);
-	return 0;
+}
+
+static int on_record(void *context, void *record, size_t size)
+{
+	struct recording *recording = context;
+
+	take_record(recording, record, size);
+	recording->capture.bytes_read += size;
+	return recording->capture.bytes_read < RING_BYTES ? 0 : -EAGAIN;
+}
+
+void capture_read_ring(struct capture *capture)
+{
+	capture->bytes_read = 0;
+	ring_buffer__consume(capture->ring);
 }
 
 /* Every file of code is held open, and so is a clock on every CPU. */
@@ -176,7 +189,7 @@ static void drain(struct recording *recording)
 	gint64 began = g_get_monotonic_time();
 
 	drain_counts(recording->capture.bpf, recording->capture.harvest);
-	ring_buffer__consume(recording->capture.ring);
+	capture_read_ring(&recording->capture);
 	harvest_begin_interval(recording->capture.harvest, began);
 	recording->next_drain =
 		g_get_monotonic_time() + RECORDING_POLL_MS * G_TIME_SPAN_MILLISECOND;
@@ -186,7 +199,7 @@ void recording_poll(struct recording *recording)
 {
 	const volatile struct control *control = kernel_control(recording->capture.bpf);
 
-	ring_buffer__consume(recording->capture.ring);
+	capture_read_ring(&recording->capture);
 	if (g_get_monotonic_time() >= recording->next_drain ||
 	    control->counts_used[control->active_counts] >= MAX_COUNTS / 2)
 		drain(recording);

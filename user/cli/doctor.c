@@ -34,9 +34,9 @@ static bool parse(struct request *request, int argc, char **argv, GError **error
 		G_OPTION_ENTRY_NULL,
 	};
 
-	g_option_context_set_summary(context,
-				     "Check what works on this machine, and say how to mend the rest.\n"
-				     "The exit status is 1 if there is a fault.");
+	g_option_context_set_summary(
+		context, "Check what works on this machine, and say how to mend the rest.\n"
+			 "The exit status is 1 if there is a fault.");
 	g_option_context_set_description(context, "Examples:\n"
 						  "  sudo wholestack doctor\n"
 						  "  sudo wholestack doctor -p 4312\n");

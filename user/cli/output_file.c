@@ -29,7 +29,8 @@ static bool attach_stream(struct output_file *file, int fd)
 
 static bool open_temporary(struct output_file *file)
 {
-	g_autofree char *name = g_strdup_printf(".wholestack-%08x%08x", g_random_int(), g_random_int());
+	g_autofree char *name =
+		g_strdup_printf(".wholestack-%08x%08x", g_random_int(), g_random_int());
 	int fd = openat(file->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 
 	if (fd < 0)
@@ -72,7 +73,8 @@ static bool open_in_folder(struct output_file *file, struct path_walk *walk)
 	if (!walk->is_descriptor && !fstat(present, &status) && S_ISREG(status.st_mode)) {
 		opened = try_temporary(file);
 	} else {
-		opened = attach_stream(file, open(same, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY));
+		opened =
+			attach_stream(file, open(same, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY));
 		close(file->folder);
 		file->folder = -1;
 	}

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "native/functions.h"
+#include "native/go_functions.h"
 
 struct named_range {
 	struct address_range range;
@@ -31,6 +32,20 @@ static void collect(GArray *named, struct elf_file *file)
 		if (symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC ||
 		    symbol->type == STT_NOTYPE)
 			g_array_append_val(named, entry);
+	}
+}
+
+static void collect_go(GArray *named, const struct elf_file *file)
+{
+	g_autoptr(GArray) functions = go_functions_read(file);
+
+	for (guint i = 0; i < functions->len; i++) {
+		const struct go_function *function =
+			&g_array_index(functions, struct go_function, i);
+
+		g_array_append_vals(
+			named, &(struct named_range){ function->range, function->name, STB_GLOBAL },
+			1);
 	}
 }
 
@@ -96,6 +111,7 @@ struct symbols *symbols_new(struct elf_file *file, struct elf_file *debug_file)
 		symbols->segments = g_array_copy((GArray *)elf_file_segments(file));
 		symbols->functions = functions_read(file);
 		collect(candidates, file);
+		collect_go(candidates, file);
 	} else {
 		symbols->segments = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr));
 		symbols->functions = g_array_new(FALSE, FALSE, sizeof(struct address_range));

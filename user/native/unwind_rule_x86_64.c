@@ -124,3 +124,11 @@ union unwind_rule unwind_rule_for(Dwarf_Frame *frame)
 	note_high_registers(frame, &rule);
 	return rule;
 }
+
+union unwind_rule unwind_rule_for_depth(s64 bytes)
+{
+	union unwind_rule rule = make_rule(RULE_REGISTER, REGISTER_SP, bytes + 8);
+
+	rule.saved_bp = rule.saved_bx = SAVED_UNKNOWN;
+	return rule;
+}

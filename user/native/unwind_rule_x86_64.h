@@ -6,3 +6,5 @@
 #include "unwind.h"
 
 union unwind_rule unwind_rule_for(Dwarf_Frame *frame);
+/* For code that keeps SP so many bytes below its return address, and says no more. */
+union unwind_rule unwind_rule_for_depth(s64 bytes);

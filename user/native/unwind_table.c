@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "native/functions.h"
+#include "native/go_functions.h"
 #include "native/unwind_rule_x86_64.h"
 
 enum {
@@ -23,6 +24,10 @@ struct builder {
 	Dwarf_CFI *cfi;
 	u64 entry;
 	GArray *rows;
+	/* Go's functions lie in the gaps between those of .eh_frame. */
+	const GArray *go_functions;
+	guint next_go_function;
+	guint go_rows;
 };
 
 static void add_row(struct builder *builder, u64 address, union unwind_rule rule)
@@ -36,7 +41,7 @@ static void add_row(struct builder *builder, u64 address, union unwind_rule rule
 		g_array_append_vals(builder->rows, &(struct row){ offset, rule }, 1);
 }
 
-static void add_gap(struct builder *builder, struct address_range gap)
+static void add_unknown(struct builder *builder, struct address_range gap)
 {
 	enum rule_kind kind = gap.end - gap.start <= MAX_STUB_BYTES ? RULE_STUB : RULE_NONE;
 
@@ -45,6 +50,45 @@ static void add_gap(struct builder *builder, struct address_range gap)
 		kind = RULE_END;
 	if (gap.start < gap.end)
 		add_row(builder, gap.start, (union unwind_rule){ .kind = kind });
+}
+
+static void add_go_function(struct builder *builder, const struct go_function *function)
+{
+	struct go_depth depth = { 0 };
+
+	if (function->is_outermost || function->switches_stacks) {
+		add_row(builder, function->range.start,
+			(union unwind_rule){ .kind = function->is_outermost ? RULE_END
+									    : RULE_UNSUPPORTED });
+		return;
+	}
+
+	u64 covered = function->range.start;
+
+	for (; builder->go_rows++ < MAX_ROWS && go_next_depth(function, &depth);
+	     covered = depth.range.end)
+		add_row(builder, depth.range.start, unwind_rule_for_depth(depth.bytes));
+	if (covered == function->range.start)
+		add_row(builder, covered, (union unwind_rule){ .kind = RULE_UNSUPPORTED });
+}
+
+static void add_gap(struct builder *builder, struct address_range gap)
+{
+	for (; builder->next_go_function < builder->go_functions->len;
+	     builder->next_go_function++) {
+		const struct go_function *function = &g_array_index(
+			builder->go_functions, struct go_function, builder->next_go_function);
+
+		if (function->range.start >= gap.end)
+			break;
+		if (function->range.start < gap.start ||
+		    function->range.start == function->range.end)
+			continue;
+		add_unknown(builder, (struct address_range){ gap.start, function->range.start });
+		add_go_function(builder, function);
+		gap.start = function->range.end;
+	}
+	add_unknown(builder, gap);
 }
 
 static void add_function(struct builder *builder, struct address_range function)
@@ -87,11 +131,13 @@ static void add_segment(struct builder *builder, const GArray *functions, struct
 static void add_file(struct builder *builder)
 {
 	g_autoptr(GArray) functions = functions_read(builder->file);
+	g_autoptr(GArray) go_functions = go_functions_read(builder->file);
 	const GArray *segments = elf_file_segments(builder->file);
 
+	builder->go_functions = go_functions;
 	builder->cfi = dwarf_getcfi_elf(elf_file_handle(builder->file));
 	builder->entry = elf_file_entry(builder->file);
-	for (guint i = 0; builder->cfi && i < segments->len; i++) {
+	for (guint i = 0; (builder->cfi || go_functions->len) && i < segments->len; i++) {
 		const GElf_Phdr *segment = &g_array_index(segments, GElf_Phdr, i);
 
 		if (segment->p_flags & PF_X)

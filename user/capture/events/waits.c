@@ -172,7 +172,7 @@ static void settle(struct capture *capture)
 	u64 now = (capture->stop_time ?: g_get_monotonic_time()) * 1000;
 
 	/* Every span that ended before now. */
-	ring_buffer__consume(capture->ring);
+	capture_read_ring(capture);
 
 	g_autoptr(GArray) clocks = read_clocks(capture);
 

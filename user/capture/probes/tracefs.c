@@ -17,7 +17,7 @@ int tracefs_open(GError **error)
 	if (root < 0)
 		(void)failed(
 			error,
-			"cannot mount tracefs, which probes need: %s: run on the host, or in a "
+			"cannot mount tracefs, which probes need: %s: run with sudo, on the host or in a "
 			"privileged container",
 			g_strerror(errno));
 	if (context >= 0)

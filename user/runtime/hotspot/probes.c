@@ -159,8 +159,8 @@ const struct runtime_probes hotspot_probes = {
 	.kind = RUNTIME_HOTSPOT,
 	.events = {
 		[RUNTIME_ALLOC] = { find_allocations,
-				    .when_empty = "no thread of the JVM filled its allocation buffer: "
-						  "record for longer" },
+				    .when_empty = "the JVM reports only refills of allocation buffers: "
+						  "if there were none, record for longer" },
 		[RUNTIME_GC] = { find_pauses },
 		[RUNTIME_CALLS] = { find_calls,
 				    .when_empty = "the JVM reports calls only if it is started with "

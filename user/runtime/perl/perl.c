@@ -4,8 +4,9 @@ const struct runtime perl_runtime = {
 	.name = "perl",
 	.kind = RUNTIME_PERL,
 	.signature = "Perl_runops_standard",
-	.library_folders = "/((share|lib|lib64|[^/]*-linux[^/]*)/perl(5|-base)?|lib/(site_perl|5\\.[0-9.]+))/"
-			   "((site_perl|vendor_perl|core_perl|5\\.[0-9.]+|[^/]*-linux[^/]*)/)*",
+	.library_folders =
+		"/((share|lib|lib64|[^/]*-linux[^/]*)/perl(5|-base)?|lib/(site_perl|5\\.[0-9.]+))/"
+		"((site_perl|vendor_perl|core_perl|5\\.[0-9.]+|[^/]*-linux[^/]*)/)*",
 	.examine = perl_examine,
 	.check = perl_check,
 	.name_frame = perl_name_frame,
