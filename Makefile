@@ -9,6 +9,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers $(if $(WERROR
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
 
 MAKEFLAGS += --no-print-directory
+# A step prints what it makes; with V=1, its whole command.
+STEP = $(if $(V),,@echo "  $@";)
 # Under sudo, what is built still belongs to the owner of the checkout.
 SUBMAKE = $(if $(and $(SUDO_UID),$(filter 0,$(shell id -u))),\
 	setpriv $(shell stat -c '--reuid=%u --regid=%g' .) --clear-groups) \
@@ -34,14 +36,14 @@ SKELETON := $(BUILD)/generated/wholestack.skel.h
 
 $(BUILD)/%.bpf.o: %.c
 	@mkdir -p $(@D)
-	$(CLANG) $(BPF_FLAGS) -MMD -MP -c $< -o $@
+	$(STEP) $(CLANG) $(BPF_FLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/wholestack.bpf.o: $(BPF_OBJECTS)
-	$(BPFTOOL) gen object $@ $^
+	$(STEP) $(BPFTOOL) gen object $@ $^
 
 $(SKELETON): $(BUILD)/wholestack.bpf.o
 	@mkdir -p $(@D)
-	$(BPFTOOL) gen skeleton $< name wholestack_bpf > $@
+	$(STEP) $(BPFTOOL) gen skeleton $< name wholestack_bpf > $@
 
 # The program. The walkers are compiled a second time, for the host.
 
@@ -57,7 +59,7 @@ LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -liberty -lZydis -lm
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(HOST_FLAGS) $(CFLAGS) $(SANITIZERS) -MD -MP -c $< -o $@
+	$(STEP) $(CC) $(HOST_FLAGS) $(CFLAGS) $(SANITIZERS) -MD -MP -c $< -o $@
 
 $(filter $(BUILD)/user/capture/%,$(OBJECTS)): | $(SKELETON)
 
@@ -65,20 +67,20 @@ vpath %.proto user/format user/agent
 
 $(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: %.proto
 	@mkdir -p $(@D)
-	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+	$(STEP) protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 
 $(PROTO_CODE:=.o): %.o: %.c
-	$(CC) $(PACKAGE_FLAGS) $(CFLAGS) $(SANITIZERS) -c $< -o $@
+	$(STEP) $(CC) $(PACKAGE_FLAGS) $(CFLAGS) $(SANITIZERS) -c $< -o $@
 
 $(filter $(BUILD)/user/format/pprof% $(BUILD)/user/agent/otlp%,$(OBJECTS)): | $(PROTO_CODE:=.h)
 
 $(BUILD)/user/format/html.o: $(wildcard user/format/page/*)
 
 $(LIBRARY): $(filter-out %/cli/main.o,$(OBJECTS))
-	rm -f $@ && $(AR) qcs $@ $^
+	$(STEP) rm -f $@ && $(AR) qcs $@ $^
 
 $(BUILD)/wholestack: $(BUILD)/user/cli/main.o $(LIBRARY)
-	$(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) $^ $(LIBS) -o $@
+	$(STEP) $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 # Installing
 
@@ -129,11 +131,11 @@ PROGRAM_FLAGS := -D_GNU_SOURCE -O2 -g -fomit-frame-pointer -pthread $(WARNINGS)
 $(BUILD)/tests/%.o: HOST_FLAGS += $(TEST_FLAGS)
 
 $(CHECK_PROGRAMS): %: %.o $(SUPPORT) $(LIBRARY)
-	$(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) $^ $(LIBS) $(shell pkg-config --libs check) -o $@
+	$(STEP) $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) $^ $(LIBS) $(shell pkg-config --libs check) -o $@
 
 $(PROGRAMS): $(BUILD)/%: %.c
 	@mkdir -p $(@D)
-	$(CC) $(PROGRAM_FLAGS) -MMD -MP $< -o $@
+	$(STEP) $(CC) $(PROGRAM_FLAGS) -MMD -MP $< -o $@
 
 JDK := /usr/lib/jvm/java-17-openjdk-amd64
 JAVAC := $(JDK)/bin/javac -encoding UTF-8 -Xlint -Werror
@@ -141,11 +143,11 @@ JNI_FLAGS := -isystem $(JDK)/include -isystem $(JDK)/include/linux
 JAVA_PROGRAMS := $(addprefix $(BUILD)/tests/programs/java/,Harness.class libnatives.so)
 
 $(BUILD)/tests/programs/java/Harness.class: $(wildcard tests/programs/java/*.java)
-	$(JAVAC) --release 11 -d $(@D) $^
+	$(STEP) $(JAVAC) --release 11 -d $(@D) $^
 
 $(BUILD)/tests/programs/java/lib%.so: tests/programs/java/%.c
 	@mkdir -p $(@D)
-	$(CC) $(PROGRAM_FLAGS) $(JNI_FLAGS) -shared -fPIC $< -o $@
+	$(STEP) $(CC) $(PROGRAM_FLAGS) $(JNI_FLAGS) -shared -fPIC $< -o $@
 
 $(BUILD)/tidy/tests/programs/java/%.ok: TEST_FLAGS += $(JNI_FLAGS)
 
@@ -181,18 +183,19 @@ FUZZ_TARGETS ?= $(notdir $(FUZZERS))
 FUZZED := $(filter-out $(foreach part,agent capture cli,$(BUILD)/user/$(part)/%) %/otlp.pb-c.o,$(OBJECTS))
 
 $(BUILD)/libfuzzed.a: $(FUZZED)
-	rm -f $@ && $(AR) qcs $@ $^
+	$(STEP) rm -f $@ && $(AR) qcs $@ $^
 
 $(BUILD)/tests/fuzz/walk: LDFLAGS += -Wl,--wrap=process_read
 $(FUZZERS): %: %.o $(BUILD)/libfuzzed.a
-	$(CC) -fsanitize=fuzzer $(SANITIZERS) $(LDFLAGS) $^ $(LIBS) -o $@
+	$(STEP) $(CC) -fsanitize=fuzzer $(SANITIZERS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 fuzz-programs: $(FUZZERS)
 
+# clang 14 takes a variable whose cleanup is its only use for an unused one.
 fuzz: ## Run each of FUZZ_TARGETS under libFuzzer for FUZZ_SECONDS (needs root)
 	@scripts/need-packages.sh build test fuzz
 	@$(SUBMAKE) BUILD=$(BUILD)/fuzz CC='$(CLANG)' SANITIZE=1 \
-		CFLAGS='-O1 -gline-tables-only -fsanitize=fuzzer-no-link' fuzz-programs
+		CFLAGS='-O1 -gline-tables-only -fsanitize=fuzzer-no-link -Wno-unused-variable' fuzz-programs
 	@scripts/fuzz.sh $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 bench: ## Run the benchmarks (needs root)
@@ -211,11 +214,11 @@ C_FILES := vmlinux.h $(shell find bpf include user tests -name '*.[ch]')
 HOST_C_FILES := $(SOURCES) $(filter tests/%.c,$(C_FILES))
 
 $(BUILD)/tidy/%.bpf.ok: %.c $(filter %.h,$(C_FILES)) .clang-tidy
-	clang-tidy --quiet $< -- $(BPF_FLAGS) -fno-caret-diagnostics
+	$(STEP) clang-tidy --quiet $< -- $(BPF_FLAGS) -fno-caret-diagnostics
 	@mkdir -p $(@D) && touch $@
 
 $(BUILD)/tidy/%.ok: %.c $(filter %.h,$(C_FILES)) .clang-tidy | $(SKELETON) $(PROTO_CODE:=.h)
-	clang-tidy --quiet $< -- $(HOST_FLAGS) $(TEST_FLAGS) -fno-caret-diagnostics
+	$(STEP) clang-tidy --quiet $< -- $(HOST_FLAGS) $(TEST_FLAGS) -fno-caret-diagnostics
 	@mkdir -p $(@D) && touch $@
 
 tidy: $(HOST_C_FILES:%.c=$(BUILD)/tidy/%.ok) \
@@ -223,7 +226,7 @@ tidy: $(HOST_C_FILES:%.c=$(BUILD)/tidy/%.ok) \
 
 lint: ## Check the format and run the linters
 	@scripts/need-packages.sh build test lint
-	clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES)
 	shellcheck .ci/run $(shell find scripts tests packaging -name '*.sh' -o -name '*.bash') packaging/debian/p*
 	rubocop --cache false tests
 	perlcritic --quiet --profile .perlcriticrc tests
@@ -237,7 +240,7 @@ lint: ## Check the format and run the linters
 	@$(SUBMAKE) tidy
 
 format: ## Format all C
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
 .PHONY: fuzz fuzz-programs
 .PHONY: all help clean install uninstall deb test-programs test test-unit test-sanitize test-vm test-full bench demo \

@@ -36,20 +36,23 @@ START_TEST(ten_thousand_processes)
 }
 END_TEST
 
+/* And a tenth of that, to show how the cost grows. */
 START_TEST(half_a_million_stacks)
 {
-	struct outcome branching = record_branching(9973, 2, 26);
+	size_t wanted = _i ? 500000 : 50000;
+	struct outcome branching = record_branching(9973, 2, (double)wanted / 18000);
 	size_t stacks = 0;
 
 	for (const char *at = branching.recorded.folded; *at; at++)
 		stacks += *at == '\n';
 
 	g_autofree char *name = g_strdup_printf(
-		"%zu distinct stacks at 9,973 Hz, in %.0f MB", stacks,
-		(double)recorded_stat(&branching.recorded, "profiler_max_rss_bytes") / 1e6);
+		"%zu distinct stacks at 9,973 Hz, in %.0f MB and %.2f s of CPU", stacks,
+		(double)recorded_stat(&branching.recorded, "profiler_max_rss_bytes") / 1e6,
+		profiler_cpu_seconds(&branching.recorded));
 
 	print_outcome(name, &branching);
-	ck_assert_uint_ge(stacks, 500000);
+	ck_assert_uint_ge(stacks, wanted);
 	assert_adds_up(&branching, 0.02);
 	ck_assert_double_ge(branching.whole, 0.99);
 }
@@ -59,5 +62,5 @@ void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, short_scripts);
 	tcase_add_test(tests, ten_thousand_processes);
-	tcase_add_test(tests, half_a_million_stacks);
+	tcase_add_loop_test(tests, half_a_million_stacks, 0, 2);
 }

@@ -13,7 +13,8 @@ static struct recorded record_rdoc(const char *options)
 static void measure(const char *name, struct recorded (*workload)(const char *options),
 		    const char *options)
 {
-	double walked[ROUNDS], bare[ROUNDS], ratio[ROUNDS], depth[ROUNDS], whole[ROUNDS];
+	double walked[ROUNDS], bare[ROUNDS], ratio[ROUNDS], depth[ROUNDS], whole[ROUNDS],
+		named[ROUNDS];
 
 	time_bpf_programs();
 	for (int round = 0; round < ROUNDS; round++) {
@@ -25,9 +26,12 @@ static void measure(const char *name, struct recorded (*workload)(const char *op
 		depth[round] = (double)recorded_stat(&recorded, "language_frames") /
 			       (double)recorded_stat(&recorded, "samples");
 		whole[round] = 100 * recorded_whole(&recorded);
+		named[round] = 100 - 100 * (double)recorded_stat(&recorded, "unnamed_frames") /
+					     (double)recorded_stat(&recorded, "language_frames");
 	}
 	puts(name);
 	print_figure("  language frames", depth, ROUNDS, "");
+	print_figure("  language frames with a name", named, ROUNDS, "%");
 	print_figure("  whole stacks", whole, ROUNDS, "%");
 	print_figure("  BPF time of a sample", walked, ROUNDS, "us");
 	print_figure("  a bare timer interrupt", bare, ROUNDS, "us");
@@ -78,9 +82,25 @@ START_TEST(commands)
 }
 END_TEST
 
+/* Most of javac's samples are of the compiler's threads. */
+START_TEST(java_threads_of_javac)
+{
+	double whole[ROUNDS];
+
+	for (int round = 0; round < ROUNDS; round++) {
+		struct recorded javac = record_javac("-F 499 --threads");
+
+		whole[round] = 100 - 100 * folded_share(java_threads(&javac),
+							"\\[(unwind failed|truncated|unnamed)");
+	}
+	print_figure("javac: whole stacks of Java threads", whole, ROUNDS, "%");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_hundred_ruby_methods);
 	tcase_add_test(tests, redmine);
 	tcase_add_loop_test(tests, commands, 0, 4);
+	tcase_add_test(tests, java_threads_of_javac);
 }

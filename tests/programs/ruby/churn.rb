@@ -3,11 +3,11 @@
 require_relative 'clock'
 
 7.times do |lane|
-  eval("def lane#{lane}(object, name) = object.send(name)", binding, __FILE__, __LINE__) # rubocop:disable Security/Eval, Style/DocumentDynamicEvalDefinition
+  eval("def lane#{lane}(object, name) = object.send(name)", binding, __FILE__, __LINE__) # rubocop:disable Security/Eval
 end
 
 500.times do |number|
-  eval(<<~RUBY, TOPLEVEL_BINDING, "made#{number}.rb") # rubocop:disable Security/Eval, Style/DocumentDynamicEvalDefinition, Style/EvalWithLocation
+  eval(<<~RUBY, TOPLEVEL_BINDING, "made#{number}.rb") # rubocop:disable Security/Eval, Style/EvalWithLocation
     class Made#{number}
       def outer#{number} = 40.times { inner#{number} }
       def inner#{number} = spin(0.00001)

@@ -1,4 +1,4 @@
-# A thread is woken, from a Queue and then from a Mutex, by one that goes on holding the GVL. It says
+# A thread is woken, from a Queue and then from a Mutex, by one that then keeps the GVL. It says
 # how many microseconds it waited before the wake-up, and after.
 require_relative 'stopwatch'
 

@@ -4,7 +4,7 @@
 RUNGS = Integer(ARGV[0])
 
 RUNGS.times do |rung|
-  eval("def rung#{rung}(job) = rung#{rung + 1}(job)", binding, __FILE__, __LINE__) # rubocop:disable Security/Eval, Style/DocumentDynamicEvalDefinition
+  eval("def rung#{rung}(job) = rung#{rung + 1}(job)", binding, __FILE__, __LINE__) # rubocop:disable Security/Eval
 end
 define_method("rung#{RUNGS}") { |job| send(job) }
 

@@ -30,7 +30,7 @@ module Shop
 
   module Tax
     def self.rate
-      1.times { [1].each { [1].map { 1.then { here } } } }
+      1.times { [1].each { [1].map { 1.then { here } } } } # rubocop:disable Lint/UselessTimes
     end
 
     module_function
@@ -75,7 +75,7 @@ module Shop
       true
     end
 
-    def größe # rubocop:disable Naming/AsciiIdentifiers, Naming/MethodName
+    def größe # rubocop:disable Naming/AsciiIdentifiers
       here
     end
 
@@ -128,14 +128,14 @@ def moved
 end
 
 def built_in
-  loop { break here }
+  loop { break here } # rubocop:disable Lint/UnreachableLoop
   1.tap { here }
   1.downto(1) { here }
   [1].select { here }
   { a: 1 }.each_with_index { here }
   Shop::Cart.new(visit: true)
   Array.new(1) { here }
-  1.times.each { here }
+  1.times.each { here } # rubocop:disable Lint/UselessTimes
   Shop::Cart.new.then(&:clone)
   [1, 2].shuffle(random: Class.new { def rand(_limit) = here }.new)
 end
@@ -147,7 +147,7 @@ def elsewhere
 end
 
 # Long enough to need every level of the index from pc to line.
-eval(<<~RUBY, binding, __FILE__, __LINE__ + 1) # rubocop:disable Security/Eval, Style/DocumentDynamicEvalDefinition
+eval(<<~RUBY, binding, __FILE__, __LINE__ + 1) # rubocop:disable Security/Eval
   def long(sum)
     #{Array.new(4) { "#{"sum += 1\n" * 97}here" }.join("\n")}
   end

@@ -2,7 +2,7 @@
 require_relative 'clock'
 
 def report(size) = (1..size).map(&:to_s).join.length
-def invoice(size) = Array.new(size) { |number| number * 7919 % 1009 }.sort.first
+def invoice(size) = Array.new(size) { |number| number * 7919 % 1009 }.sort.uniq
 
 def timed
   start = cpu_time
