@@ -92,7 +92,8 @@ WALKER int send_unfinished(struct walk *w)
 	u64 bytes = record_bytes(w), id = w->stack.id;
 
 	w->stack.type = RECORD_UNFINISHED;
-	w->stack.id = hash_mix(hash_mix(w->stack.id, w->slot), bpf_ktime_get_ns());
+	w->stack.stopped_ns = bpf_ktime_get_ns();
+	w->stack.id = hash_mix(hash_mix(w->stack.id, w->slot), w->stack.stopped_ns);
 	if (bytes <= sizeof(w->stack) + FRAME_BYTES && send(&w->stack, bytes, true))
 		return true;
 	w->stack.type = RECORD_STACK;

@@ -100,8 +100,9 @@ struct raw_stack {
 	/* The file of the runtime that was walked and an address in its code, or 0. */
 	u64 runtime_file;
 	u64 runtime_address;
-	/* The file that stopped an unfinished sample. */
+	/* The file that stopped an unfinished sample, and when, by the monotonic clock. */
 	u64 unknown_file;
+	u64 stopped_ns;
 	/* The first thread seen with this stack, and where its native walk stopped. */
 	struct raw_thread thread;
 	struct registers registers;

@@ -170,7 +170,28 @@ static void scan_mapping(struct catalog *catalog, const struct process *process,
 		memcpy(file->last_mapping, link, sizeof(link));
 }
 
+/* The catalog holds the file open, so no other can have been given its inode meanwhile. */
+static u64 file_seen_before(struct catalog *catalog, const struct process *earlier,
+			    const struct process_mapping *mapping)
+{
+	const struct process_mapping *old =
+		earlier ? ranges_find(earlier->mappings, mapping->range.start) : NULL;
+	const struct code_file *file = old && old->inode == mapping->inode &&
+						       old->device == mapping->device &&
+						       g_str_equal(old->path, mapping->path)
+					       ? catalog_find(catalog, old->file)
+					       : NULL;
+
+	return file && stamp_of(file->fd) == file->stamp ? file->id : NO_FILE;
+}
+
 void catalog_scan(struct catalog *catalog, struct process *process)
+{
+	catalog_scan_again(catalog, process, NULL);
+}
+
+void catalog_scan_again(struct catalog *catalog, struct process *process,
+			const struct process *earlier)
 {
 	for (guint i = 0; i < process->mappings->len; i++) {
 		struct process_mapping *mapping =
@@ -178,7 +199,10 @@ void catalog_scan(struct catalog *catalog, struct process *process)
 
 		if (g_str_equal(mapping->path, "[vdso]"))
 			mapping->file = VDSO_FILE;
-		if (mapping->executable && mapping->inode)
+		if (!mapping->executable || !mapping->inode)
+			continue;
+		mapping->file = file_seen_before(catalog, earlier, mapping);
+		if (mapping->file == NO_FILE)
 			scan_mapping(catalog, process, mapping);
 	}
 }

@@ -61,6 +61,9 @@ void catalog_free(struct catalog *catalog);
 
 /* Opens the files of the process's code and fills in its mappings' ids. Quick: it parses none. */
 void catalog_scan(struct catalog *catalog, struct process *process);
+/* The same, but quick about the files that an earlier scan of that process found, if any. */
+void catalog_scan_again(struct catalog *catalog, struct process *process,
+			const struct process *earlier);
 /* The same for a file that the profiler itself can see. NULL if it cannot be opened. */
 struct code_file *catalog_add_path(struct catalog *catalog, const char *path);
 struct code_file *catalog_find(struct catalog *catalog, u64 id);

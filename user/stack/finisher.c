@@ -5,8 +5,15 @@
 enum {
 	/* Past this much waiting work, a sample keeps the frames that it has, and is marked. */
 	MAX_WAITING_BYTES = 64 << 20,
-	/* A burst of samples from one thread shares one look at its process. */
+	/* One look at a process serves its samples from before the look, and this long after. */
 	SCAN_LIFE_US = 2000,
+	KEPT_SCANS = 16,
+};
+
+struct scan {
+	struct process *process;
+	u32 pid;
+	gint64 time;
 };
 
 struct finisher {
@@ -16,8 +23,7 @@ struct finisher {
 	gint waiting_bytes;
 	struct host_walk *walk;      /* the pool's */
 	struct host_walk *giving_up; /* the caller's */
-	struct process *last_scan;
-	gint64 last_scan_time;
+	struct scan scans[KEPT_SCANS];
 };
 
 /* Without a sample, the job is to examine the process's files; without either, to compile one. */
@@ -68,48 +74,50 @@ static bool still_maps(const struct process *process, const struct raw_stack *sa
 	return mapping && mapping->file == sample->unknown_file;
 }
 
-static struct job *push_job(struct finisher *finisher, const struct raw_stack *sample, size_t size)
+static struct job *push_job(struct finisher *finisher, struct process *process,
+			    const struct raw_stack *sample, size_t size)
 {
 	struct job *job = g_new(struct job, 1);
 
-	*job = (struct job){ NO_FILE, g_atomic_rc_box_acquire(finisher->last_scan),
-			     g_memdup2(sample, size), size };
+	*job = (struct job){ NO_FILE, g_atomic_rc_box_acquire(process), g_memdup2(sample, size),
+			     size };
 	g_atomic_int_add(&finisher->waiting_bytes, (gint)size);
 	g_thread_pool_push(finisher->pool, job, NULL);
 	return job;
 }
 
-static void scan(struct finisher *finisher, const struct raw_stack *sample)
+/* A look at the sample's process, or NULL. The finisher keeps it. */
+static struct process *scan(struct finisher *finisher, const struct raw_stack *sample)
 {
-	if (still_maps(finisher->last_scan, sample) &&
-	    finisher->last_scan->tid == sample->thread.tid &&
-	    g_get_monotonic_time() - finisher->last_scan_time < SCAN_LIFE_US)
-		return;
+	struct scan *kept = &finisher->scans[sample->thread.pid % KEPT_SCANS];
+	bool known = kept->process && kept->pid == sample->thread.pid;
+	bool current = known && still_maps(kept->process, sample);
 
+	if (current && (gint64)(sample->stopped_ns / 1000) - kept->time < SCAN_LIFE_US)
+		return kept->process;
+
+	gint64 time = g_get_monotonic_time();
 	struct process *process =
 		process_open(sample->thread.tid, NULL) ?: process_open(sample->thread.pid, NULL);
 
 	/* An earlier look still serves for a process that has ended. */
-	if (!process && finisher->last_scan && finisher->last_scan->tid == sample->thread.tid)
-		return;
-	g_clear_pointer(&finisher->last_scan, process_release);
-	finisher->last_scan = process;
 	if (!process)
-		return;
-	catalog_scan(finisher->catalog, finisher->last_scan);
-	finisher->last_scan_time = g_get_monotonic_time();
+		return known ? kept->process : NULL;
+	catalog_scan_again(finisher->catalog, process, current ? kept->process : NULL);
+	g_clear_pointer(&kept->process, process_release);
+	*kept = (struct scan){ process, sample->thread.pid, time };
 	/* Ahead of the tables: language frames that go unwalked meanwhile cannot be made up for. */
-	g_thread_pool_move_to_front(finisher->pool, push_job(finisher, NULL, 0));
+	g_thread_pool_move_to_front(finisher->pool, push_job(finisher, process, NULL, 0));
+	return process;
 }
 
 void finisher_add(struct finisher *finisher, const struct raw_stack *unfinished, size_t size)
 {
 	bool has_room = g_atomic_int_get(&finisher->waiting_bytes) < MAX_WAITING_BYTES;
+	struct process *process = has_room ? scan(finisher, unfinished) : NULL;
 
-	if (has_room)
-		scan(finisher, unfinished);
-	if (has_room && still_maps(finisher->last_scan, unfinished)) {
-		push_job(finisher, unfinished, size);
+	if (still_maps(process, unfinished)) {
+		push_job(finisher, process, unfinished, size);
 		return;
 	}
 	harvest_add_stack(finisher->harvest,
@@ -125,7 +133,8 @@ void finisher_add(struct finisher *finisher, const struct raw_stack *unfinished,
 void finisher_free(struct finisher *finisher)
 {
 	g_thread_pool_free(finisher->pool, FALSE, TRUE);
-	g_clear_pointer(&finisher->last_scan, process_release);
+	for (int i = 0; i < KEPT_SCANS; i++)
+		g_clear_pointer(&finisher->scans[i].process, process_release);
 	host_walk_free(finisher->walk);
 	host_walk_free(finisher->giving_up);
 	g_free(finisher);

@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Known numbers of calls, and a sleep whose time must go to the sub that an exception lands in.
 use strict;
 use warnings;
@@ -23,7 +24,7 @@ sub catcher {
     return;
 }
 
-sub landing { return max(@_) }
+sub landing { return max(@_) }    ## no critic (RequireArgUnpacking)
 sub jumper  { goto &landing }
 
 fib(18);

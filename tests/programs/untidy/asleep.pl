@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Prints a line and waits for its input, below frames of many kinds.
 package Shop::Cart;
 use strict;
