@@ -43,7 +43,7 @@ $(BUILD)/wholestack.bpf.o: $(BPF_OBJECTS)
 
 $(SKELETON): $(BUILD)/wholestack.bpf.o
 	@mkdir -p $(@D)
-	$(STEP) $(BPFTOOL) gen skeleton $< name wholestack_bpf > $@
+	$(STEP) { echo // NOLINTBEGIN && $(BPFTOOL) gen skeleton $< name wholestack_bpf && echo // NOLINTEND; } > $@
 
 # The program. The walkers are compiled a second time, for the host.
 
@@ -149,7 +149,6 @@ $(BUILD)/tests/programs/java/lib%.so: tests/programs/java/%.c
 	@mkdir -p $(@D)
 	$(STEP) $(CC) $(PROGRAM_FLAGS) $(JNI_FLAGS) -shared -fPIC $< -o $@
 
-$(BUILD)/tidy/tests/programs/java/%.ok: TEST_FLAGS += $(JNI_FLAGS)
 
 test-programs: $(JAVA_PROGRAMS)
 test-programs: $(BUILD)/wholestack $(CHECK_PROGRAMS) $(PROGRAMS)
@@ -220,6 +219,9 @@ $(BUILD)/tidy/%.bpf.ok: %.c $(filter %.h,$(C_FILES)) .clang-tidy
 $(BUILD)/tidy/%.ok: %.c $(filter %.h,$(C_FILES)) .clang-tidy | $(SKELETON) $(PROTO_CODE:=.h)
 	$(STEP) clang-tidy --quiet $< -- $(HOST_FLAGS) $(TEST_FLAGS) -fno-caret-diagnostics
 	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/tidy/tests/programs/java/%.ok: TEST_FLAGS += $(JNI_FLAGS)
+$(BUILD)/tidy/tests/programs/ruby/%.ok: TEST_FLAGS += $(patsubst -I%,-isystem %,$(shell pkg-config --cflags ruby))
 
 tidy: $(HOST_C_FILES:%.c=$(BUILD)/tidy/%.ok) \
 	$(patsubst %.c,$(BUILD)/tidy/%.bpf.ok,$(wildcard bpf/*.c))

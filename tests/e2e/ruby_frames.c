@@ -36,8 +36,8 @@ END_TEST
 START_TEST(frames_name_their_classes)
 {
 	static const char *const expected[] = {
-		";Shop::Cart#total;Enumerable#sort_by;Array#each;block in Shop::Cart#total;"
-		"Shop::Taxed#taxed;block (2 levels) in Shop::Cart#total;Shop::Tax.rate;Integer#times;",
+		(";Shop::Cart#total;Enumerable#sort_by;Array#each;block in Shop::Cart#total;"
+		 "Shop::Taxed#taxed;block (2 levels) in Shop::Cart#total;Shop::Tax.rate;Integer#times;"),
 		";Shop::Audited#checkout;Shop::Cart#checkout;Object#here;",
 		";Shop::Cart#original;Object#here;",
 		";block in <class:Cart>;Object#here;",

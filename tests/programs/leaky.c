@@ -32,7 +32,7 @@ static KEPT void leak_each_way(void)
 
 	seen = realloc(nothing, 1);
 	seen = calloc(4, 5);
-	seen = reallocarray(nothing, 3, 100);
+	seen = reallocarray(nothing, 3, 100); /* NOLINT(*.Malloc): it is NULL, and was not freed */
 	seen = aligned_alloc(64, 4096);
 	seen = memalign(8, 50000);
 	seen = posix_memalign(&block, 16, 600000) ? NULL : block;

@@ -133,7 +133,7 @@ static void visits(void)
 
 #define FOUR(code) code code code code
 
-/* 256 sites, over more than a page. */
+/* 256 sites, over more than a page. NOLINTNEXTLINE(readability-function-size) */
 static void many(void)
 {
 	FOUR(FOUR(FOUR(FOUR(STAP_PROBE(shop, many); __asm__(".nops 31");))))

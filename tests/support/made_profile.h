@@ -15,7 +15,7 @@
 struct profile *made_shop_profile(const char *event);
 
 /* Every kind of frame and every field is random, and some names are awkward ones. */
-struct profile *made_random_profile(guint32 seed, unsigned samples);
+struct profile *made_random_profile(guint32 seed, unsigned count);
 
 /* Samples of a program whose functions each call a few others, all with distinct stacks. */
 struct profile *made_large_profile(unsigned stacks);

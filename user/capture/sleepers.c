@@ -233,8 +233,9 @@ GArray *sleepers_walk_parked(struct sleepers *sleepers, const struct raw_thread 
 	struct sleeper sleeper = { .snapshot.thread = { any_thread->pid } };
 
 	memcpy(sleeper.snapshot.thread.process_name, any_thread->process_name, TASK_NAME_BYTES);
-	if (runtime && runtime->list_parked)
-		runtime->list_parked(begin_in_runtime(sleepers, &sleeper.snapshot), threads);
+	if (!runtime || !runtime->list_parked)
+		return found;
+	runtime->list_parked(begin_in_runtime(sleepers, &sleeper.snapshot), threads);
 	for (guint i = 0; i < threads->len; i++) {
 		struct walk *w = begin_in_runtime(sleepers, &sleeper.snapshot);
 		bool stayed = runtime->walk_parked(w, g_array_index(threads, u64, i));

@@ -206,7 +206,7 @@ static char *subject_of(const struct report *report, const struct stack *stack)
 		if (report->table == CPU_SAMPLES || !is_mark(label, "["))
 			break;
 	}
-	return report->table == SITES ? g_strdup("<unknown>") : bare_name(label);
+	return report->table == SITES || !label ? g_strdup("<unknown>") : bare_name(label);
 }
 
 static void write_row(const struct report *report, guint rank, int64_t accumulated)

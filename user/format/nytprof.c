@@ -138,7 +138,8 @@ static struct file *put_file(struct writer *writer, const char *path, bool made_
 	       FILE_HAS_STATEMENTS | (made_up ? FILE_HAS_SOURCE : 0), 0, 0);
 	put_string(path, writer->out);
 	if (made_up) {
-		RECORD(writer->out, SOURCE_LINE, file->id, ++file->made_lines);
+		file->made_lines++;
+		RECORD(writer->out, SOURCE_LINE, file->id, file->made_lines);
 		put_string("# The frames that have no source file, one on each line.", writer->out);
 	}
 	return file;

@@ -133,8 +133,11 @@ static u32 read_varint(const u8 **at, const u8 *end)
 /* Pairs of numbers: the change of depth, with its sign in the lowest bit, and a length of code. */
 bool go_next_depth(const struct go_function *function, struct go_depth *depth)
 {
-	if (!depth->next)
-		*depth = (struct go_depth){ { 0, function->range.start }, -1, function->depths };
+	if (!depth->next) {
+		depth->range.end = function->range.start;
+		depth->bytes = -1;
+		depth->next = function->depths;
+	}
 
 	u32 change = read_varint(&depth->next, function->table_end);
 	u32 length = read_varint(&depth->next, function->table_end);

@@ -73,11 +73,12 @@ static struct listed_instruction describe(u64 address, const ZydisDecodedInstruc
 	for (u32 i = 0; i < is->operand_count; i++) {
 		const ZydisDecodedOperand *operand = &operands[i];
 		ZyanU64 target;
+		int number = operand->type == ZYDIS_OPERAND_TYPE_REGISTER
+				     ? register_number(operand->reg.value)
+				     : -1;
 
-		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-		    operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
-		    register_number(operand->reg.value) >= 0)
-			out.changed |= 1 << register_number(operand->reg.value);
+		if (number >= 0 && operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+			out.changed |= 1 << number;
 		if (i >= is->operand_count_visible)
 			continue;
 		if (ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(is, operand, address, &target)))

@@ -81,7 +81,7 @@ static bool has_room(const struct catalog *catalog, int fd)
 
 	getrlimit(RLIMIT_NOFILE, &limit);
 	return g_hash_table_size(catalog->files) < MAX_FILES &&
-	       (rlim_t)(fd + SPARE_DESCRIPTORS) < limit.rlim_cur;
+	       (rlim_t)fd + SPARE_DESCRIPTORS < limit.rlim_cur;
 }
 
 /* Takes both descriptors. */
@@ -321,7 +321,7 @@ char *catalog_problem(struct catalog *catalog, const struct code_file *file)
 char *catalog_warning(struct catalog *catalog, const struct code_file *file)
 {
 	g_autofree char *problem = catalog_problem(catalog, file);
-	const char *flaw = g_atomic_pointer_get(&file->flaw);
+	const char *flaw = __atomic_load_n(&file->flaw, __ATOMIC_SEQ_CST);
 
 	if (problem)
 		return g_strdup_printf("the %s in %s is profiled as native code: %s",

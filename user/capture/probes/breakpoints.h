@@ -15,10 +15,10 @@ struct bpf_program;
 
 struct breakpoints *breakpoints_new(struct capture *capture, GError **error);
 /* Takes them all out, which is slow. */
-void breakpoints_free(struct breakpoints *breakpoints);
+void breakpoints_free(struct breakpoints *self);
 
 /* Plants these struct probe_point in every process of the target, now and to come. */
-bool breakpoints_plant(struct breakpoints *breakpoints, const struct code_file *file,
+bool breakpoints_plant(struct breakpoints *self, const struct code_file *file,
 		       const struct elf_file *elf, const GArray *points,
 		       const struct bpf_program *program, GError **error);
 
@@ -26,6 +26,6 @@ bool breakpoints_plant(struct breakpoints *breakpoints, const struct code_file *
  * Call it soon after each fork. A process that has inherited nothing is given everything, and if
  * that fails it is false with errno set.
  */
-bool breakpoints_adopt(struct breakpoints *breakpoints, u32 pid, bool has_inherited);
+bool breakpoints_adopt(struct breakpoints *self, u32 pid, bool has_inherited);
 /* Lets go of the processes that have exited. */
-void breakpoints_tidy(struct breakpoints *breakpoints);
+void breakpoints_tidy(struct breakpoints *self);

@@ -19,7 +19,7 @@ enum source {
 };
 
 struct fact {
-	size_t member;
+	u32 member;
 	enum source source;
 	const char *names;
 	bool optional;

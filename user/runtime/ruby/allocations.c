@@ -108,7 +108,7 @@ static guint add_allocator(const GArray *listing, const GArray *slow_paths, u32 
 	guint quick = 0;
 	bool tested = false;
 
-	for (u8 i = 0; i < REGISTER_COUNT; i++)
+	for (int i = 0; i < REGISTER_COUNT; i++)
 		values.registers[i] =
 			(struct probe_argument){ .place = ARGUMENT_IN_REGISTER, i, .bytes = 8 };
 	for (guint i = 0; i < listing->len; i++) {
