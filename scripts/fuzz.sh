@@ -1,6 +1,7 @@
 #!/bin/bash
 # Usage: fuzz.sh BUILD SECONDS TARGET...
 # Runs each target of tests/fuzz for so long, from seeds and from what earlier runs have found.
+# FUZZ_RUNS ends it after that many inputs instead, and FUZZ_SEED picks other ones.
 # An input that fails is kept in BUILD/found; give its path to the target to run it again.
 set -euo pipefail
 
@@ -39,8 +40,8 @@ for target in "$@"; do
 	mkdir -p "$corpus"
 	"seed_$target" "$corpus"
 	if G_SLICE=always-malloc G_DEBUG=fatal-criticals "$build/tests/fuzz/$target" "$corpus" \
-		-seed="${FUZZ_SEED:-1}" -max_total_time="$seconds" -timeout=60 -malloc_limit_mb=2100 \
-		-rss_limit_mb=4096 -artifact_prefix="$build/found/$target-" 2>"$build/$target.log"; then
+		-seed="${FUZZ_SEED:-1}" -runs="${FUZZ_RUNS:--1}" -max_total_time="$seconds" -timeout=60 \
+		-malloc_limit_mb=2100 -rss_limit_mb=4096 -artifact_prefix="$build/found/$target-" 2>"$build/$target.log"; then
 		echo "$target: $(tail -1 "$build/$target.log")"
 	else
 		tail -60 "$build/$target.log"

@@ -111,6 +111,21 @@ START_TEST(a_fifo_for_a_debug_file_holds_nothing_up)
 }
 END_TEST
 
+START_TEST(a_huge_file_with_no_unwind_section_is_not_read_whole)
+{
+	const char *program = scratch_path("sparse");
+
+	run_ok("p=%s; objcopy --rename-section .eh_frame=.other " AWKWARD
+	       " $p && truncate -s 1500M $p",
+	       program);
+
+	struct recorded sparse = record("-- %s cold 0.4", program);
+
+	assert_share(sparse.folded, "^sparse;\\[unwind failed", 0.9);
+	ck_assert_int_lt(recorded_stat(&sparse, "profiler_max_rss_bytes"), 200 << 20);
+}
+END_TEST
+
 /* A Python that works for a moment in each of so many libraries, which are all of one build. */
 static const char *library_tour(int libraries)
 {
@@ -176,6 +191,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_32_bit_process_is_marked);
 	tcase_add_loop_test(tests, a_damaged_file_is_marked, 0, G_N_ELEMENTS(damages));
 	tcase_add_test(tests, a_fifo_for_a_debug_file_holds_nothing_up);
+	tcase_add_test(tests, a_huge_file_with_no_unwind_section_is_not_read_whole);
 	tcase_add_test(tests, hundreds_of_libraries_stall_nothing);
 	tcase_add_test(tests, files_past_the_limit_of_descriptors_are_counted);
 	tcase_add_test(tests, a_huge_binary_loses_no_samples);

@@ -135,7 +135,8 @@ static void add_file(struct builder *builder)
 	const GArray *segments = elf_file_segments(builder->file);
 
 	builder->go_functions = go_functions;
-	builder->cfi = dwarf_getcfi_elf(elf_file_handle(builder->file));
+	/* Where there is no .eh_frame, libdw would read the whole file, of whatever size. */
+	builder->cfi = functions->len ? dwarf_getcfi_elf(elf_file_handle(builder->file)) : NULL;
 	builder->entry = elf_file_entry(builder->file);
 	for (guint i = 0; (builder->cfi || go_functions->len) && i < segments->len; i++) {
 		const GElf_Phdr *segment = &g_array_index(segments, GElf_Phdr, i);
