@@ -11,6 +11,9 @@ shift 2
 seed_elf() {
 	local flags=(-O2 -g -shared -fPIC -D_GNU_SOURCE '-Wl,-z,noseparate-code')
 	gcc "${flags[@]}" -o "$1/awkward" tests/programs/awkward.c
+	objcopy --dump-section .debug_line_str="$1/strings" "$1/awkward"
+	tr '\0' x <"$1/strings" >"$1/endless"
+	objcopy --update-section .debug_line_str="$1/endless" "$1/awkward" "$1/endless_strings"
 	gcc "${flags[@]}" -g0 -o "$1/probed" tests/programs/probed.c
 	g++ "${flags[@]}" -g1 -o "$1/shapes" tests/programs/shapes.cc
 	gcc "${flags[@]}" -g0 -nostdlib -o "$1/go" tests/fuzz/go_table.S

@@ -1,7 +1,8 @@
 #include "native/dwarf_types.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
+
+#include "native/dwarf_file.h"
 
 /* Units are read only as far as the structures that are asked for. */
 struct dwarf_types {
@@ -14,7 +15,7 @@ struct dwarf_types {
 
 struct dwarf_types *dwarf_types_open(const struct elf_file *file)
 {
-	Dwarf *dwarf = dwarf_begin_elf(elf_file_handle(file), DWARF_C_READ, NULL);
+	Dwarf *dwarf = dwarf_file_open(elf_file_handle(file));
 
 	if (!dwarf)
 		return NULL;

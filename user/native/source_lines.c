@@ -1,15 +1,13 @@
 #include "native/source_lines.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <gelf.h>
 #include <string.h>
+
+#include "native/dwarf_file.h"
 
 enum {
 	MAX_SCOPE_DEPTH = 256
 };
-
-static const u64 MAX_DWARF_BYTES = 2ULL << 30;
 
 struct covering {
 	struct address_range range;
@@ -35,35 +33,10 @@ static void add_ranges(GArray *coverings, Dwarf_Die *die)
 					    1);
 }
 
-/* libdw reads and unpacks every debug section at once. */
-static bool is_within_limit(Elf *elf)
-{
-	u64 left = MAX_DWARF_BYTES;
-	size_t names = 0;
-	GElf_Shdr header;
-	GElf_Chdr packed;
-
-	elf_getshdrstrndx(elf, &names);
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		if (!gelf_getshdr(section, &header) ||
-		    !strstr(elf_strptr(elf, names, header.sh_name) ?: "", "debug"))
-			continue;
-		if (header.sh_size > left)
-			return false;
-		left -= header.sh_size;
-		if (!gelf_getchdr(section, &packed))
-			continue;
-		if (packed.ch_size > left)
-			return false;
-		left -= packed.ch_size;
-	}
-	return true;
-}
-
 struct source_lines *source_lines_open(int fd)
 {
 	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-	Dwarf *dwarf = is_within_limit(elf) ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+	Dwarf *dwarf = dwarf_file_open(elf);
 	Dwarf_Die unit;
 
 	if (!dwarf) {
