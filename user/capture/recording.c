@@ -1,6 +1,7 @@
 #include "capture/recording.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include "capture/clocks.h"
@@ -171,6 +172,8 @@ static void begin_period(struct recording *recording)
 
 void recording_start(struct recording *recording)
 {
+	/* Loading the programs takes megabytes that are not needed again. */
+	malloc_trim(0);
 	begin_period(recording);
 	harvest_begin_interval(recording->capture.harvest, recording->period_start);
 	recording->tidied = catalog_counts(recording->capture.catalog);
