@@ -10,7 +10,7 @@ enum {
 	TURNS = 25000,
 	WANTED_TURN_US = 20,
 	TRIAL_STEPS = 10000,
-	PAIRS = 7,
+	PAIRS = 41,
 };
 
 /* On one CPU the pair's CPU time is its elapsed time, less whatever else the machine runs. */
