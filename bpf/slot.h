@@ -12,8 +12,10 @@ static __always_inline struct walk *walk_claim(void)
 	u32 slot = slot_claim();
 	struct walk *w = bpf_map_lookup_elem(&slots, &slot);
 
-	if (w)
+	if (w) {
 		w->slot = slot;
+		w->generation = control.generation;
+	}
 	return w;
 }
 

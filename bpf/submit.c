@@ -24,14 +24,15 @@ static __always_inline bool send(void *record, u64 bytes, bool urgent)
 				   urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 }
 
-static __always_inline bool send_once(u64 id, void *record, u64 bytes, bool urgent)
+static __always_inline bool send_once(const struct walk *w, u64 id, void *record, u64 bytes,
+				      bool urgent)
 {
 	u32 index = id % SENT_IDS;
 	u64 *sent = bpf_map_lookup_elem(&sent_ids, &index);
 
-	if (!sent || (*sent != id && !send(record, bytes, urgent)))
+	if (!sent || (*sent != (id ^ w->generation) && !send(record, bytes, urgent)))
 		return false;
-	*sent = id;
+	*sent = id ^ w->generation;
 	return true;
 }
 
@@ -42,7 +43,7 @@ WALKER int env_send_symbol(struct walk *w)
 
 	u64 bytes = opaque(offsetof(struct raw_symbol, text) + w->symbol.text_bytes);
 
-	return bytes <= sizeof(w->symbol) && send_once(w->symbol.id, &w->symbol, bytes, false);
+	return bytes <= sizeof(w->symbol) && send_once(w, w->symbol.id, &w->symbol, bytes, false);
 }
 
 /*
@@ -116,7 +117,7 @@ WALKER u64 submit_frames(struct walk *w)
 
 	walk_seal(w);
 	if (bytes <= sizeof(*stack) + FRAME_BYTES &&
-	    send_once(stack->id, stack, bytes, w->unchecked || w->urgent))
+	    send_once(w, stack->id, stack, bytes, w->unchecked || w->urgent))
 		return stack->id;
 	count_loss(LOST_RING_FULL);
 	return 0;

@@ -64,6 +64,8 @@ struct control {
 	s32 living;
 	/* The answer of identify_file. */
 	u64 identified_file;
+	/* Mixed into the keys of what was sent and of memos. A new value forgets them all. */
+	u64 generation;
 };
 
 struct count_key {

@@ -53,7 +53,7 @@ static ALWAYS_INLINE bool memo_find_near(struct walk *w, u64 key)
 
 	w->remembered[0] = memo->values[0];
 	w->remembered[1] = memo->values[1];
-	return memo->key == key;
+	return memo->key == (key ^ w->generation);
 }
 
 /* True, with w->remembered set, if memo_store has stored something under the key, a hash. */

@@ -76,7 +76,7 @@ WALKER int walk_find_mapping(struct walk *w, u64 address)
 static ALWAYS_INLINE void keep_near(struct walk *w, u64 key)
 {
 	w->near[bounded(key, NEAR_MEMO_ENTRIES)] =
-		(struct near_memo){ key, { w->remembered[0], w->remembered[1] } };
+		(struct near_memo){ key ^ w->generation, { w->remembered[0], w->remembered[1] } };
 }
 
 WALKER int memo_find_shared(struct walk *w, u64 key)
@@ -90,7 +90,7 @@ WALKER int memo_find_shared(struct walk *w, u64 key)
 
 	w->remembered[0] = first;
 	w->remembered[1] = second;
-	if (memo->check != hash_mix(key ^ first, second))
+	if (memo->check != hash_mix(key ^ w->generation ^ first, second))
 		return false;
 	keep_near(w, key);
 	return true;
@@ -105,6 +105,6 @@ WALKER int memo_store(struct walk *w, u64 key)
 	keep_near(w, key);
 	memo->values[0] = w->remembered[0];
 	memo->values[1] = w->remembered[1];
-	memo->check = hash_mix(key ^ w->remembered[0], w->remembered[1]);
+	memo->check = hash_mix(key ^ w->generation ^ w->remembered[0], w->remembered[1]);
 	return 0;
 }

@@ -57,6 +57,8 @@ struct near_memo {
 struct walk {
 	/* Tells this address space from every other, and from its own past. */
 	u64 epoch;
+	/* See struct control. */
+	u64 generation;
 	u32 frame_count;
 	/* Set by a failed read, and left set: clear it, read several things, then test it once. */
 	u32 fault;

@@ -1,6 +1,4 @@
 /* The profiler's own start, memory and idle time, and how they grow with the work. */
-#include <time.h>
-
 #include "support/bench.h"
 #include "support/java.h"
 #include "support/ruby.h"
@@ -34,16 +32,6 @@ START_TEST(launch)
 	print_figure("From launch to the first sample of a Ruby process", seconds, ROUNDS, "s");
 }
 END_TEST
-
-static double cpu_seconds_of(int pid)
-{
-	clockid_t clock;
-	struct timespec used;
-
-	ck_assert_int_eq(clock_getcpuclockid(pid, &clock), 0);
-	clock_gettime(clock, &used);
-	return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
-}
 
 /* Records for two seconds and then for that many, and prints the steady state of the latter. */
 static void watch(const char *name, int pid, int seconds)

@@ -5,10 +5,7 @@
 #include "support/ruby.h"
 
 enum {
-	LONG_ROUNDS = 3,
-	/* The difference between a short and a long run is the steady state. */
-	SHORT_SECONDS = 4,
-	LONG_SECONDS = 24,
+	PERIOD_SECONDS = 10
 };
 
 /* The starts of command lines. */
@@ -26,39 +23,48 @@ static void install_peers(void)
 	g_setenv("PATH", path, TRUE);
 }
 
-static double seconds_used(const char *peer, int pid, int duration)
+static double seconds_used(int profiler)
 {
-	double before = children_cpu_seconds();
+	const char *in_bpf =
+		run_ok("cat /proc/%d/fdinfo/* 2>/dev/null | awk '/^run_time_ns/ { sum += $2 } END { print sum / 1e9 }'",
+		       profiler)
+			.out;
 
-	if (peer) {
-		run_ok("%s --duration %d --pid %d", peer, duration, pid);
-		return children_cpu_seconds() - before;
-	}
-
-	struct run ours = run_ok(WHOLESTACK " record -d %d -p %d -o /dev/null -f folded --stats %s",
-				 duration, pid, scratch_path("stats.json"));
-
-	return profiler_cpu_seconds(
-		&(struct recorded){ ours, .stats = scratch_path("stats.json") });
+	return cpu_seconds_of(profiler) + g_ascii_strtod(in_bpf, NULL);
 }
 
+/* Its start and its first period are left out. */
+static double print_steady_share(const char *name, const char *command, int target)
+{
+	struct child profiler = child_start("%s --pid %d >/dev/null 2>&1", command, target);
+	double shares[ROUNDS];
+
+	g_usleep(3 * PERIOD_SECONDS * G_USEC_PER_SEC / 2);
+	for (int round = 0; round < ROUNDS; round++) {
+		double before = seconds_used(profiler.pid);
+
+		g_usleep(PERIOD_SECONDS * G_USEC_PER_SEC);
+		shares[round] = 100 * (seconds_used(profiler.pid) - before) / PERIOD_SECONDS;
+	}
+	child_finish(&profiler, SIGKILL);
+	return print_figure(name, shares, ROUNDS, "% of a core");
+}
+
+/* The agent names and writes a profile in each period, which a recording would do only at its end.
+ */
 static void compare_cpu(const char *workload, int pid, const char *peer_name, const char *peer)
 {
-	double shares[2][LONG_ROUNDS], ratio[LONG_ROUNDS];
+	g_autofree char *agent = g_strdup_printf(WHOLESTACK " agent --period %d --dir %s",
+						 PERIOD_SECONDS, scratch_path("profiles"));
 
 	time_bpf_programs();
-	for (int round = 0; round < LONG_ROUNDS; round++) {
-		for (int i = 0; i < 2; i++)
-			shares[i][round] = 100 *
-					   (seconds_used(i ? peer : NULL, pid, LONG_SECONDS) -
-					    seconds_used(i ? peer : NULL, pid, SHORT_SECONDS)) /
-					   (LONG_SECONDS - SHORT_SECONDS);
-		ratio[round] = shares[1][round] / shares[0][round];
-	}
 	printf("The profiler's CPU time on %s\n", workload);
-	print_figure("  wholestack, BPF included", shares[0], LONG_ROUNDS, "% of a core");
-	print_figure(peer_name, shares[1], LONG_ROUNDS, "% of a core");
-	print_figure("  the peer's over wholestack's", ratio, LONG_ROUNDS, "times");
+
+	double ours = print_steady_share("  wholestack, BPF included", agent, pid);
+
+	printf("  The peer takes %.1f times as much\n",
+	       print_steady_share(peer_name, peer, pid) / ours);
+	fflush(stdout);
 }
 
 START_TEST(cpu_on_redmine)

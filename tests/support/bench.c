@@ -3,7 +3,6 @@
 #include <bpf/bpf.h>
 #include <linux/perf_event.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -78,13 +77,14 @@ double bare_interrupt_us(void)
 	return median(gaps, GAPS);
 }
 
-double children_cpu_seconds(void)
+double cpu_seconds_of(int pid)
 {
-	struct rusage usage;
+	clockid_t clock;
+	struct timespec used;
 
-	getrusage(RUSAGE_CHILDREN, &usage);
-	return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-	       (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+	ck_assert_int_eq(clock_getcpuclockid(pid, &clock), 0);
+	clock_gettime(clock, &used);
+	return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
 }
 
 double profiler_cpu_seconds(const struct recorded *recorded)

@@ -19,5 +19,5 @@ void time_bpf_programs(void);
 double bpf_us_per_sample(const struct recorded *recorded);
 /* In user space and in BPF, from its start to its end. */
 double profiler_cpu_seconds(const struct recorded *recorded);
-/* Of all the commands that the test has run to their end. */
-double children_cpu_seconds(void);
+/* Of all the threads of a running process, so far. */
+double cpu_seconds_of(int pid);

@@ -195,26 +195,9 @@ static void withdraw(void *context, u64 file)
 		key.index++;
 }
 
-static bool clear_array(const struct bpf_map *map)
+void kernel_forget_sent(struct wholestack_bpf *bpf)
 {
-	u32 count = bpf_map__max_entries(map);
-	u32 *keys = g_new(u32, count);
-	void *zeros = g_malloc0_n(count, bpf_map__value_size(map));
-
-	for (u32 i = 0; i < count; i++)
-		keys[i] = i;
-
-	bool cleared = bpf_map_update_batch(bpf_map__fd(map), keys, zeros, &count, NULL) == 0;
-
-	g_free(keys);
-	g_free(zeros);
-	return cleared;
-}
-
-bool kernel_forget_sent(struct wholestack_bpf *bpf)
-{
-	/* In this order, or a new memo could name a symbol that was sent long ago. */
-	return clear_array(bpf->maps.sent_ids) && clear_array(bpf->maps.memos);
+	kernel_control(bpf)->generation = hash_mix(kernel_control(bpf)->generation, 1);
 }
 
 struct catalog_hooks kernel_catalog_hooks(struct wholestack_bpf *bpf)

@@ -17,10 +17,9 @@ volatile struct control *kernel_control(const struct wholestack_bpf *bpf);
 struct catalog_hooks kernel_catalog_hooks(struct wholestack_bpf *bpf);
 
 /* Runs a task iterator, and gives the elements that it wrote. */
-GArray *
-kernel_iterate(const struct bpf_program *program, guint element_size,
-	       GError **error); /* Has each stack and symbol sent again when it is next met. */
-bool kernel_forget_sent(struct wholestack_bpf *bpf);
+GArray *kernel_iterate(const struct bpf_program *program, guint element_size, GError **error);
+/* Has each stack and symbol sent again when it is next met. */
+void kernel_forget_sent(struct wholestack_bpf *bpf);
 
 /* Tracks the target's present processes, and gives them as struct adopted_process. */
 GArray *kernel_adopt_processes(struct wholestack_bpf *bpf, GError **error);

@@ -275,8 +275,8 @@ static void forget_stacks(struct recording *recording)
 	if (g_get_monotonic_time() - recording->last_forgetting < FORGET_EVERY)
 		return;
 	call_hook(recording, recording->capture.event->type->hold);
-	if (kernel_forget_sent(recording->capture.bpf))
-		harvest_forget(recording->capture.harvest);
+	kernel_forget_sent(recording->capture.bpf);
+	harvest_forget(recording->capture.harvest);
 	recording->last_forgetting = g_get_monotonic_time();
 }
 

@@ -151,9 +151,10 @@ void profile_free(struct profile *profile)
 
 const char *profile_add_string(struct profile *profile, const char *text)
 {
-	g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
+	g_autofree char *mended =
+		!text || g_utf8_validate(text, -1, NULL) ? NULL : g_utf8_make_valid(text, -1);
 
-	return g_string_chunk_insert_const(profile->index->strings, valid);
+	return g_string_chunk_insert_const(profile->index->strings, mended ?: text ?: "");
 }
 
 static uint32_t intern(GHashTable *index, GPtrArray *items, const void *item, size_t size)

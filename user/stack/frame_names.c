@@ -10,6 +10,11 @@
 /* Modules and BPF programs come and go in a long recording. */
 #define KERNEL_SYMBOLS_LIFE (5 * G_TIME_SPAN_MINUTE)
 
+enum {
+	RECENT_FUNCTIONS = 4096,
+	USUAL_DEPTH = 256,
+};
+
 struct file_names {
 	struct symbols *symbols;
 	struct source_lines *lines;
@@ -32,12 +37,19 @@ struct frame_names {
 	GHashTable *named;
 	/* The last language frame of the stack being built hides its callees. */
 	bool hiding;
+
+	/* Answers of frame_names_function, by the hash of a file and an offset. */
+	struct recent_function {
+		u64 key;
+		u64 start;
+	} recent[RECENT_FUNCTIONS];
 };
 
 struct named {
-	GArray *ids;
 	bool at_callers_line;
 	bool hides_callees;
+	uint32_t count;
+	uint32_t ids[];
 };
 
 static void file_names_free(gpointer data)
@@ -49,12 +61,6 @@ static void file_names_free(gpointer data)
 	g_free(file);
 }
 
-static void named_free(gpointer named)
-{
-	g_array_unref(((struct named *)named)->ids);
-	g_free(named);
-}
-
 struct frame_names *frame_names_new(struct catalog *catalog, struct harvest *harvest)
 {
 	struct frame_names names = {
@@ -63,7 +69,7 @@ struct frame_names *frame_names_new(struct catalog *catalog, struct harvest *har
 		.files = g_hash_table_new_full(NULL, NULL, NULL, file_names_free),
 		.library_folders =
 			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_regex_unref),
-		.named = g_hash_table_new_full(NULL, NULL, NULL, named_free),
+		.named = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
 
 	return g_memdup2(&names, sizeof(names));
@@ -120,9 +126,20 @@ static struct file_names *names_of(struct frame_names *names, struct code_file *
 
 u64 frame_names_function(struct frame_names *names, u64 file, u32 offset)
 {
+	u64 key = hash_mix(file, offset);
+	struct recent_function *recent = &names->recent[key % RECENT_FUNCTIONS];
+
+	if (recent->key == key)
+		return recent->start;
+
 	struct code_file *code = catalog_find(names->catalog, file);
 
-	return code ? symbols_find(names_of(names, code)->symbols, offset).start : offset;
+	if (!code)
+		return offset;
+	*recent = (struct recent_function){
+		key, symbols_find(names_of(names, code)->symbols, offset).start
+	};
+	return recent->start;
 }
 
 static void append(struct frame_names *names, const struct frame *frame, GArray *ids)
@@ -194,7 +211,7 @@ static const GRegex *library_folders(struct frame_names *names, const struct run
 }
 
 static void name_language(struct frame_names *names, const struct runtime_image *image,
-			  const struct raw_frame *raw, struct named *out)
+			  const struct raw_frame *raw, struct named *out, GArray *ids)
 {
 	const struct raw_symbol *symbol = harvest_find_symbol(names->harvest, raw->id);
 	struct language_name name = { 0 };
@@ -218,7 +235,7 @@ static void name_language(struct frame_names *names, const struct runtime_image 
 		.first_line = name.at_callers_line ? 0 : MAX((s32)symbol->first_line, 0),
 	};
 
-	append(names, &frame, out->ids);
+	append(names, &frame, ids);
 	out->at_callers_line = name.at_callers_line;
 	out->hides_callees = name.hides_callees;
 	g_free(name.name);
@@ -227,7 +244,7 @@ static void name_language(struct frame_names *names, const struct runtime_image 
 }
 
 static void name_frame(struct frame_names *names, const struct code_file *runtime,
-		       const struct raw_frame *raw, struct named *out)
+		       const struct raw_frame *raw, struct named *out, GArray *ids)
 {
 	static const char *const marks[] = {
 		[MARK_EXEC] = "[exec]",
@@ -242,18 +259,36 @@ static void name_frame(struct frame_names *names, const struct code_file *runtim
 
 	if (file)
 		name_native(names, file, raw->position, file == runtime ? FRAME_INTERPRETER : 0,
-			    out->ids);
+			    ids);
 	else if (raw->kind == RAW_KERNEL)
-		name_kernel(names, raw->id, out->ids);
+		name_kernel(names, raw->id, ids);
 	else if (raw->kind == RAW_LANGUAGE)
-		name_language(names, runtime->image, raw, out);
+		name_language(names, runtime->image, raw, out, ids);
 	else if (raw->kind == RAW_MARK)
-		frame_names_append_mark(names, marks[raw->id], out->ids);
+		frame_names_append_mark(names, marks[raw->id], ids);
 	else if (raw->kind == RAW_GENERATED)
-		append(names, &(struct frame){ FRAME_NATIVE, FRAME_INTERPRETER, "[jit]" },
-		       out->ids);
+		append(names, &(struct frame){ FRAME_NATIVE, FRAME_INTERPRETER, "[jit]" }, ids);
 	else
-		append(names, &(struct frame){ FRAME_NATIVE, .name = "[unknown]" }, out->ids);
+		append(names, &(struct frame){ FRAME_NATIVE, .name = "[unknown]" }, ids);
+}
+
+/* The end of the stack serves as scratch space. */
+static struct named *named_new(struct frame_names *names, const struct code_file *runtime,
+			       const struct raw_frame *raw, GArray *ids)
+{
+	struct named traits = { 0 };
+	guint depth = ids->len;
+
+	name_frame(names, runtime, raw, &traits, ids);
+	traits.count = ids->len - depth;
+
+	struct named *named = g_malloc(sizeof(*named) + traits.count * sizeof(uint32_t));
+
+	*named = traits;
+	for (uint32_t i = 0; i < named->count; i++)
+		named->ids[i] = g_array_index(ids, uint32_t, depth + i);
+	g_array_set_size(ids, depth);
+	return named;
 }
 
 /* Gives the stack's last frame the place of the language frame that called it. */
@@ -279,7 +314,7 @@ static void move_to_callers_line(struct frame_names *names, GArray *ids)
 GArray *frame_names_new_stack(struct frame_names *names)
 {
 	names->hiding = false;
-	return g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	return g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), USUAL_DEPTH);
 }
 
 /* Never kept, since the name of an address changes. */
@@ -305,12 +340,10 @@ bool frame_names_append(struct frame_names *names, const struct code_file *runti
 	struct named *named = g_hash_table_lookup(names->named, GSIZE_TO_POINTER(hash));
 
 	if (!named) {
-		named = g_new0(struct named, 1);
-		named->ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-		name_frame(names, runtime, raw, named);
+		named = named_new(names, runtime, raw, ids);
 		g_hash_table_insert(names->named, GSIZE_TO_POINTER(hash), named);
 	}
-	if (!named->ids->len) {
+	if (!named->count) {
 		frame_names_append_mark(names, "[unnamed]", ids);
 		return false;
 	}
@@ -318,7 +351,7 @@ bool frame_names_append(struct frame_names *names, const struct code_file *runti
 		return true;
 	if (raw->kind == RAW_LANGUAGE)
 		names->hiding = named->hides_callees;
-	g_array_append_vals(ids, named->ids->data, named->ids->len);
+	g_array_append_vals(ids, named->ids, named->count);
 	if (named->at_callers_line)
 		move_to_callers_line(names, ids);
 	return true;

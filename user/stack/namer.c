@@ -241,8 +241,10 @@ static void name_kernel_frames(struct namer *namer, const struct profile *profil
 static struct named_stack name_stack(struct namer *namer, struct profile *profile,
 				     const struct raw_stack *stack)
 {
-	g_autoptr(GArray) native = g_array_new(FALSE, FALSE, sizeof(struct link));
-	g_autoptr(GArray) language = g_array_new(FALSE, FALSE, sizeof(struct link));
+	g_autoptr(GArray) native =
+		g_array_sized_new(FALSE, FALSE, sizeof(struct link), stack->native_count);
+	g_autoptr(GArray) language =
+		g_array_sized_new(FALSE, FALSE, sizeof(struct link), stack->language_count);
 	g_autoptr(GArray) ids = frame_names_new_stack(namer->names);
 	struct parts parts = { .native = native, .language = language };
 
