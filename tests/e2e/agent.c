@@ -154,8 +154,8 @@ START_TEST(a_deleted_program_is_let_go_and_idle_code_keeps_its_names)
 	run_ok("cp " FOUR_PARTS " %s", scratch_path("fleeting"));
 
 	struct child agent =
-		child_start(AGENT "--period 500ms --dir %s -- %s %s %s 0.3 100", FOLDER, TEST_RUBY,
-			    scratch_path("work.rb"), scratch_path("fleeting"));
+		child_start(AGENT "--period 500ms --dir %s -- taskset -c 0 %s %s %s 0.3 100",
+			    FOLDER, TEST_RUBY, scratch_path("work.rb"), scratch_path("fleeting"));
 
 	child_read_line(&agent);
 
