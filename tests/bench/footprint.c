@@ -65,12 +65,40 @@ static void watch(const char *name, int pid, int seconds)
 	print_figure("  CPU time in BPF", bpf, LONG_ROUNDS, "% of a core");
 }
 
+static double timer_interrupts_a_second(void)
+{
+	const char *count =
+		"awk '/LOC:/ { for (i = 2; $i ~ /^[0-9]/; i++) sum += $i; print sum / (i - 2) }' /proc/interrupts";
+	double before = g_ascii_strtod(run_ok("%s", count).out, NULL);
+
+	g_usleep(2 * G_USEC_PER_SEC);
+	return (g_ascii_strtod(run_ok("%s", count).out, NULL) - before) / 2;
+}
+
+/* The kernel does not time these interrupts, so each is taken to cost as much as on a busy CPU. */
+static void print_timers_cost(int pid)
+{
+	double added[LONG_ROUNDS], share[LONG_ROUNDS];
+
+	for (int round = 0; round < LONG_ROUNDS; round++) {
+		double alone = timer_interrupts_a_second();
+		struct recorder recorder = recorder_start("-p %d", pid);
+
+		added[round] = timer_interrupts_a_second() - alone;
+		recorder_finish(&recorder, SIGINT);
+		share[round] = added[round] * bare_interrupt_us() / 1e4;
+	}
+	print_figure("  more interrupts on each idle CPU", added, LONG_ROUNDS, "a second");
+	print_figure("  their time", share, LONG_ROUNDS, "% of that CPU");
+}
+
 START_TEST(idle_target)
 {
 	struct child ruby = child_start("ruby -e 'puts 1; STDOUT.flush; sleep'");
 
 	child_read_line(&ruby);
 	watch("A Ruby process that sleeps", ruby.pid, 8);
+	print_timers_cost(ruby.pid);
 	child_finish(&ruby, SIGKILL);
 }
 END_TEST
