@@ -148,15 +148,22 @@ int adopt_processes(struct bpf_iter__task *context)
 {
 	struct task_struct *task = untracked(context->task);
 
-	if (!task || BPF_CORE_READ(task, group_leader) != task)
+	if (!task)
 		return 0;
+
+	bool running = !BPF_CORE_READ(task, __state);
+
+	if (BPF_CORE_READ(task, group_leader) != task && !running)
+		return 0;
+	task = BPF_CORE_READ(task, group_leader);
 
 	int wanted = settings.target == TARGET_PROCESSES ? find_wanted_ancestor((u64)task) : false;
 
 	if (wanted < 0 || (settings.target == TARGET_CGROUP && !in_target_cgroup((u64)task)))
 		return 0;
 
-	struct adopted_process adopted = { visible_id((u64)task), BPF_CORE_READ(task, tgid) };
+	struct adopted_process adopted = { visible_id((u64)task), BPF_CORE_READ(task, tgid),
+					   running };
 
 	track_process((u64)task, 0, wanted);
 	note_if_exited(task);

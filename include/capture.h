@@ -99,10 +99,15 @@ struct tracked_process {
 	u32 exited;
 };
 
-/* What the adopt_processes iterator writes for each process of the target. */
+/*
+ * What the adopt_processes iterator writes for each process of the target, and once more for each
+ * of its other threads that is running.
+ */
 struct adopted_process {
 	u32 pid;
 	u32 key;
+	/* On a CPU, or queued for one. */
+	u32 running;
 };
 
 enum {

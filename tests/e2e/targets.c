@@ -60,11 +60,16 @@ START_TEST(pids_bring_their_descendants_and_no_one_else)
 }
 END_TEST
 
+static char *new_cgroup_path(void)
+{
+	return g_strdup_printf("%s/wholestack-test-%d",
+			       run_ok("findmnt -nft cgroup2 -o TARGET | tr -d '\\n'").out,
+			       getpid());
+}
+
 START_TEST(a_cgroup_brings_its_subtree)
 {
-	g_autofree char *group = g_strdup_printf(
-		"%s/wholestack-test-%d", run_ok("findmnt -nft cgroup2 -o TARGET | tr -d '\\n'").out,
-		getpid());
+	g_autofree char *group = new_cgroup_path();
 	struct child bystander = child_start("ruby " RUBY_PROGRAM("busy"));
 
 	run_ok("mkdir -p %s/inner", group);
@@ -79,6 +84,30 @@ START_TEST(a_cgroup_brings_its_subtree)
 	run_ok("rmdir %s/inner %s", group, group);
 	assert_share(inside.folded, "^(sorter|sh);", 1);
 	assert_share(inside.folded, "^sorter;.*;main;sort_once", 0.9);
+}
+END_TEST
+
+/* The stack is too deep to be finished late, and the main thread sleeps. */
+START_TEST(a_busy_process_that_was_not_named_is_whole_from_the_start)
+{
+	g_autofree char *group = new_cgroup_path();
+
+	run_ok("mkdir %s", group);
+
+	struct child ruby = child_start(
+		"sh -c 'echo 0 >%s/cgroup.procs && exec ruby -e \"$0\"' '"
+		"def down(n) = n.zero? ? (puts; $stdout.flush; nil while true) : [0].each_index { down(n - 1) }\n"
+		"Thread.new { down(300) }.join'",
+		group);
+
+	child_read_line(&ruby);
+
+	struct recorded inside = record("-F 999 -d 500ms --cgroup %s", group);
+
+	child_finish(&ruby, SIGKILL);
+	run_ok("rmdir %s", group);
+	ck_assert_int_gt(folded_sum(inside.folded, ";Object#down;"), 0);
+	assert_whole(&inside, 1);
 }
 END_TEST
 
@@ -137,6 +166,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, every_process_is_recorded_and_drawn);
 	tcase_add_test(tests, pids_bring_their_descendants_and_no_one_else);
 	tcase_add_test(tests, a_cgroup_brings_its_subtree);
+	tcase_add_test(tests, a_busy_process_that_was_not_named_is_whole_from_the_start);
 	tcase_add_test(tests, forks_and_execs_keep_their_own_names);
 	tcase_add_test(tests, a_command_keeps_its_status_and_its_output_is_not_data);
 	tcase_add_test(tests, under_sudo_a_command_runs_as_the_user);

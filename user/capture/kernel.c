@@ -238,9 +238,32 @@ GArray *kernel_iterate(const struct bpf_program *program, guint element_size, GE
 	return iterate(program, 0, element_size, error);
 }
 
+static int by_pid(const void *left, const void *right)
+{
+	const struct adopted_process *a = left, *b = right;
+
+	return (int)a->pid - (int)b->pid;
+}
+
 GArray *kernel_adopt_processes(struct wholestack_bpf *bpf, GError **error)
 {
-	return kernel_iterate(bpf->progs.adopt_processes, sizeof(struct adopted_process), error);
+	GArray *entries =
+		kernel_iterate(bpf->progs.adopt_processes, sizeof(struct adopted_process), error);
+
+	if (!entries)
+		return NULL;
+	g_array_sort(entries, by_pid);
+
+	struct adopted_process *processes = (void *)entries->data;
+	guint count = 0;
+
+	for (guint i = 0; i < entries->len; i++) {
+		if (count && processes[count - 1].pid == processes[i].pid)
+			processes[count - 1].running |= processes[i].running;
+		else
+			processes[count++] = processes[i];
+	}
+	return g_array_set_size(entries, count);
 }
 
 GArray *kernel_snapshot_threads(struct wholestack_bpf *bpf, u32 pid)

@@ -21,7 +21,7 @@ GArray *kernel_iterate(const struct bpf_program *program, guint element_size, GE
 /* Has each stack and symbol sent again when it is next met. */
 void kernel_forget_sent(struct wholestack_bpf *bpf);
 
-/* Tracks the target's present processes, and gives them as struct adopted_process. */
+/* Tracks the target's present processes, and gives each once, as a struct adopted_process. */
 GArray *kernel_adopt_processes(struct wholestack_bpf *bpf, GError **error);
 void kernel_set_runtime_address(struct wholestack_bpf *bpf, u32 key, u64 address);
 /* The threads of one process of the target, as struct thread_snapshot; none once it is gone. */

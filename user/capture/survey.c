@@ -34,6 +34,15 @@ static bool prepare_files(struct capture *capture, u32 pid, GPtrArray *files, GE
 	return true;
 }
 
+/* Without these, the first samples of all CPUs would bring more stack copies than the ring holds.
+ */
+static void compile_common_files(struct capture *capture, const GPtrArray *files)
+{
+	for (guint i = 0; i < files->len; i++)
+		if (files->pdata[i] && is_in_most_stacks(files->pdata[i]))
+			catalog_compile(capture->catalog, files->pdata[i]);
+}
+
 static bool survey_command(struct capture *capture, u32 pid, GError **error)
 {
 	g_autoptr(GPtrArray) files = g_ptr_array_new();
@@ -62,15 +71,17 @@ static bool survey_process(struct capture *capture, const struct adopted_process
 		kernel_set_runtime_address(capture->bpf, adopted->key, address);
 		layout_checker_try(capture->checker, runtime->file, process->tid, address);
 	}
-	if (capture->target->kind != TARGET_PROCESSES)
-		return true;
 	for (guint i = 0; i < process->mappings->len; i++)
 		g_ptr_array_add(
 			files,
 			catalog_find(
 				capture->catalog,
 				g_array_index(process->mappings, struct process_mapping, i).file));
-	return prepare_files(capture, adopted->pid, files, error);
+	if (capture->target->kind == TARGET_PROCESSES)
+		return prepare_files(capture, adopted->pid, files, error);
+	if (adopted->running)
+		compile_common_files(capture, files);
+	return true;
 }
 
 bool survey_target(struct capture *capture, GError **error)
