@@ -62,7 +62,9 @@ WALKER int inspect_current(struct thread_clock *clock, u32 state, u32 flags)
 	struct task_struct *task = bpf_get_current_task_btf();
 	const struct tracked_process *process =
 		bpf_map_lookup_elem(&processes, &(u32){ clock->process });
-	struct walk *w = process && task->mm && runs_user_code(task) ? walk_claim() : NULL;
+	struct walk *w = process && !(task->flags & PF_EXITING) && task->mm && runs_user_code(task)
+				 ? walk_claim()
+				 : NULL;
 
 	clock->wait = (struct wait){ .state = state, .phase = GVL_NONE };
 	if (!w)
@@ -135,6 +137,8 @@ WALKER int note_wait(struct thread_clock *clock, u32 blocked)
 	struct gvl_history *gvl = &clock->gvl;
 	u64 thread = wait->flags & WAIT_COUNTS_PHASES ? wait->thread : 0;
 
+	if (thread && wait->phase == GVL_NONE)
+		return 0;
 	if (thread != gvl->thread)
 		note_change_of_thread(clock, thread);
 	/* A thread that runs without the GVL may be on its way from one queue to the next. */

@@ -170,6 +170,14 @@ int on_new_thread(struct bpf_raw_tracepoint_args *context)
 	return 0;
 }
 
+/* The recording may have ended by the time that a process's last thread leaves the CPU. */
+SEC("raw_tp/sched_process_exit")
+int on_thread_exit(struct bpf_raw_tracepoint_args *context)
+{
+	note_runtime_exit(control.recording ? find_clock(context->args[0]) : NULL);
+	return 0;
+}
+
 /* A command becomes a target here. Any other thread gets a new name, and perhaps a new id. */
 SEC("raw_tp/sched_process_exec")
 int on_new_program(struct bpf_raw_tracepoint_args *context)

@@ -12,6 +12,7 @@ enum {
 	FREQUENCY = 997,
 	PAUSE_US = 2000,
 	PATIENCE_US = 2000000,
+	MAX_LOOKS = 5,
 };
 
 struct search {
@@ -78,11 +79,13 @@ static void walk_again(struct search *search, u32 pid)
 	}
 }
 
-static void find_missing(struct search *search, struct recording *recording, u32 pid)
+static void find_missing(struct search *search, u32 pid)
 {
 	gint64 deadline = g_get_monotonic_time() + PATIENCE_US;
 
 	search->missing = g_hash_table_new(NULL, NULL);
+	/* Samples from before the threads were listed are of no use. */
+	take_samples(search);
 	for (guint i = 0; i < search->threads->len; i++) {
 		struct sleeper *thread = &g_array_index(search->threads, struct sleeper, i);
 
@@ -90,14 +93,36 @@ static void find_missing(struct search *search, struct recording *recording, u32
 			g_hash_table_insert(search->missing,
 					    GUINT_TO_POINTER(thread->snapshot.thread.tid), thread);
 	}
-	recording_start(recording);
 	while (g_hash_table_size(search->missing) && g_get_monotonic_time() < deadline) {
 		g_usleep(PAUSE_US);
 		take_samples(search);
 		walk_again(search, pid);
 	}
-	recording_stop(recording);
 	g_hash_table_unref(search->missing);
+}
+
+/*
+ * False if a thread was parked or woken meanwhile. Then one may be there twice, as parked and on a
+ * native thread, and another not at all.
+ */
+static bool look(struct search *search, u32 pid)
+{
+	g_autoptr(GArray) before = sleepers_list_parked(search->sleepers, pid);
+
+	g_clear_pointer(&search->threads, g_array_unref);
+	search->threads = sleepers_walk(search->sleepers, pid, NULL);
+	if (!search->threads->len)
+		return true;
+	find_missing(search, pid);
+
+	g_autoptr(GArray) after = sleepers_list_parked(search->sleepers, pid);
+	g_autoptr(GArray) parked = sleepers_walk_parked(
+		search->sleepers,
+		&g_array_index(search->threads, struct sleeper, 0).snapshot.thread, after);
+
+	g_array_append_vals(search->threads, parked->data, parked->len);
+	return before->len == after->len &&
+	       (!after->len || memcmp(before->data, after->data, after->len * sizeof(u64)) == 0);
 }
 
 static struct dumped_thread describe(struct capture *capture, struct profile *profile,
@@ -187,19 +212,21 @@ struct dump *dump_take(u32 pid, GError **error)
 		return NULL;
 
 	g_autoptr(Sleepers) sleepers = sleepers_new(recording_capture(recording));
-	g_autoptr(GArray) threads = sleepers_walk(sleepers, pid, NULL);
-	struct search search = { recording_capture(recording), sleepers, threads };
+	struct search search = { recording_capture(recording), sleepers };
+	gint64 deadline = g_get_monotonic_time() + PATIENCE_US;
+
+	recording_start(recording);
+	for (int looks = 1; !look(&search, pid); looks++)
+		if (looks == MAX_LOOKS || g_get_monotonic_time() > deadline)
+			break;
+	recording_stop(recording);
+
+	g_autoptr(GArray) threads = search.threads;
 
 	if (!threads->len) {
 		(void)failed(error, "cannot dump %u: it has exited", pid);
 		return NULL;
 	}
-
-	g_autoptr(GArray) parked = sleepers_walk_parked(
-		sleepers, &g_array_index(threads, struct sleeper, 0).snapshot.thread);
-
-	g_array_append_vals(threads, parked->data, parked->len);
-	find_missing(&search, recording, pid);
 	return describe_all(&search, recording, pid);
 }
 

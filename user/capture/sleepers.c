@@ -225,17 +225,25 @@ static struct walk *begin_in_runtime(struct sleepers *sleepers,
 	return w;
 }
 
-GArray *sleepers_walk_parked(struct sleepers *sleepers, const struct raw_thread *any_thread)
+GArray *sleepers_list_parked(struct sleepers *sleepers, u32 pid)
+{
+	const struct runtime *runtime = sleepers_runtime(sleepers, pid);
+	const struct thread_snapshot parked = { .thread = { pid } };
+	GArray *threads = g_array_new(FALSE, FALSE, sizeof(u64));
+
+	if (runtime && runtime->list_parked)
+		runtime->list_parked(begin_in_runtime(sleepers, &parked), threads);
+	return threads;
+}
+
+GArray *sleepers_walk_parked(struct sleepers *sleepers, const struct raw_thread *any_thread,
+			     const GArray *threads)
 {
 	const struct runtime *runtime = sleepers_runtime(sleepers, any_thread->pid);
-	g_autoptr(GArray) threads = g_array_new(FALSE, FALSE, sizeof(u64));
 	GArray *found = g_array_new(FALSE, FALSE, sizeof(struct sleeper));
 	struct sleeper sleeper = { .snapshot.thread = { any_thread->pid } };
 
 	memcpy(sleeper.snapshot.thread.process_name, any_thread->process_name, TASK_NAME_BYTES);
-	if (!runtime || !runtime->list_parked)
-		return found;
-	runtime->list_parked(begin_in_runtime(sleepers, &sleeper.snapshot), threads);
 	for (guint i = 0; i < threads->len; i++) {
 		struct walk *w = begin_in_runtime(sleepers, &sleeper.snapshot);
 		bool stayed = runtime->walk_parked(w, g_array_index(threads, u64, i));

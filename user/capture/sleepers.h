@@ -27,8 +27,11 @@ void sleepers_free(struct sleepers *sleepers);
  * Empty once the process is gone.
  */
 GArray *sleepers_walk(struct sleepers *sleepers, u32 pid, GHashTable *tids);
-/* The same for the threads of its runtime that have no native thread now. Their tid is 0. */
-GArray *sleepers_walk_parked(struct sleepers *sleepers, const struct raw_thread *any_thread);
+/* The runtime's ids, as u64, for those of its threads that have no native thread now. */
+GArray *sleepers_list_parked(struct sleepers *sleepers, u32 pid);
+/* Those, as struct sleeper. Their tid is 0. */
+GArray *sleepers_walk_parked(struct sleepers *sleepers, const struct raw_thread *any_thread,
+			     const GArray *threads);
 /* Whether the thread holds what another of its process waits for. */
 bool sleepers_holds(struct sleepers *sleepers, const struct sleeper *thread,
 		    const struct wait *wait);

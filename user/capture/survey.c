@@ -34,12 +34,14 @@ static bool prepare_files(struct capture *capture, u32 pid, GPtrArray *files, GE
 	return true;
 }
 
-/* Without these, the first samples of all CPUs would bring more stack copies than the ring holds.
+/*
+ * Without these, the first samples of all CPUs would bring more stack copies than the ring holds.
+ * The files are in the order of their addresses, which puts the program itself first.
  */
 static void compile_common_files(struct capture *capture, const GPtrArray *files)
 {
 	for (guint i = 0; i < files->len; i++)
-		if (files->pdata[i] && is_in_most_stacks(files->pdata[i]))
+		if (i == 0 || is_in_most_stacks(files->pdata[i]))
 			catalog_compile(capture->catalog, files->pdata[i]);
 }
 
@@ -71,12 +73,14 @@ static bool survey_process(struct capture *capture, const struct adopted_process
 		kernel_set_runtime_address(capture->bpf, adopted->key, address);
 		layout_checker_try(capture->checker, runtime->file, process->tid, address);
 	}
-	for (guint i = 0; i < process->mappings->len; i++)
-		g_ptr_array_add(
-			files,
-			catalog_find(
-				capture->catalog,
-				g_array_index(process->mappings, struct process_mapping, i).file));
+	for (guint i = 0; i < process->mappings->len; i++) {
+		struct code_file *file = catalog_find(
+			capture->catalog,
+			g_array_index(process->mappings, struct process_mapping, i).file);
+
+		if (file)
+			g_ptr_array_add(files, file);
+	}
 	if (capture->target->kind == TARGET_PROCESSES)
 		return prepare_files(capture, adopted->pid, files, error);
 	if (adopted->running)

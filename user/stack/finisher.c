@@ -7,13 +7,15 @@ enum {
 	MAX_WAITING_BYTES = 64 << 20,
 	/* One look at a process serves its samples from before the look, and this long after. */
 	SCAN_LIFE_US = 2000,
+	/* Or this many times as long as it took, so that looking never starves the compiling. */
+	SCAN_LIFE_IN_COSTS = 8,
 	KEPT_SCANS = 16,
 };
 
 struct scan {
 	struct process *process;
 	u32 pid;
-	gint64 time;
+	gint64 expiry;
 };
 
 struct finisher {
@@ -86,6 +88,14 @@ static struct job *push_job(struct finisher *finisher, struct process *process,
 	return job;
 }
 
+static gint64 thread_cpu_us(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return used.tv_sec * G_USEC_PER_SEC + used.tv_nsec / 1000;
+}
+
 /* A look at the sample's process, or NULL. The finisher keeps it. */
 static struct process *scan(struct finisher *finisher, const struct raw_stack *sample)
 {
@@ -93,10 +103,10 @@ static struct process *scan(struct finisher *finisher, const struct raw_stack *s
 	bool known = kept->process && kept->pid == sample->thread.pid;
 	bool current = known && still_maps(kept->process, sample);
 
-	if (current && (gint64)(sample->stopped_ns / 1000) - kept->time < SCAN_LIFE_US)
+	if (current && (gint64)(sample->stopped_ns / 1000) < kept->expiry)
 		return kept->process;
 
-	gint64 time = g_get_monotonic_time();
+	gint64 time = g_get_monotonic_time(), cpu_before = thread_cpu_us();
 	struct process *process =
 		process_open(sample->thread.tid, NULL) ?: process_open(sample->thread.pid, NULL);
 
@@ -105,7 +115,11 @@ static struct process *scan(struct finisher *finisher, const struct raw_stack *s
 		return known ? kept->process : NULL;
 	catalog_scan_again(finisher->catalog, process, current ? kept->process : NULL);
 	g_clear_pointer(&kept->process, process_release);
-	*kept = (struct scan){ process, sample->thread.pid, time };
+
+	gint64 cost = thread_cpu_us() - cpu_before;
+
+	*kept = (struct scan){ process, sample->thread.pid,
+			       time + MAX(SCAN_LIFE_US, SCAN_LIFE_IN_COSTS * cost) };
 	/* Ahead of the tables: language frames that go unwalked meanwhile cannot be made up for. */
 	g_thread_pool_move_to_front(finisher->pool, push_job(finisher, process, NULL, 0));
 	return process;

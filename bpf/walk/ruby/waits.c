@@ -66,7 +66,11 @@ WALKER int ruby_inspect_thread(struct walk *w, u64 thread)
 
 	wait->thread = thread;
 	wait->flags |= WAIT_COUNTS_PHASES;
-	wait->phase = owner == thread ? GVL_HELD : queued || at_gvl ? GVL_READY : GVL_RELEASED;
+	/* A thread at that mutex may as well be letting go of the GVL as asking for it. */
+	wait->phase = owner == thread ? GVL_HELD
+		      : queued        ? GVL_READY
+		      : at_gvl        ? GVL_NONE
+				      : GVL_RELEASED;
 	if (wait->state != STATE_RUNNING && (queued || at_gvl)) {
 		wait->state = STATE_GVL;
 		wait->holder = owner == thread ? 0 : owner;

@@ -49,8 +49,9 @@ static struct bpf_program *tick_program(const struct event *event, struct wholes
 static void configure(const struct event *event, struct wholestack_bpf *bpf)
 {
 	struct bpf_program *const programs[] = {
-		bpf->progs.on_switch,      bpf->progs.on_wakeup,    bpf->progs.on_new_thread,
-		bpf->progs.on_new_program, bpf->progs.begin_clocks, tick_program(event, bpf),
+		bpf->progs.on_switch,      bpf->progs.on_wakeup,      bpf->progs.on_new_thread,
+		bpf->progs.on_thread_exit, bpf->progs.on_new_program, bpf->progs.begin_clocks,
+		tick_program(event, bpf),
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(programs); i++)
