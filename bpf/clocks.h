@@ -40,6 +40,6 @@ enum inspection_flag {
  */
 int inspect_current(struct thread_clock *clock, u32 state, u32 flags);
 /* Counts the GVL's events up to the clock's wait. */
-int note_wait(struct thread_clock *clock, u32 blocked);
+int note_wait(struct thread_clock *clock, u32 voluntary);
 /* The runtime's thread, if there was one, has exited. */
 int note_runtime_exit(struct thread_clock *clock);

@@ -128,7 +128,7 @@ static __always_inline void note_change_of_thread(struct thread_clock *clock, u6
 	gvl->events[GVL_STARTED] += thread && gvl->seen_empty;
 }
 
-WALKER int note_wait(struct thread_clock *clock, u32 blocked)
+WALKER int note_wait(struct thread_clock *clock, u32 voluntary)
 {
 	if (!clock)
 		return 0;
@@ -136,6 +136,8 @@ WALKER int note_wait(struct thread_clock *clock, u32 blocked)
 	const struct wait *wait = &clock->wait;
 	struct gvl_history *gvl = &clock->gvl;
 	u64 thread = wait->flags & WAIT_COUNTS_PHASES ? wait->thread : 0;
+	/* To the scheduler, losing the CPU on the way back to user space is voluntary too. */
+	bool blocked = voluntary && is_blocked(wait->state);
 
 	if (thread && wait->phase == GVL_NONE)
 		return 0;

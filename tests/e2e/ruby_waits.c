@@ -1,5 +1,6 @@
 /* The GVL, told apart from everything else that a Ruby thread waits for. */
 #include <signal.h>
+#include <unistd.h>
 
 #include "format/read.h"
 #include "profile/timeline.h"
@@ -69,6 +70,23 @@ START_TEST(gvl_is_what_the_threads_and_the_hooks_measure)
 	ck_assert_int_gt(count_events(&gvl, GVL_RESUMED), THREADS);
 	if (has_hooks)
 		assert_as_hooks_say(&gvl);
+}
+END_TEST
+
+START_TEST(losing_the_cpu_is_no_gvl_event)
+{
+	run_ok("taskset -pc 0 %d", getpid());
+
+	struct child rival = child_start("ruby " RUBY_PROGRAM("busy"));
+	/* One call without the GVL, which takes dozens of time slices. */
+	struct recorded wall = record("-e wall -- %s --disable-gems -rzlib -e "
+				      "'text = Random.bytes(1 << 14).tr(\"^a\", \"b\") * 200; "
+				      "Thread.new { Zlib.deflate(text, 9) }.join'",
+				      TEST_RUBY);
+
+	child_finish(&rival, SIGKILL);
+	ck_assert_int_eq(count_events(&wall, GVL_STARTED), 1);
+	ck_assert_int_le(count_events(&wall, GVL_RESUMED), 8);
 }
 END_TEST
 
@@ -166,6 +184,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, gvl_is_what_the_threads_and_the_hooks_measure);
+	tcase_add_test(tests, losing_the_cpu_is_no_gvl_event);
 	tcase_add_test(tests, a_sleep_ends_where_its_wait_for_the_gvl_begins);
 	tcase_add_test(tests, threads_that_never_wake_have_the_right_kind_of_wait);
 	tcase_add_test(tests, dump_shows_holders_and_parked_threads);
