@@ -133,7 +133,10 @@ static inline bool raw_stack_has_anonymous_code(const struct raw_stack *stack)
 
 static inline u64 raw_stack_copy_start(const struct raw_stack *stack)
 {
-	return stack->registers.general[REGISTER_SP] & ~(u64)(PAGE_BYTES - 1);
+	/* A leaf function may keep its caller's registers this far below SP. */
+	const u64 red_zone_bytes = 128;
+
+	return (stack->registers.general[REGISTER_SP] - red_zone_bytes) & ~(u64)(PAGE_BYTES - 1);
 }
 
 /* Where in the copy an address is. It is not there if that is past copied_bytes. */

@@ -184,9 +184,20 @@ START_TEST(a_huge_binary_loses_no_samples)
 }
 END_TEST
 
+START_TEST(a_sample_that_is_finished_late_has_its_red_zone)
+{
+	struct recorded recorded = record("-F 9973 -- " AWKWARD " red 0.1");
+
+	ck_assert_int_gt(recorded_stat(&recorded, "finished_late"), 0);
+	assert_share(folded_select(recorded.folded, ";red_zone_assembly"), FROM_MAIN "in_red_zone;",
+		     1);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_stack_reaches_its_root_or_is_marked, 0, G_N_ELEMENTS(places));
+	tcase_add_test(tests, a_sample_that_is_finished_late_has_its_red_zone);
 	tcase_add_loop_test(tests, musl_ends_a_stack_with_a_mark, 0, 2);
 	tcase_add_test(tests, a_32_bit_process_is_marked);
 	tcase_add_loop_test(tests, a_damaged_file_is_marked, 0, G_N_ELEMENTS(damages));

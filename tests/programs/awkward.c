@@ -101,6 +101,25 @@ FRAME void in_wild_assembly(void)
 	sink++;
 }
 
+/* As in OpenSSL, the way back is kept below SP, and here that is on another page. */
+void red_zone_assembly(void);
+__asm__(".pushsection .text\n"
+	".type red_zone_assembly, @function\n"
+	"red_zone_assembly: .cfi_startproc; mov %rsp, %rax; .cfi_def_cfa_register %rax\n"
+	"and $-4096, %rsp; mov %rax, -8(%rsp)\n"
+	/* The frame is at *(SP - 8) + 8. */
+	".cfi_escape 0x0f, 5, 0x77, 0x78, 0x06, 0x23, 8\n"
+	"mov $1000000, %ecx; 1: dec %ecx; jnz 1b\n"
+	"mov %rax, %rsp; .cfi_def_cfa %rsp, 8; ret; .cfi_endproc\n"
+	".size red_zone_assembly, . - red_zone_assembly\n"
+	".popsection");
+
+FRAME void in_red_zone(void)
+{
+	while (has_time())
+		red_zone_assembly();
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -109,6 +128,7 @@ int main(int argc, char **argv)
 	} places[] = {
 		{ "signal", in_signal }, { "vdso", in_vdso },          { "plt", in_plt },
 		{ "cold", in_cold },     { "tidy", in_tidy_assembly }, { "wild", in_wild_assembly },
+		{ "red", in_red_zone },
 	};
 
 	for (size_t i = 0; argc == 3 && i < sizeof(places) / sizeof(*places); i++) {
