@@ -50,7 +50,8 @@ INIT
 chmod +x "$work/initramfs/init"
 (cd "$work/initramfs" && find . | cpio --quiet -o -H newc) >"$work/initramfs.cpio"
 
-timeout --foreground 1500 qemu-system-x86_64 -accel tcg -cpu max -smp 2 -m 3G -nic none \
+# A newer processor would have the guest use instructions that are slow to emulate.
+timeout --foreground 1500 qemu-system-x86_64 -accel tcg -cpu Westmere -smp 2 -m 3G -nic none \
 	-display none -no-reboot -serial stdio -serial "file:$work/status" \
 	-kernel "$cache/vmlinuz" -initrd "$work/initramfs.cpio" \
 	-append 'console=ttyS0 loglevel=0 panic=-1 mitigations=off' \
