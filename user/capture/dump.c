@@ -121,6 +121,9 @@ static bool look(struct search *search, u32 pid)
 		&g_array_index(search->threads, struct sleeper, 0).snapshot.thread, after);
 
 	g_array_append_vals(search->threads, parked->data, parked->len);
+	for (guint i = 0; i < parked->len; i++)
+		if (!g_array_index(parked, struct sleeper, i).stack)
+			return false;
 	return before->len == after->len &&
 	       (!after->len || memcmp(before->data, after->data, after->len * sizeof(u64)) == 0);
 }
