@@ -15,6 +15,8 @@ static const struct {
 	  1, "needs root", "sudo" },
 	{ ALONE "sh -c 'mount -t tmpfs none /sys/kernel/btf && " RECORD "'", 1, "no BTF",
 	  "CONFIG_DEBUG_INFO_BTF" },
+	{ ALONE "strace -o /dev/null -e inject=openat2:error=ENOSYS " RECORD, 1, "openat2",
+	  "seccomp" },
 	{ ALONE RECORD "-p 4312", 1, "4312: no such process", "check the pid" },
 	{ ALONE RECORD "--fast", 2, "--fast", "--help" },
 	{ ALONE RECORD "-F 0", 2, "not '0'", "from 1 to" },

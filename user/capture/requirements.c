@@ -1,5 +1,7 @@
 #include "capture/requirements.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <linux/capability.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -7,6 +9,8 @@
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
+
+#include "process/files.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 
@@ -112,6 +116,18 @@ static bool check_proc(GString *found, GError **error)
 			     "unshare --mount-proc does");
 }
 
+static bool check_opening(GString *found, GError **error)
+{
+	int folder = open_folder(AT_FDCWD, "/proc");
+
+	g_string_append(found, "openat2 is allowed");
+	return folder >= 0 ? close(folder) == 0
+			   : failed(error,
+				    "cannot open files with openat2: %s: allow it in the seccomp "
+				    "filter, or switch off systemd's RestrictSUIDSGID",
+				    g_strerror(errno));
+}
+
 static bool check_other_users(GString *found, GError **error)
 {
 	bool may_open = has_capability(CAP_DAC_READ_SEARCH) || has_capability(CAP_DAC_OVERRIDE);
@@ -180,6 +196,7 @@ const struct requirement requirements[] = {
 	{ "BTF", NEED_ALWAYS, check_btf },
 	{ "lockdown", NEED_ALWAYS, check_lockdown },
 	{ "/proc", NEED_ALWAYS, check_proc },
+	{ "system calls", NEED_ALWAYS, check_opening },
 	{ "other users", NEED_FOR_NAMES, check_other_users },
 	{ "kernel names", NEED_FOR_NAMES, check_kernel_names },
 	{ "open files", NEED_AT_TIMES, check_descriptors },
