@@ -8,6 +8,7 @@
 enum {
 	/* Loops and blocks are contexts too. */
 	MAX_CONTEXTS = 8 * MAX_LANGUAGE_FRAMES,
+	MAX_BLOCKS_TO_CALLER = 6,
 	HIDDEN_ENTRY = WITH_FLAGS(RAW_LANGUAGE, RAW_ENTRY | RAW_HIDDEN),
 };
 
@@ -204,6 +205,24 @@ static ALWAYS_INLINE int step(struct walk *w)
 
 DEFINE_LOOP(repeat_step, step)
 
+/* Whether the top context's sub may be its own caller, and so share the caller's statement. */
+WALKER int perl_may_recurse(struct walk *w, u64 sub)
+{
+	if (!w)
+		return false;
+
+	u64 context = next_context(w);
+
+	for (u32 i = 1; i < perl_state(w)->contexts_left; i++) {
+		context -= perl_at(w)->context_size;
+		if (i > MAX_BLOCKS_TO_CALLER)
+			return true;
+		if ((context_word(w, context, 0) & CONTEXT_TYPE_MASK) == CONTEXT_SUB)
+			return context_word(w, context, perl_at(w)->context_sub) == sub;
+	}
+	return false;
+}
+
 /*
  * The interpreter can be stopped half way into or out of a call. Then the top context may not be
  * filled in yet, or the current statement may not be its own.
@@ -239,8 +258,10 @@ WALKER int perl_settle_top(struct walk *w, u32 top_call)
 		   state->statement.address == context_word(w, context, at->context_statement) &&
 		   perl_load_sub(w, sub) && !(state->sub.flags & SUB_IS_XS) &&
 		   (state->op == state->sub.start ||
-		    next_op == context_word(w, context, at->context_return))) {
-		/* The sub has not reached its first statement. */
+		    next_op == context_word(w, context, at->context_return) ||
+		    (calling && !perl_may_recurse(w, sub)))) {
+		/* The sub has not reached its first statement. Its return op may not be stored yet.
+		 */
 		perl_load_statement(w, state->sub.start);
 	}
 	return 0;
