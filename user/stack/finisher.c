@@ -36,6 +36,30 @@ struct job {
 	size_t size;
 };
 
+/* The process may have run another program since the sample, or unloaded the library. */
+static bool still_maps(const struct process *process, const struct raw_stack *sample)
+{
+	const struct process_mapping *mapping =
+		process ? ranges_find(process->mappings, code_address(&sample->registers)) : NULL;
+
+	return mapping && mapping->file == sample->unknown_file;
+}
+
+/* The look at the process may be older than the sample, and lack a library of its stack. */
+static void finish(struct finisher *finisher, const struct process *process,
+		   const struct raw_stack *sample)
+{
+	const struct raw_stack *stack = host_walk_finish(finisher->walk, process, sample);
+	g_autoptr(Process) now =
+		stack->native_end == END_NOT_CODE ? process_open(process->tid, NULL) : NULL;
+
+	if (now)
+		catalog_scan_again(finisher->catalog, now, process);
+	if (still_maps(now, sample))
+		stack = host_walk_finish(finisher->walk, now, sample);
+	harvest_add_stack(finisher->harvest, stack);
+}
+
 static void run_job(gpointer data, gpointer context)
 {
 	struct finisher *finisher = context;
@@ -51,7 +75,7 @@ static void run_job(gpointer data, gpointer context)
 		host_walk_find_runtime(finisher->catalog, process);
 		return;
 	}
-	harvest_add_stack(finisher->harvest, host_walk_finish(finisher->walk, process, sample));
+	finish(finisher, process, sample);
 	g_atomic_int_add(&finisher->waiting_bytes, -(gint)job->size);
 }
 
@@ -65,15 +89,6 @@ struct finisher *finisher_new(struct catalog *catalog, struct harvest *harvest)
 	finisher->giving_up = host_walk_new(catalog, harvest);
 	finisher->pool = g_thread_pool_new(run_job, finisher, 1, TRUE, NULL);
 	return finisher;
-}
-
-/* The process may have run another program since the sample, or unloaded the library. */
-static bool still_maps(const struct process *process, const struct raw_stack *sample)
-{
-	const struct process_mapping *mapping =
-		process ? ranges_find(process->mappings, code_address(&sample->registers)) : NULL;
-
-	return mapping && mapping->file == sample->unknown_file;
 }
 
 static struct job *push_job(struct finisher *finisher, struct process *process,
