@@ -178,7 +178,8 @@ START_TEST(a_deleted_program_is_let_go_and_idle_code_keeps_its_names)
 	ck_assert_int_gt(folded_sum(all, "^fleeting;.*;parse$"), 0);
 	ck_assert_int_gt(folded_sum(waits, "Object#nap;"), 0);
 	ck_assert_int_gt(folded_sum(late, "block in Object#spin"), 0);
-	ck_assert_int_eq(folded_sum(all, "\\[(unnamed|unknown)\\]"), 0);
+	/* A child has no pages of the interpreter's file just after a fork, and so not "<main>". */
+	ck_assert_str_eq(folded_select(all, "\\[(unnamed|unknown)\\](?!;Kernel#system;)"), "");
 }
 END_TEST
 
