@@ -8,7 +8,8 @@ build=$1
 shift
 wanted=" $* "
 cache=${WHOLESTACK_CACHE:-/var/cache/wholestack}
-failed=
+failed=$(mktemp)
+trap 'rm -f "$failed"' EXIT
 
 # The copy shares all its files with the original, but for the runtime's own code.
 make_stripped() {
@@ -24,13 +25,19 @@ make_stripped() {
 }
 
 test_build() {
-	local runtime=$1 interpreter=$2 programs=() source
+	local runtime=$1 interpreter=$2 programs=() source output
 	for source in tests/e2e/"$runtime"*.c; do
 		programs+=("$build/${source%.c}")
 	done
-	echo "Testing $interpreter"
-	env "TEST_${runtime^^}=$interpreter" scripts/run-tests.sh "${programs[@]}" ||
-		failed="$failed $interpreter"
+	output=$(env "TEST_${runtime^^}=$interpreter" scripts/run-tests.sh "${programs[@]}" 2>&1) ||
+		echo "$interpreter" >>"$failed"
+	printf 'Tested %s\n%s\n' "$interpreter" "$output"
+}
+
+# A build's tests keep about one CPU busy.
+start_test() {
+	while [ "$(jobs -rp | wc -l)" -ge "$(nproc)" ]; do sleep 1; done
+	test_build "$@" &
 }
 
 while read -r -u 3 runtime version when interpreter packages; do
@@ -45,11 +52,12 @@ while read -r -u 3 runtime version when interpreter packages; do
 	*) scripts/conda-install.sh "$folder" $packages ;;
 	esac
 	[ -d "$folder-stripped" ] || make_stripped "$folder" "$folder-stripped" "$interpreter"
-	[ "$wanted" = ' ci ' ] || test_build "$runtime" "$folder/$interpreter"
-	test_build "$runtime" "$folder-stripped/$interpreter"
+	[ "$wanted" = ' ci ' ] || start_test "$runtime" "$folder/$interpreter"
+	start_test "$runtime" "$folder-stripped/$interpreter"
 done 3< <(grep '^[a-z]' tests/full/builds.txt)
 
-[ -z "$failed" ] || {
-	echo "Failed on:$failed" >&2
+wait
+[ ! -s "$failed" ] || {
+	echo "Failed on: $(xargs <"$failed")" >&2
 	exit 1
 }
