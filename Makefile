@@ -8,6 +8,13 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
 
+ARCH ?= $(shell uname -m)
+include include/arch/$(ARCH)/build.mk
+# The files below some folders that match a pattern, less those of other processors.
+files_in = $(sort $(shell find $(1) -name '$(2)' \( ! -path '*/arch/*' -o -path '*/arch/$(ARCH)/*' \)))
+# A header in an arch folder is included by its bare name, which is the same for every processor.
+ARCH_INCLUDES := $(addprefix -I,$(shell find include bpf user tests -path '*/arch/$(ARCH)'))
+
 MAKEFLAGS += --no-print-directory
 # A step prints what it makes; with V=1, its whole command.
 STEP = $(if $(V),,@echo "  $@";)
@@ -28,10 +35,10 @@ clean: ## Remove everything that was built
 
 # The BPF object
 
-BPF_SOURCES := $(wildcard bpf/*.c bpf/walk/*.c bpf/walk/*/*.c)
+BPF_SOURCES := $(call files_in,bpf,*.c)
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.bpf.o)
-BPF_FLAGS := -target bpf -mcpu=v3 -D__TARGET_ARCH_x86 -O2 -g -fno-strict-aliasing $(WARNINGS) \
-	-I. -Iinclude -Ibpf -idirafter /usr/include/x86_64-linux-gnu
+BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -fno-strict-aliasing $(WARNINGS) \
+	-I. -Iinclude -Ibpf $(ARCH_INCLUDES) $(ARCH_BPF_FLAGS)
 SKELETON := $(BUILD)/generated/wholestack.skel.h
 
 $(BUILD)/%.bpf.o: %.c
@@ -48,22 +55,23 @@ $(SKELETON): $(BUILD)/wholestack.bpf.o
 # The program. The walkers are compiled a second time, for the host.
 
 PACKAGES := glib-2.0 libbpf libelf libdw json-c libprotobuf-c zlib libdeflate ncursesw libcurl
-SOURCES := $(wildcard user/*/*.c user/*/*/*.c bpf/walk/*.c bpf/walk/*/*.c)
-PROTO_CODE := $(BUILD)/generated/pprof.pb-c $(BUILD)/generated/otlp.pb-c
+SOURCES := $(call files_in,user bpf/walk,*.c)
+PROTOS := $(call files_in,user,*.proto)
+PROTO_CODE := $(patsubst %.proto,$(BUILD)/generated/%.pb-c,$(notdir $(PROTOS)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(PROTO_CODE:=.o)
 LIBRARY := $(BUILD)/libwholestack.a
 PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
 HOST_FLAGS := -std=gnu17 -D_GNU_SOURCE -fno-strict-aliasing $(WARNINGS) \
-	-Iinclude -Iuser -Ibpf -isystem $(BUILD)/generated $(PACKAGE_FLAGS)
-LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -liberty -lZydis -lm
+	-Iinclude -Iuser -Ibpf $(ARCH_INCLUDES) -isystem $(BUILD)/generated $(PACKAGE_FLAGS)
+LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -liberty $(ARCH_LIBS) -lm
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(STEP) $(CC) $(HOST_FLAGS) $(CFLAGS) $(SANITIZERS) -MD -MP -c $< -o $@
 
-$(filter $(BUILD)/user/capture/%,$(OBJECTS)): | $(SKELETON)
+$(filter $(BUILD)/user/kernel/% $(BUILD)/user/event/% $(BUILD)/user/trigger/% $(BUILD)/user/record/% $(BUILD)/user/inspect/%,$(OBJECTS)): | $(SKELETON)
 
-vpath %.proto user/format user/agent
+vpath %.proto $(dir $(PROTOS))
 
 $(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: %.proto
 	@mkdir -p $(@D)
@@ -72,9 +80,9 @@ $(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: %.proto
 $(PROTO_CODE:=.o): %.o: %.c
 	$(STEP) $(CC) $(PACKAGE_FLAGS) $(CFLAGS) $(SANITIZERS) -c $< -o $@
 
-$(filter $(BUILD)/user/format/pprof% $(BUILD)/user/agent/otlp%,$(OBJECTS)): | $(PROTO_CODE:=.h)
+$(filter $(BUILD)/user/%,$(OBJECTS)): | $(PROTO_CODE:=.h)
 
-$(BUILD)/user/format/html.o: $(wildcard user/format/page/*)
+$(BUILD)/user/format/page/html.o: $(wildcard user/format/page/*)
 
 $(LIBRARY): $(filter-out %/cli/main.o,$(OBJECTS))
 	$(STEP) rm -f $@ && $(AR) qcs $@ $^
@@ -107,7 +115,7 @@ uninstall: ## Remove what install put under PREFIX
 		'$(INSTALLED)/lib/systemd/system/wholestack.service'
 	rm -rf '$(INSTALLED)/share/doc/wholestack'
 
-deb: ## Install missing packages, then build build/wholestack_VERSION_amd64.deb
+deb: ## Install missing packages, then build build/wholestack_VERSION_ARCH.deb
 	@scripts/need-packages.sh build deb
 	rm -rf $(BUILD)/deb
 	@$(MAKE) install PREFIX=/usr DESTDIR=$(BUILD)/deb
@@ -116,16 +124,16 @@ deb: ## Install missing packages, then build build/wholestack_VERSION_amd64.deb
 
 # Tests. Each file in these folders is a libcheck program; tests/programs are what they profile.
 
-programs_in = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/$(1)/*.c))
+programs_in = $(patsubst %.c,$(BUILD)/%,$(call files_in,tests/$(1),*.c))
 UNIT_TESTS := $(call programs_in,unit)
 E2E_TESTS := $(call programs_in,e2e)
 VM_TESTS := $(call programs_in,vm)
 FULL_TESTS := $(call programs_in,full)
 BENCHMARKS := $(call programs_in,bench)
 CHECK_PROGRAMS := $(UNIT_TESTS) $(E2E_TESTS) $(VM_TESTS) $(FULL_TESTS) $(BENCHMARKS)
-SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
+SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(call files_in,tests/support,*.c))
 TEST_FLAGS := -Itests -DBUILD_DIR='"$(BUILD)"'
-PROGRAMS := $(call programs_in,programs)
+PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 PROGRAM_FLAGS := -D_GNU_SOURCE -O2 -g -fomit-frame-pointer -pthread $(WARNINGS)
 
 $(BUILD)/tests/%.o: HOST_FLAGS += $(TEST_FLAGS)
@@ -137,20 +145,9 @@ $(PROGRAMS): $(BUILD)/%: %.c
 	@mkdir -p $(@D)
 	$(STEP) $(CC) $(PROGRAM_FLAGS) -MMD -MP $< -o $@
 
-JDK := /usr/lib/jvm/java-17-openjdk-amd64
-JAVAC := $(JDK)/bin/javac -encoding UTF-8 -Xlint -Werror
-JNI_FLAGS := -isystem $(JDK)/include -isystem $(JDK)/include/linux
-JAVA_PROGRAMS := $(addprefix $(BUILD)/tests/programs/java/,Harness.class libnatives.so)
+# How a language's test programs are built and linted.
+include $(wildcard tests/programs/*/build.mk)
 
-$(BUILD)/tests/programs/java/Harness.class: $(wildcard tests/programs/java/*.java)
-	$(STEP) $(JAVAC) --release 11 -d $(@D) $^
-
-$(BUILD)/tests/programs/java/lib%.so: tests/programs/java/%.c
-	@mkdir -p $(@D)
-	$(STEP) $(CC) $(PROGRAM_FLAGS) $(JNI_FLAGS) -shared -fPIC $< -o $@
-
-
-test-programs: $(JAVA_PROGRAMS)
 test-programs: $(BUILD)/wholestack $(CHECK_PROGRAMS) $(PROGRAMS)
 
 test: ## Install missing packages, then run the unit and end-to-end tests (needs root)
@@ -179,7 +176,7 @@ test-full: ## Test every supported runtime version; BUILDS=ci, or a name such as
 FUZZERS := $(call programs_in,fuzz)
 FUZZ_SECONDS ?= 60
 FUZZ_TARGETS ?= $(notdir $(FUZZERS))
-FUZZED := $(filter-out $(foreach part,agent capture cli,$(BUILD)/user/$(part)/%) %/otlp.pb-c.o,$(OBJECTS))
+FUZZED := $(filter-out $(foreach part,agent cli event inspect kernel record trigger,$(BUILD)/user/$(part)/%) %/otlp.pb-c.o,$(OBJECTS))
 
 $(BUILD)/libfuzzed.a: $(FUZZED)
 	$(STEP) rm -f $@ && $(AR) qcs $@ $^
@@ -220,23 +217,18 @@ $(BUILD)/tidy/%.ok: %.c $(filter %.h,$(C_FILES)) .clang-tidy | $(SKELETON) $(PRO
 	$(STEP) clang-tidy --quiet $< -- $(HOST_FLAGS) $(TEST_FLAGS) -fno-caret-diagnostics
 	@mkdir -p $(@D) && touch $@
 
-$(BUILD)/tidy/tests/programs/java/%.ok: TEST_FLAGS += $(JNI_FLAGS)
-$(BUILD)/tidy/tests/programs/ruby/%.ok: TEST_FLAGS += $(patsubst -I%,-isystem %,$(shell pkg-config --cflags ruby))
-
 tidy: $(HOST_C_FILES:%.c=$(BUILD)/tidy/%.ok) \
-	$(patsubst %.c,$(BUILD)/tidy/%.bpf.ok,$(wildcard bpf/*.c))
+	$(patsubst %.c,$(BUILD)/tidy/%.bpf.ok,$(filter-out $(SOURCES),$(BPF_SOURCES)))
 
-lint: ## Check the format and run the linters
+lint: ## Check the format and the structure, and run the linters
 	@scripts/need-packages.sh build test lint
+	@$(MAKE) $(LANGUAGE_LINTERS)
 	@clang-format --dry-run --Werror $(C_FILES)
-	shellcheck .ci/run $(shell find scripts tests packaging -name '*.sh' -o -name '*.bash') packaging/debian/p*
-	rubocop --cache false tests
-	perlcritic --quiet --profile .perlcriticrc tests
-	flake8 --max-line-length 100 scripts tests
-	mypy --strict --cache-dir $(BUILD)/mypy scripts
+	shellcheck .ci/run $(shell find scripts tests packaging user -name '*.sh' -o -name '*.bash') packaging/debian/p*
+	flake8 --max-line-length 100 scripts tests user
+	mypy --strict --cache-dir $(BUILD)/mypy $(call files_in,scripts user,*.py)
 	test -z "$$(scripts/toolchain.sh gofmt -l tests)"
 	scripts/toolchain.sh go vet -C tests/full/otlp .
-	$(JAVAC) -d $(BUILD)/lint-classes $(shell find tests -name '*.java')
 	NODE_PATH=/usr/share/nodejs eslint --format unix user/format/page
 	tsc --project user/format/page
 	@$(SUBMAKE) tidy
@@ -246,6 +238,6 @@ format: ## Format all C
 
 .PHONY: fuzz fuzz-programs
 .PHONY: all help clean install uninstall deb test-programs test test-unit test-sanitize test-vm test-full bench demo \
-	tidy lint format
+	tidy lint format $(LANGUAGE_LINTERS)
 
 -include $(shell find $(BUILD)/bpf $(BUILD)/user $(BUILD)/tests -name '*.d' 2>/dev/null)

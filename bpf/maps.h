@@ -6,8 +6,8 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
-#include "capture.h"
 #include "code.h"
+#include "control.h"
 #include "unwind.h"
 
 extern const volatile struct settings settings;
@@ -38,7 +38,7 @@ enum {
 /* Scratch space. Not per CPU: a timer can interrupt a probe's walk, and a probe can be preempted.
  */
 DEFINE_ARRAY(slots, struct walk, 0);
-DEFINE_ARRAY(memos, struct memo, MEMO_ENTRIES);
+DEFINE_ARRAY(shared_cache, struct cache_entry, CACHE_ENTRIES);
 /* The ids of stacks and symbols that user space has. One that is displaced is sent again. */
 DEFINE_ARRAY(sent_ids, u64, SENT_IDS);
 

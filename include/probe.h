@@ -1,7 +1,7 @@
-/* What user space tells the BPF programs about the probes that it plants, and hears back. */
+/* What user space tells the BPF programs about the probes that it attaches, and hears back. */
 #pragma once
 
-#include "capture.h"
+#include "control.h"
 
 enum argument_place {
 	ARGUMENT_ABSENT,
@@ -23,7 +23,7 @@ struct probe_argument {
 
 /* What a hit means. The site's arguments are on the right. */
 enum probe_role {
-	/* Nothing: it is planted for its semaphore. */
+	/* Nothing: it is attached for its semaphore. */
 	PROBE_IDLE,
 
 	PROBE_HIT,   /* the one that --arg names */
@@ -66,7 +66,7 @@ enum {
 	MAX_PROBED_THREADS = 1 << 15,
 	MAX_LIVE_BLOCKS = 1 << 20,
 	MAX_OPEN_PAIRS = 64,
-	/* Probes can meet new stacks much faster than a clock can. */
+	/* Probes can meet new stacks much faster than a timer can. */
 	MAX_PROBE_COUNTS = 4 * MAX_COUNTS,
 	NOTICE_RING_BYTES = 256 << 10,
 };

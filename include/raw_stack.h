@@ -1,7 +1,7 @@
 /* A stack as the walkers leave it, before anything has a name. */
 #pragma once
 
-#include "x86_64.h"
+#include "arch.h"
 
 enum {
 	MAX_KERNEL_FRAMES = 127,

@@ -26,7 +26,7 @@ make_stripped() {
 
 test_build() {
 	local runtime=$1 interpreter=$2 programs=() source output
-	for source in tests/e2e/"$runtime"*.c; do
+	for source in tests/e2e/"$runtime"/*.c; do
 		programs+=("$build/${source%.c}")
 	done
 	output=$(env "TEST_${runtime^^}=$interpreter" scripts/run-tests.sh "${programs[@]}" 2>&1) ||
@@ -48,7 +48,7 @@ while read -r -u 3 runtime version when interpreter packages; do
 	folder=$cache/$runtime-$version
 	# shellcheck disable=SC2086 # one word for each package
 	case $packages in
-	scripts/*) "$packages" "$folder" ;;
+	*.sh) "$packages" "$folder" ;;
 	*) scripts/conda-install.sh "$folder" $packages ;;
 	esac
 	[ -d "$folder-stripped" ] || make_stripped "$folder" "$folder-stripped" "$interpreter"

@@ -47,19 +47,19 @@ static ALWAYS_INLINE u64 window_peek(struct walk *w, u32 window, u64 address)
 	return window_holds(own, address) ? window_word(own, address) : read_u64(w, address);
 }
 
-static ALWAYS_INLINE bool memo_find_near(struct walk *w, u64 key)
+static ALWAYS_INLINE bool cache_find_local(struct walk *w, u64 key)
 {
-	const struct near_memo *memo = &w->near[bounded(key, NEAR_MEMO_ENTRIES)];
+	const struct local_cache_entry *entry = &w->local_cache[bounded(key, LOCAL_CACHE_ENTRIES)];
 
-	w->remembered[0] = memo->values[0];
-	w->remembered[1] = memo->values[1];
-	return memo->key == (key ^ w->generation);
+	w->cached[0] = entry->values[0];
+	w->cached[1] = entry->values[1];
+	return entry->key == (key ^ w->generation);
 }
 
-/* True, with w->remembered set, if memo_store has stored something under the key, a hash. */
-static ALWAYS_INLINE bool memo_find(struct walk *w, u64 key)
+/* True, with w->cached set, if cache_store has stored something under the key, a hash. */
+static ALWAYS_INLINE bool cache_find(struct walk *w, u64 key)
 {
-	return memo_find_near(w, key) || memo_find_shared(w, key);
+	return cache_find_local(w, key) || cache_find_shared(w, key);
 }
 
 /* Completes a native step, and gives an enum step. */

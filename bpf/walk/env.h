@@ -41,9 +41,9 @@ static inline const struct unwind_node *env_unwind_node(struct walk *w, u32 inde
 	return bpf_map_lookup_elem(&unwind_nodes, &(struct unwind_key){ w->mapping.file, index });
 }
 
-static inline struct memo *env_memo(__attribute__((unused)) struct walk *w, u32 index)
+static inline struct cache_entry *env_cache_entry(__attribute__((unused)) struct walk *w, u32 index)
 {
-	return bpf_map_lookup_elem(&memos, &index);
+	return bpf_map_lookup_elem(&shared_cache, &index);
 }
 
 /* Defines name(w, limit), which calls step(w) until it gives STEP_DONE, at most limit times. */
@@ -65,7 +65,7 @@ static inline struct memo *env_memo(__attribute__((unused)) struct walk *w, u32 
 
 bool env_read(struct walk *w, void *to, u64 bytes, u64 address);
 const struct unwind_node *env_unwind_node(struct walk *w, u32 index);
-struct memo *env_memo(struct walk *w, u32 index);
+struct cache_entry *env_cache_entry(struct walk *w, u32 index);
 
 #define DEFINE_LOOP(name, step)                                                                    \
 	static void name(struct walk *w, u32 limit)                                                \

@@ -73,38 +73,39 @@ WALKER int walk_find_mapping(struct walk *w, u64 address)
 	return true;
 }
 
-static ALWAYS_INLINE void keep_near(struct walk *w, u64 key)
+static ALWAYS_INLINE void keep_local(struct walk *w, u64 key)
 {
-	w->near[bounded(key, NEAR_MEMO_ENTRIES)] =
-		(struct near_memo){ key ^ w->generation, { w->remembered[0], w->remembered[1] } };
+	w->local_cache[bounded(key, LOCAL_CACHE_ENTRIES)] =
+		(struct local_cache_entry){ key ^ w->generation, { w->cached[0], w->cached[1] } };
 }
 
-WALKER int memo_find_shared(struct walk *w, u64 key)
+WALKER int cache_find_shared(struct walk *w, u64 key)
 {
-	const volatile struct memo *memo = w ? env_memo(w, key % MEMO_ENTRIES) : NULL;
+	const volatile struct cache_entry *entry =
+		w ? env_cache_entry(w, key % CACHE_ENTRIES) : NULL;
 
-	if (!memo)
+	if (!entry)
 		return false;
 
-	u64 first = memo->values[0], second = memo->values[1];
+	u64 first = entry->values[0], second = entry->values[1];
 
-	w->remembered[0] = first;
-	w->remembered[1] = second;
-	if (memo->check != hash_mix(key ^ w->generation ^ first, second))
+	w->cached[0] = first;
+	w->cached[1] = second;
+	if (entry->check != hash_mix(key ^ w->generation ^ first, second))
 		return false;
-	keep_near(w, key);
+	keep_local(w, key);
 	return true;
 }
 
-WALKER int memo_store(struct walk *w, u64 key)
+WALKER int cache_store(struct walk *w, u64 key)
 {
-	struct memo *memo = w ? env_memo(w, key % MEMO_ENTRIES) : NULL;
+	struct cache_entry *entry = w ? env_cache_entry(w, key % CACHE_ENTRIES) : NULL;
 
-	if (!memo)
+	if (!entry)
 		return 0;
-	keep_near(w, key);
-	memo->values[0] = w->remembered[0];
-	memo->values[1] = w->remembered[1];
-	memo->check = hash_mix(key ^ w->generation ^ w->remembered[0], w->remembered[1]);
+	keep_local(w, key);
+	entry->values[0] = w->cached[0];
+	entry->values[1] = w->cached[1];
+	entry->check = hash_mix(key ^ w->generation ^ w->cached[0], w->cached[1]);
 	return 0;
 }

@@ -36,9 +36,9 @@ WALKER u64 unwind_table_search(struct walk *w, u32 offset)
 
 	for (u32 level = 0; level < MAX_TABLE_LEVELS && rule.kind == RULE_CHILD; level++)
 		rule.bits = unwind_node_search(w, rule.offset, offset);
-	w->remembered[0] = rule.bits;
-	w->remembered[1] = 0;
-	memo_store(w, hash_mix(w->mapping.file, offset));
+	w->cached[0] = rule.bits;
+	w->cached[1] = 0;
+	cache_store(w, hash_mix(w->mapping.file, offset));
 	return rule.bits;
 }
 
@@ -46,8 +46,8 @@ ALWAYS_INLINE u64 unwind_rule_at(struct walk *w, u32 offset)
 {
 	if (!w)
 		return 0;
-	return memo_find(w, hash_mix(w->mapping.file, offset)) ? w->remembered[0]
-							       : unwind_table_search(w, offset);
+	return cache_find(w, hash_mix(w->mapping.file, offset)) ? w->cached[0]
+								: unwind_table_search(w, offset);
 }
 
 WALKER int native_step_anonymous(struct walk *w)
@@ -58,8 +58,8 @@ WALKER int native_step_anonymous(struct walk *w)
 	u64 key = hash_mix(w->epoch, RAW_ANONYMOUS);
 
 	/* The first time, so that user space finds the process's perf map before it has ended. */
-	if (!memo_find(w, key)) {
-		memo_store(w, key);
+	if (!cache_find(w, key)) {
+		cache_store(w, key);
 		w->urgent = true;
 	}
 	walk_push(w, RAW_ANONYMOUS, code_address(&w->stack.registers), w->stack.thread.pid);

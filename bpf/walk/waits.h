@@ -1,7 +1,7 @@
 /* Looks into a thread's wait. A runtime that has waits of its own is a row in wait.c. */
 #pragma once
 
-#include "walk/system_calls_x86_64.h"
+#include "arch_system_calls.h"
 #include "walk/walk.h"
 
 /*

@@ -38,18 +38,18 @@ enum {
 	RECENT_MAPPINGS = 8,
 	WINDOWS = 2,
 	RUNTIME_STATE_BYTES = 2048,
-	MEMO_ENTRIES = 1 << 16,
-	NEAR_MEMO_ENTRIES = 1 << 11,
+	CACHE_ENTRIES = 1 << 16,
+	LOCAL_CACHE_ENTRIES = 1 << 11,
 };
 
 /* A slot of the cache that walks share. A torn write shows as a miss. */
-struct memo {
+struct cache_entry {
 	u64 check;
 	u64 values[2];
 };
 
 /* A copy of one that only one walk uses. */
-struct near_memo {
+struct local_cache_entry {
 	u64 key;
 	u64 values[2];
 };
@@ -76,8 +76,8 @@ struct walk {
 	u64 mappings_version;
 
 	struct window windows[WINDOWS];
-	/* The result of memo_find, and what memo_store stores. */
-	u64 remembered[2];
+	/* The result of cache_find, and what cache_store stores. */
+	u64 cached[2];
 
 	/* Valid while stack.runtime_file is set. Add bias to a link-time address. */
 	struct raw_runtime runtime;
@@ -94,8 +94,8 @@ struct walk {
 	u64 slot;
 	u64 scratch[128];
 
-	/* Kept between walks. They lie on a few pages, where each shared memo costs a TLB miss. */
-	struct near_memo near[NEAR_MEMO_ENTRIES];
+	/* Kept between walks. They lie on a few pages, where each shared entry costs a TLB miss. */
+	struct local_cache_entry local_cache[LOCAL_CACHE_ENTRIES];
 
 	struct raw_symbol symbol;
 	/* Laid out as a record of the ring buffer. */
@@ -121,8 +121,8 @@ u64 read_unsigned(struct walk *w, u64 address, u32 bytes);
 u64 window_move(struct walk *w, u32 window, u64 address);
 /* True, with w->mapping set, if the address is mapped. */
 int walk_find_mapping(struct walk *w, u64 address);
-int memo_find_shared(struct walk *w, u64 key);
-int memo_store(struct walk *w, u64 key);
+int cache_find_shared(struct walk *w, u64 key);
+int cache_store(struct walk *w, u64 key);
 
 /* symbol.c. Begin, set the symbol's plain fields, add its parts, finish. */
 

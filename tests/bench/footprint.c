@@ -1,7 +1,7 @@
 /* The profiler's own start, memory and idle time, and how they grow with the work. */
 #include "support/bench.h"
-#include "support/java.h"
-#include "support/ruby.h"
+#include "support/runtime/java.h"
+#include "support/runtime/ruby.h"
 
 enum {
 	LONG_ROUNDS = 3

@@ -1,8 +1,8 @@
 /* What profiling at 99 Hz costs, in the profiler's CPU time and in the target's, beside the peers.
  */
 #include "support/bench.h"
-#include "support/python.h"
-#include "support/ruby.h"
+#include "support/runtime/python.h"
+#include "support/runtime/ruby.h"
 
 enum {
 	PERIOD_SECONDS = 10

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "support/bench.h"
-#include "support/ruby.h"
+#include "support/runtime/ruby.h"
 
 static void print_quality(const char *workload, const struct recorded *recorded)
 {

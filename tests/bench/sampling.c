@@ -1,9 +1,9 @@
 /* The time that BPF takes for one sample at 99 Hz, beside the interrupt that it runs in. */
 #include "support/bench.h"
-#include "support/java.h"
-#include "support/perl.h"
-#include "support/python.h"
-#include "support/ruby.h"
+#include "support/runtime/java.h"
+#include "support/runtime/perl.h"
+#include "support/runtime/python.h"
+#include "support/runtime/ruby.h"
 
 static struct recorded record_rdoc(const char *options)
 {

@@ -1,6 +1,6 @@
 /* --help and --version, and the man page and the completion that are made from them. */
+#include "base/version.h"
 #include "support/run.h"
-#include "version.h"
 
 static char **lines_of(const char *text)
 {

@@ -72,7 +72,7 @@ START_TEST(a_library_that_is_loaded_later_is_followed)
 	struct recorder recorder = recorder_start("-e uprobe:libz:zlibVersion -p %d", child.pid);
 
 	step(&child);
-	wait_for_message(&recorder, "were planted");
+	wait_for_message(&recorder, "were attached");
 	step(&child);
 	child_finish(&child, 0);
 
@@ -148,7 +148,7 @@ START_TEST(pairs_nest_and_outlast_a_missing_end)
 END_TEST
 
 /* tests/bench/events.c times the stop. */
-START_TEST(every_site_of_a_probe_is_planted)
+START_TEST(every_site_of_a_probe_is_attached)
 {
 	ck_assert_int_eq(
 		folded_sum(record("-e usdt:shop:many -- " PROBED " many").folded, ";many$"), 256);
@@ -277,7 +277,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_process_that_joins_a_cgroup_is_probed);
 	tcase_add_test(tests, a_process_that_changes_its_user_is_probed_again);
 	tcase_add_test(tests, pairs_nest_and_outlast_a_missing_end);
-	tcase_add_test(tests, every_site_of_a_probe_is_planted);
+	tcase_add_test(tests, every_site_of_a_probe_is_attached);
 	tcase_add_test(tests, a_killed_profiler_leaves_no_probe_in_the_target);
 	tcase_add_test(tests, a_function_is_probed_by_name);
 	tcase_add_test(tests, a_tracepoint_has_kernel_frames_and_fields);

@@ -1,5 +1,5 @@
 /* The four kinds of target, and processes that come and go during a recording. */
-#include "support/ruby.h"
+#include "support/runtime/ruby.h"
 
 #define SORTER BUILT_PROGRAM("sorter")
 

@@ -1,5 +1,5 @@
 /* The frames that a virtual thread leaves in the heap, with each way of writing a reference. */
-#include "support/java.h"
+#include "support/runtime/java.h"
 
 START_TEST(frames_in_the_heap_are_found)
 {

@@ -1,10 +1,10 @@
 /* Everything that is read from a file of code: unwind tables, names, lines, probes, runtimes. */
 #include "fuzz.h"
 
-#include "native/source_lines.h"
-#include "native/symbols.h"
-#include "native/unwind_table.h"
-#include "native/usdt.h"
+#include "elf/source_lines.h"
+#include "elf/symbols.h"
+#include "elf/unwind_table.h"
+#include "elf/usdt.h"
 #include "runtime/probes.h"
 
 /* The walker's search needs sorted rows, and follows a child's index unchecked by anything else. */

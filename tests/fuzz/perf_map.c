@@ -16,7 +16,7 @@ static void look_up_starts(const struct perf_map *map, const char *text, gint64 
 	for (const char *line = text; line; line = strchr(line + 1, '\n')) {
 		const char *name =
 			perf_map_find(map, g_ascii_strtoull(line, NULL, 16),
-				      (struct time_span){ since, g_get_monotonic_time() });
+				      (struct time_range){ since, g_get_monotonic_time() });
 
 		g_assert_true(!name || (strlen(name) <= MAX_NAME_BYTES && !strchr(name, '\n')));
 		if (!*line)

@@ -1,7 +1,7 @@
 /*
- * Every walker, layout check and namer, over the memory of real interpreters that the input spoils.
- * Random bytes would fail a walker's first test. So an input is a list of changes: "at the 12th
- * read, make its 3rd word point at what the 9th read". It needs root, to open mapped files.
+ * Every walker, layout check and symbolizer, over the memory of real interpreters that the input
+ * spoils. Random bytes would fail a walker's first test. So an input is a list of changes: "at the
+ * 12th read, make its 3rd word point at what the 9th read". It needs root, to open mapped files.
  */
 #include "fuzz.h"
 
@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 
 #include "stack/host_walk.h"
-#include "stack/namer.h"
+#include "symbolize/symbolizer.h"
 #include "walk/dispatch.h"
 #include "walk/waits.h"
 
@@ -23,7 +23,7 @@
 enum {
 	MAX_CHANGES = 32,
 	REMEMBERED_READS = 1024,
-	/* At about 90 ns each in the kernel, and without its memos, this is a bound on a stall. */
+	/* At about 90 ns each in the kernel, and without its caches, this is a bound on a stall. */
 	MAX_READS = 300000,
 };
 
@@ -63,8 +63,8 @@ static struct subject subjects[] = {
 };
 
 static struct catalog *catalog;
-static struct harvest *harvest;
-static struct namer *namer;
+static struct sample_store *store;
+static struct symbolizer *symbolizer;
 static struct host_walk *host;
 
 /* The input being run. No subject while the catalog is still learning from the processes. */
@@ -251,9 +251,9 @@ static void set_up(void)
 {
 	catalog = catalog_new(&(struct catalog_hooks){ NULL, identify, accept_runtime, accept_table,
 						       accept_info });
-	harvest = harvest_new();
-	namer = namer_new(catalog, harvest, NULL);
-	host = host_walk_new(catalog, harvest);
+	store = sample_store_new();
+	symbolizer = symbolizer_new(catalog, store, NULL);
+	host = host_walk_new(catalog, store);
 	for (size_t i = 0; i < G_N_ELEMENTS(subjects); i++)
 		start(&subjects[i]);
 }
@@ -285,10 +285,9 @@ static void walk_and_name(struct walk *w)
 	g_assert_cmpuint(run.reads, <=, MAX_READS);
 	g_assert_cmpuint(raw_stack_depth(&w->stack), ==, w->frame_count);
 	walk_seal(w);
-	harvest_add_stack(harvest, &w->stack);
-	harvest_add_count(harvest, &(struct count_key){ w->stack.id },
-			  &(struct amount){ 1, { 1 } });
-	namer_fill(namer, profile, false, &tally);
+	store_add_stack(store, &w->stack);
+	store_add_count(store, &(struct count_key){ w->stack.id }, &(struct amount){ 1, { 1 } });
+	symbolizer_fill(symbolizer, profile, false, &tally);
 	g_assert_cmpuint(tally.samples, ==, 1);
 }
 
@@ -328,6 +327,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		else
 			look_at_threads(w, file->runtime);
 	}
-	harvest_forget(harvest);
+	store_forget(store);
 	return 0;
 }

@@ -175,7 +175,7 @@ static KEPT void use_library(void)
 		version();
 }
 
-/* Prints 1 once a probe has been planted in it. */
+/* Prints 1 once a probe has been attached to it. */
 static void show_semaphore(void)
 {
 	printf("%d\n", shop_sale_semaphore != 0);

@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-#include "support/ruby.h"
+#include "support/runtime/ruby.h"
 
 #define WAITER BUILT_PROGRAM("waiter")
 

@@ -1,5 +1,5 @@
 /* The verdicts of a diff, on seeded random samples of a program whose true costs are known. */
-#include "profile/diff.h"
+#include "view/diff.h"
 #include "support/suite.h"
 
 enum {

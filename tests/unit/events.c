@@ -1,5 +1,5 @@
 /* The parts of events that need no kernel: USDT's operands, and the report on collections. */
-#include "native/usdt.h"
+#include "elf/usdt.h"
 #include "support/made_profile.h"
 
 static const struct {

@@ -37,15 +37,15 @@ static void append(struct followed file, const char *text)
 	perf_map_update(file.map, file.fd, ROOM);
 }
 
-/* A span in which the file does not change. */
-static struct time_span quiet_span(struct followed file)
+/* A range in which the file does not change. */
+static struct time_range quiet_span(struct followed file)
 {
-	struct time_span span;
+	struct time_range range;
 
-	span.since = tick();
-	span.until = tick();
+	range.since = tick();
+	range.until = tick();
 	append(file, "");
-	return span;
+	return range;
 }
 
 static const char *name_now(struct followed file, u64 address)
@@ -79,11 +79,11 @@ START_TEST(an_address_has_the_name_of_its_time)
 
 	append(file, "1000 100 old\n");
 
-	struct time_span before = quiet_span(file);
+	struct time_range before = quiet_span(file);
 
 	append(file, "1080 100 new\n1000 10 old\n");
 
-	struct time_span after = quiet_span(file), across = { before.since, after.until };
+	struct time_range after = quiet_span(file), across = { before.since, after.until };
 
 	ck_assert_pstr_eq(perf_map_find(file.map, 0x1090, before), "old");
 	ck_assert_pstr_eq(perf_map_find(file.map, 0x1090, after), "new");
@@ -99,7 +99,7 @@ START_TEST(a_writer_that_buffers_is_not_trusted_with_times)
 
 	append(file, "1000 100 old\n2000 100 who");
 
-	struct time_span before = quiet_span(file);
+	struct time_range before = quiet_span(file);
 
 	append(file, "le\n1000 100 new\n");
 	ck_assert_pstr_eq(perf_map_find(file.map, 0x1000, before), NULL);
@@ -114,7 +114,7 @@ START_TEST(a_rewrite_ends_the_older_entries)
 
 	append(file, "1000 100 old\n");
 
-	struct time_span before = quiet_span(file);
+	struct time_range before = quiet_span(file);
 
 	ck_assert_int_eq(ftruncate(file.fd, 0), 0);
 	append(file, "2000 100 longer than before\n");
@@ -132,7 +132,7 @@ START_TEST(memory_is_bounded_and_what_was_forgotten_has_no_name)
 
 	append(file, "1000 100 old\n");
 
-	struct time_span before = quiet_span(file);
+	struct time_range before = quiet_span(file);
 
 	append(file, "10000000 4000000 large\n1000 100 unread\n");
 	ck_assert_uint_le(perf_map_bytes(file.map), ROOM);

@@ -5,8 +5,8 @@
 
 #include "runtime/perl/perl.h"
 #include "stack/host_walk.h"
-#include "stack/short_path.h"
 #include "support/suite.h"
+#include "symbolize/short_path.h"
 
 extern const struct runtime perl_runtime;
 

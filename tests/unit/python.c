@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "runtime/python/python.h"
-#include "support/python.h"
+#include "support/runtime/python.h"
 #include "walk/runtimes.h"
 
 static struct child python;

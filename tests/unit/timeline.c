@@ -1,12 +1,12 @@
 /* The thread report, the trace and their saved form, on a timeline whose every figure is known. */
 #include <json.h>
 
-#include "format/pprof_timeline.h"
+#include "format/pprof/timeline.h"
 #include "format/read.h"
 #include "profile/merge.h"
-#include "profile/select.h"
 #include "profile/timeline.h"
 #include "support/made_profile.h"
+#include "view/select.h"
 
 #define EPOCH_NS INT64_C(1700000000000000000)
 

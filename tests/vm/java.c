@@ -1,5 +1,5 @@
 /* The HotSpot walker on the oldest kernel. */
-#include "support/java.h"
+#include "support/runtime/java.h"
 
 START_TEST(stacks_equal_the_jvms_own_traces)
 {

@@ -1,5 +1,5 @@
 /* The Perl walker on the oldest kernel. */
-#include "support/perl.h"
+#include "support/runtime/perl.h"
 
 START_TEST(stacks_equal_callers)
 {

@@ -1,5 +1,5 @@
 /* Python's walker under the oldest kernel. */
-#include "support/python.h"
+#include "support/runtime/python.h"
 
 START_TEST(stacks_equal_tracebacks)
 {

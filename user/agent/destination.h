@@ -1,7 +1,7 @@
 /* A place where the agent's profiles go. Each kind is one file in this folder. */
 #pragma once
 
-#include "failure.h"
+#include "base/failure.h"
 #include "profile/profile.h"
 
 /* What is delivered in one go: a file, or the body of a request. */

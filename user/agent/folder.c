@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/output_file.h"
-#include "cli/output_path.h"
-#include "profile/view.h"
+#include "output/output_file.h"
+#include "output/output_path.h"
+#include "view/view.h"
 
 /* The start in UTC and the length: wholestack-20260131T235950.123Z-10000ms.pb.gz */
 #define NAME_PATTERN "^wholestack-(\\d{8}T\\d{6}\\.\\d{3}Z)-(\\d{1,12})ms\\.pb\\.gz$"

@@ -4,8 +4,8 @@
 #include "agent/otlp_dictionary.h"
 #include "agent/series.h"
 #include "agent/server.h"
+#include "base/version.h"
 #include "format/gzip.h"
-#include "version.h"
 
 enum {
 	PROFILE_ID_BYTES = 16

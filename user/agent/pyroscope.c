@@ -5,7 +5,7 @@
 
 #include "agent/series.h"
 #include "agent/server.h"
-#include "profile/select.h"
+#include "view/select.h"
 
 /* By default Pyroscope refuses a profile of more than 16,000 samples, or a burst of 2 MB. */
 enum {

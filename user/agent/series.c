@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "profile/select.h"
+#include "view/select.h"
 
 /* Pyroscope takes 30 labels, and the agent adds up to 8. */
 enum {

@@ -1,7 +1,7 @@
 /* The labels that the agent gives each process. Threads with the same ones make up a series. */
 #pragma once
 
-#include "failure.h"
+#include "base/failure.h"
 #include "profile/labels.h"
 
 #define LABEL_HOST "host"

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "version.h"
+#include "base/version.h"
 
 enum {
 	CONNECT_SECONDS = 10,

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "profile/view.h"
+#include "view/view.h"
 
 bool parse_options(GOptionContext *context, int *argc, char ***argv, GError **error)
 {

@@ -1,7 +1,7 @@
 /* The commands. Each is one file in this folder and one row in main.c. Only they print or exit. */
 #pragma once
 
-#include "failure.h"
+#include "base/failure.h"
 
 /* argv[0] is the command's name. The result is the exit status, unless the error is set. */
 int record_command(int argc, char **argv, GError **error);

@@ -1,5 +1,5 @@
 /* wholestack dump */
-#include "capture/dump.h"
+#include "inspect/dump.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -8,7 +8,7 @@
 #include "format/read.h"
 #include "profile/labels.h"
 #include "profile/merge.h"
-#include "profile/select.h"
+#include "view/select.h"
 
 struct merger {
 	const struct input_filter *filter;
@@ -16,7 +16,7 @@ struct merger {
 	char *first_path;
 };
 
-static bool is_in_span(const struct input_filter *filter, int64_t start_ns, int64_t duration_ns)
+static bool is_in_range(const struct input_filter *filter, int64_t start_ns, int64_t duration_ns)
 {
 	return (!filter->until_ns || start_ns < filter->until_ns) &&
 	       (!filter->since_ns || duration_ns > filter->since_ns - start_ns);
@@ -48,7 +48,7 @@ static bool add_file(struct merger *merger, const char *path, GError **error)
 		return failed(error,
 			      "%s does not say when it was recorded: drop --since and --until",
 			      path);
-	if (!is_in_span(filter, profile->start_ns, profile->duration_ns))
+	if (!is_in_range(filter, profile->start_ns, profile->duration_ns))
 		return true;
 	if (filter->labels) {
 		g_autoptr(Profile) all = profile;
@@ -81,7 +81,7 @@ static bool add_folder(struct merger *merger, const char *path, GError **error)
 		g_autoptr(GError) cause = NULL;
 
 		/* The agent may delete its oldest file at any moment. */
-		if (is_in_span(merger->filter, file->start_ns, file->duration_ns) &&
+		if (is_in_range(merger->filter, file->start_ns, file->duration_ns) &&
 		    !add_file(merger, file->path, &cause) &&
 		    g_file_test(file->path, G_FILE_TEST_EXISTS)) {
 			g_propagate_error(error, g_steal_pointer(&cause));

@@ -1,12 +1,12 @@
 /* The saved profiles that a command is given. */
 #pragma once
 
-#include "failure.h"
+#include "base/failure.h"
 #include "profile/profile.h"
 
 /* All zeros takes everything. */
 struct input_filter {
-	/* Profiles that overlap this span are read whole. Since the Unix epoch. */
+	/* Profiles that overlap this range are read whole. Since the Unix epoch. */
 	int64_t since_ns, until_ns;
 	/* KEY=VALUE: the samples that have them all are kept. */
 	char **labels;

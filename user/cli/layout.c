@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "cli/command.h"
-#include "native/debug_file.h"
-#include "process/files.h"
+#include "elf/debug_file.h"
 #include "runtime/ruby/ruby.h"
 
 static void print_row(unsigned version, const struct ruby_offsets *offsets)

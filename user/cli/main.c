@@ -1,8 +1,8 @@
 #include <locale.h>
 #include <stdio.h>
 
+#include "base/version.h"
 #include "cli/command.h"
-#include "version.h"
 
 static const struct command {
 	const char *name;

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "cli/output_file.h"
 #include "cli/view_options.h"
+#include "output/output_file.h"
 
 struct output {
 	const struct format *format;

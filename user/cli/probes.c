@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "cli/command.h"
-#include "native/usdt.h"
-#include "process/files.h"
+#include "elf/usdt.h"
 #include "process/process.h"
-#include "profile/view.h"
+#include "view/view.h"
 
 /* "1:u64 2:s32", numbered as --arg takes them. */
 static char *describe_arguments(const struct usdt_note *note)

@@ -2,11 +2,11 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "cli/output_file.h"
 #include "cli/outputs.h"
 #include "cli/session.h"
 #include "cli/summary.h"
 #include "cli/view_options.h"
+#include "output/output_file.h"
 
 struct record {
 	struct session session;

@@ -1,6 +1,6 @@
 #include "cli/request_options.h"
 
-#include "capture/event_type.h"
+#include "trigger/event.h"
 
 enum {
 	DEFAULT_FREQUENCY = 99,
@@ -120,8 +120,8 @@ static bool finish_event(struct request *request, GError **error)
 	event->interval = MAX(event->type->interval, 1);
 	if (!event->type->interval && request->interval)
 		return misused(error, "-i is for probes, and %s takes no -i%s", event->name,
-			       event->type->has_clock ? ": set its rate with -F" : "");
-	if (!event->type->has_clock && request->frequency)
+			       event->type->has_frequency ? ": set its rate with -F" : "");
+	if (!event->type->has_frequency && request->frequency)
 		return misused(error, "-F is for events with a clock, and %s has none%s",
 			       event->name, event->type->interval ? ": thin it out with -i" : "");
 	if (event->keeps_live && !event->type->has_live)

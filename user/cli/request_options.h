@@ -1,7 +1,7 @@
 /* The TARGET and EVENT options of the commands that take stacks. */
 #pragma once
 
-#include "capture/request.h"
+#include "trigger/request.h"
 
 /* Starts zeroed. Parsing fills in the first fields, and request_finish the last two. */
 struct request {

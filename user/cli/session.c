@@ -1,13 +1,14 @@
 #include "cli/session.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "capture/event_type.h"
 #include "cli/command.h"
+#include "trigger/event.h"
 
 /* Cuts the arguments at --, and gives what follows it, or NULL. */
 static char **split_command(int *argc, char **argv)
@@ -22,13 +23,35 @@ static char **split_command(int *argc, char **argv)
 	return NULL;
 }
 
+/* A command must not inherit it, or its reader would wait for that command's end. */
+static bool take_ready_fd(struct session *session, const char *text, GError **error)
+{
+	guint64 fd;
+
+	session->ready_fd = -1;
+	if (!text)
+		return true;
+	if (!g_ascii_string_to_unsigned(text, 10, STDERR_FILENO + 1, G_MAXINT, &fd, NULL) ||
+	    fcntl((int)fd, F_SETFD, FD_CLOEXEC) ||
+	    (fcntl((int)fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
+		return misused(
+			error,
+			"--ready-fd takes a descriptor above 2 that is open for writing, as in --ready-fd 3 3>FILE, not '%s'",
+			text);
+	session->ready_fd = (int)fd;
+	return true;
+}
+
 bool session_parse(struct session *session, GOptionContext *context, int argc, char **argv,
 		   GError **error)
 {
 	g_autofree char *duration = NULL;
+	g_autofree char *ready_fd = NULL;
 	const GOptionEntry entries[] = {
 		{ "duration", 'd', 0, G_OPTION_ARG_STRING, &duration,
 		  "Stop after TIME: 30, 30s, 500ms, 5m", "TIME" },
+		{ "ready-fd", 0, 0, G_OPTION_ARG_STRING, &ready_fd,
+		  "Write a line to descriptor N, and close it, once stacks are being taken", "N" },
 		G_OPTION_ENTRY_NULL,
 	};
 
@@ -43,7 +66,8 @@ bool session_parse(struct session *session, GOptionContext *context, int argc, c
 			       argv[1]);
 	if (session->command && !*session->command)
 		return misused(error, "nothing follows --: give a command to run");
-	return request_finish(&session->request, session->command, error) &&
+	return take_ready_fd(session, ready_fd, error) &&
+	       request_finish(&session->request, session->command, error) &&
 	       (!duration || parse_duration("-d", duration, &session->duration, error));
 }
 
@@ -81,6 +105,17 @@ static int catch_signals(void)
 	return signalfd(-1, &signals, SFD_CLOEXEC);
 }
 
+/* A reader that has gone away is no reason to lose the recording. */
+static void say_ready(int fd)
+{
+	static const char line[] = "recording\n";
+	sighandler_t before = signal(SIGPIPE, SIG_IGN);
+
+	(void)!write(fd, line, strlen(line));
+	signal(SIGPIPE, before);
+	close(fd);
+}
+
 bool session_start(struct session *session, GError **error)
 {
 	session->signals = catch_signals();
@@ -91,6 +126,8 @@ bool session_start(struct session *session, GError **error)
 	recording_start(session->recording);
 	if (session->launch && !launch_release(session->launch, error))
 		return false;
+	if (session->ready_fd >= 0)
+		say_ready(session->ready_fd);
 	session->end = session->duration ? g_get_monotonic_time() + session->duration : G_MAXINT64;
 	return true;
 }

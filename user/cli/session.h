@@ -1,9 +1,9 @@
 /* A recording as a command runs it: with the COMMAND to launch, and the signals that end it. */
 #pragma once
 
-#include "capture/recording.h"
-#include "cli/launch.h"
 #include "cli/request_options.h"
+#include "record/launch.h"
+#include "record/recording.h"
 
 /* Starts zeroed. */
 struct session {
@@ -14,6 +14,8 @@ struct session {
 	struct launch *launch;
 	struct recording *recording;
 	int signals;
+	/* -1, or where a line is written once stacks are being taken. */
+	int ready_fd;
 	/* On the monotonic clock. */
 	gint64 end;
 };

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "capture/recording.h"
+#include "record/recording.h"
 
 /* What the event has had to say since the last call. */
 void print_notes(const struct recording *recording);

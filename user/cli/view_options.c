@@ -1,6 +1,6 @@
 #include "cli/view_options.h"
 
-#include "failure.h"
+#include "base/failure.h"
 
 static const char *const frames_names[] = {
 	[VIEW_MIXED] = "mixed",

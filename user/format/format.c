@@ -1,6 +1,6 @@
 #include "format/format.h"
 
-#include "failure.h"
+#include "base/failure.h"
 
 /* The first whose pattern fits a name is taken: *.hprof.txt comes before *.txt. */
 static const struct format *const formats[] = {

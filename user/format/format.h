@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "profile/diff.h"
+#include "view/diff.h"
 
 struct format {
 	const char *name;

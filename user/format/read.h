@@ -3,7 +3,7 @@
 
 #include <zlib.h>
 
-#include "failure.h"
+#include "base/failure.h"
 #include "profile/profile.h"
 
 /* docs/formats.md states these. */

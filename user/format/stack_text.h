@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "profile/view.h"
+#include "view/view.h"
 
 struct stack_text;
 

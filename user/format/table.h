@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/format.h"
-#include "profile/weights.h"
+#include "view/weights.h"
 
 /* "samples", "microseconds", "bytes of live_bytes". The caller frees the result. */
 char *table_unit(const struct profile *profile, unsigned value_index);

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "process/files.h"
+#include "base/files.h"
 
 enum {
 	MAX_WATCHED = 4096,
@@ -25,7 +25,7 @@ struct watched {
 	uid_t real_user, effective_user;
 	gint64 started_since_epoch;
 	/* until is G_MAXINT64 while it lives. */
-	struct time_span life;
+	struct time_range life;
 	struct perf_map *map;
 	const char *refusal;
 	u32 era;
@@ -288,17 +288,17 @@ u32 jit_names_era(struct jit_names *names, u32 pid)
 	return process ? process->era : 0;
 }
 
-char *jit_names_find(struct jit_names *names, u32 pid, u64 address, struct time_span span)
+char *jit_names_find(struct jit_names *names, u32 pid, u64 address, struct time_range range)
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&names->lock);
 	const struct watched *process = g_hash_table_lookup(names->by_pid, GUINT_TO_POINTER(pid));
 
-	while (process && span.until < process->life.since)
+	while (process && range.until < process->life.since)
 		process = process->earlier;
-	/* The span must not reach into the life of another process with the same pid. */
-	if (!process || span.since < process->life.since || span.since > process->life.until)
+	/* The range must not reach into the life of another process with the same pid. */
+	if (!process || range.since < process->life.since || range.since > process->life.until)
 		return NULL;
-	return g_strdup(perf_map_find(process->map, address, span));
+	return g_strdup(perf_map_find(process->map, address, range));
 }
 
 void jit_names_add_warnings(struct jit_names *names, GPtrArray *warnings)

@@ -20,9 +20,9 @@ void jit_names_update(struct jit_names *names);
 /* Lets go of the maps of processes that had ended by then. */
 void jit_names_forget(struct jit_names *names, gint64 time);
 
-/* It grows when the map changes. Samples of different eras are best kept apart: shorter spans. */
+/* It grows when the map changes. Samples of different eras are best kept apart: shorter ranges. */
 u32 jit_names_era(struct jit_names *names, u32 pid);
-/* NULL unless the address had one name throughout the span. The caller frees it. */
-char *jit_names_find(struct jit_names *names, u32 pid, u64 address, struct time_span span);
+/* NULL unless the address had one name throughout the range. The caller frees it. */
+char *jit_names_find(struct jit_names *names, u32 pid, u64 address, struct time_range range);
 /* Adds a sentence, for g_free, about each map that is there and is not used. */
 void jit_names_add_warnings(struct jit_names *names, GPtrArray *warnings);

@@ -20,7 +20,7 @@ struct entry {
 	u64 start;
 	u64 size;
 	const char *name;
-	struct time_span written;
+	struct time_range written;
 };
 
 struct perf_map {
@@ -84,7 +84,7 @@ static bool parse_number(char **text, u64 *number)
 	return g_ascii_isxdigit(*start) && (**text == ' ' || **text == '\t');
 }
 
-static void add_line(struct perf_map *map, char *line, struct time_span written)
+static void add_line(struct perf_map *map, char *line, struct time_range written)
 {
 	struct entry entry = { .written = written };
 
@@ -113,7 +113,7 @@ static void add_line(struct perf_map *map, char *line, struct time_span written)
 
 /* The whole lines of the text, of which it gives the length. */
 static size_t add_lines(struct perf_map *map, char *text, size_t bytes, size_t room,
-			struct time_span written)
+			struct time_range written)
 {
 	char *line = text;
 
@@ -155,7 +155,7 @@ static bool is_rewritten(const struct perf_map *map, int fd, const struct stat *
 
 bool perf_map_update(struct perf_map *map, int fd, size_t room)
 {
-	struct time_span written = { .since = map->updated };
+	struct time_range written = { .since = map->updated };
 	struct stat status;
 
 	map->updated = g_get_monotonic_time();
@@ -205,13 +205,13 @@ static const char *only_name(struct candidates candidates)
 	return candidates.differ || !candidates.name || !*candidates.name ? NULL : candidates.name;
 }
 
-const char *perf_map_find(const struct perf_map *map, u64 address, struct time_span span)
+const char *perf_map_find(const struct perf_map *map, u64 address, struct time_range range)
 {
 	const GArray *indices =
 		g_hash_table_lookup(map->blocks, GSIZE_TO_POINTER(address / BLOCK_BYTES));
 	struct candidates during = { 0 }, later = { 0 };
 
-	if (!indices || (map->forgotten && span.since < map->forgotten))
+	if (!indices || (map->forgotten && range.since < map->forgotten))
 		return NULL;
 	for (guint i = indices->len, scanned = 0; i--; scanned++) {
 		const struct entry *entry = &g_array_index(map->entries, struct entry,
@@ -219,14 +219,15 @@ const char *perf_map_find(const struct perf_map *map, u64 address, struct time_s
 
 		if (scanned == MAX_SCANNED)
 			return NULL;
-		if (entry->written.until < map->rewritten && span.since >= map->rewritten)
+		if (entry->written.until < map->rewritten && range.since >= map->rewritten)
 			break;
 		if (address - entry->start >= entry->size)
 			continue;
-		consider(entry->written.since >= span.until && !map->is_buffered ? &later : &during,
+		consider(entry->written.since >= range.until && !map->is_buffered ? &later
+										  : &during,
 			 entry->name);
-		/* It had replaced all older ones before the span began. */
-		if (entry->written.until <= span.since)
+		/* It had replaced all older ones before the range began. */
+		if (entry->written.until <= range.since)
 			break;
 	}
 	/* Some JITs write their map only when asked to, or as they exit. */

@@ -11,7 +11,7 @@
 struct perf_map;
 
 /* Something happened after since, and no later than until. */
-struct time_span {
+struct time_range {
 	gint64 since;
 	gint64 until;
 };
@@ -26,8 +26,8 @@ void perf_map_free(struct perf_map *map);
 bool perf_map_update(struct perf_map *map, int fd, size_t room);
 size_t perf_map_bytes(const struct perf_map *map);
 
-/* NULL if the address had no name during the span, or may have had two. Valid until an update. */
-const char *perf_map_find(const struct perf_map *map, u64 address, struct time_span span);
+/* NULL if the address had no name during the range, or may have had two. Valid until an update. */
+const char *perf_map_find(const struct perf_map *map, u64 address, struct time_range range);
 
 typedef struct perf_map PerfMap;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfMap, perf_map_free)

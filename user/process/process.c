@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "process/files.h"
+#include "base/files.h"
 
 /* START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH */
 static void add_mapping(GArray *mappings, char *line)

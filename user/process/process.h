@@ -1,8 +1,8 @@
 /* A look into another process through /proc: its mappings as they were, its memory as it is. */
 #pragma once
 
-#include "failure.h"
-#include "native/ranges.h"
+#include "base/failure.h"
+#include "base/ranges.h"
 
 struct process_mapping {
 	struct address_range range;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "profile/view.h"
+#include "view/view.h"
 
 char **labels_split(const char *labels)
 {

@@ -1,7 +1,7 @@
 /* Adding one profile to another. */
 #pragma once
 
-#include "failure.h"
+#include "base/failure.h"
 #include "profile/profile.h"
 
 /* False unless both hold the same values of the same event. */

@@ -82,7 +82,7 @@ struct profile {
 	/* The first is the one that views show by default. */
 	struct value_type value_types[PROFILE_MAX_VALUES];
 	unsigned value_count;
-	/* The CPU time that one sample stands for; 0 when samples are not taken by a clock. */
+	/* The CPU time that one sample stands for; 0 when samples are not taken by a timer. */
 	int64_t period_ns;
 	int64_t start_ns; /* since the Unix epoch */
 	int64_t duration_ns;

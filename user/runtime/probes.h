@@ -1,7 +1,7 @@
 /* Where each runtime allocates, collects and calls. Each is a probes.c beside it, and a row. */
 #pragma once
 
-#include "native/probe_point.h"
+#include "elf/probe_point.h"
 #include "runtime/runtime.h"
 
 enum runtime_event {

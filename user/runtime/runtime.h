@@ -1,7 +1,7 @@
 /* Language runtimes. Each is one walker in bpf/walk, one folder here and one row in runtime.c. */
 #pragma once
 
-#include "native/elf_file.h"
+#include "elf/elf_file.h"
 #include "process/process.h"
 #include "walk/walk.h"
 

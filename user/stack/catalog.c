@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "capture.h"
-#include "native/debug_file.h"
-#include "native/unwind_table.h"
-#include "process/files.h"
+#include "base/files.h"
+#include "control.h"
+#include "elf/debug_file.h"
+#include "elf/unwind_table.h"
 
 /* A file that is forgotten and met again costs a new table, and some samples of short processes. */
 #define LONG_IDLE G_TIME_SPAN_HOUR

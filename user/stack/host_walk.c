@@ -7,7 +7,7 @@
 struct host_walk {
 	struct walk walk; /* first, so that the walkers' pointer is also ours */
 	struct catalog *catalog;
-	struct harvest *harvest;
+	struct sample_store *store;
 	const struct process *process;
 	/* The sample being finished, or NULL. */
 	const struct raw_stack *unfinished;
@@ -79,8 +79,8 @@ int env_load_runtime(struct walk *w, u64 file)
 
 int env_send_symbol(struct walk *w)
 {
-	if (host_of(w)->harvest)
-		harvest_add_symbol(host_of(w)->harvest, &w->symbol);
+	if (host_of(w)->store)
+		store_add_symbol(host_of(w)->store, &w->symbol);
 	return true;
 }
 
@@ -93,17 +93,17 @@ const struct unwind_node *env_unwind_node(struct walk *w, u32 index)
 }
 
 /* Host walks are few, so nothing is remembered between them. */
-struct memo *env_memo(G_GNUC_UNUSED struct walk *w, G_GNUC_UNUSED u32 index)
+struct cache_entry *env_cache_entry(G_GNUC_UNUSED struct walk *w, G_GNUC_UNUSED u32 index)
 {
 	return NULL;
 }
 
-struct host_walk *host_walk_new(struct catalog *catalog, struct harvest *harvest)
+struct host_walk *host_walk_new(struct catalog *catalog, struct sample_store *store)
 {
 	struct host_walk *host = g_new0(struct host_walk, 1);
 
 	host->catalog = catalog;
-	host->harvest = harvest;
+	host->store = store;
 	return host;
 }
 

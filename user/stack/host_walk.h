@@ -2,12 +2,12 @@
 #pragma once
 
 #include "stack/catalog.h"
-#include "stack/harvest.h"
+#include "stack/sample_store.h"
 
 struct host_walk;
 
-/* Symbols go to the harvest, if there is one. */
-struct host_walk *host_walk_new(struct catalog *catalog, struct harvest *harvest);
+/* Symbols go to the store, if there is one. */
+struct host_walk *host_walk_new(struct catalog *catalog, struct sample_store *store);
 void host_walk_free(struct host_walk *host);
 
 /* A fresh walk over the live memory of a process that catalog_scan has seen. */

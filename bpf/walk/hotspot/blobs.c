@@ -108,16 +108,16 @@ WALKER u64 hotspot_routine_name(struct walk *w, u64 address)
 	struct hotspot_state *state = hotspot_state(w);
 	u64 key = hash_mix(hash_mix(w->epoch, state->blob), address / STUB_ALIGNMENT);
 
-	if (memo_find(w, key))
-		return w->remembered[0];
+	if (cache_find(w, key))
+		return w->cached[0];
 	state->wanted = address;
 	state->cursor = hotspot_word(w, w->bias + hotspot_layout(w)->symbols.stub_list);
 	search_stubs(w, MAX_STUBS);
-	w->remembered[0] = state->cursor ? hotspot_word(w, state->cursor + STUB_NAME) : 0;
-	w->remembered[1] = 0;
+	w->cached[0] = state->cursor ? hotspot_word(w, state->cursor + STUB_NAME) : 0;
+	w->cached[1] = 0;
 	if (!w->fault)
-		memo_store(w, key);
-	return w->remembered[0];
+		cache_store(w, key);
+	return w->cached[0];
 }
 
 WALKER u64 hotspot_stub_symbol(struct walk *w, u64 address)

@@ -1,8 +1,8 @@
 /* What HotSpot knows at its probes. The walk is bound to it. */
 #pragma once
 
-#include "hotspot_layout.h"
 #include "probe.h"
+#include "walk/hotspot/layout.h"
 #include "walk/walk.h"
 
 /* The parts of a pause's leaf. */

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "hotspot_layout.h"
+#include "walk/hotspot/layout.h"
 #include "walk/walk.h"
 
 enum {

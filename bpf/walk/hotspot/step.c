@@ -49,7 +49,7 @@ static ALWAYS_INLINE u64 frame_key(struct walk *w)
 			state->bcp ^ state->mirror << 20);
 }
 
-/* Leaves the symbol in remembered[0], and the outer scope and the line in remembered[1]. */
+/* Leaves the symbol in cached[0], and the outer scope and the line in cached[1]. */
 static ALWAYS_INLINE bool describe_method(struct walk *w)
 {
 	struct hotspot_state *state = hotspot_state(w);
@@ -61,8 +61,8 @@ static ALWAYS_INLINE bool describe_method(struct walk *w)
 		state->bci = hotspot_bci_of(w, state->bcp);
 	if (w->fault || (s32)state->bci < 0)
 		return false;
-	w->remembered[0] = hotspot_method_symbol(w);
-	w->remembered[1] = outer << 32 | state->line;
+	w->cached[0] = hotspot_method_symbol(w);
+	w->cached[1] = outer << 32 | state->line;
 	return !w->fault;
 }
 
@@ -72,19 +72,19 @@ static ALWAYS_INLINE int push_method(struct walk *w)
 	struct hotspot_state *state = hotspot_state(w);
 	u64 key = frame_key(w);
 
-	if (!memo_find(w, key)) {
+	if (!cache_find(w, key)) {
 		if (!describe_method(w))
 			return false;
-		if (w->remembered[0])
-			memo_store(w, key);
+		if (w->cached[0])
+			cache_store(w, key);
 	}
-	state->scope = w->remembered[1] >> 32;
+	state->scope = w->cached[1] >> 32;
 	state->in_progress = state->scope != 0;
 
 	u32 flags = state->frame == HOTSPOT_COMPILED ? RAW_JIT : 0;
 
-	walk_push(w, WITH_FLAGS(RAW_LANGUAGE, state->scope ? RAW_INLINED : flags), w->remembered[0],
-		  w->remembered[1]);
+	walk_push(w, WITH_FLAGS(RAW_LANGUAGE, state->scope ? RAW_INLINED : flags), w->cached[0],
+		  w->cached[1]);
 	return true;
 }
 

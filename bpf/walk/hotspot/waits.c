@@ -1,7 +1,7 @@
 /* The monitor that a Java thread waits to enter, and the class of its object. */
 #include "walk/waits.h"
+#include "arch_pthread.h"
 #include "walk/hotspot/hotspot.h"
-#include "walk/pthread_x86_64.h"
 
 enum {
 	/* oopDesc::_metadata. With compact headers the class is in the top of the mark word. */

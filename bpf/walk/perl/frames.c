@@ -54,16 +54,16 @@ static ALWAYS_INLINE void push_frame(struct walk *w, u32 flags, u32 is_entry)
 	u64 key = perl_symbol_key(w, flags);
 	u64 place = hash_mix(hash_mix(key, state->op), state->after_call);
 
-	if (!key || !memo_find(w, place)) {
+	if (!key || !cache_find(w, place)) {
 		u64 symbol = perl_frame_symbol(w, flags, key);
 
-		w->remembered[1] = perl_frame_line(w);
-		w->remembered[0] = symbol;
+		w->cached[1] = perl_frame_line(w);
+		w->cached[0] = symbol;
 		if (key && symbol && !w->fault)
-			memo_store(w, place);
+			cache_store(w, place);
 	}
-	walk_push(w, WITH_FLAGS(RAW_LANGUAGE, is_entry ? RAW_ENTRY : 0), w->remembered[0],
-		  w->remembered[1]);
+	walk_push(w, WITH_FLAGS(RAW_LANGUAGE, is_entry ? RAW_ENTRY : 0), w->cached[0],
+		  w->cached[1]);
 }
 
 WALKER int perl_move_to_caller(struct walk *w, u64 context)

@@ -2,8 +2,8 @@
  * What only the native stack knows: which interpreter a thread is running, and which XS subs, since
  * those push no context. Both are arguments that the caller keeps in a register across its call.
  */
+#include "arch_pthread.h"
 #include "walk/perl/perl.h"
-#include "walk/pthread_x86_64.h"
 #include "walk/runtimes.h"
 
 WALKER u64 perl_variable(struct walk *w, u32 which)

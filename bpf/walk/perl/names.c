@@ -162,16 +162,16 @@ WALKER u64 perl_frame_symbol(struct walk *w, u32 flags, u64 key)
 	w->fault = false;
 	if (!flags && !state->sub.name)
 		flags = PERL_IS_UNKNOWN;
-	if (key && memo_find(w, key))
-		return w->remembered[0];
+	if (key && cache_find(w, key))
+		return w->cached[0];
 	symbol_begin(w);
 	w->symbol.flags = flags;
 	if ((!flags && !add_sub(w)) ||
 	    (state->statement.file && !add_file(w, state->statement.file)) || w->fault)
 		return 0;
-	w->remembered[0] = symbol_finish(w);
-	w->remembered[1] = 0;
-	if (key && w->remembered[0])
-		memo_store(w, key);
-	return w->remembered[0];
+	w->cached[0] = symbol_finish(w);
+	w->cached[1] = 0;
+	if (key && w->cached[0])
+		cache_store(w, key);
+	return w->cached[0];
 }

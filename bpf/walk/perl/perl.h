@@ -1,7 +1,7 @@
 /* What the parts of the Perl walker share. user/runtime/perl checks a layout with the same code. */
 #pragma once
 
-#include "perl_layout.h"
+#include "walk/perl/layout.h"
 #include "walk/walk.h"
 
 enum {

@@ -92,22 +92,22 @@ static inline bool is_trampoline(const struct python_code *code)
 	return code->name == code->file && !code->first_line;
 }
 
-/* Works out the symbol and line of the state's frame and code, and leaves them in w->remembered. */
+/* Works out the symbol and line of the state's frame and code, and leaves them in w->cached. */
 static inline void describe_frame(struct walk *w, u64 key)
 {
 	if (is_trampoline(&python_state(w)->code)) {
-		w->remembered[0] = NOT_SHOWN;
-		w->remembered[1] = 0;
-		memo_store(w, key);
+		w->cached[0] = NOT_SHOWN;
+		w->cached[1] = 0;
+		cache_store(w, key);
 		return;
 	}
 
 	int line = python_frame_line(w);
 
-	w->remembered[0] = python_code_symbol(w);
-	w->remembered[1] = line == PYTHON_LINE_NOT_READ ? 0 : line;
-	if (w->remembered[0] && line != PYTHON_LINE_NOT_READ)
-		memo_store(w, key);
+	w->cached[0] = python_code_symbol(w);
+	w->cached[1] = line == PYTHON_LINE_NOT_READ ? 0 : line;
+	if (w->cached[0] && line != PYTHON_LINE_NOT_READ)
+		cache_store(w, key);
 }
 
 /* False if the frame has no code object. */
@@ -126,15 +126,14 @@ static inline bool push_frame(struct walk *w)
 	u64 key = hash_mix(known->digest ^ w->epoch, frame->offset);
 
 	if (!known->digest) {
-		w->remembered[0] = w->remembered[1] = 0;
-	} else if (!memo_find(w, key)) {
+		w->cached[0] = w->cached[1] = 0;
+	} else if (!cache_find(w, key)) {
 		if (is_known && !python_read_code(w, frame->code))
 			return false;
 		describe_frame(w, key);
 	}
-	if (w->remembered[0] != NOT_SHOWN)
-		walk_push(w, WITH_FLAGS(RAW_LANGUAGE, frame->flags), w->remembered[0],
-			  w->remembered[1]);
+	if (w->cached[0] != NOT_SHOWN)
+		walk_push(w, WITH_FLAGS(RAW_LANGUAGE, frame->flags), w->cached[0], w->cached[1]);
 	return true;
 }
 

@@ -1,7 +1,7 @@
 /* What the parts of the Python walker share. user/runtime/python checks a layout with them. */
 #pragma once
 
-#include "python_layout.h"
+#include "walk/python/layout.h"
 #include "walk/walk.h"
 
 enum {

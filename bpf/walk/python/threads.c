@@ -42,7 +42,7 @@ static inline bool is_own(struct walk *w)
 	       python_has_frames(free_thread(python_state(w)));
 }
 
-static inline u64 memo_key(struct walk *w)
+static inline u64 cache_key(struct walk *w)
 {
 	return hash_mix(hash_mix(w->epoch, python_state(w)->interpreter),
 			w->stack.registers.thread_pointer);
@@ -51,15 +51,14 @@ static inline u64 memo_key(struct walk *w)
 /* It may have been freed since, so it must still be in the list. It is not the list's head. */
 WALKER int python_try_remembered_thread(struct walk *w)
 {
-	if (!w || !memo_find(w, memo_key(w)) || !python_read_thread(w, w->remembered[0]))
+	if (!w || !cache_find(w, cache_key(w)) || !python_read_thread(w, w->cached[0]))
 		return false;
 
 	const struct python_offsets *at = python_at(w);
 
 	return is_own(w) &&
 	       python_field(w, at->thread_interpreter) == python_state(w)->interpreter &&
-	       read_u64(w, python_field(w, at->thread_previous) + at->thread_next) ==
-		       w->remembered[0];
+	       read_u64(w, python_field(w, at->thread_previous) + at->thread_next) == w->cached[0];
 }
 
 static inline int accept(struct python_state *state)
@@ -103,9 +102,9 @@ WALKER int python_search_step(struct walk *w)
 	state->candidate = python_field(w, python_at(w)->thread_next);
 	if (!is_own(w))
 		return STEP_ON;
-	w->remembered[0] = candidate;
-	w->remembered[1] = 0;
-	memo_store(w, memo_key(w));
+	w->cached[0] = candidate;
+	w->cached[1] = 0;
+	cache_store(w, cache_key(w));
 	return accept(state);
 }
 

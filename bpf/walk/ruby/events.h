@@ -2,7 +2,7 @@
 #pragma once
 
 #include "probe.h"
-#include "ruby_layout.h"
+#include "walk/ruby/layout.h"
 #include "walk/walk.h"
 
 enum {

@@ -34,16 +34,16 @@ static ALWAYS_INLINE bool recall(struct walk *w, u64 key)
 {
 	u64 old = key ^ ruby_state(w)->old_age, young = key ^ ruby_state(w)->young_age;
 
-	return memo_find_near(w, old) || memo_find_near(w, young) || memo_find_shared(w, old) ||
-	       memo_find_shared(w, young);
+	return cache_find_local(w, old) || cache_find_local(w, young) ||
+	       cache_find_shared(w, old) || cache_find_shared(w, young);
 }
 
 static inline void remember(struct walk *w, u64 key, bool old)
 {
 	const struct ruby_state *state = ruby_state(w);
 
-	if (state->may_remember && w->remembered[0] && !w->fault)
-		memo_store(w, key ^ (old ? state->old_age : state->young_age));
+	if (state->may_remember && w->cached[0] && !w->fault)
+		cache_store(w, key ^ (old ? state->old_age : state->young_age));
 }
 
 static ALWAYS_INLINE u64 function_key(const struct ruby_state *state)
@@ -56,7 +56,7 @@ static ALWAYS_INLINE u64 position_key(const struct ruby_state *state)
 	return hash_mix(function_key(state), state->pc);
 }
 
-/* Leaves the symbol and the line of the state's iseq, method and pc in w->remembered. */
+/* Leaves the symbol and the line of the state's iseq, method and pc in w->cached. */
 WALKER int ruby_describe_frame(struct walk *w)
 {
 	if (!w)
@@ -69,14 +69,14 @@ WALKER int ruby_describe_frame(struct walk *w)
 	bool old = (!state->iseq || (iseq_flags & old_flags) == old_flags) &&
 		   (!state->method || (method_flags & old_flags) == old_flags);
 
-	w->remembered[0] = w->remembered[1] = 0;
+	w->cached[0] = w->cached[1] = 0;
 	if (state->iseq && (iseq_flags & INTERNAL_MASK) != INTERNAL_ISEQ)
 		return 0;
 	if (!recall(w, function_key(state))) {
-		w->remembered[0] = ruby_frame_symbol(w);
+		w->cached[0] = ruby_frame_symbol(w);
 		remember(w, function_key(state), old);
 	}
-	w->remembered[1] = ruby_frame_line(w);
+	w->cached[1] = ruby_frame_line(w);
 	remember(w, position_key(state), old);
 	return 0;
 }
@@ -84,7 +84,7 @@ WALKER int ruby_describe_frame(struct walk *w)
 enum lookup {
 	NO_METHOD,
 	NEW_METHOD,
-	/* w->remembered has the frame's symbol and line. */
+	/* w->cached has the frame's symbol and line. */
 	RECALLED,
 };
 
@@ -158,9 +158,9 @@ static ALWAYS_INLINE void push_frame(struct walk *w, u64 flags)
 	u32 entry = flags & FLAG_FINISH && state->iseq ? RAW_ENTRY : 0;
 
 	if (state->hide_next || w->fault)
-		w->remembered[0] = w->remembered[1] = 0;
+		w->cached[0] = w->cached[1] = 0;
 	walk_push(w, WITH_FLAGS(RAW_LANGUAGE, entry | (state->hide_next ? RAW_HIDDEN : 0)),
-		  w->remembered[0], w->remembered[1]);
+		  w->cached[0], w->cached[1]);
 	state->hide_next =
 		(flags & MAGIC_MASK) == MAGIC_RESCUE && ruby_layout(w)->traits.folds_rescue;
 }
@@ -228,7 +228,7 @@ WALKER int ruby_step(struct walk *w)
 	if (step != STEP_TO_SHOWN_FRAME)
 		return step;
 	state->method = state->scope.method;
-	if (!state->method || !memo_find_near(w, position_key(state) ^ state->old_age))
+	if (!state->method || !cache_find_local(w, position_key(state) ^ state->old_age))
 		return STEP_TO_SHOWN_FRAME;
 	push_frame(w, state->scope.flags);
 	return STEP_ON;
@@ -255,10 +255,10 @@ static inline void push_thread_name(struct walk *w, u64 name)
 		return;
 	if (!recall(w, hash_mix(name, 0))) {
 		symbol_begin(w);
-		w->remembered[0] = ruby_add_string(w, 0, name) ? symbol_finish(w) : 0;
+		w->cached[0] = ruby_add_string(w, 0, name) ? symbol_finish(w) : 0;
 		remember(w, hash_mix(name, 0), false);
 	}
-	walk_push(w, RAW_THREAD_NAME, w->remembered[0], 0);
+	walk_push(w, RAW_THREAD_NAME, w->cached[0], 0);
 }
 
 ALWAYS_INLINE int ruby_walk_context(struct walk *w, u64 ec)

@@ -1,7 +1,7 @@
 /* What the parts of the Ruby walker share. user/runtime/ruby checks a layout with the same code. */
 #pragma once
 
-#include "ruby_layout.h"
+#include "walk/ruby/layout.h"
 #include "walk/walk.h"
 
 /* These have the same value in every supported version. Ruby's own names are on the right. */
@@ -44,7 +44,7 @@ struct ruby_state {
 	u32 end;
 	u32 hide_next;
 
-	/* Mixed into memo keys: an old object lives until a major GC, any other until any GC. */
+	/* Mixed into cache keys: an old object lives until a major GC, any other until any GC. */
 	u64 old_age;
 	u64 young_age;
 	u32 may_remember;

@@ -1,8 +1,8 @@
 /* HotSpot, the JVM of OpenJDK. */
 #pragma once
 
-#include "hotspot_layout.h"
 #include "runtime/runtime.h"
+#include "walk/hotspot/layout.h"
 
 /* symbols.c: what the file alone gives. */
 bool hotspot_examine(struct runtime_image *image, struct elf_file *file,

@@ -1,7 +1,7 @@
 /* Where HotSpot allocates, collects and calls, by the symbols that JDKs ship libjvm with. */
 #include "runtime/probes.h"
 
-#include "native/listing.h"
+#include "elf/listing.h"
 #include "walk/hotspot/events.h"
 
 /* A compiled method's probe has no record of what is inlined there. */

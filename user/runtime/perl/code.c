@@ -1,6 +1,6 @@
 /* Finds the native functions that matter to Perl's frames, in a stripped build. */
-#include "native/functions.h"
-#include "native/machine_code.h"
+#include "elf/functions.h"
+#include "elf/machine_code.h"
 #include "runtime/perl/perl.h"
 
 struct code {

@@ -1,7 +1,7 @@
 /* From a file that holds Perl to its layout. */
 #include "runtime/perl/perl.h"
 
-/* scripts/perl-layout.sh prints a row. */
+/* user/runtime/perl/layout.sh prints a row. */
 static const struct {
 	unsigned minor;
 	struct perl_offsets offsets;

@@ -1,8 +1,8 @@
 /* The parts of the Perl runtime. */
 #pragma once
 
-#include "perl_layout.h"
 #include "runtime/runtime.h"
+#include "walk/perl/layout.h"
 
 /* examine.c */
 

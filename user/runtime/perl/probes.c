@@ -1,8 +1,8 @@
 /* Where Perl calls subs and returns from them. It has no USDT probes, but has a table of ops. */
 #include "runtime/probes.h"
 
-#include "native/functions.h"
-#include "native/listing.h"
+#include "elf/functions.h"
+#include "elf/listing.h"
 #include "runtime/perl/perl.h"
 
 /* In every version entersub is followed by leavesub and leavesublv. return goes on to those. */

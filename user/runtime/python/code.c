@@ -1,8 +1,8 @@
 /* Finds the interpreter's loop and the collector in a stripped build. */
 #include <string.h>
 
-#include "native/functions.h"
-#include "native/machine_code.h"
+#include "elf/functions.h"
+#include "elf/machine_code.h"
 #include "runtime/python/python.h"
 
 enum {

@@ -1,11 +1,11 @@
 /* Where CPython collects and calls, and the words for its collections. */
 #include "runtime/probes.h"
 
-#include "native/listing.h"
-#include "native/machine_code.h"
-#include "native/usdt.h"
-#include "python_layout.h"
+#include "elf/listing.h"
+#include "elf/machine_code.h"
+#include "elf/usdt.h"
 #include "walk/python/events.h"
+#include "walk/python/layout.h"
 
 static bool is_before(const struct runtime_image *image, const char *version)
 {

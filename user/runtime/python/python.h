@@ -1,8 +1,8 @@
 /* The parts of the Python runtime. */
 #pragma once
 
-#include "python_layout.h"
 #include "runtime/runtime.h"
+#include "walk/python/layout.h"
 
 /* versions.c: sets the image's version, and its layout's offsets and traits. */
 

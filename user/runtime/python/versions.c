@@ -13,7 +13,7 @@ enum {
 	MAX_OFFSET = 1 << 24,
 };
 
-/* Newest first. scripts/python_layout.py prints a row. */
+/* Newest first. user/runtime/python/layout.py prints a row. */
 static const struct row {
 	unsigned version;
 	struct python_offsets offsets;

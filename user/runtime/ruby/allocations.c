@@ -4,10 +4,10 @@
  * The branch after the test runs once for each object, and the way to the slow path shows where
  * those two are. USDT's object__create and its kin miss a fifth of the objects, and see some twice.
  */
-#include "native/functions.h"
-#include "native/listing.h"
-#include "ruby_layout.h"
+#include "elf/functions.h"
+#include "elf/listing.h"
 #include "runtime/ruby/probes.h"
+#include "walk/ruby/layout.h"
 
 /* What the slow paths say if they are called at the wrong time. */
 #define SLOW_PATH_MESSAGE "object allocation during garbage collection phase"

@@ -1,6 +1,6 @@
 /* Finds Ruby's private variables and its interpreter loop in a stripped build. */
-#include "native/functions.h"
-#include "native/machine_code.h"
+#include "elf/functions.h"
+#include "elf/machine_code.h"
 #include "runtime/ruby/ruby.h"
 
 enum {

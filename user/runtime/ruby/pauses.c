@@ -5,10 +5,10 @@
  */
 #include <time.h>
 
-#include "native/functions.h"
-#include "native/listing.h"
-#include "ruby_layout.h"
+#include "elf/functions.h"
+#include "elf/listing.h"
 #include "runtime/ruby/probes.h"
+#include "walk/ruby/layout.h"
 
 /* RUBY_INTERNAL_EVENT_GC_* */
 enum {

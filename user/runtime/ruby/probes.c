@@ -3,8 +3,8 @@
 
 #include <sys/stat.h>
 
-#include "native/functions.h"
-#include "native/machine_code.h"
+#include "elf/functions.h"
+#include "elf/machine_code.h"
 #include "walk/ruby/events.h"
 
 /* It stays: a command may outlive the recording, and go on starting Rubies that load it. */

@@ -1,8 +1,8 @@
 /* The parts of the Ruby runtime. */
 #pragma once
 
-#include "ruby_layout.h"
 #include "runtime/runtime.h"
+#include "walk/ruby/layout.h"
 
 /* versions.c. A version is 100 * (100 * major + minor) + patch. */
 

@@ -1,0 +1,41 @@
+/* The trigger for a runtime's allocations. */
+#include "probe/hit.h"
+#include "walk/hotspot/events.h"
+#include "walk/ruby/events.h"
+
+static __always_inline u32 interval_of(const struct probe_thread *t)
+{
+	return t->is_sparse && !probe_settings.has_interval ? 1 : settings.interval;
+}
+
+WALKER int count_allocation(struct walk *w, struct probe_thread *t)
+{
+	if (!w || !t)
+		return 0;
+
+	u64 klass = t->arguments[0], scale = interval_of(t);
+	u32 kind = w->stack.runtime_file ? w->runtime.kind : RUNTIME_NONE;
+	u64 leaf = kind == RUNTIME_RUBY      ? ruby_allocation_leaf(w, klass, t->arguments[1])
+		   : kind == RUNTIME_HOTSPOT ? hotspot_allocation_leaf(w, klass)
+					     : 0;
+
+	t->amount = (struct amount){ 1, { (s64)scale } };
+	if (t->role == PROBE_NEW_BYTES) {
+		t->amount.values[0] = (s64)(scale * t->arguments[1]);
+		t->amount.values[1] = (s64)(scale * t->arguments[1] / (t->arguments[2] ?: 1));
+	}
+	if (probe_submit(w, t, leaf))
+		add_count(&t->key, &t->amount);
+	probe_release(w, t);
+	return 0;
+}
+
+SEC("uprobe")
+int on_alloc(void *context)
+{
+	struct probe_thread *t = probe_hit(context);
+
+	if (t && one_in(interval_of(t)))
+		count_allocation(probe_walk(context, t, false), t);
+	return 0;
+}

@@ -1,0 +1,134 @@
+/* The settings, counters and map keys that user/capture shares with the BPF programs. */
+#pragma once
+
+#include "raw_stack.h"
+
+enum target_kind {
+	TARGET_EVERYTHING,
+	TARGET_PROCESSES,
+	TARGET_CGROUP,
+};
+
+enum {
+	MAX_SLOTS = 32,
+	MAX_PROCESSES = 32768,
+	MAX_COUNTS = 8192,
+	MAX_FILES = 16384,
+	MAX_UNWIND_NODES = 65536,
+	RING_BYTES = 4 << 20,
+	/* The most stack memory that an unfinished sample carries. */
+	MAX_COPIED_BYTES = 128 << 10,
+};
+
+/* Read-only, set before the programs load. */
+struct settings {
+	u64 cgroup_id;
+	u32 target;
+	u32 slot_count;
+	/* A probe takes about one hit in this many. */
+	u32 interval;
+};
+
+/* The same, for the events that keep each thread's times. */
+struct wait_settings {
+	/* A bit for each enum thread_state whose stacks are wanted. */
+	u32 states;
+	u32 timeline;
+};
+
+/* Each way to lose something. */
+enum loss {
+	LOST_NO_SLOT,
+	LOST_RING_FULL,
+	LOST_COUNTS_FULL,
+	/* Processes that could not be tracked, not samples. */
+	LOST_PROCESS,
+	/* The same for threads, where an event follows each. */
+	LOST_THREAD,
+	LOSS_KINDS,
+};
+
+/* Memory that both sides read and write while the programs run. */
+struct control {
+	/* A slot is the scratch space of one walk. Odd while it is in use. */
+	u64 slot_turns[MAX_SLOTS];
+	u64 lost[LOSS_KINDS];
+	/* The profiler's PID namespace. */
+	u64 namespace;
+	u32 namespace_level;
+	u32 recording;
+	/* Which of the two counts maps is being filled, and how many keys each has. */
+	u32 active_counts;
+	u32 counts_used[2];
+	/* With TARGET_PROCESSES, how many have not exited. */
+	s32 living;
+	/* The answer of identify_file. */
+	u64 identified_file;
+	/* Mixed into the keys of what was sent and of caches. A new value forgets them all. */
+	u64 generation;
+};
+
+struct count_key {
+	u64 stack;
+	struct raw_thread thread;
+	/* 0, or what the event shows below the stack. The event's name_leaf says what it means. */
+	u64 leaf;
+};
+
+enum {
+	MAX_VALUES = 4
+};
+
+struct amount {
+	/* How many stacks were taken. The summary and the statistics count these. */
+	u64 samples;
+	/* Those that the event declares, already scaled by its interval. */
+	s64 values[MAX_VALUES];
+};
+
+/* A process of the target, keyed by the kernel's own id for it. */
+struct tracked_process {
+	/* Tells it from an earlier process of the same id. */
+	u64 start_time;
+	/* New with every fork and exec. What is remembered about addresses is keyed by it. */
+	u64 epoch;
+	/* An address in its runtime's code, for walks that end before they meet any. */
+	u64 runtime_address;
+	/* A command that the profiler has forked, but that is not yet running. */
+	u32 awaits_exec;
+	u32 exited;
+};
+
+/*
+ * What the adopt_processes iterator writes for each process of the target, and once more for each
+ * of its other threads that is running.
+ */
+struct adopted_process {
+	u32 pid;
+	u32 key;
+	/* On a CPU, or queued for one. */
+	u32 running;
+};
+
+enum {
+	MAX_SNAPSHOT_KERNEL_FRAMES = 64
+};
+
+/* What the snapshot_threads iterator writes for each thread. */
+struct thread_snapshot {
+	struct raw_thread thread;
+	/* Stale while the thread is on a CPU. */
+	struct registers registers;
+	u64 epoch;
+	u64 switches;
+	s64 system_call;
+	/* Its id in its own PID namespace. */
+	u64 own_tid;
+	/* An enum thread_state, as far as the kernel knows. */
+	u32 state;
+	/* A user stack exists, and is 64-bit. If not, this is how its walk ends. */
+	u16 walkable;
+	u16 end;
+	u32 kernel_count;
+	u64 kernel_frames[MAX_SNAPSHOT_KERNEL_FRAMES];
+};

@@ -1,0 +1,66 @@
+/* Ruby frames, held against Ruby's own backtraces and against names that are known. */
+#include "support/runtime/ruby.h"
+
+static char *replace(const char *text, const char *pattern, const char *replacement)
+{
+	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
+
+	return g_regex_replace(regex, text, -1, 0, replacement, 0, NULL);
+}
+
+static struct recorded record_places(const char *mode)
+{
+	return record("-F 999 --frames lang --lines -- %s %s " RUBY_PROGRAM("places"), TEST_RUBY,
+		      mode);
+}
+
+START_TEST(stacks_equal_caller_locations)
+{
+	for (const char *const *mode = ruby_modes(); *mode; mode++) {
+		struct recorded places = record_places(*mode);
+		const char *spinning = folded_select(places.folded, "^[^;]*;[^[].*;Object#spin ");
+		/* The process, `here` with all below it, and the folders of each file are left out.
+		 */
+		g_autofree char *bare =
+			replace(spinning, "^[^;\n]*;|;Object#here .*|(?<= \\()[^();\n]*/", "");
+		g_autofree char *ours = ruby_version() >= 304
+						? g_strdup(bare)
+						: replace(bare, "\\b[A-Z][\\w:]*[#.]", "");
+
+		assert_lines_within(ours, places.run.out, "recorded, but not Ruby's own");
+		assert_lines_within(places.run.out, ours, "Ruby's own, but not recorded");
+	}
+}
+END_TEST
+
+START_TEST(frames_name_their_classes)
+{
+	static const char *const expected[] = {
+		(";Shop::Cart#total;Enumerable#sort_by;Array#each;block in Shop::Cart#total;"
+		 "Shop::Taxed#taxed;block (2 levels) in Shop::Cart#total;Shop::Tax.rate;Integer#times;"),
+		";Shop::Audited#checkout;Shop::Cart#checkout;Object#here;",
+		";Shop::Cart#original;Object#here;",
+		";block in <class:Cart>;Object#here;",
+		";Shop::Cart#method_missing;Object#here;",
+		";Shop::Cart#größe;Object#here;",
+		";Shop::Cart.open;Object#here;",
+		";Shop::Tax.exempt;Object#here;",
+		";Object#nameless;unnamed;Object#here;",
+		";Object#nameless;own;Object#here;",
+		";Object#moved;String#sub;block in Object#moved;Object#here;",
+		";Kernel#load;<top (required)> (programs/ruby/loaded.rb);Object#here;",
+		";Object#spin;Object#cpu_time;Process.clock_gettime ",
+	};
+	const char *folded =
+		run_ok(WHOLESTACK " report --frames lang %s", record_places("").saved).out;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(expected); i++)
+		assert_contains(folded, expected[i]);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+	tcase_add_test(tests, stacks_equal_caller_locations);
+	tcase_add_test(tests, frames_name_their_classes);
+}

@@ -1,0 +1,3 @@
+LANGUAGE_LINTERS += lint-perl
+lint-perl:
+	perlcritic --quiet --profile .perlcriticrc tests

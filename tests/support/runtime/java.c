@@ -1,0 +1,92 @@
+#include "support/runtime/java.h"
+
+#include <signal.h>
+
+const char *const java_modes[3] = { "", "-Xint", "-XX:TieredStopAtLevel=1" };
+
+int java_version(const char *java)
+{
+	g_autofree char *command = g_strconcat(java, " --version", NULL);
+	g_autofree char *out = NULL;
+
+	/* "openjdk 17.0.15 ..." */
+	return g_spawn_command_line_sync(command, &out, NULL, NULL, NULL)
+		       ? (int)strtol(out + strcspn(out, " "), NULL, 10)
+		       : 0;
+}
+
+const char *java_command(const char *java, const char *flags)
+{
+	return g_strdup_printf("%s -XX:CompileCommand=quiet %s -cp %s -Djava.library.path=%s", java,
+			       flags, BUILT_PROGRAM("java"), BUILT_PROGRAM("java"));
+}
+
+struct recorded record_java(const char *options, const char *command, const char *program)
+{
+	struct child java = child_start("%s %s 2>%s", command, program, scratch_path("java.err"));
+	GString *printed = g_string_new(NULL);
+
+	ck_assert_str_eq(child_read_line(&java), "ready");
+
+	struct recorder recorder = recorder_start("%s -p %d", options, java.pid);
+
+	fputc('\n', java.in);
+	fflush(java.in);
+	for (const char *line; !g_str_equal(line = child_read_line(&java), "done");)
+		g_string_append_printf(printed, "%s\n", line);
+
+	struct recorded recorded = recorder_finish(&recorder, SIGINT);
+
+	ck_assert_int_eq(child_finish(&java, 0), 0);
+	recorded.run.out = g_string_free(printed, FALSE);
+	return recorded;
+}
+
+static const char *without(const char *text, const char *pattern)
+{
+	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
+
+	return g_regex_replace_literal(regex, text, -1, 0, "", 0, NULL);
+}
+
+void assert_java_places(const struct recorded *recorded, const char *root)
+{
+	const char *here = folded_select(recorded->folded, ";Harness\\.here ");
+	const char *whole = folded_select(here, "^[^;]*;[^[]");
+	const char *callers = without(without(whole, "_\\[[ji]\\]|Harness\\.here .*"), root);
+
+	ck_assert_int_ge(folded_sum(here, ""), 200);
+	assert_share(here, "^[^;]*;[^[]", 0.98);
+	assert_lines_within(callers, recorded->run.out, "the JVM gave no such trace");
+	assert_lines_within(recorded->run.out, callers, "this trace was never recorded");
+}
+
+void assert_virtual_places(const char *java, const char *flags)
+{
+	/* If it were inlined, time in the recursion around it could be taken for its own. */
+	g_autofree char *all =
+		g_strconcat(flags, " -XX:CompileCommand=dontinline,Harness::here", NULL);
+	struct recorded places = record_java("-F 1999 --frames lang --lines",
+					     java_command(java, all), "Virtual 400");
+
+	assert_java_places(&places,
+			   "^.*ForkJoinWorkerThread\\.run .*\\.vm\\.Continuation\\.[^;]*;");
+}
+
+struct recorded record_javac(const char *options)
+{
+	const char *sources = scratch_path("sources");
+
+	/* Each JDK's own sources, which its javac is sure to accept. */
+	run_ok("unzip -qo $(dirname $(realpath %s))/../lib/src.zip 'java.net.http/*' -d %s",
+	       TEST_JAVA, sources);
+	return record(
+		"%s -- %sc -nowarn -proc:none -d %s --patch-module java.net.http=%s/java.net.http "
+		"$(find %s -name '*.java' ! -name module-info.java)",
+		options, TEST_JAVA, scratch_path("classes"), sources, sources);
+}
+
+const char *java_threads(const struct recorded *recorded)
+{
+	return folded_select(recorded->folded, "^javac;(?!C[12] Compiler|GC Thread|G1 |VM )");
+}

@@ -1,0 +1,63 @@
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib.h>
+#include <linux/openat2.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static int open_handle(int root, const char *path, int flags)
+{
+	struct open_how how = {
+		.flags = O_PATH | O_CLOEXEC | flags,
+		.resolve = root == AT_FDCWD ? 0 : RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS,
+	};
+
+	return (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+}
+
+int open_folder(int root, const char *path)
+{
+	return open_handle(root, path, O_DIRECTORY);
+}
+
+static int open_regular(int root, const char *path, int flags)
+{
+	int handle = open_handle(root, path, flags);
+	struct stat status;
+	int fd = -1;
+
+	if (handle < 0)
+		return -1;
+	errno = EINVAL;
+	if (fstat(handle, &status) == 0 && S_ISREG(status.st_mode)) {
+		g_autofree char *same = g_strdup_printf("/proc/self/fd/%d", handle);
+
+		fd = open(same, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	}
+	close(handle);
+	return fd;
+}
+
+int open_regular_file(int root, const char *path)
+{
+	return open_regular(root, path, 0);
+}
+
+int open_regular_file_itself(int root, const char *path)
+{
+	return open_regular(root, path, O_NOFOLLOW);
+}
+
+char *descriptor_path(int fd)
+{
+	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
+	char *path = g_file_read_link(link, NULL);
+
+	if (path && g_str_has_suffix(path, " (deleted)"))
+		*strrchr(path, ' ') = '\0';
+	return path;
+}

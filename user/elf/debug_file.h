@@ -1,0 +1,10 @@
+/* Finds the separate debug file of an ELF file, in the places where GDB would look. */
+#pragma once
+
+#include "elf/elf_file.h"
+
+/*
+ * path is the file's own, and root is a descriptor of the root folder that it is relative to. A
+ * file with the right build id in the profiler's own root also serves. Gives a descriptor, or -1.
+ */
+int debug_file_open(const struct elf_file *file, const char *path, int root);

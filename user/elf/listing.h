@@ -1,0 +1,56 @@
+/*
+ * A function's instructions, as far as it takes to choose places for probes in a stripped file,
+ * and searches of a file's code that are much quicker than decoding it all.
+ */
+#pragma once
+
+#include "elf/probe_point.h"
+
+enum operation {
+	OPERATION_OTHER,
+	OPERATION_MOVE,
+	/* Sets the flags by the bits that both operands have. */
+	OPERATION_TEST,
+	OPERATION_BRANCH,
+	OPERATION_JUMP,
+	OPERATION_CALL,
+	OPERATION_RETURN,
+	/* What a function begins with, and a part that was split off one does not. */
+	OPERATION_PROLOGUE,
+};
+
+struct listed_instruction {
+	struct address_range range;
+	enum operation operation;
+	/* Absent if they are none that a probe could read. */
+	struct probe_argument destination, source;
+	/* The code or data that it names by a fixed address, or 0. It does not look through a GOT.
+	 */
+	u64 target;
+	/* A bit for each register that it changes. */
+	u32 changed;
+	/* A branch that depends on the sign alone. */
+	bool by_sign;
+};
+
+/* As struct listed_instruction, which ranges_find can search. */
+GArray *code_listing(const struct elf_file *file, struct address_range range);
+
+static inline const struct listed_instruction *listed_at(const GArray *listing, guint index)
+{
+	return &g_array_index(listing, struct listed_instruction, index);
+}
+
+/* These take the file's functions, as functions_read gives them, and give some of them. */
+
+/* Those that name an address in one of these sorted ranges, other than in themselves. */
+GArray *functions_naming(const struct elf_file *file, const GArray *functions,
+			 const GArray *targets);
+/* Those that may pass this number as a second argument. */
+GArray *functions_passing(const struct elf_file *file, const GArray *functions, u32 number);
+
+/* The address of a string among the file's constants, or 0. */
+u64 constant_text_address(const struct elf_file *file, const char *text);
+/* Adds a point for each return instruction in the range. Unlike on_return, it can do no harm. */
+void add_return_points(const struct elf_file *file, struct address_range range,
+		       struct probe_site site, GArray *points);

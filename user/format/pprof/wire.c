@@ -1,0 +1,192 @@
+#include "format/pprof/wire.h"
+
+#include "format/varint.h"
+
+enum {
+	CHUNK_BYTES = 1 << 20,
+	/* Field numbers: of Profile, then of Sample. */
+	SAMPLES_FIELD = 2,
+	LOCATIONS_FIELD = 1,
+	VALUES_FIELD = 2,
+	LABELS_FIELD = 3,
+};
+
+/* The protocol buffer encoding's types, which are the low three bits of a field's tag. */
+enum wire_type {
+	WIRE_VARINT = 0,
+	WIRE_64_BITS = 1,
+	WIRE_BYTES = 2,
+	WIRE_32_BITS = 5,
+};
+
+#define CUT_SHORT "the data ends inside a field"
+
+static void append_varint(GByteArray *bytes, uint64_t value)
+{
+	uint8_t encoded[MAX_VARINT_BYTES];
+
+	g_byte_array_append(bytes, encoded, put_varint(encoded, value) - encoded);
+}
+
+static bool read_varint(gzFile file, uint64_t *value, GError **error)
+{
+	*value = 0;
+	for (int shift = 0; shift < 64; shift += 7) {
+		int byte = gzgetc(file);
+
+		if (byte < 0)
+			return failed(error, CUT_SHORT);
+		*value |= (uint64_t)(byte & 0x7f) << shift;
+		if (byte < 0x80)
+			return true;
+	}
+	return failed(error, "a number has no end");
+}
+
+/* In steps, so that a damaged size takes no more memory than there is data. */
+static bool read_bytes(gzFile file, uint64_t size, GByteArray *bytes, GError **error)
+{
+	if (size > READ_MAX_PPROF_BYTES || gztell(file) + size > READ_MAX_PPROF_BYTES)
+		return failed(error, "a field ends past the limit of %d MiB",
+			      READ_MAX_PPROF_BYTES >> 20);
+	while (size) {
+		guint step = MIN(size, CHUNK_BYTES), start = bytes->len;
+
+		g_byte_array_set_size(bytes, start + step);
+		if (gzread(file, bytes->data + start, step) != (int)step)
+			return failed(error, CUT_SHORT);
+		size -= step;
+	}
+	return true;
+}
+
+static bool read_field(gzFile file, GByteArray *tables, GByteArray *samples, GArray *sample_sizes,
+		       GError **error)
+{
+	uint64_t tag, number;
+
+	if (!read_varint(file, &tag, error))
+		return false;
+
+	enum wire_type type = tag & 7;
+
+	if (tag >> 3 == 0 || (type > WIRE_BYTES && type != WIRE_32_BITS))
+		return failed(error, "no field starts that way");
+	if (type == WIRE_32_BITS || type == WIRE_64_BITS) {
+		append_varint(tables, tag);
+		return read_bytes(file, type == WIRE_32_BITS ? 4 : 8, tables, error);
+	}
+	if (!read_varint(file, &number, error))
+		return false;
+	if (tag == (SAMPLES_FIELD << 3 | WIRE_BYTES)) {
+		g_array_append_vals(sample_sizes, &(guint){ number }, 1);
+		return read_bytes(file, number, samples, error);
+	}
+	append_varint(tables, tag);
+	append_varint(tables, number);
+	return type == WIRE_VARINT || read_bytes(file, number, tables, error);
+}
+
+Pprof__Profile *pprof_split(gzFile file, GByteArray *samples, GArray *sample_sizes, GError **error)
+{
+	g_autoptr(GByteArray) tables = g_byte_array_new();
+	size_t fields = 0;
+
+	for (int byte; (byte = gzgetc(file)) >= 0;) {
+		gzungetc(byte, file);
+
+		long start = gztell(file);
+
+		if (++fields > READ_MAX_ENTRIES) {
+			(void)failed(error,
+				     "byte %ld: past the limit of %d samples and other entries",
+				     start, READ_MAX_ENTRIES);
+			return NULL;
+		}
+		if (!read_field(file, tables, samples, sample_sizes, error)) {
+			g_prefix_error(
+				error,
+				"it is neither UTF-8 text nor whole pprof: byte %ld: ", start);
+			return NULL;
+		}
+	}
+
+	Pprof__Profile *message = pprof__profile__unpack(NULL, tables->len, tables->data);
+
+	if (!message)
+		(void)failed(error, "it is neither UTF-8 text nor whole pprof: "
+				    "its tables of names and locations are damaged");
+	return message;
+}
+
+struct cursor {
+	const uint8_t *at, *end;
+};
+
+static inline bool take_varint(struct cursor *cursor, uint64_t *value)
+{
+	*value = 0;
+	for (int shift = 0; shift < 64 && cursor->at < cursor->end; shift += 7) {
+		*value |= (uint64_t)(*cursor->at & 0x7f) << shift;
+		if (*cursor->at++ < 0x80)
+			return true;
+	}
+	return false;
+}
+
+/* Steps over a field's content, and gives its bounds. */
+static bool take_content(struct cursor *cursor, enum wire_type type, struct cursor *content)
+{
+	uint64_t size = type == WIRE_64_BITS ? 8 : 4;
+
+	*content = *cursor;
+	if (type == WIRE_VARINT || type == WIRE_BYTES) {
+		if (!take_varint(cursor, &size))
+			return false;
+	} else if (type != WIRE_64_BITS && type != WIRE_32_BITS) {
+		return false;
+	}
+	if (type != WIRE_VARINT) {
+		if (size > (size_t)(cursor->end - cursor->at))
+			return false;
+		content->at = cursor->at;
+		cursor->at += size;
+	}
+	content->end = cursor->at;
+	return true;
+}
+
+/* A list comes packed in one field, or as a field for each number. */
+static bool take_numbers(struct cursor content, struct numbers *numbers)
+{
+	size_t count = numbers->count;
+
+	for (uint64_t value; content.at < content.end && count <= READ_MAX_DEPTH;) {
+		if (!take_varint(&content, &value))
+			return false;
+		numbers->items[count++] = value;
+	}
+	numbers->count = count;
+	return true;
+}
+
+bool pprof_parse_sample(const uint8_t *bytes, size_t size, struct wire_sample *sample)
+{
+	struct cursor cursor = { bytes, bytes + size }, content;
+
+	sample->locations.count = sample->values.count = 0;
+	g_string_truncate(sample->labels, 0);
+	while (cursor.at < cursor.end) {
+		const uint8_t *start = cursor.at;
+		uint64_t tag;
+
+		if (!take_varint(&cursor, &tag) || !take_content(&cursor, tag & 7, &content))
+			return false;
+		if (tag >> 3 == LABELS_FIELD)
+			g_string_append_len(sample->labels, (const char *)start, cursor.at - start);
+		if ((tag >> 3 == LOCATIONS_FIELD && !take_numbers(content, &sample->locations)) ||
+		    (tag >> 3 == VALUES_FIELD && !take_numbers(content, &sample->values)))
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,244 @@
+#include "inspect/dump.h"
+
+#include "kernel/counts.h"
+#include "kernel/cpu_events.h"
+#include "record/recording.h"
+#include "trigger/scheduler/offcpu_walk.h"
+#include "trigger/scheduler/wait_marks.h"
+#include "wholestack.skel.h"
+
+enum {
+	/* For the threads that are on a CPU, whose registers only an interrupt can give. */
+	FREQUENCY = 997,
+	PAUSE_US = 2000,
+	PATIENCE_US = 2000000,
+	MAX_LOOKS = 5,
+};
+
+struct search {
+	struct capture *capture;
+	struct offcpu_walker *walker;
+	GArray *threads; /* struct walked_thread */
+	/* The tids that have no stack yet, each to its struct walked_thread in there. */
+	GHashTable *missing;
+};
+
+static void configure(G_GNUC_UNUSED const struct event *event, struct wholestack_bpf *bpf)
+{
+	offcpu_walker_configure(bpf);
+	bpf_program__set_autoload(bpf->progs.on_tick, true);
+}
+
+static bool attach(struct capture *capture, GError **error)
+{
+	return attach_timers(capture, capture->bpf->progs.on_tick, error);
+}
+
+static const struct event_type dump_event = {
+	.name = "dump",
+	.values = { { "samples", "count" } },
+	.configure = configure,
+	.attach = attach,
+};
+
+static void take_samples(struct search *search)
+{
+	drain_counts(search->capture->bpf, search->capture->store);
+	capture_read_ring(search->capture);
+
+	g_autoptr(GArray) counts = store_take_counts(search->capture->store);
+
+	for (guint i = 0; i < counts->len; i++) {
+		const struct raw_sample *count = &g_array_index(counts, struct raw_sample, i);
+		gpointer tid = GUINT_TO_POINTER(count->thread.tid);
+		struct walked_thread *thread = g_hash_table_lookup(search->missing, tid);
+
+		if (thread) {
+			thread->stack = count->stack->id;
+			thread->wait.state = STATE_RUNNING;
+			g_hash_table_remove(search->missing, tid);
+		}
+	}
+}
+
+/* Those that have exited meanwhile stay out of the table. */
+static void walk_again(struct search *search, u32 pid)
+{
+	g_autoptr(GHashTable) missing = search->missing;
+	g_autoptr(GArray) found = offcpu_walk(search->walker, pid, missing);
+
+	search->missing = g_hash_table_new(NULL, NULL);
+	for (guint i = 0; i < found->len; i++) {
+		const struct walked_thread *again = &g_array_index(found, struct walked_thread, i);
+		gpointer tid = GUINT_TO_POINTER(again->snapshot.thread.tid);
+		struct walked_thread *thread = g_hash_table_lookup(missing, tid);
+
+		*thread = *again;
+		if (!thread->stack)
+			g_hash_table_insert(search->missing, tid, thread);
+	}
+}
+
+static void find_missing(struct search *search, u32 pid)
+{
+	gint64 deadline = g_get_monotonic_time() + PATIENCE_US;
+
+	search->missing = g_hash_table_new(NULL, NULL);
+	/* Samples from before the threads were listed are of no use. */
+	take_samples(search);
+	for (guint i = 0; i < search->threads->len; i++) {
+		struct walked_thread *thread =
+			&g_array_index(search->threads, struct walked_thread, i);
+
+		if (!thread->stack && thread->snapshot.thread.tid)
+			g_hash_table_insert(search->missing,
+					    GUINT_TO_POINTER(thread->snapshot.thread.tid), thread);
+	}
+	while (g_hash_table_size(search->missing) && g_get_monotonic_time() < deadline) {
+		g_usleep(PAUSE_US);
+		take_samples(search);
+		walk_again(search, pid);
+	}
+	g_hash_table_unref(search->missing);
+}
+
+/*
+ * False if a thread was parked or woken meanwhile. Then one may be there twice, as parked and on a
+ * native thread, and another not at all.
+ */
+static bool look(struct search *search, u32 pid)
+{
+	g_autoptr(GArray) before = offcpu_list_parked(search->walker, pid);
+
+	g_clear_pointer(&search->threads, g_array_unref);
+	search->threads = offcpu_walk(search->walker, pid, NULL);
+	if (!search->threads->len)
+		return true;
+	find_missing(search, pid);
+
+	g_autoptr(GArray) after = offcpu_list_parked(search->walker, pid);
+	g_autoptr(GArray) parked = offcpu_walk_parked(
+		search->walker,
+		&g_array_index(search->threads, struct walked_thread, 0).snapshot.thread, after);
+
+	g_array_append_vals(search->threads, parked->data, parked->len);
+	for (guint i = 0; i < parked->len; i++)
+		if (!g_array_index(parked, struct walked_thread, i).stack)
+			return false;
+	return before->len == after->len &&
+	       (!after->len || memcmp(before->data, after->data, after->len * sizeof(u64)) == 0);
+}
+
+static struct dumped_thread describe(struct capture *capture, struct profile *profile,
+				     const struct walked_thread *walked)
+{
+	static const struct raw_stack no_frames;
+	struct raw_sample found = store_resolve(
+		capture->store, &(struct count_key){ walked->stack, walked->snapshot.thread });
+	const struct raw_stack *stack = found.stack;
+
+	found.stack = stack ?: &no_frames;
+	found.range = (struct time_range){ capture->stop_time - profile->duration_ns / 1000,
+					   capture->stop_time };
+
+	struct sample place = symbolizer_place(capture->symbolizer, profile, &found);
+	g_autofree char *monitor = walked->wait.state == STATE_LOCK
+					   ? monitor_class(capture->store, walked->wait.subject)
+					   : NULL;
+
+	return (struct dumped_thread){
+		.thread = profile_thread(profile, place.thread),
+		.stack = stack ? profile_stack(profile, place.stack) : NULL,
+		.state = walked->wait.state,
+		.holds_gvl = walked->wait.phase == GVL_HELD && walked->wait.state != STATE_GVL,
+		.monitor = monitor ? profile_add_string(profile, monitor) : NULL,
+	};
+}
+
+/* The index of the thread, plus one; or 0. */
+static guint find_holder(const struct search *search, const struct wait *wait)
+{
+	for (guint i = 0; i < search->threads->len; i++)
+		if (offcpu_holds(search->walker,
+				 &g_array_index(search->threads, struct walked_thread, i), wait))
+			return i + 1;
+	return 0;
+}
+
+static void find_holders(const struct search *search, struct dumped_thread *threads)
+{
+	g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL);
+
+	for (guint i = 0; i < search->threads->len; i++) {
+		const struct wait *wait =
+			&g_array_index(search->threads, struct walked_thread, i).wait;
+		gpointer key = GSIZE_TO_POINTER(wait->holder ?: wait->holder_tid);
+
+		if (!key || !is_blocked(wait->state))
+			continue;
+		if (!g_hash_table_contains(found, key))
+			g_hash_table_insert(found, key,
+					    GUINT_TO_POINTER(find_holder(search, wait)));
+
+		guint number = GPOINTER_TO_UINT(g_hash_table_lookup(found, key));
+
+		threads[i].holder = number && number != i + 1 ? &threads[number - 1] : NULL;
+	}
+}
+
+static struct dump *describe_all(struct search *search, struct recording *recording, u32 pid)
+{
+	const struct runtime *runtime = offcpu_runtime(search->walker, pid);
+	struct dump *dump = g_new(struct dump, 1);
+
+	*dump = (struct dump){ recording_take_profile(recording, false),
+			       g_array_new(FALSE, FALSE, sizeof(struct dumped_thread)),
+			       runtime && runtime->kind == RUNTIME_PYTHON ? "GIL" : "GVL",
+			       recording_warnings(recording) };
+	for (guint i = 0; i < search->threads->len; i++) {
+		struct dumped_thread thread =
+			describe(search->capture, dump->profile,
+				 &g_array_index(search->threads, struct walked_thread, i));
+
+		g_array_append_val(dump->threads, thread);
+	}
+	find_holders(search, (struct dumped_thread *)dump->threads->data);
+	return dump;
+}
+
+struct dump *dump_take(u32 pid, GError **error)
+{
+	g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(u32));
+	const struct target target = { TARGET_PROCESSES, g_array_append_val(pids, pid) };
+	const struct event event = { .type = &dump_event, .name = "dump", .frequency = FREQUENCY };
+	g_autoptr(Recording) recording = recording_new(&target, &event, error);
+
+	if (!recording)
+		return NULL;
+
+	g_autoptr(OffcpuWalker) walker = offcpu_walker_new(recording_capture(recording));
+	struct search search = { recording_capture(recording), walker };
+	gint64 deadline = g_get_monotonic_time() + PATIENCE_US;
+
+	recording_start(recording);
+	for (int looks = 1; !look(&search, pid); looks++)
+		if (looks == MAX_LOOKS || g_get_monotonic_time() > deadline)
+			break;
+	recording_stop(recording);
+
+	g_autoptr(GArray) threads = search.threads;
+
+	if (!threads->len) {
+		(void)failed(error, "cannot dump %u: it has exited", pid);
+		return NULL;
+	}
+	return describe_all(&search, recording, pid);
+}
+
+void dump_free(struct dump *dump)
+{
+	profile_free(dump->profile);
+	g_array_unref(dump->threads);
+	g_strfreev(dump->warnings);
+	g_free(dump);
+}

@@ -1,0 +1,167 @@
+#include "record/launch.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "output/invoker.h"
+
+enum {
+	NOT_RUN = 127
+};
+
+/* In a forked child, which exits rather than go on as root. */
+static void become_invoking_user(G_GNUC_UNUSED gpointer data)
+{
+	uid_t uid;
+	gid_t gid;
+
+	/* Capabilities that the profiler was given are not the command's. */
+	prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0);
+	if (!invoking_user(&uid, &gid))
+		return;
+
+	const struct passwd *user = getpwuid(uid);
+
+	if ((user ? initgroups(user->pw_name, gid) : setgroups(0, NULL)) || setgid(gid) ||
+	    setuid(uid))
+		_exit(NOT_RUN);
+	if (user) {
+		setenv("HOME", user->pw_dir, true);
+		setenv("USER", user->pw_name, true);
+		setenv("LOGNAME", user->pw_name, true);
+	}
+}
+
+static void G_GNUC_NORETURN run_child(char **argv, bool stdout_to_stderr, int channel)
+{
+	char go;
+
+	if (stdout_to_stderr)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	become_invoking_user(NULL);
+	if (read(channel, &go, 1) == 1) {
+		execvp(argv[0], argv);
+		send(channel, &errno, sizeof(errno), MSG_NOSIGNAL);
+	}
+	_exit(NOT_RUN);
+}
+
+static bool cannot_run(const char *name, int cause, GError **error)
+{
+	return failed(error,
+		      "cannot run %s: %s: check its name, its mode and PATH, which sudo resets",
+		      name, g_strerror(cause));
+}
+
+struct launch *launch_new(char **argv, bool stdout_to_stderr, GError **error)
+{
+	struct launch launch = { .name = argv[0] };
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) || (launch.pid = fork()) < 0) {
+		cannot_run(argv[0], errno, error);
+		return NULL;
+	}
+	close(ends[launch.pid ? 1 : 0]);
+	if (launch.pid == 0)
+		run_child(argv, stdout_to_stderr, ends[1]);
+	launch.channel = ends[0];
+	launch.exit_fd = (int)syscall(SYS_pidfd_open, launch.pid, 0);
+	return g_memdup2(&launch, sizeof(launch));
+}
+
+bool launch_release(struct launch *launch, GError **error)
+{
+	int cause;
+
+	/* A successful exec closes the other end. */
+	if (send(launch->channel, "", 1, MSG_NOSIGNAL) != 1)
+		return cannot_run(launch->name, errno, error);
+	if (read(launch->channel, &cause, sizeof(cause)) == sizeof(cause))
+		return cannot_run(launch->name, cause, error);
+	launch->released = true;
+	return true;
+}
+
+int launch_wait(struct launch *launch)
+{
+	int status = 0;
+
+	while (waitpid(launch->pid, &status, 0) < 0 && errno == EINTR)
+		;
+	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+void launch_free(struct launch *launch)
+{
+	close(launch->channel);
+	close(launch->exit_fd);
+	if (!launch->released)
+		launch_wait(launch);
+	g_free(launch);
+}
+
+/* For a script, its interpreter, looking past /usr/bin/env; else NULL. */
+static char *interpreter_of(const char *path)
+{
+	g_autoptr(GRegex) pattern =
+		g_regex_new("^#!\\s*(?:\\S*/env\\s+(?:-\\S+\\s+)*)?(\\S+)", G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+	FILE *file = fopen(path, "re");
+	char line[256];
+	bool is_script =
+		file && fgets(line, sizeof(line), file) && g_regex_match(pattern, line, 0, &match);
+
+	if (file)
+		fclose(file);
+
+	g_autofree char *name = is_script ? g_match_info_fetch(match, 1) : NULL;
+
+	return name ? g_find_program_in_path(name) : NULL;
+}
+
+/* A JDK's programs are not linked to their JVM, but load it from beside their folder. */
+static void add_jvm(GStrvBuilder *files, const char *program)
+{
+	g_autofree char *real = realpath(program, NULL);
+	g_autofree char *folder = g_path_get_dirname(real ?: program);
+	g_autofree char *jvm = g_build_filename(folder, "../lib/server/libjvm.so", NULL);
+
+	if (g_file_test(jvm, G_FILE_TEST_IS_REGULAR))
+		g_strv_builder_add(files, jvm);
+}
+
+char **launch_expected_files(const char *name)
+{
+	g_autofree char *command = g_find_program_in_path(name);
+	g_autofree char *interpreter = command ? interpreter_of(command) : NULL;
+	char *argv[] = { "ldd", interpreter ?: command, NULL };
+	g_autofree char *listing = NULL;
+	g_autoptr(GStrvBuilder) files = g_strv_builder_new();
+
+	if (!command)
+		return NULL;
+	g_strv_builder_add(files, argv[1]);
+	add_jvm(files, argv[1]);
+	g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL,
+		     become_invoking_user, NULL, &listing, NULL, NULL, NULL);
+
+	/* A line is NAME => PATH (ADDRESS), or PATH (ADDRESS) for the loader. */
+	g_autoptr(GRegex) pattern = g_regex_new("\\s(/.*) \\(0x", G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+
+	for (g_regex_match(pattern, listing ?: "", 0, &match); g_match_info_matches(match);
+	     g_match_info_next(match, NULL)) {
+		g_autofree char *path = g_match_info_fetch(match, 1);
+
+		g_strv_builder_add(files, path);
+	}
+	return g_strv_builder_end(files);
+}

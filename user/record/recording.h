@@ -1,0 +1,57 @@
+/* One recording: new, start, poll until it is time, stop, take the profile, free. */
+#pragma once
+
+#include "kernel/kernel.h"
+#include "symbolize/symbolizer.h"
+
+struct recording;
+
+struct recording_stats {
+	/* Of all the profiles taken so far. */
+	struct tally tally;
+	u64 lost[LOSS_KINDS];
+	/* Samples whose native walk was finished in user space. */
+	u64 finished_late;
+	struct catalog_counts catalog;
+	struct kernel_cost cost;
+	/* What it likely means if nothing was recorded. */
+	const char *when_empty;
+};
+
+/* Loads and attaches everything. The target and the event must outlive the result. */
+struct recording *recording_new(const struct target *target, const struct event *event,
+				GError **error);
+void recording_free(struct recording *recording);
+
+/* For code in this folder that does more than record. */
+struct capture *recording_capture(struct recording *recording);
+
+void recording_start(struct recording *recording);
+/* Call recording_poll when this is readable, and at least every RECORDING_POLL_MS. */
+int recording_fd(const struct recording *recording);
+enum {
+	RECORDING_POLL_MS = 250
+};
+void recording_poll(struct recording *recording);
+/* The target is a set of processes, and all of them have exited. */
+bool recording_target_exited(const struct recording *recording);
+/* No more stacks are taken. Probes stay attached until it is freed, which is the slow part. */
+void recording_stop(struct recording *recording);
+/* After the stop: false if the target turned out to have nothing that gives the event. */
+bool recording_conclude(struct recording *recording, GError **error);
+/* The next line that the event has for the user, or NULL. The caller frees it. */
+char *recording_take_note(const struct recording *recording);
+
+/*
+ * For a caller that seldom takes a profile. If many files of code have come, it names what was
+ * gathered, for the next profile, so that those that nobody maps any more can go.
+ */
+void recording_tidy(struct recording *recording, bool lines);
+/* What was gathered since the start, or since the last call. With lines, DWARF is read too. */
+struct profile *recording_take_profile(struct recording *recording, bool lines);
+struct recording_stats recording_stats(const struct recording *recording);
+/* One line for each runtime that was profiled as native code, and each file that has no names. */
+char **recording_warnings(const struct recording *recording);
+
+typedef struct recording Recording;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)

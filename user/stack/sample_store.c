@@ -1,0 +1,217 @@
+#include "stack/sample_store.h"
+
+#include <string.h>
+
+#include "process/cgroups.h"
+
+enum {
+	GENERATIONS_KEPT = 3
+};
+
+struct sample_store {
+	GMutex lock;
+	/* Of struct kept, keyed by the id inside each record. */
+	GHashTable *symbols;
+	GHashTable *stacks;
+	GHashTable *counts; /* a set of struct count */
+	struct cgroups *cgroups;
+	struct jit_names *jit_names;
+	gint64 interval_start;
+	gint64 last_taken;
+	u64 generation;
+};
+
+struct kept {
+	/* The last one in which it was of use. */
+	u64 generation;
+	char record[];
+};
+
+struct count {
+	struct count_key key;
+	/* Of its process's perf map. It is part of the key. */
+	u64 era;
+	struct amount amount;
+	struct time_range range;
+};
+
+static guint count_hash(gconstpointer data)
+{
+	const struct count *count = data;
+
+	return hash_mix(count->key.stack ^ count->key.leaf,
+			count->era << 32 | count->key.thread.tid);
+}
+
+static gboolean count_equal(gconstpointer a, gconstpointer b)
+{
+	return memcmp(a, b, offsetof(struct count, amount)) == 0;
+}
+
+struct sample_store *sample_store_new(void)
+{
+	struct sample_store *store = g_new0(struct sample_store, 1);
+
+	g_mutex_init(&store->lock);
+	store->symbols = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+	store->stacks = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+	store->counts = g_hash_table_new_full(count_hash, count_equal, g_free, NULL);
+	store->cgroups = cgroups_new();
+	store->jit_names = jit_names_new();
+	store->interval_start = g_get_monotonic_time();
+	return store;
+}
+
+void sample_store_free(struct sample_store *store)
+{
+	g_hash_table_unref(store->symbols);
+	g_hash_table_unref(store->stacks);
+	g_hash_table_unref(store->counts);
+	cgroups_free(store->cgroups);
+	jit_names_free(store->jit_names);
+	g_mutex_clear(&store->lock);
+	g_free(store);
+}
+
+/* With the lock held. */
+static const void *use(const struct sample_store *store, GHashTable *table, const void *id)
+{
+	struct kept *kept = g_hash_table_lookup(table, id);
+
+	if (!kept)
+		return NULL;
+	kept->generation = store->generation;
+	return kept->record;
+}
+
+static void keep_once(struct sample_store *store, GHashTable *table, const void *record,
+		      size_t id_offset, size_t size)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
+
+	if (use(store, table, (const char *)record + id_offset))
+		return;
+
+	struct kept *kept = g_malloc(sizeof(*kept) + size);
+
+	kept->generation = store->generation;
+	memcpy(kept->record, record, size);
+	g_hash_table_insert(table, kept->record + id_offset, kept);
+}
+
+void store_add_symbol(struct sample_store *store, const struct raw_symbol *symbol)
+{
+	keep_once(store, store->symbols, symbol, offsetof(struct raw_symbol, id),
+		  offsetof(struct raw_symbol, text) + symbol->text_bytes);
+}
+
+void store_add_stack(struct sample_store *store, const struct raw_stack *stack)
+{
+	keep_once(store, store->stacks, stack, offsetof(struct raw_stack, id),
+		  sizeof(*stack) + raw_stack_depth(stack) * sizeof(struct raw_frame));
+	if (raw_stack_has_anonymous_code(stack))
+		jit_names_watch(store->jit_names, stack->thread.pid, stack->thread.tid);
+}
+
+void store_add_count(struct sample_store *store, const struct count_key *key,
+		     const struct amount *amount)
+{
+	struct count fresh = { *key, jit_names_era(store->jit_names, key->thread.pid) };
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
+	struct count *count = g_hash_table_lookup(store->counts, &fresh);
+
+	if (!count) {
+		count = g_memdup2(&fresh, sizeof(fresh));
+		count->range.since = store->interval_start;
+		g_hash_table_add(store->counts, count);
+		cgroups_path(store->cgroups, key->thread.cgroup);
+	}
+	count->range.until = g_get_monotonic_time();
+	count->amount.samples += amount->samples;
+	for (u32 i = 0; i < MAX_VALUES; i++)
+		count->amount.values[i] += amount->values[i];
+}
+
+void store_begin_interval(struct sample_store *store, gint64 time)
+{
+	jit_names_update(store->jit_names);
+
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
+
+	store->interval_start = time;
+}
+
+struct jit_names *store_jit_names(struct sample_store *store)
+{
+	return store->jit_names;
+}
+
+const struct raw_symbol *store_find_symbol(struct sample_store *store, u64 id)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
+
+	return use(store, store->symbols, &id);
+}
+
+/* With the lock held. */
+static struct raw_sample resolve(struct sample_store *store, const struct count_key *key)
+{
+	return (struct raw_sample){ key->thread, cgroups_path(store->cgroups, key->thread.cgroup),
+				    use(store, store->stacks, &key->stack), key->leaf };
+}
+
+struct raw_sample store_resolve(struct sample_store *store, const struct count_key *key)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
+
+	return resolve(store, key);
+}
+
+GArray *store_take_counts(struct sample_store *store)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
+	GArray *taken = g_array_new(FALSE, FALSE, sizeof(struct raw_sample));
+	GHashTableIter iterator;
+	struct count *count;
+
+	jit_names_forget(store->jit_names, store->last_taken);
+	store->last_taken = store->interval_start;
+	g_hash_table_iter_init(&iterator, store->counts);
+	while (g_hash_table_iter_next(&iterator, (gpointer *)&count, NULL)) {
+		struct raw_sample item = resolve(store, &count->key);
+
+		item.amount = count->amount;
+		item.range = count->range;
+		if (item.stack) {
+			g_array_append_val(taken, item);
+			g_hash_table_iter_remove(&iterator);
+		}
+	}
+	return taken;
+}
+
+void store_hold(struct sample_store *store, u64 stack_id, u64 symbol_id)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
+	const struct raw_stack *stack = use(store, store->stacks, &stack_id);
+
+	use(store, store->symbols, &symbol_id);
+	for (u32 i = 0; stack && i < raw_stack_depth(stack); i++)
+		use(store, store->symbols, &raw_stack_frames(stack)[i].id);
+}
+
+static gboolean is_stale(G_GNUC_UNUSED gpointer id, gpointer kept, gpointer store)
+{
+	return ((struct kept *)kept)->generation + GENERATIONS_KEPT <
+	       ((struct sample_store *)store)->generation;
+}
+
+void store_forget(struct sample_store *store)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
+
+	store->generation++;
+	g_hash_table_foreach_remove(store->symbols, is_stale, store);
+	g_hash_table_foreach_remove(store->stacks, is_stale, store);
+	cgroups_clear(store->cgroups);
+}

@@ -1,0 +1,358 @@
+#include "symbolize/frame_names.h"
+
+#include <string.h>
+
+#include "elf/kernel_symbols.h"
+#include "elf/source_lines.h"
+#include "elf/symbols.h"
+#include "symbolize/short_path.h"
+
+/* Modules and BPF programs come and go in a long recording. */
+#define KERNEL_SYMBOLS_LIFE (5 * G_TIME_SPAN_MINUTE)
+
+enum {
+	RECENT_FUNCTIONS = 4096,
+	USUAL_DEPTH = 256,
+};
+
+struct file_names {
+	struct symbols *symbols;
+	struct source_lines *lines;
+	/* Or not to be tried, in a file that cannot be read. */
+	bool lines_tried;
+};
+
+struct frame_names {
+	struct catalog *catalog;
+	struct sample_store *store;
+	struct kernel_symbols *kernel;
+	gint64 kernel_read_at;
+	GHashTable *files;           /* struct code_file to struct file_names */
+	GHashTable *library_folders; /* struct runtime to GRegex */
+
+	struct profile *profile;
+	bool lines;
+	struct time_range range;
+	/* The hash of a raw frame and its runtime to its struct named, for this profile. */
+	GHashTable *named;
+	/* The last language frame of the stack being built hides its callees. */
+	bool hiding;
+
+	/* Answers of frame_names_function, by the hash of a file and an offset. */
+	struct recent_function {
+		u64 key;
+		u64 start;
+	} recent[RECENT_FUNCTIONS];
+};
+
+struct named {
+	bool at_callers_line;
+	bool hides_callees;
+	uint32_t count;
+	uint32_t ids[];
+};
+
+static void file_names_free(gpointer data)
+{
+	struct file_names *file = data;
+
+	symbols_free(file->symbols);
+	g_clear_pointer(&file->lines, source_lines_free);
+	g_free(file);
+}
+
+struct frame_names *frame_names_new(struct catalog *catalog, struct sample_store *store)
+{
+	struct frame_names names = {
+		.catalog = catalog,
+		.store = store,
+		.files = g_hash_table_new_full(NULL, NULL, NULL, file_names_free),
+		.library_folders =
+			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_regex_unref),
+		.named = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+	};
+
+	return g_memdup2(&names, sizeof(names));
+}
+
+void frame_names_free(struct frame_names *names)
+{
+	g_clear_pointer(&names->kernel, kernel_symbols_free);
+	g_hash_table_unref(names->files);
+	g_hash_table_unref(names->library_folders);
+	g_hash_table_unref(names->named);
+	g_free(names);
+}
+
+void frame_names_forget_file(struct frame_names *names, const struct code_file *file)
+{
+	g_hash_table_remove(names->files, file);
+}
+
+void frame_names_use_profile(struct frame_names *names, struct profile *profile, bool lines)
+{
+	names->profile = profile;
+	names->lines = lines;
+	if (g_get_monotonic_time() - names->kernel_read_at > KERNEL_SYMBOLS_LIFE) {
+		g_clear_pointer(&names->kernel, kernel_symbols_free);
+		names->kernel_read_at = g_get_monotonic_time();
+	}
+	g_hash_table_remove_all(names->named);
+}
+
+void frame_names_use_range(struct frame_names *names, struct time_range range)
+{
+	names->range = range;
+}
+
+static struct file_names *names_of(struct frame_names *names, struct code_file *file)
+{
+	struct file_names *found = g_hash_table_lookup(names->files, file);
+
+	if (found)
+		return found;
+	catalog_examine(names->catalog, file);
+
+	g_autoptr(ElfFile) elf = code_file_is_intact(file) ? elf_file_open(file->fd, NULL) : NULL;
+	g_autoptr(ElfFile) debug =
+		!elf || file->debug_fd < 0 ? NULL : elf_file_open(file->debug_fd, NULL);
+
+	found = g_new0(struct file_names, 1);
+	found->symbols = symbols_new(elf, debug);
+	found->lines_tried = !elf;
+	g_hash_table_insert(names->files, file, found);
+	return found;
+}
+
+u64 frame_names_function(struct frame_names *names, u64 file, u32 offset)
+{
+	u64 key = hash_mix(file, offset);
+	struct recent_function *recent = &names->recent[key % RECENT_FUNCTIONS];
+
+	if (recent->key == key)
+		return recent->start;
+
+	struct code_file *code = catalog_find(names->catalog, file);
+
+	if (!code)
+		return offset;
+	*recent = (struct recent_function){
+		key, symbols_find(names_of(names, code)->symbols, offset).start
+	};
+	return recent->start;
+}
+
+static void append(struct frame_names *names, const struct frame *frame, GArray *ids)
+{
+	uint32_t id = profile_add_frame(names->profile, frame);
+
+	g_array_append_val(ids, id);
+}
+
+void frame_names_append_mark(struct frame_names *names, const char *text, GArray *ids)
+{
+	append(names, &(struct frame){ FRAME_MARK, .name = text }, ids);
+}
+
+static void name_kernel(struct frame_names *names, u64 address, GArray *ids)
+{
+	if (!names->kernel)
+		names->kernel = kernel_symbols_read();
+	append(names,
+	       &(struct frame){ FRAME_KERNEL, .module = "kernel",
+				.name = kernel_symbols_find(names->kernel, address)
+						?: "[unknown]" },
+	       ids);
+}
+
+static GArray *find_places(struct frame_names *names, struct code_file *file, u64 address)
+{
+	struct file_names *own = names_of(names, file);
+	GArray *places = g_array_new(FALSE, TRUE, sizeof(struct source_place));
+
+	if (names->lines && !own->lines_tried) {
+		if (code_file_is_intact(file))
+			own->lines =
+				source_lines_open(file->debug_fd >= 0 ? file->debug_fd : file->fd);
+		own->lines_tried = true;
+	}
+	if (names->lines && own->lines)
+		source_lines_find(own->lines, address, places);
+	return g_array_set_size(places, MAX(places->len, 1));
+}
+
+static void name_native(struct frame_names *names, struct code_file *file, u32 offset,
+			unsigned flags, GArray *ids)
+{
+	struct native_function function = symbols_find(names_of(names, file)->symbols, offset);
+	g_autoptr(GArray) places = find_places(names, file, function.address);
+
+	for (guint i = 0; i < places->len; i++) {
+		const struct source_place *place = &g_array_index(places, struct source_place, i);
+		const char *symbol = place->inlined_function ?: function.name;
+		g_autofree char *name =
+			symbol ? demangle(symbol)
+			       : g_strdup_printf("%s+0x%llx", file->name, function.start);
+
+		append(names,
+		       &(struct frame){ FRAME_NATIVE, flags | (i ? FRAME_INLINED : 0), name,
+					file->name, short_path(place->path ?: "", NULL),
+					place->path, place->line, place->first_line },
+		       ids);
+	}
+}
+
+static const GRegex *library_folders(struct frame_names *names, const struct runtime *runtime)
+{
+	if (runtime->library_folders && !g_hash_table_contains(names->library_folders, runtime))
+		g_hash_table_insert(names->library_folders, (gpointer)runtime,
+				    g_regex_new(runtime->library_folders, G_REGEX_RAW, 0, NULL));
+	return g_hash_table_lookup(names->library_folders, runtime);
+}
+
+static void name_language(struct frame_names *names, const struct runtime_image *image,
+			  const struct raw_frame *raw, struct named *out, GArray *ids)
+{
+	const struct raw_symbol *symbol = store_find_symbol(names->store, raw->id);
+	struct language_name name = { 0 };
+
+	if (!symbol)
+		return;
+	image->runtime->name_frame(image, symbol, &name);
+
+	const char *file = name.at_callers_line ? "" : name.file ?: "";
+	struct frame frame = {
+		.kind = name.is_internal ? FRAME_NATIVE : FRAME_LANGUAGE,
+		.flags = (name.is_internal ? FRAME_INTERPRETER : 0) |
+			 (name.needs_file ? FRAME_NEEDS_FILE : 0) |
+			 (raw->flags & RAW_JIT ? FRAME_JIT : 0) |
+			 (raw->flags & RAW_INLINED ? FRAME_INLINED : 0),
+		.name = name.name,
+		.module = image->runtime->name,
+		.file = short_path(file, library_folders(names, image->runtime)),
+		.path = name.absolute_file && *name.absolute_file ? name.absolute_file : file,
+		.line = name.at_callers_line ? 0 : MAX((s32)raw->position, 0),
+		.first_line = name.at_callers_line ? 0 : MAX((s32)symbol->first_line, 0),
+	};
+
+	append(names, &frame, ids);
+	out->at_callers_line = name.at_callers_line;
+	out->hides_callees = name.hides_callees;
+	g_free(name.name);
+	g_free(name.file);
+	g_free(name.absolute_file);
+}
+
+static void name_frame(struct frame_names *names, const struct code_file *runtime,
+		       const struct raw_frame *raw, struct named *out, GArray *ids)
+{
+	static const char *const marks[] = {
+		[MARK_EXEC] = "[exec]",
+		[MARK_EXIT] = "[exit]",
+		[MARK_GC] = "[gc]",
+		[MARK_MARKING] = "[marking]",
+		[MARK_SWEEPING] = "[sweeping]",
+		[MARK_NOT_SAMPLED] = "[not sampled]",
+	};
+	struct code_file *file =
+		raw->kind == RAW_NATIVE ? catalog_find(names->catalog, raw->id) : NULL;
+
+	if (file)
+		name_native(names, file, raw->position, file == runtime ? FRAME_INTERPRETER : 0,
+			    ids);
+	else if (raw->kind == RAW_KERNEL)
+		name_kernel(names, raw->id, ids);
+	else if (raw->kind == RAW_LANGUAGE)
+		name_language(names, runtime->image, raw, out, ids);
+	else if (raw->kind == RAW_MARK)
+		frame_names_append_mark(names, marks[raw->id], ids);
+	else if (raw->kind == RAW_GENERATED)
+		append(names, &(struct frame){ FRAME_NATIVE, FRAME_INTERPRETER, "[jit]" }, ids);
+	else
+		append(names, &(struct frame){ FRAME_NATIVE, .name = "[unknown]" }, ids);
+}
+
+/* The end of the stack serves as scratch space. */
+static struct named *named_new(struct frame_names *names, const struct code_file *runtime,
+			       const struct raw_frame *raw, GArray *ids)
+{
+	struct named traits = { 0 };
+	guint depth = ids->len;
+
+	name_frame(names, runtime, raw, &traits, ids);
+	traits.count = ids->len - depth;
+
+	struct named *named = g_malloc(sizeof(*named) + traits.count * sizeof(uint32_t));
+
+	*named = traits;
+	for (uint32_t i = 0; i < named->count; i++)
+		named->ids[i] = g_array_index(ids, uint32_t, depth + i);
+	g_array_set_size(ids, depth);
+	return named;
+}
+
+/* Gives the stack's last frame the place of the language frame that called it. */
+static void move_to_callers_line(struct frame_names *names, GArray *ids)
+{
+	uint32_t *last = &g_array_index(ids, uint32_t, ids->len - 1);
+	struct frame frame = *profile_frame(names->profile, *last);
+
+	for (guint i = ids->len - 1; i--;) {
+		const struct frame *caller =
+			profile_frame(names->profile, g_array_index(ids, uint32_t, i));
+
+		if (caller->kind == FRAME_LANGUAGE) {
+			frame.file = caller->file;
+			frame.path = caller->path;
+			frame.line = caller->line;
+			*last = profile_add_frame(names->profile, &frame);
+			return;
+		}
+	}
+}
+
+GArray *frame_names_new_stack(struct frame_names *names)
+{
+	names->hiding = false;
+	return g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), USUAL_DEPTH);
+}
+
+/* Never kept, since the name of an address changes. */
+static bool append_jit_name(struct frame_names *names, const struct raw_frame *raw, GArray *ids)
+{
+	g_autofree char *name =
+		jit_names_find(store_jit_names(names->store), raw->position, raw->id, names->range);
+
+	if (name)
+		append(names, &(struct frame){ FRAME_NATIVE, .name = name, .module = "perf map" },
+		       ids);
+	return name != NULL;
+}
+
+bool frame_names_append(struct frame_names *names, const struct code_file *runtime,
+			const struct raw_frame *raw, GArray *ids)
+{
+	if (raw->kind == RAW_ANONYMOUS && append_jit_name(names, raw, ids))
+		return true;
+
+	u64 hash = hash_mix(hash_mix(raw->id, (uintptr_t)runtime),
+			    (u64)raw->position << 32 | (u64)raw->kind << 16 | raw->flags);
+	struct named *named = g_hash_table_lookup(names->named, GSIZE_TO_POINTER(hash));
+
+	if (!named) {
+		named = named_new(names, runtime, raw, ids);
+		g_hash_table_insert(names->named, GSIZE_TO_POINTER(hash), named);
+	}
+	if (!named->count) {
+		frame_names_append_mark(names, "[unnamed]", ids);
+		return false;
+	}
+	if (names->hiding && named->at_callers_line)
+		return true;
+	if (raw->kind == RAW_LANGUAGE)
+		names->hiding = named->hides_callees;
+	g_array_append_vals(ids, named->ids, named->count);
+	if (named->at_callers_line)
+		move_to_callers_line(names, ids);
+	return true;
+}

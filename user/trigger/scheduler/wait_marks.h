@@ -1,0 +1,15 @@
+/* The marks that end the stack of a wait. */
+#pragma once
+
+#include "symbolize/symbolizer.h"
+#include "wait.h"
+
+/* The leaf of a count: 0 for a running thread, a monitor's symbol, or else the state. */
+static inline u64 wait_leaf(u32 state, u64 subject)
+{
+	return state == STATE_LOCK && subject ? subject : state;
+}
+
+name_leaf_function name_wait;
+/* As Java spells it, or NULL. The caller frees it. */
+char *monitor_class(struct sample_store *store, u64 subject);

@@ -1,0 +1,159 @@
+/*
+ * A view is a profile as the user asked to see it: frames chosen and spelled, equal stacks merged,
+ * one value each. Formats print views. A view borrows from its profile, which must outlive it.
+ */
+#pragma once
+
+#include "base/failure.h"
+#include "profile/arena.h"
+#include "profile/profile.h"
+
+/* For comparison functions: -1, 0 or 1. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+enum view_frames {
+	/* Everything but the interpreter's own native frames above and between language frames. */
+	VIEW_MIXED,
+	VIEW_ALL,
+	VIEW_LANGUAGE,
+	VIEW_NATIVE,
+};
+
+/* What a format needs kept apart, although it is spelled the same. */
+enum view_split {
+	/* A label for each source line of a function. */
+	SPLIT_LINES = 1 << 0,
+	/* A row for each thread. */
+	SPLIT_THREADS = 1 << 1,
+	/* Rows in which only another value than the chosen one is above zero. */
+	SPLIT_VALUES = 1 << 2,
+};
+
+/* All zeros is the default view. */
+struct view_options {
+	enum view_frames frames;
+	gboolean lines;
+	gboolean threads;
+	gboolean pids;
+	/* The most rows that a table shows; 0 for the format's own default. */
+	unsigned limit;
+	/* The smallest share of the total that a table shows, if has_cutoff. */
+	double cutoff;
+	bool has_cutoff;
+	/* Frames kept from the leaf; 0 for all. */
+	unsigned depth;
+	/* Stacks are kept if a shown frame matches focus and none matches ignore. */
+	GRegex *focus;
+	GRegex *ignore;
+	/* The name of the value to show; NULL for the profile's first. */
+	char *value;
+	/* The subject of the formats that are about some functions only. */
+	GRegex *function;
+	unsigned split;
+	/* Leaves out the frames of view_frame_is_nameless, as a ranking of functions does. */
+	bool skips_nameless;
+	/* As a language's own profiler does: in the mixed view, what the interpreter does for a
+	 * line is that line's own. So is the object that it makes, or its wait. */
+	bool charges_lines;
+};
+
+/* Frees the patterns and the name. A view only borrows them. */
+void view_options_clear(struct view_options *options);
+/* False when the options ask for a value that the profile does not have. */
+bool view_options_check(const struct view_options *options, const struct profile *profile,
+			GError **error);
+
+/* One distinct piece of text in the view's stacks. */
+struct label {
+	/* Holds no control characters. */
+	char *text;
+	/* The first frame that was spelled this way; NULL for a process or a thread. */
+	const struct frame *frame;
+	/* The id of its function's first label: its own, unless the view has SPLIT_LINES. */
+	uint32_t function;
+};
+
+struct view_row {
+	/* Label ids, from the process to the leaf. */
+	struct stack stack;
+	/* Meaningful with SPLIT_THREADS. */
+	uint32_t thread;
+	/* The chosen value, and all of the profile's. */
+	int64_t value;
+	int64_t values[];
+};
+
+struct view {
+	const struct profile *profile;
+	struct view_options options;
+	GPtrArray *labels; /* struct label, indexed by id and ordered by text */
+	GPtrArray *rows;   /* struct view_row, ordered by the text of their labels */
+	/* That of the deepest row. */
+	uint32_t depth;
+	unsigned value_index;
+	int64_t total;
+	/* The total before focus and ignore. */
+	int64_t unfiltered_total;
+	struct arena row_storage;
+};
+
+struct view *view_new(const struct profile *profile, const struct view_options *options);
+void view_free(struct view *view);
+
+static inline const struct label *view_label(const struct view *view, uint32_t id)
+{
+	return view->labels->pdata[id];
+}
+
+enum {
+	PREFETCH_DISTANCE = 8
+};
+
+/* Sorted rows lie in no order in memory, so a loop asks for a later one ahead of time. */
+static inline void prefetch_row(const struct view_row *row)
+{
+	for (int offset = 0; offset < 192; offset += 64)
+		__builtin_prefetch((const char *)row + offset);
+}
+
+static inline const struct view_row *view_row(const struct view *view, uint32_t index)
+{
+	prefetch_row(view->rows->pdata[MIN(index + PREFETCH_DISTANCE, view->rows->len - 1)]);
+	return view->rows->pdata[index];
+}
+
+static inline const struct value_type *view_value_type(const struct view *view)
+{
+	return &view->profile->value_types[view->value_index];
+}
+
+static inline double view_percent(const struct view *view, int64_t value)
+{
+	return view->total ? 100.0 * (double)value / (double)view->total : 0;
+}
+
+/* Whether the pattern is found in the label's text, or in its function's bare name. */
+bool label_matches(const struct label *label, const GRegex *pattern);
+
+/* In the mixed view, a function of a stripped interpreter. Its offset tells a user nothing, and a
+ * ranking would hold little else, so there it counts as part of its caller. */
+bool view_frame_is_nameless(const struct frame *frame, const struct view_options *options);
+
+/* Appends the ids of the stack's frames that these options show, root first. */
+void view_select_frames(const struct profile *profile, const struct stack *stack,
+			const struct view_options *options, GArray *ids);
+
+/* Cuts the frame ids to this many from the leaf. The mark of an incomplete stack stays. */
+void view_keep_leaves(const struct profile *profile, unsigned depth, GArray *ids);
+
+/* A frame as these options spell it. The caller frees the result. */
+char *view_spell_frame(const struct frame *frame, const struct view_options *options);
+
+/* The text with control characters written as \xNN or \uNNNN. The caller frees the result. */
+char *printable(const char *text);
+
+typedef struct view View;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(View, view_free)
+
+typedef struct view_options ViewOptions;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ViewOptions, view_options_clear)
