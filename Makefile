@@ -69,7 +69,7 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(STEP) $(CC) $(HOST_FLAGS) $(CFLAGS) $(SANITIZERS) -MD -MP -c $< -o $@
 
-$(filter $(BUILD)/user/kernel/% $(BUILD)/user/event/% $(BUILD)/user/trigger/% $(BUILD)/user/record/% $(BUILD)/user/inspect/%,$(OBJECTS)): | $(SKELETON)
+$(filter $(BUILD)/user/kernel/%,$(OBJECTS)): | $(SKELETON)
 
 vpath %.proto $(dir $(PROTOS))
 

@@ -7,6 +7,7 @@
 
 #include <linux/bpf.h>
 
+#include "arch_vmlinux.h"
 #include "types.h"
 
 #define PF_EXITING 0x00000004
@@ -14,14 +15,8 @@
 #define PF_USER_WORKER 0x00004000
 #define PF_KTHREAD 0x00200000
 #define VM_EXEC 0x00000004
-#define PAGE_SHIFT 12
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-
-struct pt_regs {
-	unsigned long r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di;
-	unsigned long orig_ax, ip, cs, sp;
-};
 
 struct timespec64 {
 	long long tv_sec;
@@ -118,10 +113,6 @@ typedef struct {
 
 struct signal_struct {
 	atomic_t live;
-};
-
-struct thread_struct {
-	unsigned long fsbase;
 };
 
 struct sched_entity {

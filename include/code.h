@@ -2,20 +2,13 @@
  */
 #pragma once
 
+#include "runtime_list.h"
 #include "types.h"
 
 /* A file's id is a hash of its inode, size and time of change. */
 enum {
 	NO_FILE,
 	VDSO_FILE,
-};
-
-enum runtime_kind {
-	RUNTIME_NONE,
-	RUNTIME_RUBY,
-	RUNTIME_HOTSPOT,
-	RUNTIME_PYTHON,
-	RUNTIME_PERL,
 };
 
 struct file_info {

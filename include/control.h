@@ -1,4 +1,4 @@
-/* The settings, counters and map keys that user/capture shares with the BPF programs. */
+/* The settings, counters and map keys that user space shares with the BPF programs. */
 #pragma once
 
 #include "raw_stack.h"
@@ -10,11 +10,11 @@ enum target_kind {
 };
 
 enum {
-	MAX_SLOTS = 32,
+
 	MAX_PROCESSES = 32768,
 	MAX_COUNTS = 8192,
 	MAX_FILES = 16384,
-	MAX_UNWIND_NODES = 65536,
+
 	RING_BYTES = 4 << 20,
 	/* The most stack memory that an unfinished sample carries. */
 	MAX_COPIED_BYTES = 128 << 10,
@@ -27,13 +27,8 @@ struct settings {
 	u32 slot_count;
 	/* A probe takes about one hit in this many. */
 	u32 interval;
-};
-
-/* The same, for the events that keep each thread's times. */
-struct wait_settings {
-	/* A bit for each enum thread_state whose stacks are wanted. */
-	u32 states;
-	u32 timeline;
+	/* An enum argument_style. */
+	u32 argument_style;
 };
 
 /* Each way to lose something. */
@@ -48,10 +43,15 @@ enum loss {
 	LOSS_KINDS,
 };
 
+/* A slot is the scratch space of one walk. Its turn is odd while it is in use. */
+struct slot_turn {
+	/* CPUs would fight over a cache line that held several. */
+	_Alignas(64) u64 turn;
+};
+
 /* Memory that both sides read and write while the programs run. */
 struct control {
-	/* A slot is the scratch space of one walk. Odd while it is in use. */
-	u64 slot_turns[MAX_SLOTS];
+
 	u64 lost[LOSS_KINDS];
 	/* The profiler's PID namespace. */
 	u64 namespace;
@@ -73,6 +73,9 @@ struct count_key {
 	struct raw_thread thread;
 	/* 0, or what the event shows below the stack. The event's name_leaf says what it means. */
 	u64 leaf;
+	/* 0, or what the thread was working for, such as a request. It becomes a sample's labels.
+	 */
+	u64 context;
 };
 
 enum {
@@ -92,8 +95,8 @@ struct tracked_process {
 	u64 start_time;
 	/* New with every fork and exec. What is remembered about addresses is keyed by it. */
 	u64 epoch;
-	/* An address in its runtime's code, for walks that end before they meet any. */
-	u64 runtime_address;
+	/* Those that it has been seen to run, for walks that do not meet their code. */
+	struct runtime_place runtimes[MAX_RUNTIMES];
 	/* A command that the profiler has forked, but that is not yet running. */
 	u32 awaits_exec;
 	u32 exited;

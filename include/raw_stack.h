@@ -10,13 +10,15 @@ enum {
 	/* The power of two above their sum. */
 	FRAME_ROOM = 16384,
 	TASK_NAME_BYTES = 16,
+	/* In one stack. A power of two. Any further one is walked as native code. */
+	MAX_RUNTIMES = 2,
 };
 
 enum raw_kind {
 	RAW_KERNEL,      /* id: the address */
 	RAW_NATIVE,      /* id: the file; position: the offset in it */
 	RAW_ANONYMOUS,   /* code in no file. id: the address; position: the process */
-	RAW_GENERATED,   /* code that the stack's runtime generated */
+	RAW_GENERATED,   /* code that a runtime generated. id: the runtime's file */
 	RAW_LANGUAGE,    /* id: the symbol, or 0 if its name was lost; position: the line */
 	RAW_MARK,        /* id: an enum raw_mark */
 	RAW_THREAD_NAME, /* id: a symbol whose first part is the runtime's name for the thread */
@@ -85,10 +87,22 @@ enum record_type {
 	RECORD_EVENT,
 };
 
+/* The file of a runtime, and an address in its code in one process. All zeros for none. */
+struct runtime_place {
+	u64 file;
+	u64 address;
+};
+
+/* The frames of one runtime. One that keeps them on the native stack puts them in that run. */
+struct language_run {
+	struct runtime_place place;
+	u32 count;
+	u32 end;
+};
+
 /*
- * Three runs of frames follow, each leaf first: kernel, native, language. A runtime that keeps
- * its frames on the native stack puts them in the native run. An unfinished sample then has a
- * copy of its stack memory, from the page of its registers' SP upwards.
+ * Runs of frames follow, each leaf first: kernel, native, and one for each runtime. An unfinished
+ * sample then has a copy of its stack memory, from the page of its registers' SP upwards.
  */
 struct raw_stack {
 	u32 type;
@@ -97,9 +111,8 @@ struct raw_stack {
 	/* The copy leaves out this many bytes of the stack, after this many of its own. */
 	u32 gap_bytes;
 	u32 gap_at;
-	/* The file of the runtime that was walked and an address in its code, or 0. */
-	u64 runtime_file;
-	u64 runtime_address;
+	/* In the order that the walk met their runtimes. Unused ones come last. */
+	struct language_run runs[MAX_RUNTIMES];
 	/* The file that stopped an unfinished sample, and when, by the monotonic clock. */
 	u64 unknown_file;
 	u64 stopped_ns;
@@ -108,9 +121,9 @@ struct raw_stack {
 	struct registers registers;
 	u16 kernel_count;
 	u16 native_count;
+	/* Of all the language runs. */
 	u16 language_count;
-	u8 native_end;
-	u8 language_end;
+	u16 native_end;
 };
 
 static inline const struct raw_frame *raw_stack_frames(const struct raw_stack *stack)
@@ -133,10 +146,8 @@ static inline bool raw_stack_has_anonymous_code(const struct raw_stack *stack)
 
 static inline u64 raw_stack_copy_start(const struct raw_stack *stack)
 {
-	/* A leaf function may keep its caller's registers this far below SP. */
-	const u64 red_zone_bytes = 128;
 
-	return (stack->registers.general[REGISTER_SP] - red_zone_bytes) & ~(u64)(PAGE_BYTES - 1);
+	return (stack->registers.general[REGISTER_SP] - RED_ZONE_BYTES) & ~(u64)(PAGE_BYTES - 1);
 }
 
 /* Where in the copy an address is. It is not there if that is past copied_bytes. */

@@ -17,6 +17,13 @@ enum {
 	WATCH_NS = 500000000,
 };
 
+/* Read-only, set before the programs load. */
+struct wait_settings {
+	/* A bit for each enum thread_state whose stacks are wanted. */
+	u32 states;
+	u32 timeline;
+};
+
 static inline u32 length_class(u32 state, u64 ns)
 {
 	u32 class = 0;
@@ -32,6 +39,9 @@ enum slice_news {
 	SLICE_TO_WATCH,
 	/* The record is the thread's whole thread_times. */
 	THREAD_ENDED,
+	/* From user space: the stack, subject and state that it found for the wait with these
+	 * switches. */
+	SLICE_WALKED,
 };
 
 enum slice_flag {

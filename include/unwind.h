@@ -1,56 +1,12 @@
 /* Unwind tables: for each offset in a file, how to find the caller's frame. */
 #pragma once
 
-#include "types.h"
-
-/* The CFA is the caller's stack pointer. The return address lies just below it. */
-enum rule_kind {
-	/* No unwind information: try the frame pointer. */
-	RULE_NONE,
-	/* None either, but in a gap so short that the code probably has no frame. */
-	RULE_STUB,
-	RULE_REGISTER,    /* CFA = register + offset */
-	RULE_LOAD,        /* CFA = *(register + offset) */
-	RULE_LOAD_PLUS_8, /* CFA = *(register + offset) + 8 */
-	/* CFA = SP + offset, and 8 more after the push in a 16-byte entry. */
-	RULE_PLT,
-	/* CFA = SP + offset, and the return address is in the register. */
-	RULE_RETURN_IN_REGISTER,
-	RULE_SIGNAL,
-	/* The thread begins here. */
-	RULE_END,
-	RULE_UNSUPPORTED,
-	/* Not a rule: look in the node whose index is offset. */
-	RULE_CHILD,
-};
-
-/* Where a register was saved: a negative number of words from the CFA, or one of these. */
-enum {
-	SAVED_NOWHERE = 0,
-	SAVED_AT_FRAME_POINTER = 1,
-	SAVED_UNKNOWN = 2,
-};
-
-union unwind_rule {
-	struct {
-		s32 offset;
-		u8 kind : 4;
-		u8 reg : 4;
-		/*
-		 * Which of R12 to R15 were saved, a bit each. Compilers push them in a row from the
-		 * highest, and the first is this many words below the CFA; 0 if they lie otherwise.
-		 */
-		u8 pushed : 4;
-		u8 pushed_from : 4;
-		s8 saved_bp;
-		s8 saved_bx;
-	};
-	u64 bits;
-};
+#include "arch_unwind.h"
 
 /* So that a node, with the kernel's header, fills a 1 KiB allocation. */
 enum {
-	NODE_ROWS = 80
+	NODE_ROWS = 80,
+	MAX_UNWIND_NODES = 65536,
 };
 
 /* A table is a B-tree whose root is node 0. A row holds up to the next; unused ones start at ~0. */

@@ -14,6 +14,24 @@ enum thread_state {
 	THREAD_STATES,
 };
 
+enum {
+	/* As a set, with a bit for each. */
+	ALL_STATES = (1 << THREAD_STATES) - 1
+};
+
+enum {
+	NO_SYSTEM_CALL = -1
+};
+
+/* What a system call means for a thread that waits in it. */
+enum call_kind {
+	CALL_OTHER,
+	CALL_SELECT,
+	CALL_POLL,
+	CALL_FUTEX,
+	CALL_SLEEP,
+};
+
 /* A thread goes round the first three in this order. */
 enum gvl_phase {
 	GVL_HELD,

@@ -1,11 +1,14 @@
 /* The trigger for a runtime's allocations. */
+#include "event/alloc.h"
 #include "probe/hit.h"
-#include "walk/hotspot/events.h"
-#include "walk/ruby/events.h"
+#include "walk/events.h"
+
+/* The user gave -i. */
+static const volatile u32 alloc_has_interval = 0;
 
 static __always_inline u32 interval_of(const struct probe_thread *t)
 {
-	return t->is_sparse && !probe_settings.has_interval ? 1 : settings.interval;
+	return t->is_sparse && !alloc_has_interval ? 1 : settings.interval;
 }
 
 WALKER int count_allocation(struct walk *w, struct probe_thread *t)
@@ -14,10 +17,7 @@ WALKER int count_allocation(struct walk *w, struct probe_thread *t)
 		return 0;
 
 	u64 klass = t->arguments[0], scale = interval_of(t);
-	u32 kind = w->stack.runtime_file ? w->runtime.kind : RUNTIME_NONE;
-	u64 leaf = kind == RUNTIME_RUBY      ? ruby_allocation_leaf(w, klass, t->arguments[1])
-		   : kind == RUNTIME_HOTSPOT ? hotspot_allocation_leaf(w, klass)
-					     : 0;
+	u64 leaf = ask_runtime(HAS_ALLOCATIONS, 0, allocation_leaf, w, klass, t->arguments[1]);
 
 	t->amount = (struct amount){ 1, { (s64)scale } };
 	if (t->role == PROBE_NEW_BYTES) {

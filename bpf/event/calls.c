@@ -3,9 +3,9 @@
  * stack that it leaves running. So nothing has to be matched up, and recursion, exceptions and
  * fibers cannot put it out of step.
  */
+#include "event/calls.h"
 #include "probe/hit.h"
-#include "walk/perl/events.h"
-#include "walk/ruby/events.h"
+#include "walk/events.h"
 
 struct caller {
 	/* Since when the stack in the thread's key has been running. */
@@ -16,17 +16,18 @@ struct caller {
 
 DEFINE_PROBE_STATE(caller_of, struct caller)
 
-/* Every TracePoint hears each event. False for an echo, and for an event of another kind. */
+/* Every tracer hears each event. False for an echo, and for an event of another kind. */
 static __always_inline bool interpret_trace(struct probe_thread *t)
 {
 	u64 *latest = caller_of(t)->traced;
 	const u64 *event = t->arguments;
+	bool is_call = event[0] == (u32)event[3];
 
-	if ((event[0] != RUBY_TRACED_CALL && event[0] != RUBY_TRACED_RETURN) ||
+	if ((!is_call && event[0] != event[3] >> 32) ||
 	    (event[0] == latest[0] && event[1] == latest[1] && event[2] != latest[2]))
 		return false;
 	__builtin_memcpy(latest, event, sizeof(caller_of(t)->traced));
-	t->role = event[0] == RUBY_TRACED_CALL ? PROBE_CALL : PROBE_RETURN;
+	t->role = is_call ? PROBE_CALL : PROBE_RETURN;
 	return true;
 }
 
@@ -58,13 +59,13 @@ WALKER int open_stretch(struct walk *w, struct probe_thread *t)
 	if (!w || !t)
 		return 0;
 
-	bool in_perl = w->stack.runtime_file && w->runtime.kind == RUNTIME_PERL;
 	bool is_call = t->role != PROBE_RETURN;
 
 	if (t->role == PROBE_MAYBE_CALL)
-		is_call = in_perl && perl_starts_sub(w, t->arguments[0]);
-	if (t->role == PROBE_NATIVE_CALL && in_perl && w->stack.native_count)
-		show_native_callee(w, perl_xs_symbol(w, t->arguments[0]));
+		is_call = ask_runtime(HAS_CALL_SITES, false, starts_call, w, t->arguments[0]);
+	if (t->role == PROBE_NATIVE_CALL && w->runtime.place.file && w->stack.native_count)
+		show_native_callee(
+			w, ask_runtime(HAS_CALL_SITES, 0, native_symbol, w, t->arguments[0]));
 	t->amount = (struct amount){ 1, { settings.interval } };
 	if (probe_submit(w, t, t->role == PROBE_RETURN ? LEAF_RETURNING : LEAF_RUNNING) && is_call)
 		add_count(&t->key, &t->amount);

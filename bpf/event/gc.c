@@ -1,11 +1,9 @@
 /* The trigger for collections: each pause is timed, and charged to the stack that caused it. */
 #include "probe/hit.h"
-#include "walk/hotspot/events.h"
-#include "walk/python/events.h"
-#include "walk/ruby/events.h"
+#include "walk/events.h"
 
 /* By its address, who asked for an operation that another thread has yet to run. */
-DEFINE_MAP(operations, BPF_MAP_TYPE_LRU_HASH, 0, struct block_key, sizeof(struct count_key), 0);
+DEFINE_MAP(operations, BPF_MAP_TYPE_LRU_HASH, 0, struct address_key, sizeof(struct count_key), 0);
 
 /* Moments in microseconds: by the clock, and less the time that the thread was queued for a CPU. */
 struct moment {
@@ -20,8 +18,7 @@ struct collector {
 	u64 stack_pointer;
 	/* The stack of the next pause has been taken, in the frame of that pointer. */
 	u32 has_stack;
-	/* It runs other threads' operations, and this is who asked for the present one. */
-	u32 runs_operations;
+	/* Who asked for the operation that the thread is running. */
 	struct count_key asker;
 };
 
@@ -71,13 +68,9 @@ WALKER int begin_pause(struct probe_thread *t)
 
 	struct collector *collector = collector_of(t);
 	struct pause *pause = &collector->pause;
-	u32 kind = w->stack.runtime_file ? w->runtime.kind : RUNTIME_NONE;
 
 	__builtin_memcpy(pause->arguments, t->arguments, sizeof(pause->arguments));
-	if (kind == RUNTIME_RUBY)
-		ruby_begin_pause(w, pause);
-	else if (kind == RUNTIME_PYTHON)
-		python_begin_pause(w, pause);
+	ask_runtime(HAS_PAUSE_BEGIN, 0, begin_pause, w, pause);
 	if (collector->asker.stack)
 		t->key = collector->asker;
 	probe_release(w, t);
@@ -114,18 +107,8 @@ static __always_inline bool describe_pause(struct walk *w, struct probe_thread *
 	struct pause *pause = &collector_of(t)->pause;
 
 	symbol_begin(w);
-	switch (w->stack.runtime_file ? w->runtime.kind : RUNTIME_NONE) {
-	case RUNTIME_RUBY:
-		return ruby_end_pause(w, pause);
-	case RUNTIME_PYTHON:
-		return python_end_pause(w, pause);
-	case RUNTIME_HOTSPOT:
-		__builtin_memcpy(pause->arguments, t->arguments, sizeof(pause->arguments));
-		/* The cycle of a concurrent collector, on a thread of its own, is no pause. */
-		return collector_of(t)->runs_operations && hotspot_end_pause(w, pause);
-	default:
-		return false;
-	}
+	__builtin_memcpy(pause->end_arguments, t->arguments, sizeof(pause->end_arguments));
+	return ask_runtime(HAS_PAUSE_END, false, end_pause, w, pause);
 }
 
 WALKER int end_pause(struct probe_thread *t)
@@ -165,7 +148,7 @@ WALKER int keep_stack(struct walk *w, struct probe_thread *t)
 	if (probe_submit(w, t, 0) && t->role == PROBE_OPERATION_ASKED) {
 		struct count_key asker = t->key;
 
-		bpf_map_update_elem(&operations, &(struct block_key){ t->epoch, t->arguments[0] },
+		bpf_map_update_elem(&operations, &(struct address_key){ t->epoch, t->arguments[0] },
 				    &asker, BPF_ANY);
 	}
 	collector_of(t)->has_stack = t->role == PROBE_PAUSE_NEAR;
@@ -187,7 +170,7 @@ WALKER int needs_stack(struct probe_thread *t)
 			 collector->stack_pointer == t->registers.general[REGISTER_SP]);
 	/* A thread that runs operations may start one of its own, in the middle of a pause. */
 	return t->role == PROBE_PAUSE_NEAR ||
-	       (t->role == PROBE_OPERATION_ASKED && !collector->runs_operations);
+	       (t->role == PROBE_OPERATION_ASKED && !collector->pause.runs_operations);
 }
 
 WALKER int note_collector_hit(struct probe_thread *t)
@@ -198,10 +181,10 @@ WALKER int note_collector_hit(struct probe_thread *t)
 	struct collector *collector = collector_of(t);
 
 	if (t->role == PROBE_OPERATION_RUN) {
-		struct block_key operation = { t->epoch, t->arguments[0] };
+		struct address_key operation = { t->epoch, t->arguments[0] };
 		const struct count_key *asker = bpf_map_lookup_elem(&operations, &operation);
 
-		collector->runs_operations = true;
+		collector->pause.runs_operations = true;
 		collector->asker.stack = 0;
 		if (asker)
 			collector->asker = *asker;

@@ -1,7 +1,13 @@
 /* The trigger for malloc and its kin, and the table of blocks that are still held. */
+#include "event/malloc.h"
+#include "arch_calls.h"
 #include "probe/hit.h"
 
-DEFINE_HASH(live_blocks, struct block_key, struct live_block, 0);
+DEFINE_HASH(live_blocks, struct address_key, struct live_block, 0);
+
+static const volatile u32 malloc_keeps_live = 0;
+/* Those that the table had no room for. */
+static volatile u64 malloc_lost_blocks = 0;
 
 enum {
 	/* Each further this many bytes make a block as likely to be taken as one more small one. */
@@ -13,8 +19,7 @@ enum {
 /* The thread's latest call that was not made by another allocation function. */
 struct malloc_call {
 	u64 function;
-	u64 stack_pointer;
-	u64 return_address;
+	struct call_frame frame;
 	u64 bytes;
 	/* It has not returned. Known only where returns are probed. */
 	u32 is_open;
@@ -27,44 +32,36 @@ struct malloc_call {
 
 DEFINE_PROBE_STATE(call_of, struct malloc_call)
 
-static __always_inline u64 user_word(u64 address)
-{
-	u64 word = 0;
-
-	bpf_probe_read_user(&word, sizeof(word), (const void *)address);
-	return word;
-}
-
 /* realloc and calloc may pass their work on to malloc, by a call or a jump. */
 static __always_inline bool is_inner_call(struct probe_thread *t, u64 bytes)
 {
 	const struct malloc_call *outer = call_of(t);
-	u64 distance = outer->stack_pointer - t->registers.general[REGISTER_SP];
+	u64 distance = outer->frame.stack_pointer - t->registers.general[REGISTER_SP];
 
 	if (distance > MAX_INNER_DISTANCE || outer->function == t->registers.pc)
 		return false;
-	if (probe_settings.keeps_live)
+	if (malloc_keeps_live)
 		return outer->is_open;
-	return bytes == outer->bytes && user_word(outer->stack_pointer) == outer->return_address;
+	return bytes == outer->bytes && call_is_under_way(&outer->frame);
 }
 
 static __always_inline void hold(struct probe_thread *t, u64 address,
 				 const struct live_block *block)
 {
-	struct block_key key = { t->epoch, address };
+	struct address_key key = { t->epoch, address };
 	struct live_block copy = *block;
 
 	if (copy.key.stack && bpf_map_update_elem(&live_blocks, &key, &copy, BPF_ANY))
-		__sync_fetch_and_add(&probe_meter.lost_blocks, 1);
+		__sync_fetch_and_add(&malloc_lost_blocks, 1);
 }
 
 /* Before the allocator can hand the address to another thread. */
 WALKER int forget_block(struct probe_thread *t, u64 address)
 {
-	if (!t || !probe_settings.keeps_live)
+	if (!t || !malloc_keeps_live)
 		return 0;
 
-	struct block_key key = { t->epoch, address };
+	struct address_key key = { t->epoch, address };
 	const struct live_block *block = bpf_map_lookup_elem(&live_blocks, &key);
 
 	if (!block)
@@ -84,17 +81,18 @@ WALKER int begin_malloc(struct probe_thread *t)
 		return false;
 
 	struct malloc_call *call = call_of(t);
-	u64 sp = t->registers.general[REGISTER_SP];
+
 	u64 interval = settings.interval / (1 + bytes / BYTES_PER_CHANCE) ?: 1;
 
-	*call = (struct malloc_call){ t->registers.pc, sp, user_word(sp), bytes, true, t->role,
-				      t->arguments[2] };
+	*call = (struct malloc_call){ t->registers.pc, frame_at_entry(&t->registers),
+				      bytes,           true,
+				      t->role,         t->arguments[2] };
 	if (t->role == PROBE_REALLOC)
 		forget_block(t, call->pointer_argument);
 	call->block.bytes = bytes * interval;
 	call->block.blocks = interval;
 	/* No address space is as large as that, so the call is bound to fail. */
-	if ((t->arguments[0] | t->arguments[1] | bytes) >> 47)
+	if ((t->arguments[0] | t->arguments[1] | bytes) >> USER_ADDRESS_BITS)
 		return false;
 	/* With no size, realloc frees. */
 	return (bytes || t->role != PROBE_REALLOC) && one_in(interval);
@@ -110,9 +108,8 @@ WALKER int count_malloc(struct walk *w, struct probe_thread *t)
 
 	if (probe_submit(w, t, 0)) {
 		block->key = t->key;
-		t->amount = probe_settings.keeps_live
-				    ? (struct amount){ 1, { 0, 0, bytes, blocks } }
-				    : (struct amount){ 1, { bytes, blocks } };
+		t->amount = malloc_keeps_live ? (struct amount){ 1, { 0, 0, bytes, blocks } }
+					      : (struct amount){ 1, { bytes, blocks } };
 		add_count(&t->key, &t->amount);
 	}
 	probe_release(w, t);
@@ -123,7 +120,7 @@ WALKER int end_malloc(struct probe_thread *t)
 {
 	struct malloc_call *call = t ? call_of(t) : NULL;
 
-	if (!call || !call->is_open || t->registers.general[REGISTER_SP] <= call->stack_pointer)
+	if (!call || !call->is_open || !call_has_returned(&call->frame, &t->registers))
 		return 0;
 
 	u64 address = t->arguments[0];

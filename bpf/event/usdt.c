@@ -1,5 +1,10 @@
-/* The trigger for pairs of probes: the time from a BEGIN to the same thread's END. */
+/* -e usdt: counts hits, or times pairs of probes, from a BEGIN to the same thread's END. */
+#include "event/usdt.h"
 #include "probe/hit.h"
+
+enum {
+	MAX_OPEN_PAIRS = 64
+};
 
 struct open_pair {
 	/* 0 for a free place. */
@@ -116,4 +121,10 @@ int on_pair(void *context)
 	else if (t)
 		begin_pair(NULL, t);
 	return 0;
+}
+
+SEC("uprobe")
+int on_usdt(void *context)
+{
+	return count_probe_hit(context);
 }

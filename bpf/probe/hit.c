@@ -1,7 +1,6 @@
 /* One hit of a probe: its thread, its site, its arguments and its cost. */
 #include "probe/hit.h"
 
-const volatile struct probe_settings probe_settings = { 0 };
 struct probe_meter probe_meter = { 0 };
 
 DEFINE_HASH(probe_sites, u64, struct probe_site, 0);
@@ -116,6 +115,7 @@ WALKER int probe_submit(struct walk *w, struct probe_thread *t, u64 leaf)
 	t->key.stack = submit_frames(w);
 	t->key.thread = w->stack.thread;
 	t->key.leaf = leaf;
+	t->key.context = w->context;
 	return t->key.stack != 0;
 }
 
@@ -137,7 +137,7 @@ WALKER int probe_count(struct probe_thread *t)
 /* The symbol's flags are the style. Its first part is the text, or the number's bytes. */
 WALKER u64 argument_leaf(struct walk *w, u64 value)
 {
-	u32 style = probe_settings.style;
+	u32 style = settings.argument_style;
 	long bytes = sizeof(value);
 
 	if (!w || style == SHOW_NOTHING)
@@ -161,4 +161,13 @@ WALKER u64 argument_leaf(struct walk *w, u64 value)
 	w->symbol.parts[0].bytes = kept;
 	w->symbol.text_bytes = (kept + 7) / 8 * 8;
 	return symbol_finish(w);
+}
+
+WALKER int count_hit(struct walk *w, struct probe_thread *t, u64 weight, u64 second)
+{
+	if (!w || !t)
+		return 0;
+	count_walk(w, argument_leaf(w, t->arguments[0]), (s64)weight, (s64)second);
+	probe_release(w, t);
+	return 0;
 }

@@ -4,11 +4,11 @@
 #include "probe.h"
 #include "sample/sample.h"
 
-extern const volatile struct probe_settings probe_settings;
 extern struct probe_meter probe_meter;
 
 enum {
-	PROBE_STATE_WORDS = 5 * MAX_OPEN_PAIRS + 1,
+	/* As many as the hungriest event needs. */
+	PROBE_STATE_WORDS = 321,
 	NS_PER_US = 1000,
 };
 
@@ -57,6 +57,9 @@ int probe_submit(struct walk *w, struct probe_thread *t, u64 leaf);
 int probe_count(struct probe_thread *t);
 /* A leaf for an argument, in the style that the user asked for. */
 u64 argument_leaf(struct walk *w, u64 value);
+
+/* Counts the walk, with t->arguments[0] for its leaf, and releases it. The walk may be NULL. */
+int count_hit(struct walk *w, struct probe_thread *t, u64 weight, u64 second);
 
 /* NULL if the current thread is no target. */
 static __always_inline struct probe_thread *probe_current(void)
@@ -108,6 +111,16 @@ static __always_inline void probe_release(struct walk *w, struct probe_thread *t
 
 	t->walk_ns += took < longest_ns ? took : longest_ns;
 	walk_release(w);
+}
+
+/* The whole of a program that counts the hits of probes in the target. */
+static __always_inline int count_probe_hit(void *context)
+{
+	struct probe_thread *t = probe_hit(context);
+
+	if (t && one_in(settings.interval))
+		count_hit(probe_walk(context, t, false), t, settings.interval, 0);
+	return 0;
 }
 
 /* The difference of two of these is off by less than 1, as often up as down. */

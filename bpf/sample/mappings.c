@@ -4,7 +4,7 @@
  * goes stale when a process forks, execs or unloads a library. bpf_find_vma would do the same, but
  * works only once in a timer interrupt.
  */
-#include "walk/walk.h"
+#include "sample/maps.h"
 
 /* From include/linux/maple_tree.h. A node is a parent pointer, then pivots, then slots. */
 enum {
@@ -139,5 +139,5 @@ WALKER int env_load_runtime(struct walk *w, u64 file)
 {
 	const struct raw_runtime *runtime = bpf_map_lookup_elem(&runtimes, &file);
 
-	return w && runtime && !bpf_probe_read_kernel(&w->runtime, sizeof(*runtime), runtime);
+	return w && runtime && !bpf_probe_read_kernel(&w->runtime.raw, sizeof(*runtime), runtime);
 }

@@ -26,9 +26,11 @@ static __always_inline void walk_task(struct walk *w, struct task_struct *task,
 	} else if (!copy_user_registers(task, &w->stack.registers)) {
 		w->stack.native_end = END_32_BIT;
 	} else {
-		walk_user_stack(w, process->runtime_address);
-		if (w->stack.runtime_file)
-			process->runtime_address = w->stack.runtime_address;
+		__builtin_memcpy(w->hints, process->runtimes, sizeof(w->hints));
+		walk_user_stack(w);
+		for (u32 i = 0; i < MAX_RUNTIMES && w->stack.runs[i].place.file; i++)
+			note_runtime(process, w->stack.runs[i].place.file,
+				     w->stack.runs[i].place.address);
 	}
 }
 

@@ -1,5 +1,5 @@
 /* What the linked object has one of. */
-#include "walk/walk.h"
+#include "sample/maps.h"
 
 /* The kernel keeps bpf_probe_read_user and other helpers for programs under such a licence. */
 char licence[] SEC("license") = "Dual MIT/GPL";

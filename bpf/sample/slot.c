@@ -1,21 +1,39 @@
 #include "sample/slot.h"
 
+struct search {
+	u32 slot;
+	u32 found;
+};
+
 WALKER int slot_try(u32 slot)
 {
-	volatile u64 *turn = &control.slot_turns[bounded(slot % settings.slot_count, MAX_SLOTS)];
-	u64 seen = *turn;
+	struct slot_turn *shared = bpf_map_lookup_elem(&slot_turns, &slot);
 
-	return seen % 2 == 0 && __sync_val_compare_and_swap(turn, seen, seen + 1) == seen;
+	if (!shared)
+		return false;
+
+	u64 seen = *(volatile u64 *)&shared->turn;
+
+	return seen % 2 == 0 && __sync_val_compare_and_swap(&shared->turn, seen, seen + 1) == seen;
+}
+
+static long try_next_slot(__attribute__((unused)) u32 turn, struct search *search)
+{
+	search->slot = (search->slot + 1) % settings.slot_count;
+	search->found = slot_try(search->slot);
+	return search->found != 0;
 }
 
 WALKER int slot_claim(void)
 {
 	/* Each CPU starts at its own slot, whose memory it probably has in its cache. */
-	u32 first = bpf_get_smp_processor_id();
+	struct search search = { bpf_get_smp_processor_id() % settings.slot_count };
 
-	for (u32 i = 0; i < MAX_SLOTS; i++)
-		if (slot_try(first + i))
-			return (int)((first + i) % settings.slot_count);
+	if (slot_try(search.slot))
+		return (int)search.slot;
+	bpf_loop(settings.slot_count, try_next_slot, &search, 0);
+	if (search.found)
+		return (int)search.slot;
 	count_loss(LOST_NO_SLOT);
 	return -1;
 }

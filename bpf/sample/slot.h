@@ -1,7 +1,7 @@
 /* Claiming the scratch space for one walk. */
 #pragma once
 
-#include "walk/walk.h"
+#include "sample/maps.h"
 
 /* A free slot's number, or -1 after counting the loss. */
 int slot_claim(void);
@@ -21,5 +21,8 @@ static __always_inline struct walk *walk_claim(void)
 
 static inline void walk_release(const struct walk *w)
 {
-	__sync_fetch_and_add(&control.slot_turns[bounded(w->slot, MAX_SLOTS)], 1);
+	struct slot_turn *shared = bpf_map_lookup_elem(&slot_turns, &(u32){ w->slot });
+
+	if (shared)
+		__sync_fetch_and_add(&shared->turn, 1);
 }

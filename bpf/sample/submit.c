@@ -48,7 +48,7 @@ WALKER int env_send_symbol(struct walk *w)
 
 /*
  * Copies the stack's next page to after the frames. scratch[0] counts those that were present.
- * Past an absent one it goes on at the root end: Ruby keeps a megabyte of VM stack in between.
+ * Past an absent one it goes on at the root end: a runtime may keep its own stack in between.
  */
 static inline int copy_next_page(struct walk *w)
 {
@@ -162,7 +162,7 @@ WALKER int count_walk(struct walk *w, u64 leaf, s64 first, s64 second)
 	u64 stack = submit_frames(w);
 
 	if (w && stack)
-		add_count(&(struct count_key){ stack, w->stack.thread, leaf },
+		add_count(&(struct count_key){ stack, w->stack.thread, leaf, w->context },
 			  &(struct amount){ 1, { first, second } });
 	return 0;
 }

@@ -44,14 +44,14 @@ static inline u64 new_epoch(u32 key)
 	return hash_mix(bpf_ktime_get_ns(), (u64)key << 40);
 }
 
-WALKER int track_process(u64 leader, u64 runtime_address, u32 awaits_exec)
+WALKER int track_process(u64 leader, u32 awaits_exec)
 {
 	struct task_struct *task = (struct task_struct *)leader;
 	u32 key = BPF_CORE_READ(task, tgid);
 	struct tracked_process process = {
 		.start_time = BPF_CORE_READ(task, start_time),
 		.epoch = new_epoch(key),
-		.runtime_address = runtime_address,
+
 		.awaits_exec = awaits_exec,
 	};
 
@@ -87,8 +87,11 @@ int on_fork(struct bpf_raw_tracepoint_args *context)
 
 	const struct tracked_process *process = find_tracked(BPF_CORE_READ(parent, group_leader));
 
-	if (process)
-		track_process((u64)child, process->runtime_address, false);
+	struct tracked_process *heir =
+		process && track_process((u64)child, false) ? find_tracked(child) : NULL;
+
+	if (heir)
+		__builtin_memcpy(heir->runtimes, process->runtimes, sizeof(heir->runtimes));
 	return 0;
 }
 
@@ -100,7 +103,7 @@ int on_exec(struct bpf_raw_tracepoint_args *context)
 
 	if (process) {
 		process->epoch = new_epoch(BPF_CORE_READ(task, tgid));
-		process->runtime_address = 0;
+		__builtin_memset(process->runtimes, 0, sizeof(process->runtimes));
 		process->awaits_exec = false;
 	}
 	return 0;
@@ -165,7 +168,7 @@ int adopt_processes(struct bpf_iter__task *context)
 	struct adopted_process adopted = { visible_id((u64)task), BPF_CORE_READ(task, tgid),
 					   running };
 
-	track_process((u64)task, 0, wanted);
+	track_process((u64)task, wanted);
 	note_if_exited(task);
 	if (!(BPF_CORE_READ(task, flags) & PF_KTHREAD))
 		bpf_seq_write(context->meta->seq, &adopted, sizeof(adopted));
@@ -187,12 +190,12 @@ int locate_profiler(__attribute__((unused)) void *context)
 
 /* Run by user space. Writing the whole entry from there would race with the process's exit. */
 SEC("raw_tp")
-int set_runtime_address(struct bpf_raw_tracepoint_args *context)
+int add_runtime(struct bpf_raw_tracepoint_args *context)
 {
 	struct tracked_process *process =
 		bpf_map_lookup_elem(&processes, &(u32){ context->args[0] });
 
 	if (process)
-		process->runtime_address = context->args[1];
+		note_runtime(process, context->args[1], context->args[2]);
 	return 0;
 }

@@ -1,7 +1,7 @@
 /* Which tasks are the target, and what the profiler's user calls them. */
 #pragma once
 
-#include "walk/walk.h"
+#include "sample/maps.h"
 
 /* The task's id in the profiler's PID namespace; 0 if it is outside that, or a CPU's idle task. */
 u32 visible_id(u64 task);
@@ -9,7 +9,7 @@ u32 visible_id(u64 task);
 u32 own_id(u64 task);
 int in_target_cgroup(u64 task);
 /* Starts tracking the process that this task leads. True if it was not tracked before. */
-int track_process(u64 leader, u64 runtime_address, u32 awaits_exec);
+int track_process(u64 leader, u32 awaits_exec);
 
 static inline struct upid *id_at_level(struct pid *pid, u32 level)
 {
@@ -34,6 +34,16 @@ static inline struct tracked_process *find_tracked(struct task_struct *leader)
 	return process && process->start_time == BPF_CORE_READ(leader, start_time) ? process : NULL;
 }
 
+/* The first that a process runs keep their places. Any later one takes the last. */
+static __always_inline void note_runtime(struct tracked_process *process, u64 file, u64 address)
+{
+	struct runtime_place *known = process->runtimes;
+
+	for (u32 i = 1; i < MAX_RUNTIMES && known->file && known->file != file; i++)
+		known++;
+	*known = (struct runtime_place){ file, address };
+}
+
 /* These take an untracked task. */
 
 /* The filter. Nothing of a task is read, beyond its ids, unless this gives its process. */
@@ -46,7 +56,7 @@ static inline struct tracked_process *find_target(struct task_struct *task)
 	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
 	struct tracked_process *process = find_tracked(leader);
 
-	if (!process && settings.target != TARGET_PROCESSES && track_process((u64)leader, 0, false))
+	if (!process && settings.target != TARGET_PROCESSES && track_process((u64)leader, false))
 		process = find_tracked(leader);
 	return process && !process->awaits_exec ? process : NULL;
 }

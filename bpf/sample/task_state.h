@@ -1,6 +1,7 @@
 /* What a task is doing, by the kernel's own account. These take a task that the verifier tracks. */
 #pragma once
 
+#include "arch_task.h"
 #include "walk/waits.h"
 
 static __always_inline bool runs_user_code(struct task_struct *task)
@@ -10,7 +11,7 @@ static __always_inline bool runs_user_code(struct task_struct *task)
 
 static __always_inline s64 system_call_of(struct task_struct *task)
 {
-	s64 call = (s64)((const struct pt_regs *)bpf_task_pt_regs(task))->orig_ax;
+	s64 call = saved_system_call(task).number;
 
 	return runs_user_code(task) && call >= 0 ? call : NO_SYSTEM_CALL;
 }
@@ -18,12 +19,12 @@ static __always_inline s64 system_call_of(struct task_struct *task)
 /* An enum thread_state, for a task that is off the CPU or is leaving it. */
 static __always_inline u32 state_off_cpu(struct task_struct *task)
 {
-	const struct pt_regs *saved = (const struct pt_regs *)bpf_task_pt_regs(task);
+	struct system_call call = saved_system_call(task);
 	u32 state = task->__state;
 
 	if (!(state & ~TASK_WAKING))
 		return STATE_RUNNABLE;
-	return state_in_kernel(state, system_call_of(task), saved->di, saved->si);
+	return state_in_kernel(state, system_call_of(task), call.first, call.second);
 }
 
 /* It goes up each time that the task leaves a CPU. */

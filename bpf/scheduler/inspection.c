@@ -1,6 +1,6 @@
 /* Looks into the current thread's runtime for its wait, and the GVL's queue and events.
  */
-#include "arch_task.h"
+
 #include "sample/slot.h"
 #include "sample/target.h"
 #include "sample/task_state.h"
@@ -20,7 +20,8 @@ WALKER int mark_next_queued(struct walk *w)
 	if (!w)
 		return STEP_DONE;
 
-	u64 thread = w->scratch[QUEUE_POSITION] = ruby_queued_before(w, w->scratch[QUEUE_POSITION]);
+	u64 thread = w->scratch[QUEUE_POSITION] =
+		ask_runtime(HAS_GVL_QUEUE, 0, queued_before, w, w->scratch[QUEUE_POSITION]);
 
 	if (!thread)
 		return STEP_DONE;
@@ -73,7 +74,7 @@ WALKER int inspect_current(struct thread_times *times, u32 state, u32 flags)
 	w->address_space = (u64)task->mm;
 
 	bool is_64_bit = copy_user_registers(task, &w->stack.registers);
-	bool bound = walk_bind_runtime(w, process->runtime_address);
+	bool bound = walk_bind_runtime(w, process->runtimes[0].address);
 
 	inspect_wait(w, state,
 		     is_64_bit && state != STATE_RUNNING ? system_call_of(task) : NO_SYSTEM_CALL,
@@ -114,7 +115,7 @@ WALKER int note_runtime_exit(struct thread_times *times)
 	return 0;
 }
 
-/* Before 3.3, a native thread whose Ruby thread has ended waits a while for another. */
+/* A native thread whose runtime's thread has ended may wait a while for another. */
 static __always_inline void note_change_of_thread(struct thread_times *times, u64 thread)
 {
 	struct gvl_history *gvl = &times->gvl;

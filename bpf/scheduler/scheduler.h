@@ -1,8 +1,8 @@
 /* What the scheduler's triggers do to a thread's times. Tasks are untracked addresses. */
 #pragma once
 
+#include "sample/maps.h"
 #include "thread_times.h"
-#include "walk/walk.h"
 
 extern const volatile struct wait_settings wait_settings;
 

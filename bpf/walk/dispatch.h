@@ -1,10 +1,14 @@
 /*
- * The order of a walk: native frames first, which show the runtime, and then that runtime's. It is
- * all inlined, which leaves the walkers as many as possible of the 8 levels of calls.
+ * The order of a walk: native frames first, which show the runtimes, and then each runtime's. It
+ * is all inlined, which leaves the walkers as many as possible of the 8 levels of calls.
  */
 #pragma once
 
 #include "walk/runtimes.h"
+
+#define UNBOUND_ROW(KIND, prefix, name, type, hue, parts, ...)                                     \
+	if ((parts)&HAS_UNBOUND_CODE && step == NOT_GENERATED)                                     \
+		step = prefix##_step_unbound(w);
 
 static ALWAYS_INLINE int native_turn(struct walk *w)
 {
@@ -12,36 +16,45 @@ static ALWAYS_INLINE int native_turn(struct walk *w)
 
 	if (step != STEP_IN_NO_FILE)
 		return step;
-	step = walk_bind_runtime(w, w->stack.runtime_address) ? step_generated_code(w)
-							      : hotspot_step_unbound(w);
+	step = ask_runtime(HAS_GENERATED_CODE, NOT_GENERATED, step_generated, w);
+	if (step != NOT_GENERATED)
+		return step;
+	/* The next turn asks that one. */
+	if (w->hints[0].file && walk_bind_next_hint(w))
+		return STEP_ON;
+	if (!w->runtime.place.file) {
+		RUNTIMES(UNBOUND_ROW)
+	}
 	return step == NOT_GENERATED ? native_step_anonymous(w) : step;
 }
 
 DEFINE_LOOP(repeat_native_turn, native_turn)
 
 /* The native run alone, from wherever the registers are. */
-static ALWAYS_INLINE void walk_native_run(struct walk *w, u64 hint)
+static ALWAYS_INLINE void walk_native_run(struct walk *w)
 {
 	u32 first = w->frame_count;
 
-	w->stack.runtime_address = hint;
 	w->stack.native_end = END_TRUNCATED;
 	repeat_native_turn(w, MAX_NATIVE_FRAMES);
 	w->stack.native_count = w->frame_count - first;
 }
 
-/* The native and the language run. hint is an address in the process's runtime, or 0. */
-static ALWAYS_INLINE void walk_user_stack(struct walk *w, u64 hint)
+/* False if the stack has no such run. */
+static ALWAYS_INLINE bool turn_to_run(struct walk *w, u32 index)
 {
-	walk_native_run(w, hint);
-	/* A whole native stack that never enters the runtime has no language frames. */
-	if (w->stack.native_end != END_WHOLE)
-		walk_bind_runtime(w, hint);
-	if (!w->stack.runtime_file)
-		return;
+	return w->runs_bound >> index & 1 &&
+	       (w->runtime.index == index || walk_resume_runtime(w, index));
+}
 
-	u32 first = w->frame_count;
-
-	w->stack.language_end = walk_language_run(w);
-	w->stack.language_count = w->frame_count - first;
+/* All but the kernel's run. The caller has set w->hints. It ends bound to the innermost runtime. */
+static ALWAYS_INLINE void walk_user_stack(struct walk *w)
+{
+	walk_native_run(w);
+	/* A whole native stack that never enters a runtime has no frames of it. */
+	for (u32 i = 0; i < MAX_RUNTIMES && w->stack.native_end != END_WHOLE; i++)
+		walk_bind_runtime(w, w->hints[i].address);
+	for (u32 i = 0; i < MAX_RUNTIMES && turn_to_run(w, i); i++)
+		walk_end_run(w, ask_runtime(HAS_FRAMES, END_WHOLE, walk, w));
+	turn_to_run(w, 0);
 }

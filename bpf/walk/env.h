@@ -6,7 +6,7 @@
 u64 env_mappings_version(struct walk *w);
 /* Fills in w->mapping. */
 int env_find_mapping(struct walk *w, u64 address);
-/* Copies what is known of the runtime in this file to w->runtime. */
+/* Copies what is known of the runtime in this file to w->runtime.raw, or leaves that alone. */
 int env_load_runtime(struct walk *w, u64 file);
 /* Hands over w->symbol. False if it was lost. */
 int env_send_symbol(struct walk *w);
@@ -15,7 +15,10 @@ int env_send_symbol(struct walk *w);
 
 #ifdef __bpf__
 
-#include "maps.h"
+#include "prelude.h"
+
+DEFINE_ARRAY(shared_cache, struct cache_entry, CACHE_ENTRIES);
+DEFINE_HASH(unwind_nodes, struct unwind_key, struct unwind_node, MAX_UNWIND_NODES);
 
 #define ENV_IN_KERNEL true
 
@@ -35,6 +38,9 @@ static inline bool env_read(__attribute__((unused)) struct walk *w, void *to, u6
 {
 	return bpf_probe_read_user(to, bytes, (const void *)address) == 0;
 }
+
+/* For more than the compiler will copy. */
+#define env_copy(to, from) bpf_probe_read_kernel(to, sizeof(*(to)), from)
 
 static inline const struct unwind_node *env_unwind_node(struct walk *w, u32 index)
 {
@@ -62,6 +68,7 @@ static inline struct cache_entry *env_cache_entry(__attribute__((unused)) struct
 #define ENV_IN_KERNEL false
 #define WALKER
 #define opaque(value) ((u64)(value))
+#define env_copy(to, from) (*(to) = *(from))
 
 bool env_read(struct walk *w, void *to, u64 bytes, u64 address);
 const struct unwind_node *env_unwind_node(struct walk *w, u32 index);

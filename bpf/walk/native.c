@@ -88,7 +88,7 @@ WALKER int native_step(struct walk *w)
 		return native_end(w, END_NOT_CODE);
 	if (w->mapping.file == NO_FILE)
 		return STEP_IN_NO_FILE;
-	if (w->mapping.info.runtime && !w->stack.runtime_file)
+	if (w->mapping.info.runtime && w->mapping.file != w->runtime.place.file)
 		walk_bind_runtime(w, address);
 	if (!w->mapping.info.has_table) {
 		w->stack.unknown_file = w->mapping.file;
@@ -97,8 +97,8 @@ WALKER int native_step(struct walk *w)
 
 	u32 offset = mapping_offset(&w->mapping, address);
 
-	if (w->mapping.file == w->stack.runtime_file)
-		observe_runtime_frame(w);
+	if (w->mapping.file == w->runtime.place.file)
+		ask_runtime(HAS_OBSERVER, 0, observe_frame, w);
 	walk_push(w, RAW_NATIVE, w->mapping.file, offset);
 
 	union unwind_rule rule = { .bits = unwind_rule_at(w, offset) };

@@ -1,4 +1,4 @@
-/* A walk's own state: its frames so far, and its runtime. */
+/* A walk's own state: its frames so far, and its runtimes. */
 #include "walk/walk.h"
 
 WALKER int walk_reset(struct walk *w, u64 epoch)
@@ -10,7 +10,10 @@ WALKER int walk_reset(struct walk *w, u64 epoch)
 	w->fault = false;
 	w->unchecked = w->urgent = false;
 	w->recent_are_fresh = false;
-	w->runtime_state[0] = 0;
+	w->context = w->tried_at = w->runs_bound = 0;
+	w->runtime.place.file = w->runtime.raw.kind = 0;
+	for (u32 i = 0; i < MAX_RUNTIMES; i++)
+		w->hints[i] = (struct runtime_place){ 0 };
 	w->mapping.start = w->mapping.end = 0;
 	for (u32 i = 0; i < WINDOWS; i++)
 		w->windows[i].address = NO_PAGE;
@@ -18,19 +21,78 @@ WALKER int walk_reset(struct walk *w, u64 epoch)
 	return 0;
 }
 
+/* Few stacks have a second runtime, so the present one has a fixed place, and changing it copies.
+ */
+static ALWAYS_INLINE void set_runtime_aside(struct walk *w)
+{
+	if (w->runtime.place.file)
+		env_copy(&w->set_aside[bounded(w->runtime.index, MAX_RUNTIMES)], &w->runtime);
+}
+
+WALKER int walk_resume_runtime(struct walk *w, u32 index)
+{
+	if (!w || !(w->runs_bound >> index & 1))
+		return false;
+	set_runtime_aside(w);
+	env_copy(&w->runtime, &w->set_aside[bounded(index, MAX_RUNTIMES)]);
+	return true;
+}
+
+/* The run that is the file's, or else the first free one, or else MAX_RUNTIMES. */
+static ALWAYS_INLINE u32 find_run(const struct walk *w, u64 file)
+{
+	u32 index = 0;
+
+	while (index < MAX_RUNTIMES && w->stack.runs[index].place.file &&
+	       w->stack.runs[index].place.file != file)
+		index++;
+	return index;
+}
+
 WALKER int walk_bind_runtime(struct walk *w, u64 address)
+{
+	if (!w || !address || !walk_find_mapping(w, address) || !w->mapping.executable ||
+	    !w->mapping.info.runtime)
+		return false;
+
+	struct runtime_place place = { w->mapping.file, address };
+	u32 index = find_run(w, place.file);
+
+	if (index == MAX_RUNTIMES || place.file == w->runtime.place.file)
+		return index < MAX_RUNTIMES;
+	if (w->runs_bound >> index & 1)
+		return walk_resume_runtime(w, index);
+	set_runtime_aside(w);
+	if (!env_load_runtime(w, place.file))
+		return false;
+	w->stack.runs[bounded(index, MAX_RUNTIMES)].place = w->runtime.place = place;
+	w->runs_bound |= 1 << index;
+	w->unchecked |= w->mapping.info.unchecked;
+	w->runtime.index = index;
+	w->runtime.mapping = w->mapping;
+	w->runtime.bias = w->mapping.start - w->mapping.offset - w->runtime.raw.code_displacement;
+	w->runtime.state[0] = 0;
+	return true;
+}
+
+WALKER int walk_bind_next_hint(struct walk *w)
 {
 	if (!w)
 		return false;
-	if (w->stack.runtime_file)
-		return true;
-	if (!address || !walk_find_mapping(w, address) || !w->mapping.executable ||
-	    !w->mapping.info.runtime || !env_load_runtime(w, w->mapping.file))
-		return false;
-	w->stack.runtime_file = w->mapping.file;
-	w->stack.runtime_address = address;
-	w->unchecked = w->mapping.info.unchecked;
-	w->runtime_mapping = w->mapping;
-	w->bias = w->mapping.start - w->mapping.offset - w->runtime.code_displacement;
-	return true;
+
+	u64 here = hash_mix(w->stack.registers.pc, w->stack.registers.general[REGISTER_SP]);
+
+	if (w->tried_at != here)
+		w->hints_tried = 0;
+	w->tried_at = here;
+	for (u32 i = 0; i < MAX_RUNTIMES; i++)
+		w->hints_tried |= (w->hints[i].file == w->runtime.place.file) << i;
+	for (u32 i = 0; i < MAX_RUNTIMES; i++) {
+		bool is_new = !(w->hints_tried >> i & 1);
+
+		w->hints_tried |= 1 << i;
+		if (is_new && walk_bind_runtime(w, w->hints[i].address))
+			return true;
+	}
+	return false;
 }

@@ -12,7 +12,7 @@ WALKER int symbol_begin(struct walk *w)
 		return 0;
 	__builtin_memset(&w->symbol, 0, offsetof(struct raw_symbol, text));
 	w->symbol.type = RECORD_SYMBOL;
-	w->symbol.runtime = w->runtime.kind;
+	w->symbol.runtime = w->runtime.raw.kind;
 	return 0;
 }
 

@@ -55,18 +55,7 @@ WALKER int inspect_wait(struct walk *w, u32 state, s64 call, u32 flags)
 	if (!w)
 		return 0;
 	w->wait = (struct wait){ .state = state, .phase = GVL_NONE, .flags = flags };
-	if (is_futex_call(call))
+	if (kind_of_call(call) == CALL_FUTEX)
 		inspect_futex(w);
-	if (!w->stack.runtime_file)
-		return 0;
-	switch (w->runtime.kind) {
-	case RUNTIME_RUBY:
-		return ruby_inspect_wait(w);
-	case RUNTIME_PYTHON:
-		return python_inspect_wait(w);
-	case RUNTIME_HOTSPOT:
-		return hotspot_inspect_wait(w);
-	default:
-		return 0;
-	}
+	return ask_runtime(HAS_WAITS, 0, inspect_wait, w);
 }

@@ -1,8 +1,8 @@
-/* Looks into a thread's wait. A runtime that has waits of its own is a row in wait.c. */
+/* Looks into a thread's wait, and the parts of a walker that know of waits. */
 #pragma once
 
-#include "arch_system_calls.h"
-#include "walk/walk.h"
+#include "walk/runtimes.h"
+#include "walk/system_calls.h"
 
 /*
  * Fills in w->wait, for the thread whose registers are in w->stack and have not been unwound. The
@@ -10,15 +10,11 @@
  */
 int inspect_wait(struct walk *w, u32 state, s64 call, u32 flags);
 
-/* Each corrects w->wait, and adds what only its runtime knows. */
-int python_inspect_wait(struct walk *w);
-int hotspot_inspect_wait(struct walk *w);
-int ruby_inspect_wait(struct walk *w);
-/* The same for an rb_thread_t, whether or not a native thread runs it. */
-int ruby_inspect_thread(struct walk *w, u64 thread);
+/* Corrects w->wait, and adds what only the runtime knows. */
+DECLARE_PART(int, inspect_wait, struct walk *w)
 
 /*
  * After an inspection, goes through the queue for the thread's GVL from its end, if the runtime
  * puts sleeping threads there. Start with 0; 0 is the end.
  */
-u64 ruby_queued_before(struct walk *w, u64 thread);
+DECLARE_PART(u64, queued_before, struct walk *w, u64 thread)

@@ -54,6 +54,21 @@ struct local_cache_entry {
 	u64 values[2];
 };
 
+/* A runtime as one walk knows it. */
+struct bound_runtime {
+	/* Until a runtime is bound, the place and raw.kind are zeros, and the rest means nothing.
+	 */
+	struct runtime_place place;
+	/* Of its run in the stack. */
+	u64 index;
+	struct mapping mapping;
+	/* Add it to a link-time address. */
+	u64 bias;
+	struct raw_runtime raw;
+	/* For its walker. Only the first word is cleared between walks. */
+	u64 state[RUNTIME_STATE_BYTES / 8];
+};
+
 struct walk {
 	/* Tells this address space from every other, and from its own past. */
 	u64 epoch;
@@ -79,12 +94,18 @@ struct walk {
 	/* The result of cache_find, and what cache_store stores. */
 	u64 cached[2];
 
-	/* Valid while stack.runtime_file is set. Add bias to a link-time address. */
-	struct raw_runtime runtime;
-	struct mapping runtime_mapping;
-	u64 bias;
-	/* For the runtime's walker. Only its first word is cleared between walks. */
-	u64 runtime_state[RUNTIME_STATE_BYTES / 8];
+	/* The one whose code the walk met last. */
+	struct bound_runtime runtime;
+	/* The runtimes that the process is known to have, and a bit for each that is not the owner
+	 * of the generated code at tried_at. */
+	struct runtime_place hints[MAX_RUNTIMES];
+	u64 tried_at;
+	u32 hints_tried;
+	/* A bit for each of stack.runs that has been bound in this walk. */
+	u32 runs_bound;
+
+	/* For struct count_key. */
+	u64 context;
 
 	/* The result of inspect_wait. */
 	struct wait wait;
@@ -97,6 +118,8 @@ struct walk {
 	/* Kept between walks. They lie on a few pages, where each shared entry costs a TLB miss. */
 	struct local_cache_entry local_cache[LOCAL_CACHE_ENTRIES];
 
+	/* By run: those that were bound before the present one. */
+	struct bound_runtime set_aside[MAX_RUNTIMES];
 	struct raw_symbol symbol;
 	/* Laid out as a record of the ring buffer. */
 	struct raw_stack stack;
@@ -109,8 +132,12 @@ struct walk {
 
 /* Starts a walk with no frames. The caller then fills in stack.thread and stack.registers. */
 int walk_reset(struct walk *w, u64 epoch);
-/* Makes the runtime whose code holds the address the walk's, unless it has one. True if it has. */
+/* Makes the runtime whose code holds the address the walk's, and gives it a run. True if it has. */
 int walk_bind_runtime(struct walk *w, u64 address);
+/* Goes back to the runtime of a run, with the state that it had. */
+int walk_resume_runtime(struct walk *w, u32 index);
+/* For generated code that the walk's runtime disowns: binds the next hint. False after the last. */
+int walk_bind_next_hint(struct walk *w);
 
 /* memory.c. A failed read gives 0 and sets fault. */
 
@@ -151,7 +178,7 @@ int native_end(struct walk *w, u32 end);
 /* The rule for an offset in the file of w->mapping, as union unwind_rule's bits. */
 u64 unwind_rule_at(struct walk *w, u32 offset);
 
-/* x86_64.c */
+/* Each processor has these in its arch folder. */
 
 /* True if the bytes before the address are a call instruction. */
 int follows_call(struct walk *w, u64 address);
@@ -172,9 +199,22 @@ u64 tls_address(struct walk *w, u32 model, s64 value);
 static inline void walk_seal(struct walk *w)
 {
 	struct raw_stack *stack = &w->stack;
+	u64 shape = stack->native_end;
 
-	stack->id = hash_mix(hash_mix(stack->id, stack->runtime_file),
-			     stack->native_end << 8 | stack->language_end);
+	for (u32 i = 0; i < MAX_RUNTIMES; i++)
+		shape = hash_mix(shape ^ stack->runs[i].place.file,
+				 (u64)stack->runs[i].count << 8 | stack->runs[i].end);
+	stack->id = hash_mix(stack->id, shape);
+}
+
+/* The frames since the last run ended are the run of the walk's runtime. */
+static ALWAYS_INLINE void walk_end_run(struct walk *w, u32 end)
+{
+	struct language_run *run = &w->stack.runs[bounded(w->runtime.index, MAX_RUNTIMES)];
+
+	run->count = w->frame_count - raw_stack_depth(&w->stack);
+	run->end = w->frame_count < FRAME_ROOM ? end : END_TRUNCATED;
+	w->stack.language_count += run->count;
 }
 
 static inline u64 read_tls(struct walk *w, const struct tls_variable *variable)
@@ -186,7 +226,8 @@ static inline u64 read_tls(struct walk *w, const struct tls_variable *variable)
 
 static ALWAYS_INLINE u64 global_address(struct walk *w, const struct global_variable *global)
 {
-	return global->in_got ? read_u64(w, w->bias + global->address) : w->bias + global->address;
+	return global->in_got ? read_u64(w, w->runtime.bias + global->address)
+			      : w->runtime.bias + global->address;
 }
 
 static inline u32 read_u32(struct walk *w, u64 address)

@@ -62,12 +62,10 @@ static void examine_runtime(struct elf_file *file)
 	g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(struct probe_point));
 
 	g_assert_true(!runtime || image || error);
-	for (enum runtime_event event = 0; image && event < RUNTIME_EVENTS; event++) {
-		find_points_function *find = runtime_probes_for(runtime->kind)->events[event].find;
-
-		if (find)
-			find(image, file, points, NULL);
-	}
+	for (const struct runtime_event *event = image ? runtime->probes->events : NULL;
+	     event && event->name; event++)
+		if (event->find)
+			event->find(image, file, points, NULL);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -48,7 +48,7 @@ struct change {
 struct subject {
 	const char *command;
 	struct process *process;
-	u64 runtime_address;
+	struct runtime_place runtimes[MAX_RUNTIMES];
 	GArray *threads; /* struct registers */
 	GHashTable *pages;
 };
@@ -191,7 +191,8 @@ static void add_thread(struct subject *subject, pid_t tid)
 	bool has_language = false;
 
 	w->stack.registers = registers;
-	walk_user_stack(w, subject->runtime_address);
+	memcpy(w->hints, subject->runtimes, sizeof(w->hints));
+	walk_user_stack(w);
 	for (u32 i = 0; i < w->frame_count; i++)
 		has_language |= w->frames[i].kind == RAW_LANGUAGE;
 	if (has_language)
@@ -210,7 +211,7 @@ static void start(struct subject *subject)
 	g_assert_cmpint(read(out, &byte, 1), ==, 1);
 	subject->process = process_open(pid, NULL);
 	catalog_scan(catalog, subject->process);
-	subject->runtime_address = host_walk_find_runtime(catalog, subject->process);
+	host_walk_find_runtimes(catalog, subject->process, subject->runtimes);
 	subject->threads = g_array_new(FALSE, FALSE, sizeof(struct registers));
 	subject->pages = g_hash_table_new(NULL, NULL);
 
@@ -252,8 +253,8 @@ static void set_up(void)
 	catalog = catalog_new(&(struct catalog_hooks){ NULL, identify, accept_runtime, accept_table,
 						       accept_info });
 	store = sample_store_new();
-	symbolizer = symbolizer_new(catalog, store, NULL);
-	host = host_walk_new(catalog, store);
+	symbolizer = symbolizer_new(&(struct symbolizer_options){ catalog, store });
+	host = host_walk_new(catalog, store_sink(store));
 	for (size_t i = 0; i < G_N_ELEMENTS(subjects); i++)
 		start(&subjects[i]);
 }
@@ -281,7 +282,8 @@ static void walk_and_name(struct walk *w)
 		profile_new("cpu", &(struct value_type){ "samples", "count" }, 1);
 	struct tally tally = { 0 };
 
-	walk_user_stack(w, run.subject->runtime_address);
+	memcpy(w->hints, run.subject->runtimes, sizeof(w->hints));
+	walk_user_stack(w);
 	g_assert_cmpuint(run.reads, <=, MAX_READS);
 	g_assert_cmpuint(raw_stack_depth(&w->stack), ==, w->frame_count);
 	walk_seal(w);
@@ -319,8 +321,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (data[2] % 4 < 2) {
 		walk_and_name(w);
-	} else if (walk_bind_runtime(w, run.subject->runtime_address)) {
-		const struct code_file *file = catalog_find(catalog, w->stack.runtime_file);
+	} else if (walk_bind_runtime(w, run.subject->runtimes[0].address)) {
+		const struct code_file *file = catalog_find(catalog, w->runtime.place.file);
 
 		if (data[2] % 4 == 2)
 			file->runtime->check(file->image, w, NULL);

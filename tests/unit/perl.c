@@ -82,7 +82,7 @@ END_TEST
 START_TEST(a_pointer_does_not_pass_for_the_flags_of_a_sub)
 {
 	g_autoptr(Process) self = process_open(getpid(), NULL);
-	g_autoptr(HostWalk) host = host_walk_new(NULL, NULL);
+	g_autoptr(HostWalk) host = host_walk_new(NULL, (struct record_sink){ 0 });
 	struct walk *w = host_walk_begin(host, self);
 	const u64 sub[] = { 0x10000, 0x0000000d00000001, 0 };
 	const u64 pointers[] = { 0x10000, 0x0000560d12345678, 0 };

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "profile/arena.h"
+#include "profile/languages.h"
 
 enum table {
 	MAPPINGS,
@@ -80,8 +81,11 @@ int32_t dictionary_attribute(struct dictionary *dictionary, const char *key, con
 /* As OpenTelemetry's semantic conventions spell it. A mark has none. */
 static const char *frame_type(const struct frame *frame)
 {
+	for (const struct language *language = languages; language->name; language++)
+		if (frame->kind == FRAME_LANGUAGE && g_str_equal(frame->module, language->name))
+			return language->frame_type;
 	if (frame->kind == FRAME_LANGUAGE)
-		return g_str_equal(frame->module, "python") ? "cpython" : frame->module;
+		return frame->module;
 	return frame->kind == FRAME_MARK ? "" : frame->kind == FRAME_KERNEL ? "kernel" : "native";
 }
 

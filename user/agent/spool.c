@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/thread.h"
+
 #define FIRST_BACKOFF (500 * G_TIME_SPAN_MILLISECOND)
 #define LONGEST_BACKOFF G_TIME_SPAN_MINUTE
 #define LONGEST_RETRY_AFTER G_TIME_SPAN_HOUR
@@ -10,12 +12,13 @@ struct spool {
 	struct destination *destination;
 	uint64_t max_bytes;
 	void (*say)(const char *format, ...) G_GNUC_PRINTF(1, 2);
-	GThread *thread;
+	pthread_t thread;
+	bool joined;
 	gint cancelled;
 
 	/* Guards all that follows. */
-	GMutex lock;
-	GCond changed;
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
 	/* Oldest first, without the parcel that is on its way. */
 	GQueue parcels;
 	uint64_t bytes;
@@ -124,9 +127,9 @@ static bool await_parcel(struct spool *spool)
 		if (spool->deadline && (!spool->parcels.length || MAX(now, due) >= spool->deadline))
 			return false;
 		if (!spool->parcels.length)
-			g_cond_wait(&spool->changed, &spool->lock);
+			pthread_cond_wait(&spool->changed, &spool->lock);
 		else if (now < due)
-			g_cond_wait_until(&spool->changed, &spool->lock, due);
+			condition_wait_until(&spool->changed, &spool->lock, due);
 		else
 			return true;
 	}
@@ -135,22 +138,22 @@ static bool await_parcel(struct spool *spool)
 static gpointer run(gpointer data)
 {
 	struct spool *spool = data;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&spool->lock);
+	HOLD_LOCK(&spool->lock);
 
 	while (await_parcel(spool)) {
 		struct parcel *parcel = take(spool, pick(spool));
 
-		g_mutex_unlock(&spool->lock);
+		pthread_mutex_unlock(&spool->lock);
 
 		struct delivery delivery =
 			spool->destination->deliver(spool->destination, parcel, &spool->cancelled);
 
-		g_mutex_lock(&spool->lock);
+		pthread_mutex_lock(&spool->lock);
 		settle(spool, parcel, &delivery);
 		g_free(delivery.problem);
 	}
 	spool->done = true;
-	g_cond_broadcast(&spool->changed);
+	pthread_cond_broadcast(&spool->changed);
 	return NULL;
 }
 
@@ -162,9 +165,7 @@ struct spool *spool_new(struct destination *destination, uint64_t max_bytes,
 	spool->destination = destination;
 	spool->max_bytes = max_bytes;
 	spool->say = say;
-	g_mutex_init(&spool->lock);
-	g_cond_init(&spool->changed);
-	spool->thread = g_thread_new("spool", run, spool);
+	spool->thread = thread_start("spool", run, spool);
 	return spool;
 }
 
@@ -179,30 +180,31 @@ void spool_add(struct spool *spool, const struct profile *profile)
 
 	spool->destination->pack(profile, parcels);
 
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&spool->lock);
+	HOLD_LOCK(&spool->lock);
 
 	for (guint i = 0; i < parcels->len; i++)
 		put(spool, parcels->pdata[i]);
-	g_cond_broadcast(&spool->changed);
+	pthread_cond_broadcast(&spool->changed);
 }
 
 void spool_close(struct spool *spool, gint64 deadline)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&spool->lock);
+	HOLD_LOCK(&spool->lock);
 
 	spool->deadline = deadline;
 	spool->next_attempt = spool->backoff = 0;
-	g_cond_broadcast(&spool->changed);
+	pthread_cond_broadcast(&spool->changed);
 }
 
 struct spool_account spool_finish(struct spool *spool)
 {
-	g_mutex_lock(&spool->lock);
-	while (!spool->done && g_cond_wait_until(&spool->changed, &spool->lock, spool->deadline))
+	pthread_mutex_lock(&spool->lock);
+	while (!spool->done && condition_wait_until(&spool->changed, &spool->lock, spool->deadline))
 		;
-	g_mutex_unlock(&spool->lock);
+	pthread_mutex_unlock(&spool->lock);
 	g_atomic_int_set(&spool->cancelled, true);
-	g_thread_join(g_steal_pointer(&spool->thread));
+	pthread_join(spool->thread, NULL);
+	spool->joined = true;
 	spool->account.abandoned += spool->parcels.length;
 	spool->account.failing |= spool->parcels.length > 0;
 	return spool->account;
@@ -210,13 +212,11 @@ struct spool_account spool_finish(struct spool *spool)
 
 void spool_free(struct spool *spool)
 {
-	if (spool->thread) {
+	if (!spool->joined) {
 		spool_close(spool, g_get_monotonic_time());
 		spool_finish(spool);
 	}
 	g_queue_clear_full(&spool->parcels, (GDestroyNotify)parcel_free);
 	spool->destination->free(spool->destination);
-	g_cond_clear(&spool->changed);
-	g_mutex_clear(&spool->lock);
 	g_free(spool);
 }

@@ -271,7 +271,7 @@ int agent_command(int argc, char **argv, GError **error)
 	    !session_start(&agent.session, error))
 		return ERROR_FAILED;
 	signal(SIGPIPE, SIG_IGN);
-	/* Only now, so that their threads leave the signals to the session. */
+	/* Only now, since the command must be forked before any thread starts. */
 	for (struct destination *next; (next = g_queue_pop_head(&agent.destinations));)
 		g_ptr_array_add(agent.spools, spool_new(next, agent.spool_bytes, say));
 	run(&agent);

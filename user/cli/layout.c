@@ -1,4 +1,4 @@
-/* wholestack layout: turns a Ruby build with DWARF into a row of the table of offsets. */
+/* wholestack layout: turns a runtime's build with DWARF into a row of its table of offsets. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -7,50 +7,23 @@
 #include "base/files.h"
 #include "cli/command.h"
 #include "elf/debug_file.h"
-#include "runtime/ruby/ruby.h"
-
-static void print_row(unsigned version, const struct ruby_offsets *offsets)
-{
-	enum {
-		LINE_COLUMNS = 96,
-		INDENT = 4
-	};
-	static const char *const names[] = {
-#define X(field, versions, structure, member) #field,
-		RUBY_OFFSETS(X)
-#undef X
-	};
-	int column = INDENT - 1;
-
-	printf("{ %u,\n  {", version);
-	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-		u32 offset = ((const u32 *)offsets)[i];
-		g_autofree char *item = g_strdup_printf(" .%s = %u,", names[i], offset);
-
-		if (offset && column + strlen(item) > LINE_COLUMNS)
-			column = printf("\n%*s", INDENT - 1, "") - 1;
-		if (offset)
-			column += printf("%s", item);
-	}
-	puts(" } },");
-}
+#include "runtime/runtime.h"
 
 static bool describe(struct elf_file *file, const char *path, GError **error)
 {
 	int debug_fd = debug_file_open(file, path, AT_FDCWD);
 	g_autoptr(ElfFile) debug_file = debug_fd < 0 ? NULL : elf_file_open(debug_fd, NULL);
-	struct ruby_offsets offsets;
-	char text[32];
-	unsigned version;
-	bool described = ruby_read_version(file, text, &version, error) &&
-			 ruby_offsets_from_dwarf(debug_file ?: file, ruby_traits_for(version),
-						 &offsets, error);
+	g_autofree char *row = NULL;
 
-	if (described)
-		print_row(version, &offsets);
+	for (const struct runtime *const *runtime = runtimes; *runtime && !row && !*error;
+	     runtime++)
+		if ((*runtime)->describe_layout)
+			row = (*runtime)->describe_layout(file, debug_file, error);
 	if (debug_fd >= 0)
 		close(debug_fd);
-	return described;
+	if (!row && !*error)
+		return failed(error, "it holds no runtime whose offsets are read from DWARF");
+	return row && puts(row) >= 0;
 }
 
 int layout_command(int argc, char **argv, GError **error)
@@ -59,7 +32,7 @@ int layout_command(int argc, char **argv, GError **error)
 
 	g_option_context_set_summary(
 		context,
-		"Print the row of user/runtime/ruby/offsets.inc for a libruby, or a static ruby,\n"
+		"Print the row of a runtime's offsets.inc for its library, or a static build,\n"
 		"that has DWARF or whose debug file is installed.");
 	g_option_context_set_description(
 		context, "Examples:\n  wholestack layout /usr/local/lib/libruby.so.3.4\n");

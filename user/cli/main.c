@@ -17,7 +17,7 @@ static const struct command {
 	{ "dump", "print every thread's state and stack, now", dump_command },
 	{ "probes", "list the USDT probes of a process or a file", probes_command },
 	{ "doctor", "check what works on this machine or for a process", doctor_command },
-	{ "layout", "print the offsets of a Ruby build that has DWARF", layout_command },
+	{ "layout", "print the offsets of a runtime that has DWARF", layout_command },
 };
 
 static void print_usage(FILE *out)

@@ -120,10 +120,9 @@ int probes_command(int argc, char **argv, GError **error)
 	g_option_context_set_summary(
 		context,
 		"List USDT probes as -e takes them, with the arguments that --arg can show.");
-	g_option_context_set_description(
-		context, "Examples:\n"
-			 "  sudo wholestack probes -p 4312\n"
-			 "  wholestack probes /usr/lib/x86_64-linux-gnu/libruby-3.1.so.3.1\n");
+	g_option_context_set_description(context, "Examples:\n"
+						  "  sudo wholestack probes -p 4312\n"
+						  "  wholestack probes /usr/bin/python3\n");
 	g_option_context_add_main_entries(context, entries, NULL);
 	if (!parse_options(context, &argc, &argv, error))
 		return ERROR_USAGE;

@@ -1,6 +1,6 @@
 #include "cli/request_options.h"
 
-#include "trigger/event.h"
+#include "event/list.h"
 
 enum {
 	DEFAULT_FREQUENCY = 99,
@@ -122,14 +122,14 @@ static bool finish_event(struct request *request, GError **error)
 		return misused(error, "-i is for probes, and %s takes no -i%s", event->name,
 			       event->type->has_frequency ? ": set its rate with -F" : "");
 	if (!event->type->has_frequency && request->frequency)
-		return misused(error, "-F is for events with a clock, and %s has none%s",
+		return misused(error, "-F is for events with a timer, and %s has none%s",
 			       event->name, event->type->interval ? ": thin it out with -i" : "");
 	if (event->keeps_live && !event->type->has_live)
 		return misused(error, "--live is for -e malloc, and not for %s", event->name);
 	if (request->argument && !parse_argument(request->argument, event, error))
 		return false;
 	event->has_interval = request->interval;
-	if (event->type->parse && !event->type->parse(event, &request->target, error))
+	if (event->type->parse && !event->type->parse(event, error))
 		return false;
 	return (!request->frequency ||
 		parse_number("-F", request->frequency, MAX_FREQUENCY, &event->frequency, error)) &&
@@ -166,9 +166,7 @@ void request_clear(struct request *request)
 	g_free(request->target.cgroup);
 	g_free(request->event.name);
 	g_free(request->event.file);
-	g_free(request->event.provider);
-	g_free(request->event.probe);
-	g_free(request->event.end_probe);
+	g_free(request->event.details);
 }
 
 bool parse_duration(const char *option, const char *text, gint64 *duration, GError **error)

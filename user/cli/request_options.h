@@ -1,7 +1,7 @@
 /* The TARGET and EVENT options of the commands that take stacks. */
 #pragma once
 
-#include "trigger/request.h"
+#include "trigger/event.h"
 
 /* Starts zeroed. Parsing fills in the first fields, and request_finish the last two. */
 struct request {

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "trigger/event.h"
+#include "runtime/probes.h"
 
 /* Cuts the arguments at --, and gives what follows it, or NULL. */
 static char **split_command(int *argc, char **argv)
@@ -79,8 +79,8 @@ bool session_fork(struct session *session, bool stdout_is_data, GError **error)
 		return true;
 	target->expected_files = launch_expected_files(session->command[0]);
 
-	const struct event_type *type = session->request.event.type;
-	g_autofree char *change = type->prepare_command ? type->prepare_command(target) : NULL;
+	g_autofree char *change =
+		runtimes_enable_event(session->request.event.name, target->expected_files);
 
 	if (change)
 		say("%s", change);
@@ -161,7 +161,7 @@ bool session_run(struct session *session, gint64 until, int input)
 			return true;
 
 		gint64 left = MIN(until, session->end) - g_get_monotonic_time();
-		int timeout = (int)CLAMP(left / 1000 + 1, 0, RECORDING_POLL_MS);
+		int timeout = (int)CLAMP(left / 1000 + 1, 0, G_MAXINT);
 
 		/* A signal, such as that of a resized terminal, may have something for the caller.
 		 */

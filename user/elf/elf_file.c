@@ -70,14 +70,14 @@ static const char *read_segments(struct elf_file *file)
 }
 
 /* Past 65,535 segments or sections their number is kept elsewhere, and may be anything. */
-static bool is_x86_64_program(int fd)
+static bool is_for_this_processor(int fd)
 {
 	Elf64_Ehdr header;
 
 	return pread(fd, &header, sizeof(header), 0) == sizeof(header) &&
 	       memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
 	       header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_ident[EI_DATA] == ELFDATA2LSB &&
-	       header.e_machine == EM_X86_64 && header.e_phnum != PN_XNUM &&
+	       header.e_machine == ARCH_MACHINE && header.e_phnum != PN_XNUM &&
 	       (header.e_shnum || !header.e_shoff);
 }
 
@@ -88,10 +88,10 @@ struct elf_file *elf_file_open(int fd, GError **error)
 
 	elf_version(EV_CURRENT);
 	file->fd = fd;
-	file->elf = is_x86_64_program(fd) ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
+	file->elf = is_for_this_processor(fd) ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
 	file->segments = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr));
 	if (!gelf_getehdr(file->elf, &header)) {
-		(void)failed(error, "not an x86-64 ELF file");
+		(void)failed(error, "not an " ARCH_NAME " ELF file");
 		return NULL;
 	}
 
@@ -249,7 +249,7 @@ static void read_relocations(struct elf_file *file, const char *section)
 		struct elf_relocation relocation = { raw.r_offset, GELF_R_TYPE(raw.r_info), 0, "" };
 		GElf_Sym symbol;
 
-		if (relocation.type == R_X86_64_RELATIVE) {
+		if (relocation.type == RELOCATION_RELATIVE) {
 			relocation.target = raw.r_addend;
 		} else if (gelf_getsym(symbols, GELF_R_SYM(raw.r_info), &symbol)) {
 			relocation.symbol =
@@ -273,7 +273,7 @@ static const struct elf_relocation *find_relocation(struct elf_file *file, u64 a
 		const struct elf_relocation *relocation =
 			&g_array_index(file->relocations, struct elf_relocation, i);
 
-		if (got_symbol ? relocation->type == R_X86_64_GLOB_DAT &&
+		if (got_symbol ? relocation->type == RELOCATION_GOT &&
 					 g_str_equal(relocation->symbol, got_symbol)
 			       : relocation->address == address)
 			return relocation;

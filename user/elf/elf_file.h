@@ -1,11 +1,12 @@
 /*
- * An x86-64 ELF file, open for a while. It is read with pread, not mapped: its owner may truncate
- * it at any time. Addresses are link-time ones. Not for use from two threads at once.
+ * An ELF file for this processor, open for a while. It is read with pread, not mapped: its owner
+ * may truncate it at any time. Addresses are link-time ones. Not for use from two threads at once.
  */
 #pragma once
 
 #include <gelf.h>
 
+#include "arch_elf.h"
 #include "base/failure.h"
 #include "base/ranges.h"
 
@@ -21,7 +22,7 @@ struct elf_symbol {
 
 struct elf_relocation {
 	u64 address;
-	u32 type; /* R_X86_64_* */
+	u32 type; /* the processor's R_* */
 	/* Where it points if that is in this file, else 0. */
 	u64 target;
 	const char *symbol; /* or "" */

@@ -79,9 +79,8 @@ static bool read_argument(const struct usdt_note *note, unsigned number, struct 
 		      note->provider, note->name, texts[number - 1]);
 }
 
-bool usdt_add_points(const struct elf_file *file, const char *provider, const char *name,
-		     enum probe_role role, const unsigned numbers[PROBE_ARGUMENTS], GArray *points,
-		     GError **error)
+bool usdt_add_points(const struct elf_file *file, const char *provider, const char *name, u32 role,
+		     const unsigned numbers[PROBE_ARGUMENTS], GArray *points, GError **error)
 {
 	g_autoptr(GArray) notes = usdt_notes(file);
 

@@ -25,6 +25,5 @@ bool usdt_parse_argument(const char *text, struct probe_argument *out);
  * Adds a struct probe_point for each site of the probe. Its arguments are the probe's with these
  * numbers, from 1; a 0 is none. The error says which cannot be read.
  */
-bool usdt_add_points(const struct elf_file *file, const char *provider, const char *name,
-		     enum probe_role role, const unsigned numbers[PROBE_ARGUMENTS], GArray *points,
-		     GError **error);
+bool usdt_add_points(const struct elf_file *file, const char *provider, const char *name, u32 role,
+		     const unsigned numbers[PROBE_ARGUMENTS], GArray *points, GError **error);

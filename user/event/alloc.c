@@ -1,30 +1,27 @@
 /* -e alloc */
 #include "trigger/probe/runtime_events.h"
-#include "wholestack.skel.h"
 
 enum {
 	/* From here on the breakpoints cost more than the walks. */
 	DEFAULT_INTERVAL = 64
 };
 
-static void configure(const struct event *event, struct wholestack_bpf *bpf)
+static const struct probe_plan plan = { find_in_runtimes, explain_in_runtimes,
+					"-e malloc works for any process" };
+
+static void configure(const struct event *event, struct kernel *kernel)
 {
-	probe_attach_configure(event, bpf, bpf->progs.on_alloc);
+	*kernel_variable(kernel, u32, "alloc_has_interval") = event->has_interval;
 }
 
-static bool attach(struct capture *capture, GError **error)
+static void name_leaf(G_GNUC_UNUSED u64 leaf, const struct raw_symbol *symbol,
+		      struct profile *profile, GArray *ids)
 {
-	return attach_runtime_event(capture, capture->bpf->progs.on_alloc, error);
-}
-
-static void name_leaf(struct sample_store *store, u64 leaf, GPtrArray *marks)
-{
-	const struct raw_symbol *symbol = store_find_symbol(store, leaf);
 	g_autofree char *name =
-		symbol ? runtime_probes_for(symbol->runtime)->name_class(symbol) : NULL;
+		symbol ? runtime_of_kind(symbol->runtime)->probes->name_class(symbol) : NULL;
 
 	if (name)
-		g_ptr_array_add(marks, g_strdup_printf("[new %s]", name));
+		append_mark(profile, ids, "[new %s]", name);
 }
 
 const struct event_type alloc_event = {
@@ -33,8 +30,9 @@ const struct event_type alloc_event = {
 	.interval = DEFAULT_INTERVAL,
 	.forgets = FORGETS_STACKS,
 	.when_empty = "the target made too few objects: record for longer, or lower -i",
+	.trigger = &probe_trigger,
+	.program = "on_alloc",
+	.plan = &plan,
 	.configure = configure,
-	.attach = attach,
-	PROBE_HOOKS,
 	.name_leaf = name_leaf,
 };

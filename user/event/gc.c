@@ -1,29 +1,16 @@
 /* -e gc */
+#include "event/gc.h"
 #include "trigger/probe/runtime_events.h"
-#include "wholestack.skel.h"
 
 enum {
 	MAX_OPERATIONS = 1024
 };
 
-static void configure(const struct event *event, struct wholestack_bpf *bpf)
-{
-	probe_attach_configure(event, bpf, bpf->progs.on_collection);
-	bpf_map__set_max_entries(bpf->maps.operations, MAX_OPERATIONS);
-}
+static const struct probe_plan plan = { find_in_runtimes, explain_in_runtimes };
 
-static bool attach(struct capture *capture, GError **error)
+static void configure(G_GNUC_UNUSED const struct event *event, struct kernel *kernel)
 {
-	return attach_runtime_event(capture, capture->bpf->progs.on_collection, error);
-}
-
-static void add_mark(struct profile *profile, GArray *ids, unsigned flags, const char *before,
-		     const char *text)
-{
-	g_autofree char *name = g_strconcat("[", before, text, "]", NULL);
-	uint32_t id = profile_add_frame(profile, &(struct frame){ FRAME_MARK, flags, name });
-
-	g_array_append_val(ids, id);
+	kernel_size_map(kernel, "operations", MAX_OPERATIONS);
 }
 
 /* The shortest length in the class, in microseconds. */
@@ -49,28 +36,36 @@ static void drop_collector_marks(const struct profile *profile, GArray *ids)
 	}
 }
 
-static void shape_stack(struct sample_store *store, u64 leaf, struct profile *profile, GArray *ids)
+static void append_length(struct profile *profile, GArray *ids, u32 length_class)
 {
-	const struct raw_symbol *symbol = store_find_symbol(store, leaf);
+	g_autofree char *name =
+		g_strdup_printf("[pause of %llu us or more]", shortest_of(length_class));
+	uint32_t id =
+		profile_add_frame(profile, &(struct frame){ FRAME_MARK, FRAME_UNSHOWN, name });
+
+	g_array_append_val(ids, id);
+}
+
+static void name_leaf(G_GNUC_UNUSED u64 leaf, const struct raw_symbol *symbol,
+		      struct profile *profile, GArray *ids)
+{
 	g_autofree char *kind = NULL;
 	g_autofree char *reason = NULL;
 
 	drop_collector_marks(profile, ids);
-	add_mark(profile, ids, 0, "", "gc");
+	append_mark(profile, ids, "[gc]");
 	if (!symbol)
 		return;
 
 	u32 phase = symbol->first_line % (1 << PHASE_BITS);
-	g_autofree char *length =
-		g_strdup_printf("%llu us or more", shortest_of(symbol->first_line >> PHASE_BITS));
 
-	runtime_probes_for(symbol->runtime)->name_collection(symbol, &kind, &reason);
-	add_mark(profile, ids, 0, "", kind);
+	runtime_of_kind(symbol->runtime)->probes->name_collection(symbol, &kind, &reason);
+	append_mark(profile, ids, "[%s]", kind);
 	if (reason)
-		add_mark(profile, ids, 0, "reason: ", reason);
+		append_mark(profile, ids, "[reason: %s]", reason);
 	if (phase != PHASE_WHOLE)
-		add_mark(profile, ids, 0, "", phase == PHASE_MARKING ? "marking" : "sweeping");
-	add_mark(profile, ids, FRAME_UNSHOWN, "pause of ", length);
+		append_mark(profile, ids, phase == PHASE_MARKING ? "[marking]" : "[sweeping]");
+	append_length(profile, ids, symbol->first_line >> PHASE_BITS);
 }
 
 const struct event_type gc_event = {
@@ -80,8 +75,9 @@ const struct event_type gc_event = {
 		    { "pauses", "count" },
 		    { "running_time", "microseconds" } },
 	.when_empty = "the target did not collect: record for longer",
+	.trigger = &probe_trigger,
+	.program = "on_collection",
+	.plan = &plan,
 	.configure = configure,
-	.attach = attach,
-	PROBE_HOOKS,
-	.shape_stack = shape_stack,
+	.name_leaf = name_leaf,
 };

@@ -1,34 +1,38 @@
-#include "trigger/event.h"
+#include "event/list.h"
 
-extern const struct event_type cpu_event;
-extern const struct event_type offcpu_event, wall_event, gvl_event, lock_event;
-extern const struct event_type gc_event, alloc_event, malloc_event, calls_event;
-extern const struct event_type usdt_event, uprobe_event, tracepoint_event;
-extern const struct event_type software_counter_event, hardware_counter_event;
+/* Each stands for the NAME_event that a file of this folder defines. */
+// clang-format off
+#define EVENTS(X) \
+	X(cpu) \
+	X(offcpu) \
+	X(wall) \
+	X(gvl) \
+	X(lock) \
+	X(gc) \
+	X(alloc) \
+	X(malloc) \
+	X(calls) \
+	X(usdt) \
+	X(uprobe) \
+	X(tracepoint) \
+	X(software_counter) \
+	X(hardware_counter)
+// clang-format on
 
-static const struct event_type *const types[] = {
-	&cpu_event,
-	&offcpu_event,
-	&wall_event,
-	&gvl_event,
-	&lock_event,
-	&gc_event,
-	&alloc_event,
-	&malloc_event,
-	&calls_event,
-	&usdt_event,
-	&uprobe_event,
-	&tracepoint_event,
-	&software_counter_event,
-	&hardware_counter_event,
-};
+#define EXTERN_ROW(name) extern const struct event_type name##_event;
+#define ADDRESS_ROW(name) &name##_event,
+
+EVENTS(EXTERN_ROW)
+
+static const struct event_type *const types[] = { EVENTS(ADDRESS_ROW) };
 
 static bool answers_to(const struct event_type *type, const char *name)
 {
-	if (type->answers_to)
-		return type->answers_to(name);
-	return g_str_has_suffix(type->name, ":") ? g_str_has_prefix(name, type->name)
-						 : g_str_equal(name, type->name);
+	g_auto(GStrv) names = g_strsplit(type->name, ", ", 0);
+
+	return g_str_has_suffix(type->name, ":")
+		       ? g_str_has_prefix(name, type->name)
+		       : g_strv_contains((const char *const *)names, name);
 }
 
 const struct event_type *event_type_find(const char *name)

@@ -1,18 +1,17 @@
 /* -e malloc, with or without --live */
-#include <bpf/bpf.h>
 
-#include "trigger/probe/probe_attach.h"
-#include "wholestack.skel.h"
+#include "event/malloc.h"
+#include "trigger/probe/plan.h"
 
 enum {
 	DEFAULT_INTERVAL = 64,
-	BATCH = 512,
+	MAX_LIVE_BLOCKS = 1 << 20,
 };
 
 /* The numbers of the arguments that hold each thing, or 0. reallocarray calls realloc. */
 static const struct {
 	const char *name;
-	enum probe_role role;
+	u32 role;
 	unsigned size, count, pointer;
 } functions[] = {
 	{ "malloc", PROBE_MALLOC, 1 },         { "calloc", PROBE_MALLOC, 2, 1 },
@@ -23,19 +22,18 @@ static const struct {
 
 static const struct event_type live_event;
 
-static bool parse(struct event *event, G_GNUC_UNUSED const struct target *target,
-		  G_GNUC_UNUSED GError **error)
+static bool parse(struct event *event, G_GNUC_UNUSED GError **error)
 {
 	if (event->keeps_live)
 		event->type = &live_event;
 	return true;
 }
 
-static void configure(const struct event *event, struct wholestack_bpf *bpf)
+static void configure(const struct event *event, struct kernel *kernel)
 {
-	probe_attach_configure(event, bpf, bpf->progs.on_malloc);
+	*kernel_variable(kernel, u32, "malloc_keeps_live") = event->keeps_live;
 	/* The program refers to the map, if only in code that never runs. */
-	bpf_map__set_max_entries(bpf->maps.live_blocks, event->keeps_live ? MAX_LIVE_BLOCKS : 1);
+	kernel_size_map(kernel, "live_blocks", event->keeps_live ? MAX_LIVE_BLOCKS : 1);
 }
 
 static u64 function_address(struct elf_file *elf, const char *name)
@@ -47,11 +45,11 @@ static u64 function_address(struct elf_file *elf, const char *name)
 										  : 0;
 }
 
-static bool find(struct capture *capture, G_GNUC_UNUSED struct code_file *file,
+static bool find(const struct probe_search *search, G_GNUC_UNUSED struct code_file *file,
 		 struct elf_file *elf, GArray *points, G_GNUC_UNUSED GError **error)
 {
 	u64 release = function_address(elf, "free");
-	bool keeps_live = capture->event->keeps_live;
+	bool keeps_live = search->event->keeps_live;
 
 	if (!release || !function_address(elf, "malloc"))
 		return true;
@@ -80,7 +78,7 @@ static bool find(struct capture *capture, G_GNUC_UNUSED struct code_file *file,
 	return true;
 }
 
-static bool explain(G_GNUC_UNUSED const struct capture *capture,
+static bool explain(G_GNUC_UNUSED const struct probe_search *search,
 		    G_GNUC_UNUSED const GPtrArray *files, GError **error)
 {
 	(void)failed(error, "no file of the target defines malloc and free: a static program needs "
@@ -88,31 +86,27 @@ static bool explain(G_GNUC_UNUSED const struct capture *capture,
 	return true;
 }
 
-static bool attach(struct capture *capture, GError **error)
-{
-	static const struct probe_plan plan = { find, explain };
-
-	return probe_attach_start(capture, &plan, capture->bpf->progs.on_malloc, error);
-}
+static const struct probe_plan plan = { find, explain };
 
 /* Each profile shows what is held at its end, of all that was allocated since the start. */
-static void add_live_blocks(struct capture *capture)
+static void add_live_blocks(struct kernel *kernel, struct sample_store *store,
+			    struct feedback *feedback)
 {
-	int fd = bpf_map__fd(capture->bpf->maps.live_blocks);
-	struct block_key keys[BATCH];
-	struct live_block blocks[BATCH];
-	u64 position;
-	int end = 0;
+	g_autoptr(GArray) blocks = kernel_map_values(kernel, "live_blocks");
+	u64 lost = *kernel_variable(kernel, u64, "malloc_lost_blocks");
 
-	for (u64 *from = NULL; !end; from = &position) {
-		u32 count = BATCH;
+	for (guint i = 0; i < blocks->len; i++) {
+		const struct live_block *block = &g_array_index(blocks, struct live_block, i);
 
-		end = bpf_map_lookup_batch(fd, from, &position, keys, blocks, &count, NULL);
-		for (u32 i = 0; (!end || end == -ENOENT) && i < count; i++)
-			store_add_count(capture->store, &blocks[i].key,
-					&(struct amount){ .values = { (s64)blocks[i].bytes,
-								      (s64)blocks[i].blocks } });
+		store_add_count(
+			store, &block->key,
+			&(struct amount){ .values = { (s64)block->bytes, (s64)block->blocks } });
 	}
+	if (feedback && lost)
+		feedback_note(
+			feedback,
+			"warning: %llu blocks were not followed, as %d were held already: raise -i",
+			lost, MAX_LIVE_BLOCKS);
 }
 
 const struct event_type malloc_event = {
@@ -122,10 +116,11 @@ const struct event_type malloc_event = {
 	.has_live = true,
 	.forgets = FORGETS_STACKS,
 	.when_empty = "the target called malloc too seldom: record for longer, or lower -i",
+	.trigger = &probe_trigger,
+	.program = "on_malloc",
+	.plan = &plan,
 	.parse = parse,
 	.configure = configure,
-	.attach = attach,
-	PROBE_HOOKS,
 };
 
 static const struct event_type live_event = {
@@ -137,8 +132,9 @@ static const struct event_type live_event = {
 	.interval = DEFAULT_INTERVAL,
 	.forgets = FORGETS_STACKS,
 	.when_empty = "the target called malloc too seldom: record for longer, or lower -i",
+	.trigger = &probe_trigger,
+	.program = "on_malloc",
+	.plan = &plan,
 	.configure = configure,
-	.attach = attach,
-	.settle = add_live_blocks,
-	PROBE_HOOKS,
+	.collect = add_live_blocks,
 };

@@ -1,17 +1,16 @@
 /* -e tracepoint:GROUP:NAME */
-#include <errno.h>
+
 #include <unistd.h>
 
 #include "kernel/tracefs.h"
-#include "trigger/hit_cost.h"
+#include "trigger/hits.h"
 #include "trigger/probe/names.h"
-#include "wholestack.skel.h"
 
-static bool explain(int tracefs, const struct event *event, GError **error)
+static bool explain(int tracefs, const char *wanted, GError **error)
 {
 	g_autofree char *text = tracefs_read(tracefs, "available_events");
 	g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", 0);
-	g_autofree char *wanted = g_strconcat(event->provider, ":", event->probe, NULL);
+
 	g_autofree char *near =
 		near_names(wanted, &(GPtrArray){ (gpointer *)lines, g_strv_length(lines) });
 
@@ -31,9 +30,10 @@ static bool describe_field(const GMatchInfo *match, struct event *event, GError 
 {
 	g_autofree char *declaration = g_match_info_fetch(match, 1);
 
-	event->field = (struct probe_argument){ fetch_number(match, 2),
-						.bytes = MIN(fetch_number(match, 3), sizeof(u64)),
-						.is_signed = fetch_number(match, 4) };
+	*(struct probe_argument *)event->details =
+		(struct probe_argument){ fetch_number(match, 2),
+					 .bytes = MIN(fetch_number(match, 3), sizeof(u64)),
+					 .is_signed = fetch_number(match, 4) };
 	if (!strchr(declaration, '['))
 		return true;
 	if (!strstr(declaration, "char") || g_str_has_prefix(declaration, "__rel_loc"))
@@ -45,10 +45,10 @@ static bool describe_field(const GMatchInfo *match, struct event *event, GError 
 }
 
 /* Fields count from the first of the tracepoint's own; for a system call, as its arguments do. */
-static bool find_field(int tracefs, struct event *event, GError **error)
+static bool find_field(int tracefs, const char *group, const char *name, struct event *event,
+		       GError **error)
 {
-	g_autofree char *path =
-		g_strdup_printf("events/%s/%s/format", event->provider, event->probe);
+	g_autofree char *path = g_strdup_printf("events/%s/%s/format", group, name);
 	g_autofree char *format = tracefs_read(tracefs, path);
 	g_autoptr(GRegex) form =
 		g_regex_new("field:(?![^;]*(?:common_|__syscall_nr))([^;]+);\\s*offset:(\\d+);"
@@ -71,7 +71,7 @@ static bool find_field(int tracefs, struct event *event, GError **error)
 		      count ? fields->str : "none");
 }
 
-static bool parse(struct event *event, G_GNUC_UNUSED const struct target *target, GError **error)
+static bool parse(struct event *event, GError **error)
 {
 	if (!g_regex_match_simple("^tracepoint:[\\w-]+:\\w+$", event->name, G_REGEX_RAW, 0))
 		return misused(error, "'%s' names no tracepoint: write %s", event->name,
@@ -80,36 +80,24 @@ static bool parse(struct event *event, G_GNUC_UNUSED const struct target *target
 	g_auto(GStrv) parts = g_strsplit(event->name, ":", 3);
 	int tracefs = tracefs_open(error);
 
-	event->provider = g_strdup(parts[1]);
-	event->probe = g_strdup(parts[2]);
 	if (tracefs < 0)
 		return false;
-	event->id = tracefs_event_id(tracefs, event->provider, event->probe);
+	event->counter.config = tracefs_event_id(tracefs, parts[1], parts[2]);
+	/* Where the field that --arg names is. */
+	event->details = g_new0(struct probe_argument, 1);
 
-	bool found = event->id ? !event->argument || find_field(tracefs, event, error)
-			       : explain(tracefs, event, error);
+	bool found = event->counter.config ? !event->argument || find_field(tracefs, parts[1],
+									    parts[2], event, error)
+					   : explain(tracefs, strchr(event->name, ':') + 1, error);
 
 	close(tracefs);
 	return found;
 }
 
-static void configure(const struct event *event, struct wholestack_bpf *bpf)
+static void configure(const struct event *event, struct kernel *kernel)
 {
-	hit_cost_configure(event, bpf, bpf->progs.on_tracepoint);
-}
-
-static bool attach(struct capture *capture, GError **error)
-{
-	int fd = open_trace_event(capture->event->id, -1, false);
-	struct bpf_link *link =
-		fd < 0 ? NULL
-		       : bpf_program__attach_perf_event(capture->bpf->progs.on_tracepoint, fd);
-
-	if (!link)
-		return failed(error, "cannot attach to %s: %s", capture->event->name,
-			      g_strerror(errno));
-	g_ptr_array_add(capture->links, link);
-	return true;
+	*kernel_variable(kernel, struct probe_argument, "tracepoint_field") =
+		*(struct probe_argument *)event->details;
 }
 
 const struct event_type tracepoint_event = {
@@ -120,10 +108,9 @@ const struct event_type tracepoint_event = {
 	.has_arguments = true,
 	.forgets = FORGETS_STACKS_AND_FILES,
 	.when_empty = "the tracepoint never fired while a thread of the target was running",
+	.trigger = &tracepoint_trigger,
+	.program = "on_tracepoint",
 	.parse = parse,
 	.configure = configure,
-	.attach = attach,
-	.poll = hit_cost_poll,
-	.stop = hit_cost_stop,
 	.name_leaf = name_argument,
 };

@@ -1,10 +1,14 @@
 /* -e uprobe:FILE:SYMBOL */
 #include "elf/symbols.h"
 #include "trigger/probe/names.h"
-#include "trigger/probe/probe_attach.h"
-#include "wholestack.skel.h"
+#include "trigger/probe/plan.h"
 
-static bool parse(struct event *event, G_GNUC_UNUSED const struct target *target, GError **error)
+static const char *function_of(const struct event *event)
+{
+	return event->details;
+}
+
+static bool parse(struct event *event, GError **error)
 {
 	g_auto(GStrv) parts = g_strsplit(event->name, ":", 3);
 
@@ -12,15 +16,10 @@ static bool parse(struct event *event, G_GNUC_UNUSED const struct target *target
 		return misused(error, "'%s' names no function: write %s", event->name,
 			       event->type->usage);
 	event->file = g_strdup(parts[1]);
-	event->probe = g_strdup(parts[2]);
+	event->details = g_strdup(parts[2]);
 	return !event->argument || function_argument(event->argument).place ||
-	       misused(error, "argument %u of a function is not in a register: --arg takes 1 to 6",
-		       event->argument);
-}
-
-static void configure(const struct event *event, struct wholestack_bpf *bpf)
-{
-	probe_attach_configure(event, bpf, bpf->progs.on_probe);
+	       misused(error, "argument %u of a function is not in a register: --arg takes 1 to %d",
+		       event->argument, ARGUMENT_REGISTERS);
 }
 
 /* Without its version; and as a stack would show it, if the user wrote such a name. */
@@ -28,14 +27,15 @@ static char *spell(const struct event *event, const struct elf_symbol *symbol)
 {
 	g_autofree char *bare = g_strndup(symbol->name, strcspn(symbol->name, "@"));
 
-	return g_str_has_prefix(event->probe, "_Z") || g_str_has_prefix(event->probe, "_R")
+	return g_str_has_prefix(function_of(event), "_Z") ||
+			       g_str_has_prefix(function_of(event), "_R")
 		       ? g_steal_pointer(&bare)
 		       : demangle(bare);
 }
 
 /* Adds the points of the functions with that name, or else the names of all functions. */
-static bool search(const struct event *event, struct elf_file *elf, GArray *points,
-		   GPtrArray *names, GError **error)
+static bool search_symbols(const struct event *event, struct elf_file *elf, GArray *points,
+			   GPtrArray *names, GError **error)
 {
 	const GArray *symbols = elf ? elf_file_symbols(elf) : NULL;
 
@@ -49,7 +49,7 @@ static bool search(const struct event *event, struct elf_file *elf, GArray *poin
 
 		if (names)
 			g_ptr_array_add(names, g_steal_pointer(&name));
-		else if (!g_str_equal(name, event->probe) || strstr(symbol->name, ".cold"))
+		else if (!g_str_equal(name, function_of(event)) || strstr(symbol->name, ".cold"))
 			continue;
 		else if (symbol->type == STT_GNU_IFUNC)
 			return failed(error,
@@ -70,25 +70,25 @@ static bool search_both(const struct event *event, const struct code_file *file,
 	g_autoptr(ElfFile) elf = elf_file_open(file->fd, NULL);
 	g_autoptr(ElfFile) debug = file->debug_fd < 0 ? NULL : elf_file_open(file->debug_fd, NULL);
 
-	return search(event, elf, points, names, error) &&
-	       search(event, debug, points, names, error);
+	return search_symbols(event, elf, points, names, error) &&
+	       search_symbols(event, debug, points, names, error);
 }
 
-static bool find(struct capture *capture, struct code_file *file,
+static bool find(const struct probe_search *search, struct code_file *file,
 		 G_GNUC_UNUSED struct elf_file *elf, GArray *points, GError **error)
 {
-	return !is_event_file(capture, file) ||
-	       search_both(capture->event, file, points, NULL, error);
+	return !is_event_file(search, file) ||
+	       search_both(search->event, file, points, NULL, error);
 }
 
-static bool explain(const struct capture *capture, const GPtrArray *files, GError **error)
+static bool explain(const struct probe_search *search, const GPtrArray *files, GError **error)
 {
-	const struct event *event = capture->event;
+	const struct event *event = search->event;
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 	const struct code_file *named = NULL;
 
 	for (guint i = 0; i < files->len; i++)
-		if (is_event_file(capture, files->pdata[i]))
+		if (is_event_file(search, files->pdata[i]))
 			search_both(event, named = files->pdata[i], NULL, names, NULL);
 	if (!named) {
 		(void)failed(
@@ -98,19 +98,14 @@ static bool explain(const struct capture *capture, const GPtrArray *files, GErro
 		return true;
 	}
 
-	g_autofree char *near = near_names(event->probe, names);
+	g_autofree char *near = near_names(function_of(event), names);
 
-	return failed(error, "%s has no function %s: %s%s", named->path, event->probe,
+	return failed(error, "%s has no function %s: %s%s", named->path, function_of(event),
 		      near ? "the nearest are " : "if it is stripped, install its debug symbols",
 		      near ?: "");
 }
 
-static bool attach(struct capture *capture, GError **error)
-{
-	static const struct probe_plan plan = { find, explain };
-
-	return probe_attach_start(capture, &plan, capture->bpf->progs.on_probe, error);
-}
+static const struct probe_plan plan = { find, explain };
 
 const struct event_type uprobe_event = {
 	.name = "uprobe:",
@@ -121,9 +116,9 @@ const struct event_type uprobe_event = {
 	.forgets = FORGETS_STACKS,
 	.when_empty =
 		"the probe never fired: the function was not called, or was inlined where it was",
+	.trigger = &probe_trigger,
+	.program = "on_uprobe",
+	.plan = &plan,
 	.parse = parse,
-	.configure = configure,
-	.attach = attach,
-	PROBE_HOOKS,
 	.name_leaf = name_argument,
 };

@@ -1,12 +1,33 @@
 /* -e usdt:[FILE:]PROVIDER:NAME, and usdt:[FILE:]PROVIDER:BEGIN..END */
 #include "elf/usdt.h"
+#include "event/usdt.h"
+#include "runtime/probes.h"
 #include "trigger/probe/names.h"
-#include "trigger/probe/probe_attach.h"
-#include "wholestack.skel.h"
+#include "trigger/probe/plan.h"
 
 static const struct event_type pair_event;
 
-static bool parse(struct event *event, G_GNUC_UNUSED const struct target *target, GError **error)
+/* The event's details. The strings are interned. */
+struct usdt_names {
+	const char *provider, *probe;
+	/* The second of a pair, or NULL. */
+	const char *end_probe;
+};
+
+static const struct usdt_names *names_of(const struct event *event)
+{
+	return event->details;
+}
+
+/* NULL if the group is empty. */
+static const char *fetch(const GMatchInfo *match, int group)
+{
+	g_autofree char *text = g_match_info_fetch(match, group);
+
+	return text && *text ? g_intern_string(text) : NULL;
+}
+
+static bool parse(struct event *event, GError **error)
 {
 	g_autoptr(GRegex) form = g_regex_new(
 		"^usdt:(?:(.+):)?([^:/]+):([^:/.]+)(?:\\.\\.([^:/.]+))?$", G_REGEX_RAW, 0, NULL);
@@ -15,86 +36,51 @@ static bool parse(struct event *event, G_GNUC_UNUSED const struct target *target
 	if (!g_regex_match(form, event->name, 0, &match))
 		return misused(error, "'%s' names no probe: write %s", event->name,
 			       event->type->usage);
-	event->file = g_match_info_fetch(match, 1);
-	event->provider = g_match_info_fetch(match, 2);
-	event->probe = g_match_info_fetch(match, 3);
-	if (!*event->file)
-		g_clear_pointer(&event->file, g_free);
-	if (g_match_info_get_match_count(match) <= 4)
-		return true;
-	event->end_probe = g_match_info_fetch(match, 4);
-	event->type = &pair_event;
-	return !g_str_equal(event->probe, event->end_probe) ||
+
+	struct usdt_names names = { fetch(match, 2), fetch(match, 3), fetch(match, 4) };
+	g_autofree char *probe = g_strconcat(names.provider, ":", names.probe, NULL);
+
+	event->file = g_strdup(fetch(match, 1));
+	event->details = g_memdup2(&names, sizeof(names));
+	event->when_empty = runtimes_explain_silence(probe);
+	if (names.end_probe)
+		event->type = &pair_event;
+	return names.probe != names.end_probe ||
 	       misused(error, "%s begins and ends at the same probe: name two", event->name);
 }
 
-static struct bpf_program *program_of(const struct event *event, const struct wholestack_bpf *bpf)
-{
-	return event->end_probe ? bpf->progs.on_pair : bpf->progs.on_probe;
-}
-
-static void configure(const struct event *event, struct wholestack_bpf *bpf)
-{
-	probe_attach_configure(event, bpf, program_of(event, bpf));
-}
-
-/* Probes that are there, but fire only if the target has switched them on, or never. */
-static const char *why_silent(const struct event *event)
-{
-	static const struct {
-		const char *pattern, *cause;
-	} causes[] = {
-		{ "ruby:method__*", "Ruby fires this probe only while a TracePoint for :call or "
-				    ":return is enabled; -e calls -- COMMAND enables one" },
-		{ "hotspot:method__entry", "the JVM needs -XX:+DTraceMethodProbes for this probe" },
-		{ "hotspot:method__return",
-		  "the JVM needs -XX:+DTraceMethodProbes for this probe" },
-		{ "hotspot:object__alloc", "the JVM needs -XX:+DTraceAllocProbes for this probe; "
-					   "-e alloc needs no flag" },
-		{ "hotspot:monitor__*", "the JVM needs -XX:+DTraceMonitorProbes for this probe" },
-		{ "python:function__entry",
-		  "Python 3.11 fires this probe only while its line probe is enabled, as -e calls has it" },
-	};
-	g_autofree char *name = g_strconcat(event->provider, ":", event->probe, NULL);
-
-	for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
-		if (g_pattern_match_simple(causes[i].pattern, name))
-			return causes[i].cause;
-	return event->type->when_empty;
-}
-
-static bool find(struct capture *capture, struct code_file *file, struct elf_file *elf,
+static bool find(const struct probe_search *search, struct code_file *file, struct elf_file *elf,
 		 GArray *points, GError **error)
 {
-	const struct event *event = capture->event;
+	const struct event *event = search->event;
 
-	if (!is_event_file(capture, file))
+	if (!is_event_file(search, file))
 		return true;
-	if (!usdt_add_points(elf, event->provider, event->probe,
-			     event->end_probe ? PROBE_BEGIN : PROBE_HIT,
+	if (!usdt_add_points(elf, names_of(event)->provider, names_of(event)->probe,
+			     names_of(event)->end_probe ? PROBE_BEGIN : PROBE_HIT,
 			     (unsigned[PROBE_ARGUMENTS]){ event->argument }, points, error))
 		return false;
 
 	guint begins = points->len;
 
-	if (event->end_probe)
-		usdt_add_points(elf, event->provider, event->end_probe, PROBE_END, NULL, points,
-				NULL);
+	if (names_of(event)->end_probe)
+		usdt_add_points(elf, names_of(event)->provider, names_of(event)->end_probe,
+				PROBE_END, NULL, points, NULL);
 	/* Half a pair is none. */
-	if (event->end_probe && (!begins || points->len == begins))
+	if (names_of(event)->end_probe && (!begins || points->len == begins))
 		g_array_set_size(points, 0);
 	return true;
 }
 
 /* Each as PROVIDER:NAME. */
-static GPtrArray *list_probes(const struct capture *capture, const GPtrArray *files)
+static GPtrArray *list_probes(const struct probe_search *search, const GPtrArray *files)
 {
 	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
 
 	for (guint i = 0; i < files->len; i++) {
 		const struct code_file *file = files->pdata[i];
 		g_autoptr(ElfFile) elf =
-			is_event_file(capture, file) ? elf_file_open(file->fd, NULL) : NULL;
+			is_event_file(search, file) ? elf_file_open(file->fd, NULL) : NULL;
 		g_autoptr(GArray) notes = elf ? usdt_notes(elf) : NULL;
 
 		for (guint at = 0; notes && at < notes->len; at++) {
@@ -118,22 +104,23 @@ static const struct code_file *find_provider_runtime(const struct event *event,
 	for (guint i = 0; i < files->len; i++) {
 		const struct code_file *file = files->pdata[i];
 
-		if (file->runtime && g_ascii_strcasecmp(file->runtime->name, event->provider) == 0)
+		if (file->runtime &&
+		    g_ascii_strcasecmp(file->runtime->name, names_of(event)->provider) == 0)
 			return file;
 	}
 	return NULL;
 }
 
-static bool explain(const struct capture *capture, const GPtrArray *files, GError **error)
+static bool explain(const struct probe_search *search, const GPtrArray *files, GError **error)
 {
-	const struct event *event = capture->event;
-	g_autoptr(GPtrArray) names = list_probes(capture, files);
-	g_autofree char *provider = g_strconcat(event->provider, ":", NULL);
-	g_autofree char *begin = g_strconcat(provider, event->probe, NULL);
+	const struct event *event = search->event;
+	g_autoptr(GPtrArray) names = list_probes(search, files);
+	g_autofree char *provider = g_strconcat(names_of(event)->provider, ":", NULL);
+	g_autofree char *begin = g_strconcat(provider, names_of(event)->probe, NULL);
 	bool has_begin = g_ptr_array_find_with_equal_func(names, begin, g_str_equal, NULL);
 	bool has_provider = g_ptr_array_find_with_equal_func(names, provider, has_prefix, NULL);
-	g_autofree char *missing =
-		g_strconcat(provider, has_begin ? event->end_probe : event->probe, NULL);
+	g_autofree char *missing = g_strconcat(
+		provider, has_begin ? names_of(event)->end_probe : names_of(event)->probe, NULL);
 	g_autofree char *near = near_names(missing, names);
 	const struct code_file *runtime = has_provider ? NULL : find_provider_runtime(event, files);
 
@@ -150,13 +137,7 @@ static bool explain(const struct capture *capture, const GPtrArray *files, GErro
 	return !has_provider && !(event->file && g_file_test(event->file, G_FILE_TEST_EXISTS));
 }
 
-static bool attach(struct capture *capture, GError **error)
-{
-	static const struct probe_plan plan = { find, explain };
-
-	capture->when_empty = why_silent(capture->event);
-	return probe_attach_start(capture, &plan, program_of(capture->event, capture->bpf), error);
-}
+static const struct probe_plan plan = { find, explain };
 
 const struct event_type usdt_event = {
 	.name = "usdt:",
@@ -166,10 +147,10 @@ const struct event_type usdt_event = {
 	.has_arguments = true,
 	.forgets = FORGETS_STACKS,
 	.when_empty = "the probe never fired: the target did not run the code that holds it",
+	.trigger = &probe_trigger,
+	.program = "on_usdt",
+	.plan = &plan,
 	.parse = parse,
-	.configure = configure,
-	.attach = attach,
-	PROBE_HOOKS,
 	.name_leaf = name_argument,
 };
 
@@ -181,8 +162,8 @@ static const struct event_type pair_event = {
 	.interval = 1,
 	.has_arguments = true,
 	.when_empty = "no thread fired the first probe and then the second",
-	.configure = configure,
-	.attach = attach,
-	PROBE_HOOKS,
+	.trigger = &probe_trigger,
+	.program = "on_pair",
+	.plan = &plan,
 	.name_leaf = name_argument,
 };

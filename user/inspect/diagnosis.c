@@ -5,10 +5,11 @@
 
 #include "elf/go_functions.h"
 #include "elf/usdt.h"
+#include "event/list.h"
 #include "kernel/requirements.h"
 #include "record/recording.h"
 #include "runtime/probes.h"
-#include "trigger/event.h"
+#include "stack/layout_check.h"
 
 enum {
 	TRIAL_HZ = 99,
@@ -115,27 +116,22 @@ void diagnose_machine(GArray *findings)
 
 static void add_runtime_events(GArray *findings, const struct code_file *file, struct elf_file *elf)
 {
-	static const char *const subjects[RUNTIME_EVENTS] = {
-		[RUNTIME_ALLOC] = "-e alloc", [RUNTIME_GC] = "-e gc", [RUNTIME_CALLS] = "-e calls"
-	};
-	const struct runtime_probes *probes = runtime_probes_for(file->runtime->kind);
-
-	if (file->runtime->kind == RUNTIME_RUBY || file->runtime->kind == RUNTIME_PYTHON)
+	if (file->runtime->gvl_name)
 		add(findings, GRADE_FINE, "-e gvl", "needs no probe");
-	for (enum runtime_event event = 0; event < RUNTIME_EVENTS; event++) {
+	for (const struct runtime_event *event = file->runtime->probes->events; event->name;
+	     event++) {
 		g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(struct probe_point));
 		g_autoptr(GError) error = NULL;
-		const char *condition = probes->events[event].when_empty;
+		g_autofree char *subject = g_strconcat("-e ", event->name, NULL);
 
-		if (!probes->events[event].find)
-			add(findings, GRADE_LIMIT, subjects[event], "%s",
-			    probes->events[event].lack);
-		else if (!probes->events[event].find(file->image, elf, points, &error))
-			add(findings, GRADE_LIMIT, subjects[event], "%s", error->message);
+		if (!event->find)
+			add(findings, GRADE_LIMIT, subject, "%s", event->lack);
+		else if (!event->find(file->image, elf, points, &error))
+			add(findings, GRADE_LIMIT, subject, "%s", error->message);
 		else
-			add(findings, GRADE_FINE, subjects[event], "%u probe site%s%s%s",
-			    points->len, points->len == 1 ? "" : "s", condition ? "; " : "",
-			    condition ?: "");
+			add(findings, GRADE_FINE, subject, "%u probe site%s%s%s", points->len,
+			    points->len == 1 ? "" : "s", event->when_empty ? "; " : "",
+			    event->when_empty ?: "");
 	}
 }
 
@@ -231,13 +227,14 @@ void diagnose_process(GArray *findings, u32 pid)
 		return;
 	}
 
-	struct capture *capture = recording_capture(trial.recording);
+	struct catalog *catalog = recording_parts(trial.recording).catalog;
+	g_autoptr(LayoutChecker) checker = layout_checker_new(catalog);
 
-	catalog_scan(capture->catalog, process);
+	catalog_scan(catalog, process);
 	for (guint i = 0; i < process->mappings->len; i++) {
 		const struct process_mapping *mapping =
 			&g_array_index(process->mappings, struct process_mapping, i);
-		struct code_file *file = catalog_find(capture->catalog, mapping->file);
+		struct code_file *file = catalog_find(catalog, mapping->file);
 
 		if (!mapping->executable || !mapping->inode ||
 		    !g_hash_table_add(seen, (gpointer)mapping->path))
@@ -248,11 +245,12 @@ void diagnose_process(GArray *findings, u32 pid)
 			    mapping->path);
 			continue;
 		}
-		catalog_examine(capture->catalog, file);
+		catalog_examine(catalog, file);
 		if (file->image)
-			layout_checker_try(capture->checker, file->id, process->tid,
-					   mapping->range.start);
-		add_file(findings, capture->catalog, file, &inventory);
+			layout_checker_try(checker,
+					   (struct runtime_place){ file->id, mapping->range.start },
+					   process->tid);
+		add_file(findings, catalog, file, &inventory);
 	}
 	add_inventory(findings, &inventory);
 }

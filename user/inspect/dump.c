@@ -1,11 +1,9 @@
 #include "inspect/dump.h"
 
-#include "kernel/counts.h"
-#include "kernel/cpu_events.h"
 #include "record/recording.h"
 #include "trigger/scheduler/offcpu_walk.h"
 #include "trigger/scheduler/wait_marks.h"
-#include "wholestack.skel.h"
+#include "trigger/trigger.h"
 
 enum {
 	/* For the threads that are on a CPU, whose registers only an interrupt can give. */
@@ -16,37 +14,34 @@ enum {
 };
 
 struct search {
-	struct capture *capture;
+	struct recording *recording;
+	struct recording_parts parts;
 	struct offcpu_walker *walker;
 	GArray *threads; /* struct walked_thread */
 	/* The tids that have no stack yet, each to its struct walked_thread in there. */
 	GHashTable *missing;
+	/* On the monotonic clock. */
+	gint64 start, stop;
 };
 
-static void configure(G_GNUC_UNUSED const struct event *event, struct wholestack_bpf *bpf)
+static void configure(G_GNUC_UNUSED const struct event *event, struct kernel *kernel)
 {
-	offcpu_walker_configure(bpf);
-	bpf_program__set_autoload(bpf->progs.on_tick, true);
-}
-
-static bool attach(struct capture *capture, GError **error)
-{
-	return attach_timers(capture, capture->bpf->progs.on_tick, error);
+	offcpu_walker_configure(kernel);
 }
 
 static const struct event_type dump_event = {
 	.name = "dump",
 	.values = { { "samples", "count" } },
+	.trigger = &timer_trigger,
+	.program = "on_tick",
 	.configure = configure,
-	.attach = attach,
 };
 
 static void take_samples(struct search *search)
 {
-	drain_counts(search->capture->bpf, search->capture->store);
-	capture_read_ring(search->capture);
+	recording_flush(search->recording);
 
-	g_autoptr(GArray) counts = store_take_counts(search->capture->store);
+	g_autoptr(GArray) counts = store_take_counts(search->parts.store);
 
 	for (guint i = 0; i < counts->len; i++) {
 		const struct raw_sample *count = &g_array_index(counts, struct raw_sample, i);
@@ -129,21 +124,21 @@ static bool look(struct search *search, u32 pid)
 	       (!after->len || memcmp(before->data, after->data, after->len * sizeof(u64)) == 0);
 }
 
-static struct dumped_thread describe(struct capture *capture, struct profile *profile,
+static struct dumped_thread describe(const struct search *search, struct profile *profile,
 				     const struct walked_thread *walked)
 {
 	static const struct raw_stack no_frames;
 	struct raw_sample found = store_resolve(
-		capture->store, &(struct count_key){ walked->stack, walked->snapshot.thread });
+		search->parts.store, &(struct count_key){ walked->stack, walked->snapshot.thread });
 	const struct raw_stack *stack = found.stack;
 
 	found.stack = stack ?: &no_frames;
-	found.range = (struct time_range){ capture->stop_time - profile->duration_ns / 1000,
-					   capture->stop_time };
+	found.range = (struct time_range){ search->start, search->stop };
 
-	struct sample place = symbolizer_place(capture->symbolizer, profile, &found);
+	struct sample place = symbolizer_place(search->parts.symbolizer, profile, &found);
 	g_autofree char *monitor = walked->wait.state == STATE_LOCK
-					   ? monitor_class(capture->store, walked->wait.subject)
+					   ? monitor_class(store_find_symbol(search->parts.store,
+									     walked->wait.subject))
 					   : NULL;
 
 	return (struct dumped_thread){
@@ -186,18 +181,18 @@ static void find_holders(const struct search *search, struct dumped_thread *thre
 	}
 }
 
-static struct dump *describe_all(struct search *search, struct recording *recording, u32 pid)
+static struct dump *describe_all(struct search *search, u32 pid)
 {
 	const struct runtime *runtime = offcpu_runtime(search->walker, pid);
 	struct dump *dump = g_new(struct dump, 1);
 
-	*dump = (struct dump){ recording_take_profile(recording, false),
+	*dump = (struct dump){ recording_take_profile(search->recording, false),
 			       g_array_new(FALSE, FALSE, sizeof(struct dumped_thread)),
-			       runtime && runtime->kind == RUNTIME_PYTHON ? "GIL" : "GVL",
-			       recording_warnings(recording) };
+			       runtime && runtime->gvl_name ? runtime->gvl_name : "GVL",
+			       recording_warnings(search->recording) };
 	for (guint i = 0; i < search->threads->len; i++) {
 		struct dumped_thread thread =
-			describe(search->capture, dump->profile,
+			describe(search, dump->profile,
 				 &g_array_index(search->threads, struct walked_thread, i));
 
 		g_array_append_val(dump->threads, thread);
@@ -216,15 +211,18 @@ struct dump *dump_take(u32 pid, GError **error)
 	if (!recording)
 		return NULL;
 
-	g_autoptr(OffcpuWalker) walker = offcpu_walker_new(recording_capture(recording));
-	struct search search = { recording_capture(recording), walker };
-	gint64 deadline = g_get_monotonic_time() + PATIENCE_US;
+	struct recording_parts parts = recording_parts(recording);
+	g_autoptr(OffcpuWalker) walker =
+		offcpu_walker_new(parts.kernel, parts.catalog, store_sink(parts.store));
+	struct search search = { recording, parts, walker, .start = g_get_monotonic_time() };
+	gint64 deadline = search.start + PATIENCE_US;
 
 	recording_start(recording);
 	for (int looks = 1; !look(&search, pid); looks++)
 		if (looks == MAX_LOOKS || g_get_monotonic_time() > deadline)
 			break;
 	recording_stop(recording);
+	search.stop = g_get_monotonic_time();
 
 	g_autoptr(GArray) threads = search.threads;
 
@@ -232,7 +230,7 @@ struct dump *dump_take(u32 pid, GError **error)
 		(void)failed(error, "cannot dump %u: it has exited", pid);
 		return NULL;
 	}
-	return describe_all(&search, recording, pid);
+	return describe_all(&search, pid);
 }
 
 void dump_free(struct dump *dump)

@@ -1,46 +1,50 @@
 #include "kernel/counts.h"
 
-#include <bpf/bpf.h>
-
-#include "wholestack.skel.h"
+#include "kernel/object.h"
 
 enum {
-	BATCH = 512,
 	PAUSE_US = 50,
 	/* A probe's walk can be preempted. If it comes back later still, the next turn gets it. */
 	MAX_PAUSES = 2000,
 };
 
-static void wait_for_walks(volatile struct control *control)
+bool kernel_counts_are_crowded(const struct kernel *kernel)
 {
-	for (u32 slot = 0; slot < MAX_SLOTS; slot++) {
-		u64 turn = control->slot_turns[slot];
+	const volatile struct control *control = kernel_control(kernel);
 
-		for (u32 pauses = 0;
-		     turn % 2 && control->slot_turns[slot] == turn && pauses < MAX_PAUSES; pauses++)
+	return control->counts_used[control->active_counts] >= MAX_COUNTS / 2;
+}
+
+static void wait_for_walks(const struct kernel *kernel)
+{
+	for (u32 i = 0; i < bpf_map__max_entries(kernel->bpf->maps.slot_turns); i++) {
+		const volatile struct slot_turn *slot = &kernel->slot_turns[i];
+		u64 turn = slot->turn;
+
+		for (u32 pauses = 0; turn % 2 && slot->turn == turn && pauses < MAX_PAUSES;
+		     pauses++)
 			g_usleep(PAUSE_US);
 	}
 }
 
-void drain_counts(struct wholestack_bpf *bpf, struct sample_store *store)
+static void append_counts(void *counts, const void *keys, const void *amounts, u32 count)
 {
-	volatile struct control *control = kernel_control(bpf);
+	for (u32 i = 0; i < count; i++)
+		g_array_append_vals(counts,
+				    &(struct kernel_count){ ((const struct count_key *)keys)[i],
+							    ((const struct amount *)amounts)[i] },
+				    1);
+}
+
+GArray *kernel_take_counts(struct kernel *kernel)
+{
+	volatile struct control *control = kernel_control(kernel);
 	u32 filled = __atomic_fetch_xor(&control->active_counts, 1, __ATOMIC_SEQ_CST);
-	int fd = bpf_map__fd(filled ? bpf->maps.counts_1 : bpf->maps.counts_0);
-	struct count_key keys[BATCH];
-	struct amount values[BATCH];
-	u64 position;
-	int end = 0;
+	GArray *counts = g_array_new(FALSE, FALSE, sizeof(struct kernel_count));
 
-	wait_for_walks(control);
-	if (!__atomic_exchange_n(&control->counts_used[filled], 0, __ATOMIC_SEQ_CST))
-		return;
-	for (u64 *from = NULL; !end; from = &position) {
-		u32 count = BATCH;
-
-		end = bpf_map_lookup_and_delete_batch(fd, from, &position, keys, values, &count,
-						      NULL);
-		for (u32 i = 0; (!end || end == -ENOENT) && i < count; i++)
-			store_add_count(store, &keys[i], &values[i]);
-	}
+	wait_for_walks(kernel);
+	if (__atomic_exchange_n(&control->counts_used[filled], 0, __ATOMIC_SEQ_CST))
+		map_read(filled ? kernel->bpf->maps.counts_1 : kernel->bpf->maps.counts_0, true,
+			 append_counts, counts);
+	return counts;
 }

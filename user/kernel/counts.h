@@ -2,7 +2,17 @@
 #pragma once
 
 #include "kernel/kernel.h"
-#include "stack/sample_store.h"
 
-/* Turns the programs to the other counts map, and empties the one that they were filling. */
-void drain_counts(struct wholestack_bpf *bpf, struct sample_store *store);
+struct kernel_count {
+	struct count_key key;
+	struct amount amount;
+};
+
+/* The map that is being filled is half full. */
+bool kernel_counts_are_crowded(const struct kernel *kernel);
+
+/*
+ * Turns the programs to the other counts map, and gives the struct kernel_count of the one that
+ * they were filling. Only one thread may call it.
+ */
+GArray *kernel_take_counts(struct kernel *kernel);

@@ -1,17 +1,19 @@
-/* A perf event on every online CPU, such as the timer interrupts of the events that sample. */
+/* A perf event on every online CPU, such as the timer of the events that sample. One thread's. */
 #pragma once
 
-#include <bpf/libbpf.h>
 #include <linux/perf_event.h>
 
-#include "trigger/event.h"
+#include "kernel/kernel.h"
 
-/* Runs the program at the event's frequency on every online CPU that is not idle. */
-bool attach_timers(struct capture *capture, const struct bpf_program *program, GError **error);
-/* The same for any perf event, once in a recording. If it fails, errno says why. */
-bool attach_on_each_cpu(struct capture *capture, const struct perf_event_attr *settings,
-			const struct bpf_program *program);
+struct cpu_events;
+
+/* Runs the program for each of the events. If it fails, errno says why. */
+struct cpu_events *cpu_events_new(const struct kernel *kernel, const char *program,
+				  const struct perf_event_attr *settings);
+/* The same, so many times a second on every CPU that is not idle. */
+struct cpu_events *cpu_timers_new(const struct kernel *kernel, const char *program, u32 frequency,
+				  GError **error);
+void cpu_events_free(struct cpu_events *events);
 
 /* Call it often. Once a second it takes in the CPUs that have come on line, or come back. */
-void cpu_events_revive(struct cpu_events *clocks);
-void cpu_events_free(struct cpu_events *clocks);
+void cpu_events_revive(struct cpu_events *events);

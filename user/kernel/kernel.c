@@ -1,14 +1,26 @@
-#include "kernel/kernel.h"
+#include "kernel/object.h"
 
-#include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <errno.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/thread.h"
+#include "code.h"
 #include "kernel/preflight.h"
-#include "trigger/event.h"
-#include "wholestack.skel.h"
+
+/* Any other program belongs to an event. */
+static const char *const following_programs[] = { "on_fork", "on_exec", "on_exit", "on_free",
+						  NULL };
+static const char *const query_programs[] = { "adopt_processes", "locate_profiler", "add_runtime",
+					      "identify_file", NULL };
+
+static bool is_always_loaded(const struct bpf_program *program)
+{
+	return g_strv_contains(following_programs, bpf_program__name(program)) ||
+	       g_strv_contains(query_programs, bpf_program__name(program));
+}
 
 static int print_libbpf_message(enum libbpf_print_level level, const char *format,
 				va_list arguments)
@@ -16,97 +28,79 @@ static int print_libbpf_message(enum libbpf_print_level level, const char *forma
 	return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, arguments);
 }
 
-volatile struct control *kernel_control(const struct wholestack_bpf *bpf)
+struct bpf_program *kernel_program(const struct kernel *kernel, const char *name)
 {
-	return &bpf->bss->control;
+	struct bpf_program *program = bpf_object__find_program_by_name(kernel->bpf->obj, name);
+
+	if (!program)
+		g_error("no BPF program is called %s", name);
+	return program;
 }
 
-static bool run_program(const struct bpf_program *program, u64 first, u64 second)
+void *kernel_find_variable(const struct kernel *kernel, const char *name, size_t size)
 {
-	u64 arguments[] = { first, second };
+	const struct btf *types = bpf_object__btf(kernel->bpf->obj);
+	const struct {
+		const char *name;
+		void *start;
+	} sections[] = { { ".rodata", kernel->bpf->rodata }, { ".bss", kernel->bpf->bss } };
+	int id = btf__find_by_name_kind(types, name, BTF_KIND_VAR);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
+		const struct btf_type *section = btf__type_by_id(
+			types, btf__find_by_name_kind(types, sections[i].name, BTF_KIND_DATASEC));
+		const struct btf_var_secinfo *variables = btf_var_secinfos(section);
+
+		for (u32 at = 0; at < btf_vlen(section); at++)
+			if ((int)variables[at].type == id && variables[at].size == size)
+				return (char *)sections[i].start + variables[at].offset;
+	}
+	g_error("no BPF variable of %zu bytes is called %s", size, name);
+}
+
+volatile struct control *kernel_control(const struct kernel *kernel)
+{
+	return &kernel->bpf->bss->control;
+}
+
+bool kernel_run(const struct bpf_program *program, u64 first, u64 second, u64 third)
+{
+	u64 arguments[] = { first, second, third };
 	LIBBPF_OPTS(bpf_test_run_opts, options, .ctx_in = arguments,
 		    .ctx_size_in = sizeof(arguments));
 
 	return bpf_prog_test_run_opts(bpf_program__fd(program), &options) == 0;
 }
 
-static u64 identify_address(const struct wholestack_bpf *bpf, const void *address)
+u64 kernel_identify_address(const struct kernel *kernel, const void *address)
 {
 	/* There is one place for the answer. */
-	static GMutex lock;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+	static pthread_mutex_t lock;
+	HOLD_LOCK(&lock);
 
-	return run_program(bpf->progs.identify_file, (uintptr_t)address, 0)
-		       ? kernel_control(bpf)->identified_file
+	return kernel_run(kernel->bpf->progs.identify_file, (uintptr_t)address, 0, 0)
+		       ? kernel_control(kernel)->identified_file
 		       : NO_FILE;
 }
 
-/* Any other program belongs to an event. */
-static bool is_always_loaded(const struct wholestack_bpf *bpf, const struct bpf_program *program)
+/* On each CPU a timer may interrupt a probe's walk. One more is for user space's questions. */
+static u32 count_slots(void)
 {
-	const struct bpf_program *const always[] = {
-		bpf->progs.on_fork,
-		bpf->progs.on_exec,
-		bpf->progs.on_exit,
-		bpf->progs.on_free,
-		bpf->progs.adopt_processes,
-		bpf->progs.locate_profiler,
-		bpf->progs.set_runtime_address,
-		bpf->progs.identify_file,
-	};
-
-	for (size_t i = 0; i < G_N_ELEMENTS(always); i++)
-		if (program == always[i])
-			return true;
-	return false;
+	return MAX(2 * sysconf(_SC_NPROCESSORS_ONLN) + 1, 4);
 }
 
-static void configure(struct wholestack_bpf *bpf, const struct target *target,
-		      const struct event *event, u64 cgroup_id)
+static void detach(gpointer link)
 {
-	u32 slots = CLAMP(2 * libbpf_num_possible_cpus() + 1, 4, MAX_SLOTS);
-
-	bpf->rodata->settings =
-		(struct settings){ cgroup_id, target->kind, slots, MAX(event->interval, 1) };
-	bpf_map__set_max_entries(bpf->maps.slots, slots);
-	bpf_map__set_max_entries(bpf->maps.wanted_pids, target->pids ? target->pids->len : 1);
-	/* The verifier's time goes mostly to the walkers, once for each program that calls them. */
-	for (struct bpf_program *program = NULL;
-	     (program = bpf_object__next_program(bpf->obj, program));)
-		bpf_program__set_autoload(program, is_always_loaded(bpf, program));
-	event->type->configure(event, bpf);
-	for (struct bpf_map *map = NULL; (map = bpf_object__next_map(bpf->obj, map));)
-		bpf_map__set_autocreate(map, bpf_map__max_entries(map) > 0);
-	bpf_program__set_autoattach(bpf->progs.adopt_processes, false);
-	bpf_program__set_autoattach(bpf->progs.snapshot_threads, false);
+	bpf_link__destroy(link);
 }
 
-static bool start(struct wholestack_bpf *bpf, const struct target *target, GError **error)
+struct kernel *kernel_open(const struct target *target, u32 interval, u32 argument_style,
+			   GError **error)
 {
-	if (wholestack_bpf__load(bpf) || wholestack_bpf__attach(bpf))
-		return failed(
-			error,
-			"the kernel refused the BPF programs: %s: wholestack needs Linux 6.1 or later, "
-			"not locked down; WHOLESTACK_DEBUG=1 shows the kernel's reason",
-			g_strerror(errno));
-	if (!run_program(bpf->progs.locate_profiler, 0, 0) ||
-	    identify_address(bpf, start) == NO_FILE)
-		return failed(error,
-			      "this kernel keeps a process's mappings in a way that wholestack "
-			      "does not know: use a newer wholestack");
-	for (guint i = 0; target->pids && i < target->pids->len; i++)
-		bpf_map_update_elem(bpf_map__fd(bpf->maps.wanted_pids),
-				    &g_array_index(target->pids, u32, i),
-				    &(u32){ target->awaits_exec }, BPF_ANY);
-	return true;
-}
+	struct settings settings = { 0, target->kind, count_slots(), MAX(interval, 1),
+				     argument_style };
 
-struct wholestack_bpf *kernel_load(const struct target *target, const struct event *event,
-				   GError **error)
-{
-	u64 cgroup_id = 0;
-
-	if (!preflight(target, &cgroup_id, error))
+	if (!preflight(target, &settings.cgroup_id, error))
 		return NULL;
 	libbpf_set_print(g_getenv("WHOLESTACK_DEBUG") ? print_libbpf_message : NULL);
 
@@ -116,165 +110,100 @@ struct wholestack_bpf *kernel_load(const struct target *target, const struct eve
 		(void)failed(error, "cannot open the BPF programs: %s", g_strerror(errno));
 		return NULL;
 	}
-	configure(bpf, target, event, cgroup_id);
-	if (!start(bpf, target, error))
-		g_clear_pointer(&bpf, kernel_unload);
-	return bpf;
+	bpf->rodata->settings = settings;
+	bpf_map__set_max_entries(bpf->maps.slots, settings.slot_count);
+	bpf_map__set_max_entries(bpf->maps.slot_turns, settings.slot_count);
+	bpf_map__set_max_entries(bpf->maps.wanted_pids, target->pids ? target->pids->len : 1);
+	/* The verifier's time goes mostly to the walkers, once for each program that calls them. */
+	for (struct bpf_program *program = NULL;
+	     (program = bpf_object__next_program(bpf->obj, program));)
+		bpf_program__set_autoload(program, is_always_loaded(program));
+	return g_memdup2(&(struct kernel){ bpf, target, g_ptr_array_new_with_free_func(detach) },
+			 sizeof(struct kernel));
 }
 
-void kernel_unload(struct wholestack_bpf *bpf)
+static size_t slot_turns_bytes(const struct kernel *kernel)
 {
-	wholestack_bpf__destroy(bpf);
+	return bpf_map__max_entries(kernel->bpf->maps.slot_turns) * sizeof(struct slot_turn);
 }
 
-static u64 identify(void *bpf, int fd)
+void kernel_free(struct kernel *kernel)
 {
-	void *page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
-
-	if (page == MAP_FAILED)
-		return NO_FILE;
-
-	u64 id = identify_address(bpf, page);
-
-	munmap(page, 1);
-	return id;
+	g_ptr_array_unref(kernel->links);
+	if (kernel->slot_turns)
+		munmap((void *)kernel->slot_turns, slot_turns_bytes(kernel));
+	wholestack_bpf__destroy(kernel->bpf);
+	g_free(kernel);
 }
 
-static bool put(const struct bpf_map *map, const void *key, const void *value)
+void kernel_use_program(struct kernel *kernel, const char *name)
 {
-	enum {
-		ATTEMPTS = 10,
-		PAUSE_US = 200
-	};
-
-	/* Elements come from a small pool, which the kernel refills a moment after it runs dry. */
-	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-		if (bpf_map_update_elem(bpf_map__fd(map), key, value, BPF_ANY) == 0)
-			return true;
-		if (errno != ENOMEM)
-			break;
-		g_usleep(PAUSE_US);
-	}
-	return false;
+	bpf_program__set_autoload(kernel_program(kernel, name), true);
 }
 
-static bool publish_runtime(void *bpf, u64 file, const struct raw_runtime *runtime)
+static bool keep_link(struct kernel *kernel, struct bpf_link *link)
 {
-	return put(((struct wholestack_bpf *)bpf)->maps.runtimes, &file, runtime);
+	if (link)
+		g_ptr_array_add(kernel->links, link);
+	return link;
 }
 
-static bool publish_table(void *bpf, u64 file, const GArray *nodes)
+static bool refused(GError **error)
 {
-	const struct bpf_map *map = ((struct wholestack_bpf *)bpf)->maps.unwind_nodes;
-	struct unwind_key key = { file, 0 };
-
-	while (key.index < nodes->len &&
-	       put(map, &key, &g_array_index(nodes, struct unwind_node, key.index)))
-		key.index++;
-	if (key.index == nodes->len)
-		return true;
-	/* A smaller table may still fit. */
-	while (key.index--)
-		bpf_map_delete_elem(bpf_map__fd(map), &key);
-	return false;
+	return failed(
+		error,
+		"the kernel refused the BPF programs: %s: wholestack needs Linux 6.1 or later, "
+		"not locked down; WHOLESTACK_DEBUG=1 shows the kernel's reason",
+		g_strerror(errno));
 }
 
-static void publish_info(void *bpf, u64 file, const struct file_info *info)
+bool kernel_attach(struct kernel *kernel, const char *program, GError **error)
 {
-	put(((struct wholestack_bpf *)bpf)->maps.files, &file, info);
+	return keep_link(kernel, bpf_program__attach(kernel_program(kernel, program))) ||
+	       refused(error);
 }
 
-static void withdraw(void *context, u64 file)
+bool kernel_attach_to_perf_event(struct kernel *kernel, const char *program, int fd)
 {
-	const struct wholestack_bpf *bpf = context;
-	struct unwind_key key = { file, 0 };
-
-	bpf_map_delete_elem(bpf_map__fd(bpf->maps.files), &file);
-	bpf_map_delete_elem(bpf_map__fd(bpf->maps.runtimes), &file);
-	while (bpf_map_delete_elem(bpf_map__fd(bpf->maps.unwind_nodes), &key) == 0)
-		key.index++;
+	return fd >= 0 && keep_link(kernel, bpf_program__attach_perf_event(
+						    kernel_program(kernel, program), fd));
 }
 
-void kernel_forget_sent(struct wholestack_bpf *bpf)
+static bool map_slot_turns(struct kernel *kernel)
 {
-	kernel_control(bpf)->generation = hash_mix(kernel_control(bpf)->generation, 1);
+	void *turns = mmap(NULL, slot_turns_bytes(kernel), PROT_READ, MAP_SHARED,
+			   bpf_map__fd(kernel->bpf->maps.slot_turns), 0);
+
+	kernel->slot_turns = turns == MAP_FAILED ? NULL : turns;
+	return kernel->slot_turns;
 }
 
-struct catalog_hooks kernel_catalog_hooks(struct wholestack_bpf *bpf)
+bool kernel_load(struct kernel *kernel, GError **error)
 {
-	return (struct catalog_hooks){ bpf,           identify,     publish_runtime,
-				       publish_table, publish_info, withdraw };
+	struct wholestack_bpf *bpf = kernel->bpf;
+	const struct target *target = kernel->target;
+
+	for (struct bpf_map *map = NULL; (map = bpf_object__next_map(bpf->obj, map));)
+		bpf_map__set_autocreate(map, bpf_map__max_entries(map) > 0);
+	if (wholestack_bpf__load(bpf) || !map_slot_turns(kernel))
+		return refused(error);
+	for (const char *const *program = following_programs; *program; program++)
+		if (!kernel_attach(kernel, *program, error))
+			return false;
+	if (!kernel_run(bpf->progs.locate_profiler, 0, 0, 0) ||
+	    kernel_identify_address(kernel, kernel_load) == NO_FILE)
+		return failed(error,
+			      "this kernel keeps a process's mappings in a way that wholestack "
+			      "does not know: use a newer wholestack");
+	for (guint i = 0; target->pids && i < target->pids->len; i++)
+		map_put(bpf->maps.wanted_pids, &g_array_index(target->pids, u32, i),
+			&(u32){ target->awaits_exec });
+	return true;
 }
 
-/* Over the threads of one process, or with 0 over all tasks. */
-static GArray *iterate(const struct bpf_program *program, u32 pid, guint element_size,
-		       GError **error)
+void kernel_forget_sent(struct kernel *kernel)
 {
-	union bpf_iter_link_info tasks = { .task.pid = pid };
-	LIBBPF_OPTS(bpf_iter_attach_opts, options, .link_info = &tasks,
-		    .link_info_len = sizeof(tasks));
-	struct bpf_link *link = bpf_program__attach_iter(program, &options);
-	int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -1;
-	g_autoptr(GByteArray) bytes = g_byte_array_new();
-	u8 buffer[1 << 14];
-	ssize_t count = -1;
-
-	/* EAGAIN: the kernel took a break after many tasks that gave no output. */
-	while (fd >= 0 &&
-	       ((count = read(fd, buffer, sizeof(buffer))) > 0 || (count && errno == EAGAIN)))
-		g_byte_array_append(bytes, buffer, MAX(count, 0));
-	if (count < 0)
-		(void)failed(error, "cannot list the target's tasks: %s", g_strerror(errno));
-	if (fd >= 0)
-		close(fd);
-	bpf_link__destroy(link);
-	return count < 0 ? NULL
-			 : g_array_append_vals(g_array_new(FALSE, FALSE, element_size), bytes->data,
-					       bytes->len / element_size);
-}
-
-GArray *kernel_iterate(const struct bpf_program *program, guint element_size, GError **error)
-{
-	return iterate(program, 0, element_size, error);
-}
-
-static int by_pid(const void *left, const void *right)
-{
-	const struct adopted_process *a = left, *b = right;
-
-	return (int)a->pid - (int)b->pid;
-}
-
-GArray *kernel_adopt_processes(struct wholestack_bpf *bpf, GError **error)
-{
-	GArray *entries =
-		kernel_iterate(bpf->progs.adopt_processes, sizeof(struct adopted_process), error);
-
-	if (!entries)
-		return NULL;
-	g_array_sort(entries, by_pid);
-
-	struct adopted_process *processes = (void *)entries->data;
-	guint count = 0;
-
-	for (guint i = 0; i < entries->len; i++) {
-		if (count && processes[count - 1].pid == processes[i].pid)
-			processes[count - 1].running |= processes[i].running;
-		else
-			processes[count++] = processes[i];
-	}
-	return g_array_set_size(entries, count);
-}
-
-GArray *kernel_snapshot_threads(struct wholestack_bpf *bpf, u32 pid)
-{
-	return iterate(bpf->progs.snapshot_threads, pid, sizeof(struct thread_snapshot), NULL)
-		       ?: g_array_new(FALSE, FALSE, sizeof(struct thread_snapshot));
-}
-
-void kernel_set_runtime_address(struct wholestack_bpf *bpf, u32 key, u64 address)
-{
-	run_program(bpf->progs.set_runtime_address, key, address);
+	kernel_control(kernel)->generation = hash_mix(kernel_control(kernel)->generation, 1);
 }
 
 static u64 map_bytes(const struct bpf_map *map)
@@ -287,15 +216,16 @@ static u64 map_bytes(const struct bpf_map *map)
 	return line ? strtoull(line + strlen("memlock:"), NULL, 10) : 0;
 }
 
-struct kernel_cost kernel_measure_cost(const struct wholestack_bpf *bpf)
+struct kernel_cost kernel_measure_cost(const struct kernel *kernel)
 {
+	const struct wholestack_bpf *bpf = kernel->bpf;
 	struct kernel_cost cost = { 0 };
 
 	for (struct bpf_program *program = NULL;
 	     (program = bpf_object__next_program(bpf->obj, program));) {
 		struct bpf_prog_info info = { 0 };
 
-		if (is_always_loaded(bpf, program) || !bpf_program__autoload(program))
+		if (is_always_loaded(program) || !bpf_program__autoload(program))
 			continue;
 		bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &(u32){ sizeof(info) });
 		cost.runs += info.run_cnt;

@@ -1,31 +1,48 @@
-/* The BPF object in the kernel: loading it, and every question and answer that is not a sample. */
+/*
+ * The BPF object in the kernel. Only this folder knows libbpf and the skeleton: the rest ask for
+ * programs, maps and variables by their names in bpf/, and a name that is not there is a bug.
+ * Once it is loaded, any thread may use it, but only its maker may attach programs.
+ */
 #pragma once
 
-#include "stack/catalog.h"
-#include "trigger/request.h"
+#include "kernel/target.h"
 
-/* The skeleton, which only this folder may include. */
-struct wholestack_bpf;
-struct bpf_program;
+struct kernel;
 
-/* Loads the programs that the event needs, and starts following the target's processes. */
-struct wholestack_bpf *kernel_load(const struct target *target, const struct event *event,
-				   GError **error);
-void kernel_unload(struct wholestack_bpf *bpf);
+/* Checks the target and the machine. The interval and the style are those of struct settings. */
+struct kernel *kernel_open(const struct target *target, u32 interval, u32 argument_style,
+			   GError **error);
+/* Detaches everything that was attached through it. */
+void kernel_free(struct kernel *kernel);
 
-volatile struct control *kernel_control(const struct wholestack_bpf *bpf);
-struct catalog_hooks kernel_catalog_hooks(struct wholestack_bpf *bpf);
+/* Before the load. Other programs are not loaded, and a map whose size stays 0 is not made. */
+void kernel_use_program(struct kernel *kernel, const char *name);
+void kernel_size_map(struct kernel *kernel, const char *name, u32 entries);
 
-/* Runs a task iterator, and gives the elements that it wrote. */
-GArray *kernel_iterate(const struct bpf_program *program, guint element_size, GError **error);
+/* Loads the programs, and starts following the target's processes. */
+bool kernel_load(struct kernel *kernel, GError **error);
+
+/* A variable of that type; an event's own are static. One that is const there can be set only
+ * before the load. */
+#define kernel_variable(kernel, type, name)                                                        \
+	((volatile type *)kernel_find_variable(kernel, name, sizeof(type)))
+void *kernel_find_variable(const struct kernel *kernel, const char *name, size_t size);
+
+volatile struct control *kernel_control(const struct kernel *kernel);
+
+/* To the tracepoint in its section's name. Programs run in the order that they were attached. */
+bool kernel_attach(struct kernel *kernel, const char *program, GError **error);
+/* Takes the descriptor, which may be -1. If it fails, errno says why. */
+bool kernel_attach_to_perf_event(struct kernel *kernel, const char *program, int fd);
+
+bool kernel_map_get(const struct kernel *kernel, const char *map, const void *key, void *value);
+bool kernel_map_put(const struct kernel *kernel, const char *map, const void *key,
+		    const void *value);
+/* All the values of a hash map. */
+GArray *kernel_map_values(const struct kernel *kernel, const char *map);
+
 /* Has each stack and symbol sent again when it is next met. */
-void kernel_forget_sent(struct wholestack_bpf *bpf);
-
-/* Tracks the target's present processes, and gives each once, as a struct adopted_process. */
-GArray *kernel_adopt_processes(struct wholestack_bpf *bpf, GError **error);
-void kernel_set_runtime_address(struct wholestack_bpf *bpf, u32 key, u64 address);
-/* The threads of one process of the target, as struct thread_snapshot; none once it is gone. */
-GArray *kernel_snapshot_threads(struct wholestack_bpf *bpf, u32 pid);
+void kernel_forget_sent(struct kernel *kernel);
 
 struct kernel_cost {
 	u64 map_bytes;
@@ -34,4 +51,4 @@ struct kernel_cost {
 	u64 run_ns;
 };
 
-struct kernel_cost kernel_measure_cost(const struct wholestack_bpf *bpf);
+struct kernel_cost kernel_measure_cost(const struct kernel *kernel);

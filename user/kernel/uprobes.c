@@ -1,15 +1,15 @@
 #include "kernel/uprobes.h"
 
-#include <bpf/bpf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "kernel/kernel.h"
+#include "base/thread.h"
+#include "kernel/object.h"
+#include "kernel/tasks.h"
 #include "kernel/tracefs.h"
-#include "wholestack.skel.h"
 
 #define GROUP_PREFIX "wholestack_"
 
@@ -34,7 +34,7 @@ struct trace_event {
 };
 
 struct uprobes {
-	struct capture *capture;
+	const struct kernel *kernel;
 	int tracefs;
 	/* uprobe_events, with a shared lock that shows that its wholestack events are in use. */
 	int definitions;
@@ -49,7 +49,7 @@ static void close_fd(gpointer fd)
 	close(GPOINTER_TO_INT(fd));
 }
 
-static void close_event(gpointer data, G_GNUC_UNUSED gpointer context)
+static void *close_event(void *data)
 {
 	struct trace_event *event = data;
 
@@ -59,6 +59,7 @@ static void close_event(gpointer data, G_GNUC_UNUSED gpointer context)
 		close(g_array_index(event->fds, int, i));
 	g_array_unref(event->fds);
 	g_free(event);
+	return NULL;
 }
 
 static bool G_GNUC_PRINTF(2, 3) command(const struct uprobes *self, const char *format, ...)
@@ -89,9 +90,9 @@ static void remove_leftovers(const struct uprobes *self)
 	}
 }
 
-struct uprobes *uprobes_new(struct capture *capture, GError **error)
+struct uprobes *uprobes_new(const struct kernel *kernel, GError **error)
 {
-	struct uprobes self = { capture, tracefs_open(error) };
+	struct uprobes self = { kernel, tracefs_open(error) };
 	struct stat namespace;
 
 	if (self.tracefs < 0)
@@ -109,7 +110,7 @@ struct uprobes *uprobes_new(struct capture *capture, GError **error)
 		remove_leftovers(&self);
 	flock(self.definitions, LOCK_SH);
 	self.group = g_strdup_printf(GROUP_PREFIX "%08x%08x", g_random_int(), g_random_int());
-	self.everywhere = capture->target->kind == TARGET_EVERYTHING &&
+	self.everywhere = kernel->target->kind == TARGET_EVERYTHING &&
 			  stat("/proc/self/ns/pid", &namespace) == 0 &&
 			  namespace.st_ino == host_pid_namespace;
 	self.events = g_ptr_array_new();
@@ -119,11 +120,12 @@ struct uprobes *uprobes_new(struct capture *capture, GError **error)
 void uprobes_free(struct uprobes *self)
 {
 	/* Side by side: each mostly waits, for every CPU to have left its program. */
-	GThreadPool *closers = g_thread_pool_new(close_event, NULL, -1, FALSE, NULL);
+	g_autofree pthread_t *closers = g_new(pthread_t, self->events->len);
 
 	for (guint i = 0; i < self->events->len; i++)
-		g_thread_pool_push(closers, self->events->pdata[i], NULL);
-	g_thread_pool_free(closers, FALSE, TRUE);
+		closers[i] = thread_start("detach", close_event, self->events->pdata[i]);
+	for (guint i = 0; i < self->events->len; i++)
+		pthread_join(closers[i], NULL);
 	for (guint i = 0; i < self->events->len; i++)
 		command(self, "-:%s/e%u\n", self->group, i);
 	close(self->definitions);
@@ -165,6 +167,12 @@ static void anchor(struct trace_event *event, u32 pid, u32 tid)
 		g_hash_table_insert(event->anchors, GUINT_TO_POINTER(pid), GINT_TO_POINTER(fd));
 }
 
+GArray *uprobes_list_threads(const struct uprobes *self, GError **error)
+{
+	return kernel_iterate(self->kernel, "list_probed_threads", sizeof(struct listed_thread),
+			      error);
+}
+
 /* A thread may start another before it has the event, so the list is read until it is no news. */
 static bool open_in_target(struct uprobes *self, struct trace_event *event, GError **error)
 {
@@ -175,9 +183,7 @@ static bool open_in_target(struct uprobes *self, struct trace_event *event, GErr
 	bool news = true;
 
 	for (u32 round = 0; news && round < ROUNDS; round++) {
-		g_autoptr(GArray) threads =
-			kernel_iterate(self->capture->bpf->progs.list_probed_threads,
-				       sizeof(struct listed_thread), error);
+		g_autoptr(GArray) threads = uprobes_list_threads(self, error);
 
 		if (!threads)
 			return false;
@@ -202,7 +208,7 @@ static bool open_in_target(struct uprobes *self, struct trace_event *event, GErr
 static struct trace_event *enter_site(struct uprobes *self, guint first,
 				      const struct probe_point *point)
 {
-	int sites = bpf_map__fd(self->capture->bpf->maps.probe_sites);
+	int sites = bpf_map__fd(self->kernel->bpf->maps.probe_sites);
 	u64 kind = point->on_return ? COOKIE_OF_RETURNS : 0;
 
 	for (guint i = first;; i++) {
@@ -263,23 +269,24 @@ static bool activate(struct uprobes *self, struct trace_event *event, GError **e
 	return open_in_target(self, event, error);
 }
 
-bool uprobes_attach(struct uprobes *self, const struct code_file *file, const struct elf_file *elf,
-		    const GArray *points, const struct bpf_program *program, GError **error)
+bool uprobes_attach(struct uprobes *self, int fd, const char *path, const struct elf_file *elf,
+		    const GArray *points, const char *program, GError **error)
 {
 	guint first = self->events->len;
-	bool attached = true;
+	bool done = true;
 
-	for (guint i = 0; attached && i < points->len; i++)
-		attached = define(self, first, file->fd, elf,
-				  &g_array_index(points, struct probe_point, i), error);
+	for (guint i = 0; done && i < points->len; i++)
+		done = define(self, first, fd, elf, &g_array_index(points, struct probe_point, i),
+			      error);
 	/* Backwards: an event that was defined last may be the returns that the others rely on. */
-	for (guint i = self->events->len; attached && i-- > first;) {
-		((struct trace_event *)self->events->pdata[i])->program = program;
-		attached = activate(self, self->events->pdata[i], error);
+	for (guint i = self->events->len; done && i-- > first;) {
+		((struct trace_event *)self->events->pdata[i])->program =
+			kernel_program(self->kernel, program);
+		done = activate(self, self->events->pdata[i], error);
 	}
-	if (!attached)
-		g_prefix_error(error, "cannot attach the probes in %s: ", file->path);
-	return attached;
+	if (!done)
+		g_prefix_error(error, "cannot attach the probes in %s: ", path);
+	return done;
 }
 
 bool uprobes_adopt(struct uprobes *self, u32 pid, bool has_inherited)

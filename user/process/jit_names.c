@@ -35,7 +35,6 @@ struct watched {
 };
 
 struct jit_names {
-	GMutex lock;
 	GHashTable *by_pid; /* to struct watched */
 	size_t bytes;
 };
@@ -65,7 +64,6 @@ struct jit_names *jit_names_new(void)
 {
 	struct jit_names *names = g_new0(struct jit_names, 1);
 
-	g_mutex_init(&names->lock);
 	names->by_pid = g_hash_table_new_full(NULL, NULL, NULL, watched_free);
 	return names;
 }
@@ -73,7 +71,6 @@ struct jit_names *jit_names_new(void)
 void jit_names_free(struct jit_names *names)
 {
 	g_hash_table_unref(names->by_pid);
-	g_mutex_clear(&names->lock);
 	g_free(names);
 }
 
@@ -211,7 +208,6 @@ static struct watched *open_process(u32 pid, u32 tid)
 
 static void watch(struct jit_names *names, u32 pid, u32 tid, bool even_without_map)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&names->lock);
 	struct watched *earlier = g_hash_table_lookup(names->by_pid, GUINT_TO_POINTER(pid));
 
 	if ((earlier && earlier->folder >= 0) || g_hash_table_size(names->by_pid) >= MAX_WATCHED)
@@ -244,7 +240,6 @@ void jit_names_look(struct jit_names *names, u32 pid, u32 tid)
 
 void jit_names_update(struct jit_names *names)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&names->lock);
 	GHashTableIter iterator;
 	struct watched *process;
 
@@ -261,7 +256,6 @@ void jit_names_update(struct jit_names *names)
 
 void jit_names_forget(struct jit_names *names, gint64 time)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&names->lock);
 	GHashTableIter iterator;
 	struct watched *process;
 
@@ -282,7 +276,6 @@ void jit_names_forget(struct jit_names *names, gint64 time)
 
 u32 jit_names_era(struct jit_names *names, u32 pid)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&names->lock);
 	const struct watched *process = g_hash_table_lookup(names->by_pid, GUINT_TO_POINTER(pid));
 
 	return process ? process->era : 0;
@@ -290,7 +283,6 @@ u32 jit_names_era(struct jit_names *names, u32 pid)
 
 char *jit_names_find(struct jit_names *names, u32 pid, u64 address, struct time_range range)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&names->lock);
 	const struct watched *process = g_hash_table_lookup(names->by_pid, GUINT_TO_POINTER(pid));
 
 	while (process && range.until < process->life.since)
@@ -303,7 +295,6 @@ char *jit_names_find(struct jit_names *names, u32 pid, u64 address, struct time_
 
 void jit_names_add_warnings(struct jit_names *names, GPtrArray *warnings)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&names->lock);
 	GHashTableIter iterator;
 	struct watched *process;
 

@@ -1,6 +1,6 @@
 /*
  * Names for generated code, from the perf map of each process that has any. The file is found as
- * the process sees it, and followed until the process ends. Safe across threads.
+ * the process sees it, and followed until the process ends. It serves one thread.
  */
 #pragma once
 

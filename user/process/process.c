@@ -30,11 +30,12 @@ static void add_mapping(GArray *mappings, char *line)
 
 struct process *process_open(u32 tid, GError **error)
 {
-	g_autoptr(Process) process = g_atomic_rc_box_new0(struct process);
+	g_autoptr(Process) process = g_new0(struct process, 1);
 	g_autofree char *memory = g_strdup_printf("/proc/%u/mem", tid);
 	g_autofree char *maps = g_strdup_printf("/proc/%u/maps", tid);
 
 	process->tid = tid;
+	process->references = 1;
 	process->mappings = g_array_new(FALSE, FALSE, sizeof(struct process_mapping));
 	process->memory = open(memory, O_RDONLY | O_CLOEXEC);
 	if (process->memory < 0) {
@@ -63,19 +64,21 @@ struct process *process_open_any_thread(u32 pid)
 	return process;
 }
 
-static void process_clear(gpointer data)
+struct process *process_acquire(struct process *process)
 {
-	struct process *process = data;
-
-	if (process->memory >= 0)
-		close(process->memory);
-	g_array_unref(process->mappings);
-	g_free(process->maps_text);
+	process->references++;
+	return process;
 }
 
 void process_release(struct process *process)
 {
-	g_atomic_rc_box_release_full(process, process_clear);
+	if (--process->references)
+		return;
+	if (process->memory >= 0)
+		close(process->memory);
+	g_array_unref(process->mappings);
+	g_free(process->maps_text);
+	g_free(process);
 }
 
 bool process_read(const struct process *process, u64 address, void *buffer, size_t size)

@@ -24,12 +24,14 @@ struct process {
 	GArray *mappings; /* sorted struct process_mapping */
 	int memory;
 	char *maps_text;
+	_Atomic unsigned references;
 };
 
-/* The result is counted: g_atomic_rc_box_acquire takes another reference. */
 struct process *process_open(u32 tid, GError **error);
 /* If the main thread has exited, the process can be read only through another. */
 struct process *process_open_any_thread(u32 pid);
+/* Takes another reference. Once its mappings have their ids, threads may share it. */
+struct process *process_acquire(struct process *process);
 void process_release(struct process *process);
 
 /* All or nothing. It fails for good once the process has exited or run another program. */

@@ -1,7 +1,8 @@
 #include "record/initial_scan.h"
 
-#include "kernel/kernel.h"
+#include "kernel/tasks.h"
 #include "stack/host_walk.h"
+#include "stack/layout_check.h"
 
 /* A sample that meets a file with no table is finished late, which fails for very deep stacks. */
 static bool is_in_most_stacks(const struct code_file *file)
@@ -10,97 +11,77 @@ static bool is_in_most_stacks(const struct code_file *file)
 }
 
 /* For a process that was named: nothing should be left for its first samples to wait on. */
-static bool prepare_files(struct capture *capture, u32 pid, GPtrArray *files, GError **error)
+static void prepare_files(const struct initial_scan *scan, const GPtrArray *files)
 {
-	const struct event *event = capture->event;
-	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-
-	/* A probe can be attached in a library before the process loads it. */
-	if (event->file)
-		g_ptr_array_add(files, catalog_add_path(capture->catalog, event->file));
 	for (guint i = 0; i < files->len; i++) {
-		struct code_file *file = files->pdata[i];
-
-		if (!file || !g_hash_table_add(seen, file))
-			continue;
-		catalog_examine(capture->catalog, file);
-		/* A probe fires faster than samples can be finished late. A timer does not. */
-		if (event->type->interval || is_in_most_stacks(file))
-			catalog_compile(capture->catalog, file);
-		if (event->type->attach_file &&
-		    !event->type->attach_file(capture, pid, file, error))
-			return false;
+		catalog_examine(scan->catalog, files->pdata[i]);
+		if (scan->needs_tables || is_in_most_stacks(files->pdata[i]))
+			catalog_compile(scan->catalog, files->pdata[i]);
 	}
-	return true;
 }
 
 /*
  * Without these, the first samples of all CPUs would bring more stack copies than the ring holds.
  * The files are in the order of their addresses, which puts the program itself first.
  */
-static void compile_common_files(struct capture *capture, const GPtrArray *files)
+static void compile_common_files(struct catalog *catalog, const GPtrArray *files)
 {
 	for (guint i = 0; i < files->len; i++)
 		if (i == 0 || is_in_most_stacks(files->pdata[i]))
-			catalog_compile(capture->catalog, files->pdata[i]);
+			catalog_compile(catalog, files->pdata[i]);
 }
 
-static bool scan_command(struct capture *capture, u32 pid, GError **error)
+static void add_file(GPtrArray *files, struct code_file *file)
+{
+	if (file)
+		g_ptr_array_add(files, file);
+}
+
+static void scan_command(const struct initial_scan *scan)
 {
 	g_autoptr(GPtrArray) files = g_ptr_array_new();
 
-	g_ptr_array_add(files, catalog_find(capture->catalog, VDSO_FILE));
-	for (char **path = capture->target->expected_files; path && *path; path++)
-		g_ptr_array_add(files, catalog_add_path(capture->catalog, *path));
-	return prepare_files(capture, pid, files, error);
+	add_file(files, catalog_find(scan->catalog, VDSO_FILE));
+	for (char **path = scan->target->expected_files; path && *path; path++)
+		add_file(files, catalog_add_path(scan->catalog, *path));
+	prepare_files(scan, files);
 }
 
-static bool scan_process(struct capture *capture, const struct adopted_process *adopted,
-			 GError **error)
+static void scan_process(const struct initial_scan *scan, struct layout_checker *checker,
+			 const struct adopted_process *adopted)
 {
 	g_autoptr(Process) process = process_open_any_thread(adopted->pid);
 	g_autoptr(GPtrArray) files = g_ptr_array_new();
+	struct runtime_place places[MAX_RUNTIMES];
 
 	if (!process)
-		return true;
-	catalog_scan(capture->catalog, process);
-	jit_names_look(store_jit_names(capture->store), adopted->pid, process->tid);
-
-	u64 address = host_walk_find_runtime(capture->catalog, process);
-	const struct process_mapping *runtime = ranges_find(process->mappings, address);
-
-	if (runtime) {
-		kernel_set_runtime_address(capture->bpf, adopted->key, address);
-		layout_checker_try(capture->checker, runtime->file, process->tid, address);
+		return;
+	catalog_scan(scan->catalog, process);
+	jit_names_look(scan->jit_names, adopted->pid, process->tid);
+	host_walk_find_runtimes(scan->catalog, process, places);
+	for (u32 i = 0; i < MAX_RUNTIMES && places[i].file; i++) {
+		kernel_add_runtime(scan->kernel, adopted->key, places[i]);
+		layout_checker_try(checker, places[i], process->tid);
 	}
-	for (guint i = 0; i < process->mappings->len; i++) {
-		struct code_file *file = catalog_find(
-			capture->catalog,
-			g_array_index(process->mappings, struct process_mapping, i).file);
-
-		if (file)
-			g_ptr_array_add(files, file);
-	}
-	if (capture->target->kind == TARGET_PROCESSES)
-		return prepare_files(capture, adopted->pid, files, error);
-	if (adopted->running)
-		compile_common_files(capture, files);
-	return true;
+	for (guint i = 0; i < process->mappings->len; i++)
+		add_file(files,
+			 catalog_find(
+				 scan->catalog,
+				 g_array_index(process->mappings, struct process_mapping, i).file));
+	if (scan->target->kind == TARGET_PROCESSES)
+		prepare_files(scan, files);
+	else if (adopted->running)
+		compile_common_files(scan->catalog, files);
 }
 
-bool scan_target(struct capture *capture, GError **error)
+bool scan_target(const struct initial_scan *scan, GError **error)
 {
-	g_autoptr(GArray) processes = kernel_adopt_processes(capture->bpf, error);
+	g_autoptr(GArray) processes = kernel_adopt_processes(scan->kernel, error);
+	g_autoptr(LayoutChecker) checker = layout_checker_new(scan->catalog);
 
-	if (!processes)
-		return false;
-	for (guint i = 0; i < processes->len; i++) {
-		const struct adopted_process *adopted =
-			&g_array_index(processes, struct adopted_process, i);
-
-		if (!(capture->target->awaits_exec ? scan_command(capture, adopted->pid, error)
-						   : scan_process(capture, adopted, error)))
-			return false;
-	}
-	return true;
+	if (processes && scan->target->awaits_exec)
+		scan_command(scan);
+	for (guint i = 0; processes && !scan->target->awaits_exec && i < processes->len; i++)
+		scan_process(scan, checker, &g_array_index(processes, struct adopted_process, i));
+	return processes;
 }

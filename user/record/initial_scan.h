@@ -1,6 +1,17 @@
-/* Learns the target as it is before the first sample, and shows the event each of its files. */
+/* Learns the target as it is before the first sample. */
 #pragma once
 
-#include "trigger/event.h"
+#include "kernel/kernel.h"
+#include "process/jit_names.h"
+#include "stack/catalog.h"
 
-bool scan_target(struct capture *capture, GError **error);
+struct initial_scan {
+	const struct target *target;
+	const struct kernel *kernel;
+	struct catalog *catalog;
+	struct jit_names *jit_names;
+	/* Every file of a process that was named is compiled, and not only the common ones. */
+	bool needs_tables;
+};
+
+bool scan_target(const struct initial_scan *scan, GError **error);

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "output/invoker.h"
+#include "runtime/runtime.h"
 
 enum {
 	NOT_RUN = 127
@@ -127,15 +128,19 @@ static char *interpreter_of(const char *path)
 	return name ? g_find_program_in_path(name) : NULL;
 }
 
-/* A JDK's programs are not linked to their JVM, but load it from beside their folder. */
-static void add_jvm(GStrvBuilder *files, const char *program)
+/* A launcher is not linked to its runtime, but loads it from beside its folder. */
+static void add_launched_runtimes(GStrvBuilder *files, const char *program)
 {
 	g_autofree char *real = realpath(program, NULL);
 	g_autofree char *folder = g_path_get_dirname(real ?: program);
-	g_autofree char *jvm = g_build_filename(folder, "../lib/server/libjvm.so", NULL);
 
-	if (g_file_test(jvm, G_FILE_TEST_IS_REGULAR))
-		g_strv_builder_add(files, jvm);
+	for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
+		const char *relative = (*runtime)->path_from_launcher;
+		g_autofree char *path = relative ? g_build_filename(folder, relative, NULL) : NULL;
+
+		if (path && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+			g_strv_builder_add(files, path);
+	}
 }
 
 char **launch_expected_files(const char *name)
@@ -149,7 +154,7 @@ char **launch_expected_files(const char *name)
 	if (!command)
 		return NULL;
 	g_strv_builder_add(files, argv[1]);
-	add_jvm(files, argv[1]);
+	add_launched_runtimes(files, argv[1]);
 	g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL,
 		     become_invoking_user, NULL, &listing, NULL, NULL, NULL);
 

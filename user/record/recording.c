@@ -1,15 +1,15 @@
 #include "record/recording.h"
 
-#include <errno.h>
 #include <malloc.h>
 #include <sys/resource.h>
 
 #include "kernel/counts.h"
-#include "kernel/cpu_events.h"
 #include "kernel/preflight.h"
+#include "kernel/publish.h"
+#include "record/drain.h"
 #include "record/initial_scan.h"
-#include "stack/late_unwind.h"
-#include "wholestack.skel.h"
+#include "record/prepare.h"
+#include "trigger/trigger.h"
 
 /* Between profiles, and no more often than this, a recording frees what it has no use for. */
 #define FORGET_EVERY (4 * G_TIME_SPAN_SECOND)
@@ -20,61 +20,38 @@ enum {
 };
 
 struct recording {
-	struct capture capture;
-	struct late_unwind *late; /* NULL once stopped */
+	const struct target *target;
+	const struct event *event;
+	const struct trigger_type *trigger_type;
+	struct kernel *kernel;
+	struct catalog *catalog;
+	struct feedback *feedback;
 
+	/* The other threads, and what they send here. The first two are NULL until attached. */
+	void *trigger;
+	struct drain *drain;
+	struct prepare *prepare;
+	struct queue *inbox;
+
+	struct sample_store *store;
+	struct symbolizer *symbolizer;
+	/* NULL unless the event keeps one. */
+	struct raw_timeline *timeline;
 	/* The next profile, once something has gone into it. */
 	struct profile *profile;
+	struct tally tally;
 	struct catalog_counts tidied;
 	/* About files that are gone. */
 	GPtrArray *old_warnings;
+	/* From the stop: why the target cannot give the event. */
+	GError *failure;
 
-	struct recording_stats stats;
 	/* In microseconds. The period is the time that the next profile covers. */
 	gint64 period_start, period_start_since_epoch;
-	gint64 next_drain, last_forgetting;
+	gint64 last_forgetting;
+	/* 0 until it is stopped. */
+	gint64 stop_time;
 };
-
-static void take_record(struct recording *recording, void *record, size_t size)
-{
-	const struct raw_stack *stack = record;
-
-	switch (*(const u32 *)record) {
-	case RECORD_SYMBOL:
-		store_add_symbol(recording->capture.store, record);
-		return;
-	case RECORD_EVENT:
-		recording->capture.event->type->on_record(&recording->capture, record, size);
-		return;
-	case RECORD_STACK:
-		store_add_stack(recording->capture.store, stack);
-		break;
-	case RECORD_UNFINISHED:
-		recording->stats.finished_late++;
-		if (recording->late)
-			late_unwind_add(recording->late, stack, size);
-		break;
-	default:
-		return;
-	}
-	layout_checker_try(recording->capture.checker, stack->runtime_file, stack->thread.tid,
-			   stack->runtime_address);
-}
-
-static int on_record(void *context, void *record, size_t size)
-{
-	struct recording *recording = context;
-
-	take_record(recording, record, size);
-	recording->capture.bytes_read += size;
-	return recording->capture.bytes_read < RING_BYTES ? 0 : -EAGAIN;
-}
-
-void capture_read_ring(struct capture *capture)
-{
-	capture->bytes_read = 0;
-	ring_buffer__consume(capture->ring);
-}
 
 /* Every file of code is held open, and so is a timer on every CPU. */
 static void raise_descriptor_limit(void)
@@ -87,292 +64,367 @@ static void raise_descriptor_limit(void)
 	}
 }
 
-static void detach(gpointer link)
+static struct kernel *load(const struct target *target, const struct event *event, GError **error)
 {
-	bpf_link__destroy(link);
+	const struct event_type *type = event->type;
+	struct kernel *kernel = kernel_open(target, event->interval, event->argument_style, error);
+
+	if (!kernel)
+		return NULL;
+	if (type->program)
+		kernel_use_program(kernel, type->program);
+	if (type->trigger->configure)
+		type->trigger->configure(event, kernel);
+	if (type->configure)
+		type->configure(event, kernel);
+	if (!kernel_load(kernel, error))
+		g_clear_pointer(&kernel, kernel_free);
+	return kernel;
 }
 
-static bool attach(struct recording *recording, GError **error)
+static bool attach(struct recording *self, GError **error)
 {
-	const struct event_type *type = recording->capture.event->type;
+	const struct initial_scan scan = {
+		self->target,
+		self->kernel,
+		self->catalog,
+		store_jit_names(self->store),
+		/* What takes -i can fire faster than samples can be finished late. A timer does
+		   not. */
+		.needs_tables = self->trigger_type->needs_tables || self->event->type->interval,
+	};
+	const struct trigger_options options = {
+		self->target,  self->event,    self->kernel,
+		self->catalog, self->feedback, inbox_sink(self->inbox),
+		self->store,   self->timeline,
+	};
 
-	recording->capture.ring = ring_buffer__new(bpf_map__fd(recording->capture.bpf->maps.ring),
-						   on_record, recording, NULL);
-	if (!recording->capture.ring)
-		return failed(error, "cannot map the ring buffer: %s", g_strerror(errno));
-	return scan_target(&recording->capture, error) &&
-	       (!type->attach || type->attach(&recording->capture, error));
+	if (!scan_target(&scan, error))
+		return false;
+	self->trigger = self->trigger_type->attach(&options, error);
+	if (self->trigger)
+		self->drain =
+			drain_new(self->kernel, self->inbox, prepare_sink(self->prepare), error);
+	return self->drain;
 }
 
 struct recording *recording_new(const struct target *target, const struct event *event,
 				GError **error)
 {
+	const struct event_type *type = event->type;
+
 	raise_descriptor_limit();
 
-	struct wholestack_bpf *bpf = kernel_load(target, event, error);
+	struct kernel *kernel = load(target, event, error);
 
-	if (!bpf)
+	if (!kernel)
 		return NULL;
 
-	g_autoptr(Recording) recording = g_new0(struct recording, 1);
-	struct catalog_hooks hooks = kernel_catalog_hooks(bpf);
+	g_autoptr(Recording) self = g_new(struct recording, 1);
+	struct catalog_hooks hooks = kernel_catalog_hooks(kernel);
 
-	recording->capture.target = target;
-	recording->capture.event = event;
-	recording->capture.bpf = bpf;
-	recording->old_warnings = g_ptr_array_new_with_free_func(g_free);
-	recording->capture.links = g_ptr_array_new_with_free_func(detach);
-	recording->capture.notes = g_async_queue_new_full(g_free);
-	recording->capture.values = event->type->values;
-	recording->capture.when_empty = event->type->when_empty;
-	recording->capture.catalog = catalog_new(&hooks);
-	recording->capture.store = sample_store_new();
-	recording->late = late_unwind_new(recording->capture.catalog, recording->capture.store);
-	recording->capture.checker = layout_checker_new(recording->capture.catalog);
-	recording->capture.symbolizer = symbolizer_new(
-		recording->capture.catalog, recording->capture.store, event->type->name_leaf);
-	symbolizer_shape_with(recording->capture.symbolizer, event->type->shape_stack);
-	return attach(recording, error) ? g_steal_pointer(&recording) : NULL;
+	*self = (struct recording){
+		target,
+		event,
+		type->trigger,
+		kernel,
+		catalog_new(&hooks),
+		feedback_new((struct event_outlook){ type->values,
+						     event->when_empty ?: type->when_empty }),
+		.inbox = inbox_new(),
+		.store = sample_store_new(),
+		.timeline = event->timeline ? raw_timeline_new() : NULL,
+		.old_warnings = g_ptr_array_new_with_free_func(g_free),
+	};
+	self->prepare = prepare_new(self->catalog, inbox_sink(self->inbox));
+	self->symbolizer = symbolizer_new(
+		&(struct symbolizer_options){ self->catalog, self->store, type->name_leaf });
+	return attach(self, error) ? g_steal_pointer(&self) : NULL;
 }
 
-static void call_hook(struct recording *recording, void (*hook)(struct capture *capture))
+void recording_free(struct recording *self)
 {
-	if (hook)
-		hook(&recording->capture);
+	if (self->trigger)
+		self->trigger_type->free(self->trigger);
+	g_clear_pointer(&self->drain, drain_free);
+	prepare_free(self->prepare);
+	queue_free(self->inbox);
+	g_clear_pointer(&self->timeline, raw_timeline_free);
+	symbolizer_free(self->symbolizer);
+	sample_store_free(self->store);
+	catalog_free(self->catalog);
+	kernel_free(self->kernel);
+	feedback_free(self->feedback);
+	g_clear_pointer(&self->profile, profile_free);
+	g_ptr_array_unref(self->old_warnings);
+	g_clear_error(&self->failure);
+	g_free(self);
 }
 
-void recording_free(struct recording *recording)
+struct recording_parts recording_parts(const struct recording *self)
 {
-	call_hook(recording, recording->capture.event->type->release);
-	g_ptr_array_unref(recording->capture.links);
-	g_clear_pointer(&recording->capture.clocks, cpu_events_free);
-	g_async_queue_unref(recording->capture.notes);
-	g_clear_pointer(&recording->late, late_unwind_free);
-	symbolizer_free(recording->capture.symbolizer);
-	layout_checker_free(recording->capture.checker);
-	sample_store_free(recording->capture.store);
-	catalog_free(recording->capture.catalog);
-	ring_buffer__free(recording->capture.ring);
-	kernel_unload(recording->capture.bpf);
-	g_clear_pointer(&recording->profile, profile_free);
-	g_ptr_array_unref(recording->old_warnings);
-	g_free(recording);
+	return (struct recording_parts){ self->kernel, self->catalog, self->store,
+					 self->symbolizer };
 }
 
-struct capture *recording_capture(struct recording *recording)
+static void begin_period(struct recording *self)
 {
-	return &recording->capture;
+	self->period_start = g_get_monotonic_time();
+	self->period_start_since_epoch = g_get_real_time();
 }
 
-static void begin_period(struct recording *recording)
-{
-	recording->period_start = g_get_monotonic_time();
-	recording->period_start_since_epoch = g_get_real_time();
-}
-
-void recording_start(struct recording *recording)
+void recording_start(struct recording *self)
 {
 	/* Loading the programs takes megabytes that are not needed again. */
 	malloc_trim(0);
-	begin_period(recording);
-	store_begin_interval(recording->capture.store, recording->period_start);
-	recording->tidied = catalog_counts(recording->capture.catalog);
-	kernel_control(recording->capture.bpf)->recording = true;
-	call_hook(recording, recording->capture.event->type->start);
+	begin_period(self);
+	store_begin_interval(self->store, self->period_start);
+	self->tidied = catalog_counts(self->catalog);
+	kernel_control(self->kernel)->recording = true;
+	if (self->trigger_type->start)
+		self->trigger_type->start(self->trigger);
 }
 
-int recording_fd(const struct recording *recording)
+int recording_fd(const struct recording *self)
 {
-	return ring_buffer__epoll_fd(recording->capture.ring);
+	return queue_fd(self->inbox);
 }
 
-/* Counts first: every stack that they name is in the ring by then. */
-static void drain(struct recording *recording)
+static void take_record(struct recording *self, const void *record)
 {
-	gint64 began = g_get_monotonic_time();
 
-	drain_counts(recording->capture.bpf, recording->capture.store);
-	capture_read_ring(&recording->capture);
-	store_begin_interval(recording->capture.store, began);
-	recording->next_drain =
-		g_get_monotonic_time() + RECORDING_POLL_MS * G_TIME_SPAN_MILLISECOND;
+	switch (*(const u32 *)record) {
+	case RECORD_SYMBOL:
+		store_add_symbol(self->store, record);
+		break;
+	case RECORD_STACK:
+		store_add_stack(self->store, record);
+		prepare_check(self->prepare, record);
+		break;
+	case RECORD_EVENT:
+		self->trigger_type->take_record(self->trigger, record);
+		break;
+	default:
+		break;
+	}
 }
 
-void recording_poll(struct recording *recording)
+/* Waits for one if need be. True if it ends a flush. */
+static bool take_batch(struct recording *self)
 {
-	const volatile struct control *control = kernel_control(recording->capture.bpf);
+	g_autoptr(Batch) batch = queue_pop(self->inbox, FOREVER);
+	size_t offset = 0;
 
-	capture_read_ring(&recording->capture);
-	if (g_get_monotonic_time() >= recording->next_drain ||
-	    control->counts_used[control->active_counts] >= MAX_COUNTS / 2)
-		drain(recording);
-	call_hook(recording, recording->capture.event->type->poll);
-	cpu_events_revive(recording->capture.clocks);
+	for (guint i = 0; batch->counts && i < batch->counts->len; i++) {
+		const struct kernel_count *count =
+			&g_array_index(batch->counts, struct kernel_count, i);
+
+		store_add_count(self->store, &count->key, &count->amount);
+	}
+	for (const void *record; (record = batch_next(batch, &offset));)
+		take_record(self, record);
+	if (batch->counts)
+		store_begin_interval(self->store, batch->counted_at);
+	return batch->ends_flush;
 }
 
-bool recording_target_exited(const struct recording *recording)
+/* Only those that are there now, since more may come as fast as they are taken. */
+static void take_waiting_batches(struct recording *self)
 {
-	return recording->capture.target->kind == TARGET_PROCESSES &&
-	       kernel_control(recording->capture.bpf)->living <= 0;
+	for (guint left = queue_length(self->inbox); left--;)
+		take_batch(self);
 }
 
-void recording_stop(struct recording *recording)
+void recording_flush(struct recording *self)
 {
-	kernel_control(recording->capture.bpf)->recording = false;
-	recording->capture.stop_time = g_get_monotonic_time();
+	drain_request_flush(self->drain);
+	while (!take_batch(self))
+		;
+}
+
+void recording_poll(struct recording *self)
+{
+	take_waiting_batches(self);
+	if (self->trigger_type->poll)
+		self->trigger_type->poll(self->trigger);
+}
+
+bool recording_target_exited(const struct recording *self)
+{
+	return self->target->kind == TARGET_PROCESSES && kernel_control(self->kernel)->living <= 0;
+}
+
+void recording_stop(struct recording *self)
+{
+	kernel_control(self->kernel)->recording = false;
+	self->stop_time = g_get_monotonic_time();
 	/* Once for each map: a walk that began before the stop may count in either. */
-	drain(recording);
-	drain(recording);
-	call_hook(recording, recording->capture.event->type->stop);
-	g_clear_pointer(&recording->late, late_unwind_free);
+	recording_flush(self);
+	recording_flush(self);
+	if (self->trigger_type->stop)
+		self->trigger_type->stop(self->trigger, &self->failure);
+	prepare_pause(self->prepare);
+	prepare_resume(self->prepare);
 }
 
-bool recording_conclude(struct recording *recording, GError **error)
+bool recording_conclude(struct recording *self, GError **error)
 {
-	const struct event_type *type = recording->capture.event->type;
-
-	return !type->conclude || type->conclude(&recording->capture, error);
+	if (self->failure)
+		g_propagate_error(error, g_error_copy(self->failure));
+	return !self->failure;
 }
 
-char *recording_take_note(const struct recording *recording)
+char *recording_take_note(const struct recording *self)
 {
-	return g_async_queue_try_pop(recording->capture.notes);
+	return feedback_take_note(self->feedback);
 }
 
-/* No sample may name a file that is freed: the kernel loses it first, and then all are named. */
-static GPtrArray *withdraw_idle_files(struct recording *recording)
+static struct profile *next_profile(struct recording *self)
 {
-	struct capture *capture = &recording->capture;
-	GPtrArray *idle = catalog_idle_files(capture->catalog, g_get_monotonic_time());
-
-	for (guint i = 0; i < idle->len; i++)
-		catalog_withdraw(capture->catalog, idle->pdata[i]);
-	if (idle->len) {
-		drain(recording);
-		late_unwind_free(recording->late);
-		recording->late = late_unwind_new(capture->catalog, capture->store);
-	}
-	return idle;
-}
-
-static void remove_files(struct recording *recording, const GPtrArray *files)
-{
-	struct capture *capture = &recording->capture;
-
-	for (guint i = 0; i < files->len; i++) {
-		g_autofree char *warning = catalog_warning(capture->catalog, files->pdata[i]);
-
-		if (warning && recording->old_warnings->len < MAX_OLD_WARNINGS)
-			g_ptr_array_add(recording->old_warnings, g_steal_pointer(&warning));
-		symbolizer_forget_file(capture->symbolizer, files->pdata[i]);
-		catalog_remove(capture->catalog, files->pdata[i]);
-	}
-	recording->tidied = catalog_counts(capture->catalog);
-}
-
-static void forget_stacks(struct recording *recording)
-{
-	if (g_get_monotonic_time() - recording->last_forgetting < FORGET_EVERY)
-		return;
-	call_hook(recording, recording->capture.event->type->hold);
-	kernel_forget_sent(recording->capture.bpf);
-	store_forget(recording->capture.store);
-	recording->last_forgetting = g_get_monotonic_time();
-}
-
-static struct profile *next_profile(struct recording *recording)
-{
-	const struct value_type *values = recording->capture.values;
+	const struct value_type *values = feedback_outlook(self->feedback).values;
 	unsigned value_count = 1;
 
-	while (value_count < MAX_VALUES && values[value_count].name)
+	while (values[value_count].name)
 		value_count++;
-	if (!recording->profile)
-		recording->profile =
-			profile_new(recording->capture.event->name, values, value_count);
-	return recording->profile;
+	if (!self->profile)
+		self->profile = profile_new(self->event->name, values, value_count);
+	return self->profile;
 }
 
-static enum forgetting may_forget(const struct recording *recording)
+/* Moves the store to the next profile. It has been flushed since that time, and checked. */
+static void fill_profile(struct recording *self, bool lines, gint64 now)
 {
-	return recording->capture.stop_time ? FORGETS_NOTHING
-					    : recording->capture.event->type->forgets;
+	const struct event_type *type = self->event->type;
+	struct profile *profile = next_profile(self);
+
+	if (self->trigger_type->collect)
+		self->trigger_type->collect(self->trigger, profile, now);
+	if (type->collect)
+		type->collect(self->kernel, self->store, self->stop_time ? self->feedback : NULL);
+	symbolizer_fill(self->symbolizer, profile, lines, &self->tally);
+	if (self->timeline)
+		raw_timeline_take(self->timeline, self->store, self->symbolizer, profile);
+}
+
+static void remove_file(struct recording *self, struct code_file *file)
+{
+	g_autofree char *warning = catalog_warning(self->catalog, file);
+
+	if (warning && self->old_warnings->len < MAX_OLD_WARNINGS)
+		g_ptr_array_add(self->old_warnings, g_steal_pointer(&warning));
+	symbolizer_forget_file(self->symbolizer, file);
+	catalog_remove(self->catalog, file);
+}
+
+/*
+ * Fills the profile, and frees these files. No sample may name a file that is freed: the kernel
+ * loses it first, and then all that met it are finished and named.
+ */
+static void fill_and_remove(struct recording *self, bool lines, gint64 now, const GPtrArray *files)
+{
+	for (guint i = 0; i < files->len; i++)
+		catalog_withdraw(self->catalog, files->pdata[i]);
+	recording_flush(self);
+	prepare_pause(self->prepare);
+	take_waiting_batches(self);
+	fill_profile(self, lines, now);
+	for (guint i = 0; i < files->len; i++)
+		remove_file(self, files->pdata[i]);
+	prepare_resume(self->prepare);
+}
+
+static void forget_stacks(struct recording *self)
+{
+	if (g_get_monotonic_time() - self->last_forgetting < FORGET_EVERY)
+		return;
+	kernel_forget_sent(self->kernel);
+	store_forget(self->store);
+	self->last_forgetting = g_get_monotonic_time();
+}
+
+static enum forgetting may_forget(const struct recording *self)
+{
+	return self->stop_time ? FORGETS_NOTHING : self->event->type->forgets;
 }
 
 /* Moves the counts to the next profile. If it forgets, it then frees what is of no more use. */
-static void gather(struct recording *recording, bool lines, enum forgetting forgets)
+static void gather(struct recording *self, bool lines, enum forgetting forgets)
 {
-	drain(recording);
+	gint64 now = self->stop_time ?: g_get_monotonic_time();
+
+	recording_flush(self);
+	prepare_await_checks(self->prepare);
 
 	g_autoptr(GPtrArray) idle_files =
-		forgets == FORGETS_STACKS_AND_FILES ? withdraw_idle_files(recording) : NULL;
+		forgets == FORGETS_STACKS_AND_FILES ? catalog_idle_files(self->catalog, now) : NULL;
 
-	call_hook(recording, recording->capture.event->type->settle);
-	symbolizer_fill(recording->capture.symbolizer, next_profile(recording), lines,
-			&recording->stats.tally);
+	if (idle_files && idle_files->len)
+		fill_and_remove(self, lines, now, idle_files);
+	else
+		fill_profile(self, lines, now);
 	if (idle_files)
-		remove_files(recording, idle_files);
+		self->tidied = catalog_counts(self->catalog);
 	if (forgets)
-		forget_stacks(recording);
+		forget_stacks(self);
 }
 
-void recording_tidy(struct recording *recording, bool lines)
+void recording_tidy(struct recording *self, bool lines)
 {
-	struct catalog_counts counts = catalog_counts(recording->capture.catalog);
+	struct catalog_counts counts = catalog_counts(self->catalog);
 
-	if (may_forget(recording) == FORGETS_STACKS_AND_FILES &&
-	    (counts.files >= recording->tidied.files + FILES_BETWEEN_TIDYINGS ||
-	     counts.refused_files > recording->tidied.refused_files))
-		gather(recording, lines, FORGETS_STACKS_AND_FILES);
+	if (may_forget(self) == FORGETS_STACKS_AND_FILES &&
+	    (counts.files >= self->tidied.files + FILES_BETWEEN_TIDYINGS ||
+	     counts.refused_files > self->tidied.refused_files))
+		gather(self, lines, FORGETS_STACKS_AND_FILES);
 }
 
-struct profile *recording_take_profile(struct recording *recording, bool lines)
+struct profile *recording_take_profile(struct recording *self, bool lines)
 {
-	const struct event *event = recording->capture.event;
-	struct profile *profile = next_profile(recording);
+	const struct event *event = self->event;
+	struct profile *profile = next_profile(self);
 
-	profile->period_ns = event->type->has_frequency ? 1000000000 / event->frequency : 0;
-	profile->start_ns = recording->period_start_since_epoch * 1000;
-	profile->duration_ns = ((recording->capture.stop_time ?: g_get_monotonic_time()) -
-				recording->period_start) *
-			       1000;
-	begin_period(recording);
-	gather(recording, lines,
-	       recording->period_start - recording->last_forgetting >= FORGET_EVERY
-		       ? may_forget(recording)
-		       : FORGETS_NOTHING);
-	if (event->type->annotate)
-		event->type->annotate(&recording->capture, profile);
-	return g_steal_pointer(&recording->profile);
+	if (event->type->has_frequency && !event->type->counts_events)
+		profile->period_ns = 1000000000 / event->frequency;
+	profile->start_ns = self->period_start_since_epoch * 1000;
+	profile->duration_ns =
+		((self->stop_time ?: g_get_monotonic_time()) - self->period_start) * 1000;
+	begin_period(self);
+	gather(self, lines,
+	       self->period_start - self->last_forgetting >= FORGET_EVERY ? may_forget(self)
+									  : FORGETS_NOTHING);
+	return g_steal_pointer(&self->profile);
 }
 
-struct recording_stats recording_stats(const struct recording *recording)
+struct recording_stats recording_stats(const struct recording *self)
 {
-	struct recording_stats stats = recording->stats;
+	struct recording_stats stats = {
+		self->tally,
+		.finished_late = prepare_count_unfinished(self->prepare),
+		.catalog = catalog_counts(self->catalog),
+		.cost = kernel_measure_cost(self->kernel),
+		.when_empty = feedback_outlook(self->feedback).when_empty,
+	};
 
 	for (u32 i = 0; i < LOSS_KINDS; i++)
-		stats.lost[i] = kernel_control(recording->capture.bpf)->lost[i];
-	stats.when_empty = recording->capture.when_empty;
-	stats.catalog = catalog_counts(recording->capture.catalog);
-	stats.cost = kernel_measure_cost(recording->capture.bpf);
+		stats.lost[i] = kernel_control(self->kernel)->lost[i];
 	return stats;
 }
 
-char **recording_warnings(const struct recording *recording)
+char **recording_warnings(const struct recording *self)
 {
-	g_autoptr(GPtrArray) files = catalog_files(recording->capture.catalog);
+	g_autoptr(GPtrArray) files = catalog_files(self->catalog);
 	GPtrArray *warnings = g_ptr_array_new();
 
-	for (guint i = 0; i < recording->old_warnings->len; i++)
-		g_ptr_array_add(warnings, g_strdup(recording->old_warnings->pdata[i]));
+	for (guint i = 0; i < self->old_warnings->len; i++)
+		g_ptr_array_add(warnings, g_strdup(self->old_warnings->pdata[i]));
 	for (guint i = 0; i < files->len; i++) {
-		char *warning = catalog_warning(recording->capture.catalog, files->pdata[i]);
+		char *warning = catalog_warning(self->catalog, files->pdata[i]);
 
 		if (warning)
 			g_ptr_array_add(warnings, warning);
 	}
 	preflight_add_warnings(warnings);
-	jit_names_add_warnings(store_jit_names(recording->capture.store), warnings);
+	jit_names_add_warnings(store_jit_names(self->store), warnings);
 	g_ptr_array_add(warnings, NULL);
 	return (char **)g_ptr_array_free(warnings, FALSE);
 }

@@ -1,23 +1,19 @@
 #include "runtime/runtime.h"
 
-extern const struct runtime perl_runtime;
-extern const struct runtime ruby_runtime;
-extern const struct runtime hotspot_runtime;
-extern const struct runtime python_runtime;
+#define EXTERN_ROW(KIND, prefix, ...) extern const struct runtime prefix##_runtime;
+#define ADDRESS_ROW(KIND, prefix, ...) &prefix##_runtime,
 
-static const struct runtime *const runtimes[] = {
-	&perl_runtime,
-	&ruby_runtime,
-	&hotspot_runtime,
-	&python_runtime,
-};
+RUNTIMES(EXTERN_ROW)
+
+const struct runtime *const runtimes[] = { RUNTIMES(ADDRESS_ROW) NULL };
 
 const struct runtime *runtime_recognise(struct elf_file *file)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(runtimes); i++)
-		if (elf_file_symbol(file, runtimes[i]->signature))
-			return runtimes[i];
-	return NULL;
+	const struct runtime *const *runtime = runtimes;
+
+	while (*runtime && !elf_file_symbol(file, (*runtime)->signature))
+		runtime++;
+	return *runtime;
 }
 
 struct runtime_image *runtime_examine(const struct runtime *runtime, struct elf_file *file,

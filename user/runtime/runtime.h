@@ -1,4 +1,4 @@
-/* Language runtimes. Each is one walker in bpf/walk, one folder here and one row in runtime.c. */
+/* Language runtimes. Each is a folder here, one in bpf/walk and a row in runtime_list.h. */
 #pragma once
 
 #include "elf/elf_file.h"
@@ -58,8 +58,16 @@ struct loaded_file {
 	u64 bias;
 };
 
+#define RUNTIME_NAME_ROW(KIND, prefix, name, ...)                                                  \
+	G_GNUC_UNUSED static const char prefix##_name[] = name;
+
+RUNTIMES(RUNTIME_NAME_ROW)
+
+/* Each defines one as PREFIX_runtime. */
 struct runtime {
+	/* PREFIX_name, and what messages call it. */
 	const char *name;
+	const char *title;
 	enum runtime_kind kind;
 	/* A function that only this runtime defines. */
 	const char *signature;
@@ -74,10 +82,18 @@ struct runtime {
 	 */
 	const char *stack_switcher;
 
+	/* NULL, or what it calls the lock that a thread must hold to run its code. */
+	const char *gvl_name;
+	/* NULL, or the path, from the folder of a program that loads it late, where it is. */
+	const char *path_from_launcher;
+	/* The functions that it makes for its own use are called like any other. */
+	bool calls_internal_functions;
+	const struct runtime_probes *probes;
+
 	/* Fills in the image. debug_file may be NULL. The error says why it cannot be walked. */
 	bool (*examine)(struct runtime_image *image, struct elf_file *file,
 			struct elf_file *debug_file, GError **error);
-	/* NULL, or fills in what only a live process can tell. The error says why it failed. */
+	/* NULL, or fills in those of raw and version that only a live process can tell. */
 	enum check_result (*learn)(struct runtime_image *image, const struct loaded_file *loaded,
 				   GError **error);
 	/* Tries the layout on a live process, to which the host walk is bound. The error says what
@@ -93,7 +109,25 @@ struct runtime {
 	bool (*walk_parked)(struct walk *w, u64 thread);
 	/* NULL, or whether this thread is the one that a wait's holder stands for. */
 	bool (*holds)(struct walk *w, u64 thread, u64 holder);
+	/* Spells the subject of a wait, if its walker gives any. The caller frees it. */
+	char *(*name_subject)(const struct raw_symbol *subject);
+
+	/*
+	 * NULL, or gives a row of its table of offsets, for g_free, from a file's DWARF. It is NULL
+	 * with no error for a file that does not hold this runtime. debug_file may be NULL.
+	 */
+	char *(*describe_layout)(struct elf_file *file, struct elf_file *debug_file,
+				 GError **error);
 };
+
+/* In the order of the list, ending in NULL. */
+extern const struct runtime *const runtimes[];
+
+/* The kind is not RUNTIME_NONE. */
+static inline const struct runtime *runtime_of_kind(enum runtime_kind kind)
+{
+	return runtimes[kind - 1];
+}
 
 /* NULL if the file holds no runtime. */
 const struct runtime *runtime_recognise(struct elf_file *file);

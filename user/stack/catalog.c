@@ -27,8 +27,8 @@ enum {
 
 struct catalog {
 	struct catalog_hooks hooks;
-	/* Guards the table, and each file's info and verdict. */
-	GMutex lock;
+	/* Guards the table, the counts, and the fields of each file that change. */
+	pthread_mutex_t lock;
 	GHashTable *files; /* id to struct code_file */
 	gint64 now;
 	struct catalog_counts counts;
@@ -70,7 +70,7 @@ bool code_file_is_intact(struct code_file *file)
 {
 	if (stamp_of(file->fd) == file->stamp && stamp_of(file->debug_fd) == file->debug_stamp)
 		return true;
-	g_atomic_pointer_set(&file->flaw, "it was written over during the recording");
+	file->flaw = "it was written over during the recording";
 	return false;
 }
 
@@ -88,7 +88,7 @@ static bool has_room(const struct catalog *catalog, int fd)
 static struct code_file *add_file(struct catalog *catalog, u64 id, int fd, const char *path,
 				  int root)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+	HOLD_LOCK(&catalog->lock);
 	struct code_file *file = g_hash_table_lookup(catalog->files, &id);
 
 	bool refused = !file && id != NO_FILE && !has_room(catalog, fd);
@@ -126,7 +126,6 @@ struct catalog *catalog_new(const struct catalog_hooks *hooks)
 
 	catalog->hooks = *hooks;
 	catalog->now = g_get_monotonic_time();
-	g_mutex_init(&catalog->lock);
 	catalog->files = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, code_file_free);
 	add_vdso(catalog);
 	return catalog;
@@ -135,7 +134,6 @@ struct catalog *catalog_new(const struct catalog_hooks *hooks)
 void catalog_free(struct catalog *catalog)
 {
 	g_hash_table_unref(catalog->files);
-	g_mutex_clear(&catalog->lock);
 	g_free(catalog);
 }
 
@@ -164,7 +162,7 @@ static void scan_mapping(struct catalog *catalog, const struct process *process,
 		close_if_open(&fd);
 	}
 
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+	HOLD_LOCK(&catalog->lock);
 
 	if (file)
 		memcpy(file->last_mapping, link, sizeof(link));
@@ -218,7 +216,7 @@ struct code_file *catalog_add_path(struct catalog *catalog, const char *path)
 
 struct code_file *catalog_find(struct catalog *catalog, u64 id)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+	HOLD_LOCK(&catalog->lock);
 	struct code_file *file = g_hash_table_lookup(catalog->files, &id);
 
 	if (file)
@@ -228,7 +226,7 @@ struct code_file *catalog_find(struct catalog *catalog, u64 id)
 
 GPtrArray *catalog_files(struct catalog *catalog)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+	HOLD_LOCK(&catalog->lock);
 	GPtrArray *files = g_ptr_array_new();
 	GHashTableIter iterator;
 	gpointer file;
@@ -241,7 +239,7 @@ GPtrArray *catalog_files(struct catalog *catalog)
 
 struct catalog_counts catalog_counts(struct catalog *catalog)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+	HOLD_LOCK(&catalog->lock);
 
 	catalog->counts.files = g_hash_table_size(catalog->files);
 	return catalog->counts;
@@ -280,7 +278,7 @@ GPtrArray *catalog_idle_files(struct catalog *catalog, gint64 now)
 	g_autoptr(GPtrArray) files = catalog_files(catalog);
 	g_autoptr(GPtrArray) unmapped = g_ptr_array_new();
 	GPtrArray *idle = g_ptr_array_new();
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+	HOLD_LOCK(&catalog->lock);
 	bool crowded = files->len > CROWD;
 
 	for (guint i = 0; i < files->len; i++) {
@@ -308,20 +306,30 @@ void catalog_remove(struct catalog *catalog, struct code_file *file)
 {
 	/* Again, since a late sample may have had it published meanwhile. */
 	catalog_withdraw(catalog, file);
+
+	HOLD_LOCK(&catalog->lock);
+
 	g_hash_table_remove(catalog->files, &file->id);
 }
 
 char *catalog_problem(struct catalog *catalog, const struct code_file *file)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+	HOLD_LOCK(&catalog->lock);
 
 	return g_strdup(file->problem);
+}
+
+char *code_file_version(struct code_file *file)
+{
+	HOLD_LOCK(&file->learning);
+
+	return g_strdup(file->image->version);
 }
 
 char *catalog_warning(struct catalog *catalog, const struct code_file *file)
 {
 	g_autofree char *problem = catalog_problem(catalog, file);
-	const char *flaw = __atomic_load_n(&file->flaw, __ATOMIC_SEQ_CST);
+	const char *flaw = file->flaw;
 
 	if (problem)
 		return g_strdup_printf("the %s in %s is profiled as native code: %s",
@@ -337,63 +345,82 @@ static void publish_info(struct catalog *catalog, struct code_file *file)
 	catalog->hooks.publish_info(catalog->hooks.context, file->id, &file->info);
 }
 
-static void examine_runtime(struct catalog *catalog, struct code_file *file, struct elf_file *elf)
+static void examine_runtime(struct catalog *catalog, struct code_file *file, struct elf_file *elf,
+			    const struct runtime *runtime)
 {
 	g_autoptr(ElfFile) debug = file->debug_fd < 0 ? NULL : elf_file_open(file->debug_fd, NULL);
 	g_autoptr(GError) error = NULL;
+	struct runtime_image *image = runtime_examine(runtime, elf, debug, &error);
+	bool published = image && catalog->hooks.publish_runtime(catalog->hooks.context, file->id,
+								 &image->raw);
+	HOLD_LOCK(&catalog->lock);
 
-	file->image = runtime_examine(file->runtime, elf, debug, &error);
-	if (!file->image) {
-		file->problem = g_strdup(error->message);
-	} else if (catalog->hooks.publish_runtime(catalog->hooks.context, file->id,
-						  &file->image->raw)) {
-		g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
-
-		file->info.runtime = file->runtime->kind;
+	file->runtime = runtime;
+	file->image = image;
+	file->problem = image ? NULL : g_strdup(error->message);
+	if (published) {
+		file->info.runtime = runtime->kind;
 		publish_info(catalog, file);
 	}
+}
+
+static void examine(struct catalog *catalog, struct code_file *file)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(ElfFile) elf = elf_file_open(file->fd, &error);
+	const struct runtime *runtime = elf ? runtime_recognise(elf) : NULL;
+
+	if (g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOMEM))
+		file->flaw = g_intern_string(error->message);
+	if (elf) {
+		file->debug_fd = debug_file_open(elf, file->path, file->root);
+		file->debug_stamp = stamp_of(file->debug_fd);
+	}
+	if (runtime)
+		examine_runtime(catalog, file, elf, runtime);
+	close_if_open(&file->root);
 }
 
 void catalog_examine(struct catalog *catalog, struct code_file *file)
 {
-	if (!g_once_init_enter(&file->examined))
+	if (file->examined)
 		return;
 
-	g_autoptr(GError) error = NULL;
-	g_autoptr(ElfFile) elf = elf_file_open(file->fd, &error);
+	HOLD_LOCK(&file->examining);
 
-	if (g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOMEM))
-		g_atomic_pointer_set(&file->flaw, g_intern_string(error->message));
-	if (elf) {
-		file->debug_fd = debug_file_open(elf, file->path, file->root);
-		file->debug_stamp = stamp_of(file->debug_fd);
-		file->runtime = runtime_recognise(elf);
-	}
-	if (file->runtime)
-		examine_runtime(catalog, file, elf);
-	close_if_open(&file->root);
-	g_once_init_leave(&file->examined, true);
+	if (!file->examined)
+		examine(catalog, file);
+	file->examined = true;
+}
+
+static void compile(struct catalog *catalog, struct code_file *file)
+{
+	g_autoptr(ElfFile) elf = code_file_is_intact(file) ? elf_file_open(file->fd, NULL) : NULL;
+
+	file->table = unwind_table_build(elf);
+
+	/* If the kernel has no room for it, samples in this file keep being finished here. */
+	bool published =
+		catalog->hooks.publish_table(catalog->hooks.context, file->id, file->table);
+	HOLD_LOCK(&catalog->lock);
+
+	file->info.has_table = published;
+	catalog->counts.refused_tables += !published;
+	if (published)
+		publish_info(catalog, file);
 }
 
 const GArray *catalog_compile(struct catalog *catalog, struct code_file *file)
 {
-	catalog_examine(catalog, file);
-	if (!g_once_init_enter(&file->compiled))
+	if (file->compiled)
 		return file->table;
+	catalog_examine(catalog, file);
 
-	g_autoptr(ElfFile) elf = code_file_is_intact(file) ? elf_file_open(file->fd, NULL) : NULL;
+	HOLD_LOCK(&file->compiling);
 
-	file->table = unwind_table_build(elf);
-	/* If the kernel has no room for it, samples in this file keep being finished here. */
-	if (catalog->hooks.publish_table(catalog->hooks.context, file->id, file->table)) {
-		g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
-
-		file->info.has_table = true;
-		publish_info(catalog, file);
-	} else {
-		g_atomic_int_inc(&catalog->counts.refused_tables);
-	}
-	g_once_init_leave(&file->compiled, true);
+	if (!file->compiled)
+		compile(catalog, file);
+	file->compiled = true;
 	return file->table;
 }
 
@@ -417,7 +444,7 @@ static void learn(struct catalog *catalog, struct code_file *file, const struct 
 struct raw_runtime catalog_load_runtime(struct catalog *catalog, struct code_file *file,
 					const struct process *process, u64 origin)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&file->learning);
+	HOLD_LOCK(&file->learning);
 	/* One damaged process must not spoil the file for the others. */
 	bool doubted = file->verdict == CHECK_FAILED && file->teacher != process->tid;
 
@@ -429,7 +456,7 @@ struct raw_runtime catalog_load_runtime(struct catalog *catalog, struct code_fil
 void catalog_set_verdict(struct catalog *catalog, struct code_file *file, enum check_result verdict,
 			 const char *problem)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+	HOLD_LOCK(&catalog->lock);
 
 	if (file->verdict == CHECK_PASSED)
 		return;

@@ -1,9 +1,11 @@
 /*
- * Everything that is known about the files of code that targets run, kept once per file. It may be
- * used from several threads. Files are held open, and stay until they are removed.
+ * Everything that is known about the files of code that targets run, kept once per file. Files are
+ * held open, and stay until they are removed. It is the one structure that threads share: a field
+ * of a file is set once, before any other thread can see it, or is atomic, or is the catalog's own.
  */
 #pragma once
 
+#include "base/thread.h"
 #include "process/process.h"
 #include "runtime/runtime.h"
 
@@ -17,22 +19,22 @@ struct code_file {
 	char *name;
 
 	/* NULL, or why its frames have offsets for names. Read it with catalog_warning. */
-	const char *flaw;
+	const char *_Atomic flaw;
 
-	/* Set by catalog_examine. A runtime with no image cannot be walked, and problem says why.
+	/* Set by catalog_examine. A runtime with no image cannot be walked: see catalog_problem.
 	 */
 	int debug_fd;
 	const struct runtime *runtime;
 	struct runtime_image *image;
-	char *problem;
 	/* Set by catalog_set_verdict. A pass, by any process, is final. */
-	enum check_result verdict;
+	_Atomic enum check_result verdict;
 
 	/* The catalog's own. */
 	int root;
 	GArray *table;
-	gsize examined, compiled;
-	GMutex learning;
+	char *problem;
+	_Atomic bool examined, compiled;
+	pthread_mutex_t examining, compiling, learning;
 	bool learned;
 	u32 teacher;
 	struct file_info info;
@@ -91,6 +93,8 @@ void catalog_withdraw(struct catalog *catalog, const struct code_file *file);
 void catalog_remove(struct catalog *catalog, struct code_file *file);
 /* A copy of the file's problem, or NULL. */
 char *catalog_problem(struct catalog *catalog, const struct code_file *file);
+/* A copy of the version of its runtime, which has an image; "" if that is not yet known. */
+char *code_file_version(struct code_file *file);
 /* A sentence about its problem or its flaw, or NULL. The caller frees it. */
 char *catalog_warning(struct catalog *catalog, const struct code_file *file);
 /* False, with the flaw set, if it or its debug file was written to since it was opened. */

@@ -7,7 +7,7 @@
 struct host_walk {
 	struct walk walk; /* first, so that the walkers' pointer is also ours */
 	struct catalog *catalog;
-	struct sample_store *store;
+	struct record_sink sink;
 	const struct process *process;
 	/* The sample being finished, or NULL. */
 	const struct raw_stack *unfinished;
@@ -72,15 +72,14 @@ int env_load_runtime(struct walk *w, u64 file)
 {
 	struct host_walk *host = host_of(w);
 
-	w->runtime = catalog_load_runtime(host->catalog, catalog_find(host->catalog, file),
-					  host->process, w->mapping.start - w->mapping.offset);
+	w->runtime.raw = catalog_load_runtime(host->catalog, catalog_find(host->catalog, file),
+					      host->process, w->mapping.start - w->mapping.offset);
 	return true;
 }
 
 int env_send_symbol(struct walk *w)
 {
-	if (host_of(w)->store)
-		store_add_symbol(host_of(w)->store, &w->symbol);
+	sink_add(&host_of(w)->sink, &w->symbol, raw_symbol_bytes(&w->symbol));
 	return true;
 }
 
@@ -98,12 +97,12 @@ struct cache_entry *env_cache_entry(G_GNUC_UNUSED struct walk *w, G_GNUC_UNUSED 
 	return NULL;
 }
 
-struct host_walk *host_walk_new(struct catalog *catalog, struct sample_store *store)
+struct host_walk *host_walk_new(struct catalog *catalog, struct record_sink sink)
 {
 	struct host_walk *host = g_new0(struct host_walk, 1);
 
 	host->catalog = catalog;
-	host->store = store;
+	host->sink = sink;
 	return host;
 }
 
@@ -120,10 +119,21 @@ struct walk *host_walk_begin(struct host_walk *host, const struct process *proce
 	return &host->walk;
 }
 
-u64 host_walk_find_runtime(struct catalog *catalog, const struct process *process)
+/* A file may have several mappings of code. */
+static void add_place(struct runtime_place places[MAX_RUNTIMES], struct runtime_place place)
 {
-	u64 address = 0;
+	u32 at = 0;
 
+	while (at < MAX_RUNTIMES && places[at].file && places[at].file != place.file)
+		at++;
+	if (at < MAX_RUNTIMES && !places[at].file)
+		places[at] = place;
+}
+
+void host_walk_find_runtimes(struct catalog *catalog, const struct process *process,
+			     struct runtime_place places[MAX_RUNTIMES])
+{
+	memset(places, 0, MAX_RUNTIMES * sizeof(*places));
 	for (guint i = 0; i < process->mappings->len; i++) {
 		const struct process_mapping *mapping =
 			&g_array_index(process->mappings, struct process_mapping, i);
@@ -131,10 +141,9 @@ u64 host_walk_find_runtime(struct catalog *catalog, const struct process *proces
 
 		if (file)
 			catalog_examine(catalog, file);
-		if (file && file->image && !address)
-			address = mapping->range.start;
+		if (file && file->image)
+			add_place(places, (struct runtime_place){ file->id, mapping->range.start });
 	}
-	return address;
 }
 
 static void push_frames(struct walk *w, const struct raw_frame *frames, u32 count)
@@ -153,21 +162,22 @@ const struct raw_stack *host_walk_finish(struct host_walk *host, const struct pr
 
 	host->unfinished = unfinished;
 	w->stack = *unfinished;
-	w->stack.runtime_file = w->stack.copied_bytes = 0;
+	w->stack.type = RECORD_STACK;
+	w->stack.copied_bytes = 0;
 	push_frames(w, frames, walked);
 	if (process) {
-		if (unfinished->runtime_file)
-			walk_bind_runtime(w, unfinished->runtime_address);
-		walk_native_run(w, unfinished->runtime_address
-					   ?: host_walk_find_runtime(host->catalog, process));
+		for (u32 i = 0; i < MAX_RUNTIMES; i++)
+			w->hints[i] = unfinished->runs[i].place;
+		if (!w->hints[0].file)
+			host_walk_find_runtimes(host->catalog, process, w->hints);
+		walk_native_run(w);
 		w->stack.native_count += unfinished->native_count;
 	}
 	push_frames(w, frames + walked, unfinished->language_count);
 	/* Language frames can be read only at the moment of the sample. */
-	if (unfinished->runtime_file)
-		w->stack.runtime_file = unfinished->runtime_file;
-	else if (w->stack.runtime_file)
-		w->stack.language_end = END_NO_THREAD_STATE;
+	for (u32 i = 0; i < MAX_RUNTIMES; i++)
+		if (w->stack.runs[i].place.file && !unfinished->runs[i].place.file)
+			w->stack.runs[i].end = END_NO_THREAD_STATE;
 	w->stack.id = unfinished->id;
 	return &w->stack;
 }

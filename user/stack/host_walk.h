@@ -2,18 +2,19 @@
 #pragma once
 
 #include "stack/catalog.h"
-#include "stack/sample_store.h"
+#include "stack/record_sink.h"
 
 struct host_walk;
 
-/* Symbols go to the store, if there is one. */
-struct host_walk *host_walk_new(struct catalog *catalog, struct sample_store *store);
+/* Symbols go to the sink. */
+struct host_walk *host_walk_new(struct catalog *catalog, struct record_sink sink);
 void host_walk_free(struct host_walk *host);
 
 /* A fresh walk over the live memory of a process that catalog_scan has seen. */
 struct walk *host_walk_begin(struct host_walk *host, const struct process *process);
-/* An address in the code of the process's runtime, or 0. It examines the process's files. */
-u64 host_walk_find_runtime(struct catalog *catalog, const struct process *process);
+/* The process's runtimes, as a walk's hints. It examines the process's files. */
+void host_walk_find_runtimes(struct catalog *catalog, const struct process *process,
+			     struct runtime_place places[MAX_RUNTIMES]);
 
 /*
  * Goes on with the native walk of an unfinished sample, over its copy of the stack. Without a

@@ -20,11 +20,12 @@ struct scan {
 
 struct late_unwind {
 	struct catalog *catalog;
-	struct sample_store *store;
-	GThreadPool *pool;
-	gint waiting_bytes;
-	struct host_walk *walk;      /* the pool's */
-	struct host_walk *giving_up; /* the caller's */
+	struct record_sink sink;
+	struct worker *worker;
+	/* The worker's. */
+	struct host_walk *walk;
+	/* The rest is the adding thread's. */
+	struct host_walk *giving_up;
 	struct scan scans[KEPT_SCANS];
 };
 
@@ -33,7 +34,6 @@ struct job {
 	u64 file;
 	struct process *process;
 	struct raw_stack *sample;
-	size_t size;
 };
 
 /* The process may have run another program since the sample, or unloaded the library. */
@@ -57,61 +57,57 @@ static void finish(struct late_unwind *late, const struct process *process,
 		catalog_scan_again(late->catalog, now, process);
 	if (still_maps(now, sample))
 		stack = host_walk_finish(late->walk, now, sample);
-	store_add_stack(late->store, stack);
+	sink_add(&late->sink, stack, raw_stack_bytes(stack));
 }
 
-static void run_job(gpointer data, gpointer context)
+static void run_job(void *context, void *data)
 {
 	struct late_unwind *late = context;
-	g_autofree struct job *job = data;
-	g_autoptr(Process) process = job->process;
-	g_autofree struct raw_stack *sample = job->sample;
+	const struct job *job = data;
+	struct code_file *file = catalog_find(late->catalog, job->file);
 
-	if (!process) {
-		catalog_compile(late->catalog, catalog_find(late->catalog, job->file));
-		return;
-	}
-	if (!sample) {
-		host_walk_find_runtime(late->catalog, process);
-		return;
-	}
-	finish(late, process, sample);
-	g_atomic_int_add(&late->waiting_bytes, -(gint)job->size);
+	if (job->sample)
+		finish(late, job->process, job->sample);
+	else if (job->process)
+		host_walk_find_runtimes(late->catalog, job->process,
+					(struct runtime_place[MAX_RUNTIMES]){ 0 });
+	else if (file)
+		catalog_compile(late->catalog, file);
 }
 
-struct late_unwind *late_unwind_new(struct catalog *catalog, struct sample_store *store)
+static struct job *job_new(u64 file, struct process *process)
+{
+	return g_memdup2(&(struct job){ file, process ? process_acquire(process) : NULL },
+			 sizeof(struct job));
+}
+
+static void job_free(gpointer data)
+{
+	struct job *job = data;
+
+	g_clear_pointer(&job->process, process_release);
+	g_free(job->sample);
+	g_free(job);
+}
+
+struct late_unwind *late_unwind_new(struct catalog *catalog, struct record_sink sink)
 {
 	struct late_unwind *late = g_new0(struct late_unwind, 1);
 
 	late->catalog = catalog;
-	late->store = store;
-	late->walk = host_walk_new(catalog, store);
-	late->giving_up = host_walk_new(catalog, store);
-	late->pool = g_thread_pool_new(run_job, late, 1, TRUE, NULL);
+	late->sink = sink;
+	late->walk = host_walk_new(catalog, sink);
+	late->giving_up = host_walk_new(catalog, sink);
+	late->worker = worker_new("unwind", run_job, late, job_free);
 	return late;
 }
 
-static struct job *push_job(struct late_unwind *late, struct process *process,
-			    const struct raw_stack *sample, size_t size)
+struct worker *late_unwind_worker(struct late_unwind *late)
 {
-	struct job *job = g_new(struct job, 1);
-
-	*job = (struct job){ NO_FILE, g_atomic_rc_box_acquire(process), g_memdup2(sample, size),
-			     size };
-	g_atomic_int_add(&late->waiting_bytes, (gint)size);
-	g_thread_pool_push(late->pool, job, NULL);
-	return job;
+	return late->worker;
 }
 
-static gint64 thread_cpu_us(void)
-{
-	struct timespec used;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * G_USEC_PER_SEC + used.tv_nsec / 1000;
-}
-
-/* A look at the sample's process, or NULL. The late keeps it. */
+/* A look at the sample's process, or NULL. It stays in late->scans. */
 static struct process *scan(struct late_unwind *late, const struct raw_stack *sample)
 {
 	struct scan *kept = &late->scans[sample->thread.pid % KEPT_SCANS];
@@ -136,31 +132,36 @@ static struct process *scan(struct late_unwind *late, const struct raw_stack *sa
 	*kept = (struct scan){ process, sample->thread.pid,
 			       time + MAX(SCAN_LIFE_US, SCAN_LIFE_IN_COSTS * cost) };
 	/* Ahead of the tables: language frames that go unwalked meanwhile cannot be made up for. */
-	g_thread_pool_move_to_front(late->pool, push_job(late, process, NULL, 0));
+	queue_push_first(worker_jobs(late->worker), job_new(NO_FILE, process), 0);
 	return process;
 }
 
-void late_unwind_add(struct late_unwind *late, const struct raw_stack *unfinished, size_t size)
+void late_unwind_add(struct late_unwind *late, const struct raw_stack *unfinished)
 {
-	bool has_room = g_atomic_int_get(&late->waiting_bytes) < MAX_WAITING_BYTES;
+	struct queue *jobs = worker_jobs(late->worker);
+	bool has_room = queue_bytes(jobs) < MAX_WAITING_BYTES;
 	struct process *process = has_room ? scan(late, unfinished) : NULL;
 
 	if (still_maps(process, unfinished)) {
-		push_job(late, process, unfinished, size);
+		size_t size = raw_stack_bytes(unfinished) + unfinished->copied_bytes;
+		struct job *job = job_new(NO_FILE, process);
+
+		job->sample = g_memdup2(unfinished, size);
+		queue_push(jobs, job, size);
 		return;
 	}
-	store_add_stack(late->store, host_walk_finish(late->giving_up, NULL, unfinished));
+
+	const struct raw_stack *marked = host_walk_finish(late->giving_up, NULL, unfinished);
+
+	sink_add(&late->sink, marked, raw_stack_bytes(marked));
 	/* Too late for this process, but not for the next that runs the file. */
 	if (has_room && catalog_find(late->catalog, unfinished->unknown_file))
-		g_thread_pool_push(
-			late->pool,
-			g_memdup2(&(struct job){ unfinished->unknown_file }, sizeof(struct job)),
-			NULL);
+		queue_push(jobs, job_new(unfinished->unknown_file, NULL), 0);
 }
 
 void late_unwind_free(struct late_unwind *late)
 {
-	g_thread_pool_free(late->pool, FALSE, TRUE);
+	worker_free(late->worker);
 	for (int i = 0; i < KEPT_SCANS; i++)
 		g_clear_pointer(&late->scans[i].process, process_release);
 	host_walk_free(late->walk);

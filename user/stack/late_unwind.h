@@ -1,17 +1,23 @@
 /*
  * Finishes the samples that met a file with no unwind table yet. Whatever needs the process to be
- * alive is done at once; compiling tables and walking happen on a thread of the late's own.
+ * alive is done at once, by the one thread that adds samples; compiling tables and walking happen
+ * on a thread of its own.
  */
 #pragma once
 
+#include "base/worker.h"
 #include "stack/catalog.h"
-#include "stack/sample_store.h"
+#include "stack/record_sink.h"
 
 struct late_unwind;
 
-/* Finished samples go to the store. */
-struct late_unwind *late_unwind_new(struct catalog *catalog, struct sample_store *store);
-/* Copies the sample, which is size bytes long. */
-void late_unwind_add(struct late_unwind *late, const struct raw_stack *unfinished, size_t size);
-/* Waits for all that was added. */
+/* Finished samples go to the sink, from either thread. */
+struct late_unwind *late_unwind_new(struct catalog *catalog, struct record_sink sink);
+/* Samples that are still waiting are dropped. */
 void late_unwind_free(struct late_unwind *late);
+
+/* Copies the sample. */
+void late_unwind_add(struct late_unwind *late, const struct raw_stack *unfinished);
+
+/* Its own thread, to be waited for or paused. */
+struct worker *late_unwind_worker(struct late_unwind *late);

@@ -18,7 +18,8 @@ struct layout_checker {
 
 struct layout_checker *layout_checker_new(struct catalog *catalog)
 {
-	struct layout_checker checker = { catalog, host_walk_new(catalog, NULL),
+	struct layout_checker checker = { catalog,
+					  host_walk_new(catalog, (struct record_sink){ 0 }),
 					  g_hash_table_new(NULL, NULL) };
 
 	return g_memdup2(&checker, sizeof(checker));
@@ -42,15 +43,15 @@ static enum check_result check_once(struct layout_checker *checker, const struct
 
 	struct walk *w = host_walk_begin(checker->walk, process);
 
-	if (!walk_bind_runtime(w, address) || w->stack.runtime_file != file->id)
+	if (!walk_bind_runtime(w, address) || w->runtime.place.file != file->id)
 		return CHECK_NOT_YET;
 	return file->runtime->check(file->image, w, error);
 }
 
-void layout_checker_try(struct layout_checker *checker, u64 file, u32 tid, u64 address)
+void layout_checker_try(struct layout_checker *checker, struct runtime_place place, u32 tid)
 {
-	struct code_file *code = catalog_find(checker->catalog, file);
-	gpointer key = GSIZE_TO_POINTER(hash_mix(file, tid));
+	struct code_file *code = catalog_find(checker->catalog, place.file);
+	gpointer key = GSIZE_TO_POINTER(hash_mix(place.file, tid));
 	g_autoptr(GError) error = NULL;
 	enum check_result result = CHECK_FAILED;
 
@@ -59,13 +60,14 @@ void layout_checker_try(struct layout_checker *checker, u64 file, u32 tid, u64 a
 	for (u32 attempt = 0; attempt < ATTEMPTS && result == CHECK_FAILED; attempt++) {
 		g_usleep(attempt * PAUSE_US);
 		g_clear_error(&error);
-		result = check_once(checker, code, tid, address, &error);
+		result = check_once(checker, code, tid, place.address, &error);
 	}
 	if (result == CHECK_PASSED) {
 		catalog_set_verdict(checker->catalog, code, result, NULL);
 	} else if (result == CHECK_FAILED) {
-		g_prefix_error(&error, "it is not laid out as version %s should be: ",
-			       code->image->version);
+		g_autofree char *version = code_file_version(code);
+
+		g_prefix_error(&error, "it is not laid out as version %s should be: ", version);
 		if (g_hash_table_size(checker->failures) >= MAX_FAILURES)
 			g_hash_table_remove_all(checker->failures);
 		g_hash_table_add(checker->failures, key);

@@ -1,4 +1,5 @@
-/* Checks a runtime's layout against live processes, until one passes. */
+/* Checks a runtime's layout against live processes, until one passes. A checker serves one thread.
+ */
 #pragma once
 
 #include "stack/catalog.h"
@@ -8,5 +9,8 @@ struct layout_checker;
 struct layout_checker *layout_checker_new(struct catalog *catalog);
 void layout_checker_free(struct layout_checker *checker);
 
-/* The thread runs this file's code at this address. The verdict goes to the catalog. */
-void layout_checker_try(struct layout_checker *checker, u64 file, u32 tid, u64 address);
+/* The thread runs the runtime's code at that place. The verdict goes to the catalog. */
+void layout_checker_try(struct layout_checker *checker, struct runtime_place place, u32 tid);
+
+typedef struct layout_checker LayoutChecker;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LayoutChecker, layout_checker_free)

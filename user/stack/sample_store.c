@@ -9,7 +9,6 @@ enum {
 };
 
 struct sample_store {
-	GMutex lock;
 	/* Of struct kept, keyed by the id inside each record. */
 	GHashTable *symbols;
 	GHashTable *stacks;
@@ -39,7 +38,7 @@ static guint count_hash(gconstpointer data)
 {
 	const struct count *count = data;
 
-	return hash_mix(count->key.stack ^ count->key.leaf,
+	return hash_mix(count->key.stack ^ count->key.leaf ^ count->key.context,
 			count->era << 32 | count->key.thread.tid);
 }
 
@@ -52,7 +51,6 @@ struct sample_store *sample_store_new(void)
 {
 	struct sample_store *store = g_new0(struct sample_store, 1);
 
-	g_mutex_init(&store->lock);
 	store->symbols = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 	store->stacks = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 	store->counts = g_hash_table_new_full(count_hash, count_equal, g_free, NULL);
@@ -69,11 +67,9 @@ void sample_store_free(struct sample_store *store)
 	g_hash_table_unref(store->counts);
 	cgroups_free(store->cgroups);
 	jit_names_free(store->jit_names);
-	g_mutex_clear(&store->lock);
 	g_free(store);
 }
 
-/* With the lock held. */
 static const void *use(const struct sample_store *store, GHashTable *table, const void *id)
 {
 	struct kept *kept = g_hash_table_lookup(table, id);
@@ -87,8 +83,6 @@ static const void *use(const struct sample_store *store, GHashTable *table, cons
 static void keep_once(struct sample_store *store, GHashTable *table, const void *record,
 		      size_t id_offset, size_t size)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
-
 	if (use(store, table, (const char *)record + id_offset))
 		return;
 
@@ -102,22 +96,34 @@ static void keep_once(struct sample_store *store, GHashTable *table, const void 
 void store_add_symbol(struct sample_store *store, const struct raw_symbol *symbol)
 {
 	keep_once(store, store->symbols, symbol, offsetof(struct raw_symbol, id),
-		  offsetof(struct raw_symbol, text) + symbol->text_bytes);
+		  raw_symbol_bytes(symbol));
 }
 
 void store_add_stack(struct sample_store *store, const struct raw_stack *stack)
 {
 	keep_once(store, store->stacks, stack, offsetof(struct raw_stack, id),
-		  sizeof(*stack) + raw_stack_depth(stack) * sizeof(struct raw_frame));
+		  raw_stack_bytes(stack));
 	if (raw_stack_has_anonymous_code(stack))
 		jit_names_watch(store->jit_names, stack->thread.pid, stack->thread.tid);
+}
+
+static void add_record(void *store, const void *record, G_GNUC_UNUSED size_t size)
+{
+	if (*(const u32 *)record == RECORD_SYMBOL)
+		store_add_symbol(store, record);
+	else
+		store_add_stack(store, record);
+}
+
+struct record_sink store_sink(struct sample_store *store)
+{
+	return (struct record_sink){ add_record, store };
 }
 
 void store_add_count(struct sample_store *store, const struct count_key *key,
 		     const struct amount *amount)
 {
 	struct count fresh = { *key, jit_names_era(store->jit_names, key->thread.pid) };
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
 	struct count *count = g_hash_table_lookup(store->counts, &fresh);
 
 	if (!count) {
@@ -136,8 +142,6 @@ void store_begin_interval(struct sample_store *store, gint64 time)
 {
 	jit_names_update(store->jit_names);
 
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
-
 	store->interval_start = time;
 }
 
@@ -148,28 +152,18 @@ struct jit_names *store_jit_names(struct sample_store *store)
 
 const struct raw_symbol *store_find_symbol(struct sample_store *store, u64 id)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
-
 	return use(store, store->symbols, &id);
-}
-
-/* With the lock held. */
-static struct raw_sample resolve(struct sample_store *store, const struct count_key *key)
-{
-	return (struct raw_sample){ key->thread, cgroups_path(store->cgroups, key->thread.cgroup),
-				    use(store, store->stacks, &key->stack), key->leaf };
 }
 
 struct raw_sample store_resolve(struct sample_store *store, const struct count_key *key)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
-
-	return resolve(store, key);
+	return (struct raw_sample){ key->thread, cgroups_path(store->cgroups, key->thread.cgroup),
+				    use(store, store->stacks, &key->stack), key->leaf,
+				    key->context };
 }
 
 GArray *store_take_counts(struct sample_store *store)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
 	GArray *taken = g_array_new(FALSE, FALSE, sizeof(struct raw_sample));
 	GHashTableIter iterator;
 	struct count *count;
@@ -178,7 +172,7 @@ GArray *store_take_counts(struct sample_store *store)
 	store->last_taken = store->interval_start;
 	g_hash_table_iter_init(&iterator, store->counts);
 	while (g_hash_table_iter_next(&iterator, (gpointer *)&count, NULL)) {
-		struct raw_sample item = resolve(store, &count->key);
+		struct raw_sample item = store_resolve(store, &count->key);
 
 		item.amount = count->amount;
 		item.range = count->range;
@@ -192,7 +186,6 @@ GArray *store_take_counts(struct sample_store *store)
 
 void store_hold(struct sample_store *store, u64 stack_id, u64 symbol_id)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
 	const struct raw_stack *stack = use(store, store->stacks, &stack_id);
 
 	use(store, store->symbols, &symbol_id);
@@ -208,8 +201,6 @@ static gboolean is_stale(G_GNUC_UNUSED gpointer id, gpointer kept, gpointer stor
 
 void store_forget(struct sample_store *store)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
-
 	store->generation++;
 	g_hash_table_foreach_remove(store->symbols, is_stale, store);
 	g_hash_table_foreach_remove(store->stacks, is_stale, store);

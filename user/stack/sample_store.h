@@ -1,10 +1,12 @@
-/* What a recording has gathered, still unnamed: stacks, symbols and counts. Safe across threads. */
+/* What a recording has gathered, still unnamed: stacks, symbols and counts. It serves one thread.
+ */
 #pragma once
 
 #include <glib.h>
 
 #include "control.h"
 #include "process/jit_names.h"
+#include "stack/record_sink.h"
 
 struct sample_store;
 
@@ -14,6 +16,7 @@ struct raw_sample {
 	const char *cgroup;
 	const struct raw_stack *stack;
 	u64 leaf;
+	u64 context;
 	struct amount amount;
 	/* It holds every sample of the count. */
 	struct time_range range;
@@ -25,6 +28,8 @@ void sample_store_free(struct sample_store *store);
 /* Each copies its argument, unless it already has that id. */
 void store_add_symbol(struct sample_store *store, const struct raw_symbol *symbol);
 void store_add_stack(struct sample_store *store, const struct raw_stack *stack);
+/* For walks on the store's own thread. */
+struct record_sink store_sink(struct sample_store *store);
 void store_add_count(struct sample_store *store, const struct count_key *key,
 		     const struct amount *amount);
 

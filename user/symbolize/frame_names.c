@@ -291,7 +291,7 @@ static struct named *named_new(struct frame_names *names, const struct code_file
 	return named;
 }
 
-/* Gives the stack's last frame the place of the language frame that called it. */
+/* Gives the stack's last frame the place of the frame of its own language that called it. */
 static void move_to_callers_line(struct frame_names *names, GArray *ids)
 {
 	uint32_t *last = &g_array_index(ids, uint32_t, ids->len - 1);
@@ -301,7 +301,7 @@ static void move_to_callers_line(struct frame_names *names, GArray *ids)
 		const struct frame *caller =
 			profile_frame(names->profile, g_array_index(ids, uint32_t, i));
 
-		if (caller->kind == FRAME_LANGUAGE) {
+		if (caller->kind == FRAME_LANGUAGE && caller->module == frame.module) {
 			frame.file = caller->file;
 			frame.path = caller->path;
 			frame.line = caller->line;

@@ -24,7 +24,8 @@ u64 frame_names_function(struct frame_names *names, u64 file, u32 offset);
 GArray *frame_names_new_stack(struct frame_names *names);
 /*
  * Appends the ids of the frames that a raw frame stands for to a stack that is being built from the
- * root. runtime is the stack's, or NULL. False if it is a language frame whose name was lost.
+ * root. runtime is the one that the frame belongs to, or NULL. False if it is a language frame
+ * whose name was lost.
  */
 bool frame_names_append(struct frame_names *names, const struct code_file *runtime,
 			const struct raw_frame *raw, GArray *ids);

@@ -92,7 +92,7 @@ static guint place_function(const GArray *native, struct region region, const st
 	for (guint i = region.place; frame->file && i < region.limit; i++) {
 		const struct link *candidate = link_at(native, i);
 
-		if (candidate->file == frame->file &&
+		if (candidate->raw->kind == RAW_NATIVE && candidate->file == frame->file &&
 		    (candidate->function == frame->function || candidate->role == ROLE_FOREIGN))
 			return i;
 	}

@@ -1,11 +1,13 @@
-/* Puts a stack's language frames among its native ones, in the order that they were called. */
+/* Puts one runtime's frames among the rest of a stack, in the order that they were called. */
 #pragma once
 
 #include <glib.h>
 
 #include "raw_stack.h"
 
-/* What a native frame is to the stack's runtime. See struct runtime_image. */
+struct code_file;
+
+/* What a native frame is to a runtime. See struct runtime_image. */
 enum role {
 	ROLE_FOREIGN,
 	ROLE_RUNTIME,
@@ -17,6 +19,10 @@ enum role {
 
 struct link {
 	const struct raw_frame *raw;
+	/* The runtime that the frame belongs to, or NULL, and its role there. */
+	const struct code_file *runtime;
+	enum role own_role;
+	/* Its role for the runtime whose frames are being placed. */
 	enum role role;
 	/* A native frame's function; for a language frame, the native one that implements it. */
 	u64 file;

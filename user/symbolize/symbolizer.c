@@ -1,25 +1,12 @@
 #include "symbolize/symbolizer.h"
 
 #include "profile/labels.h"
+#include "symbolize/call_order.h"
 #include "symbolize/frame_names.h"
-#include "symbolize/interleave.h"
 
 struct symbolizer {
-	struct catalog *catalog;
-	struct sample_store *store;
+	struct symbolizer_options options;
 	struct frame_names *names;
-	name_leaf_function *name_leaf;
-	shape_stack_function *shape_stack;
-};
-
-/* A raw stack taken apart. Links are root first. */
-struct parts {
-	const struct code_file *runtime;
-	GArray *native;
-	GArray *language;
-	const struct raw_symbol *thread_name;
-	enum walk_end native_end;
-	enum walk_end language_end;
 };
 
 struct named_stack {
@@ -42,18 +29,12 @@ static const char *const end_marks[] = {
 	[END_BAD_LANGUAGE_FRAME] = "[unwind failed: unreadable language frame]",
 };
 
-struct symbolizer *symbolizer_new(struct catalog *catalog, struct sample_store *store,
-				  name_leaf_function *name_leaf)
+struct symbolizer *symbolizer_new(const struct symbolizer_options *options)
 {
-	struct symbolizer symbolizer = { catalog, store, frame_names_new(catalog, store),
-					 name_leaf };
+	struct symbolizer symbolizer = { *options,
+					 frame_names_new(options->catalog, options->store) };
 
 	return g_memdup2(&symbolizer, sizeof(symbolizer));
-}
-
-void symbolizer_shape_with(struct symbolizer *symbolizer, shape_stack_function *shape_stack)
-{
-	symbolizer->shape_stack = shape_stack;
 }
 
 void symbolizer_free(struct symbolizer *symbolizer)
@@ -67,132 +48,15 @@ void symbolizer_forget_file(struct symbolizer *symbolizer, const struct code_fil
 	frame_names_forget_file(symbolizer->names, file);
 }
 
-static enum role role_of(const struct code_file *runtime, const struct link *link)
+static bool is_collector(const struct link *link)
 {
-	if (link->raw->kind == RAW_GENERATED)
-		return ROLE_LOOP;
-	if (!runtime || link->file != runtime->id)
-		return ROLE_FOREIGN;
-	if (ranges_find(runtime->image->entry_functions, link->function))
-		return ROLE_ENTRY;
-	if (ranges_find(runtime->image->resuming_functions, link->function))
-		return ROLE_RESUME;
-	return ranges_find(runtime->image->loop_functions, link->function) ? ROLE_LOOP
-									   : ROLE_RUNTIME;
+	return link->own_role == ROLE_RUNTIME &&
+	       ranges_find(link->runtime->image->collector_functions, link->function);
 }
 
-static struct link native_link(struct symbolizer *symbolizer, const struct code_file *runtime,
-			       const struct raw_frame *raw)
-{
-	struct link link = { raw };
-
-	if (runtime && raw->kind == RAW_NATIVE) {
-		link.file = raw->id;
-		link.function = frame_names_function(symbolizer->names, raw->id, raw->position);
-	}
-	link.role = role_of(runtime, &link);
-	link.enters_anew = runtime && runtime->runtime->entry_calls_itself;
-	return link;
-}
-
-static void add_language_frame(struct symbolizer *symbolizer, struct parts *parts,
-			       const struct raw_frame *raw)
-{
-	const struct raw_symbol *symbol =
-		raw->kind == RAW_MARK ? NULL : store_find_symbol(symbolizer->store, raw->id);
-	struct link link = { raw };
-
-	if (raw->kind == RAW_THREAD_NAME) {
-		parts->thread_name = symbol;
-		return;
-	}
-	if (symbol && symbol->native_file) {
-		link.file = symbol->native_file;
-		link.function =
-			frame_names_function(symbolizer->names, link.file, symbol->native_offset);
-	}
-	g_array_append_val(parts->language, link);
-}
-
-/* Begins the native run at the stack switcher's frame that has every language frame below it. */
-static void cut_at_coroutine(struct symbolizer *symbolizer, struct parts *parts)
-{
-	const char *switcher = parts->runtime->runtime->stack_switcher;
-	guint wanted = count_language_entries(parts->language), entries = 0;
-
-	if (!switcher || !wanted || parts->language_end != END_WHOLE)
-		return;
-	/* The innermost entry may not have its frames yet. */
-	for (guint i = parts->native->len; i-- && entries <= wanted + 1;) {
-		const struct link *link = &g_array_index(parts->native, struct link, i);
-		const struct code_file *file =
-			entries >= wanted && link->role == ROLE_FOREIGN
-				? catalog_find(symbolizer->catalog, link->file)
-				: NULL;
-
-		entries += link->role == ROLE_ENTRY;
-		if (file && g_str_has_prefix(file->name, switcher)) {
-			g_array_remove_range(parts->native, 0, i);
-			parts->native_end = END_WHOLE;
-			return;
-		}
-	}
-}
-
-/* Holds the two runs against each other. */
-static void reconcile(struct parts *parts)
-{
-	bool in_interpreter = is_in_interpreter(parts->native);
-
-	if (parts->language_end == END_NO_THREAD_STATE && !in_interpreter)
-		parts->language_end = END_WHOLE;
-	/* A native thread between two user-level ones still points at the one that it ran last. */
-	if (parts->native_end == END_WHOLE && !in_interpreter &&
-	    count_language_entries(parts->language)) {
-		g_array_set_size(parts->language, 0);
-		parts->thread_name = NULL;
-		parts->language_end = END_WHOLE;
-	}
-}
-
-static void take_apart(struct symbolizer *symbolizer, const struct raw_stack *stack,
-		       struct parts *parts)
-{
-	const struct code_file *file = catalog_find(symbolizer->catalog, stack->runtime_file);
-	const struct raw_frame *native = raw_stack_frames(stack) + stack->kernel_count;
-	const struct raw_frame *language = native + stack->native_count;
-
-	parts->runtime = code_file_trusted_image(file) ? file : NULL;
-	parts->native_end = stack->native_end;
-	for (u32 i = stack->native_count, caller = ROLE_FOREIGN; i--;) {
-		struct link link = native_link(symbolizer, parts->runtime, &native[i]);
-
-		if (link.role == ROLE_ENTRY && caller == ROLE_RESUME)
-			link.role = ROLE_RESUME;
-		caller = link.role;
-		if (parts->runtime || native[i].kind != RAW_LANGUAGE)
-			g_array_append_val(parts->native, link);
-	}
-	if (!parts->runtime)
-		return;
-	parts->language_end = stack->language_end;
-	for (u32 i = stack->language_count; i--;)
-		add_language_frame(symbolizer, parts, &language[i]);
-	cut_at_coroutine(symbolizer, parts);
-	reconcile(parts);
-}
-
-static bool is_collector(const struct code_file *runtime, const struct link *link)
-{
-	return runtime && link->role == ROLE_RUNTIME &&
-	       ranges_find(runtime->image->collector_functions, link->function);
-}
-
-static void name_frames(struct symbolizer *symbolizer, const struct parts *parts,
+static void name_frames(struct symbolizer *symbolizer, const GArray *links,
 			struct named_stack *named, GArray *ids)
 {
-	g_autoptr(GArray) links =
-		interleave(parts->native, parts->language, named->end == END_WHOLE);
 	u32 previous_kind = RAW_KERNEL;
 
 	for (guint i = 0; i < links->len; i++) {
@@ -204,12 +68,12 @@ static void name_frames(struct symbolizer *symbolizer, const struct parts *parts
 		    (raw->kind == RAW_GENERATED && previous_kind == raw->kind))
 			continue;
 		previous_kind = raw->kind;
-		if (is_collector(parts->runtime, link))
+		if (is_collector(link))
 			frame_names_append(symbolizer->names, NULL,
 					   &(struct raw_frame){ MARK_GC, .kind = RAW_MARK }, ids);
 		named->language_frames += raw->kind == RAW_LANGUAGE;
 		named->unnamed_frames +=
-			!frame_names_append(symbolizer->names, parts->runtime, raw, ids);
+			!frame_names_append(symbolizer->names, link->runtime, raw, ids);
 	}
 }
 
@@ -244,28 +108,22 @@ static void name_kernel_frames(struct symbolizer *symbolizer, const struct profi
 static struct named_stack name_stack(struct symbolizer *symbolizer, struct profile *profile,
 				     const struct raw_stack *stack)
 {
-	g_autoptr(GArray) native =
-		g_array_sized_new(FALSE, FALSE, sizeof(struct link), stack->native_count);
-	g_autoptr(GArray) language =
-		g_array_sized_new(FALSE, FALSE, sizeof(struct link), stack->language_count);
+	struct ordered_stack ordered = order_frames(
+		symbolizer->options.catalog, symbolizer->options.store, symbolizer->names, stack);
+	g_autoptr(GArray) links = ordered.links;
 	g_autoptr(GArray) ids = frame_names_new_stack(symbolizer->names);
-	struct parts parts = { .native = native, .language = language };
-
-	take_apart(symbolizer, stack, &parts);
-
-	struct named_stack named = { .end = parts.native_end ?: parts.language_end,
-				     .thread_name = parts.thread_name };
+	struct named_stack named = { .end = ordered.end, .thread_name = ordered.thread_name };
 
 	if (named.end != END_WHOLE)
 		frame_names_append_mark(symbolizer->names, end_marks[named.end], ids);
-	name_frames(symbolizer, &parts, &named, ids);
+	name_frames(symbolizer, links, &named, ids);
 	name_kernel_frames(symbolizer, profile, stack, ids);
 	named.id = profile_add_stack(profile, (uint32_t *)ids->data, ids->len);
 	return named;
 }
 
-static uint32_t add_thread(struct profile *profile, const struct raw_sample *count,
-			   const struct raw_symbol *runtime_name)
+static uint32_t add_thread(const struct symbolizer *symbolizer, struct profile *profile,
+			   const struct raw_sample *count, const struct raw_symbol *runtime_name)
 {
 	const struct raw_thread *raw = &count->thread;
 	g_autoptr(GString) labels = g_string_new(NULL);
@@ -274,6 +132,8 @@ static uint32_t add_thread(struct profile *profile, const struct raw_sample *cou
 		runtime_name ? symbol_part(runtime_name, 0) : g_strndup(raw->name, TASK_NAME_BYTES);
 
 	labels_add(labels, LABEL_CGROUP, count->cgroup);
+	if (count->context)
+		symbolizer->options.label_context(count->context, labels);
 	return profile_add_thread(
 		profile,
 		&(struct thread){ raw->pid, raw->tid, *process ? process : "[unnamed process]",
@@ -295,27 +155,35 @@ static void add_to_tally(struct tally *tally, const struct named_stack *stack, u
 	tally->unnamed_frames += samples * stack->unnamed_frames;
 }
 
+void append_mark(struct profile *profile, GArray *ids, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+
+	g_autofree char *name = g_strdup_vprintf(format, arguments);
+	uint32_t id = profile_add_frame(profile, &(struct frame){ FRAME_MARK, .name = name });
+
+	va_end(arguments);
+	g_array_append_val(ids, id);
+}
+
 static uint32_t add_leaf(struct symbolizer *symbolizer, struct profile *profile, uint32_t stack_id,
 			 u64 leaf)
 {
 	const struct stack *stack = profile_stack(profile, stack_id);
 	g_autoptr(GArray) ids = frame_names_new_stack(symbolizer->names);
-	g_autoptr(GPtrArray) marks = g_ptr_array_new_with_free_func(g_free);
 
 	g_array_append_vals(ids, stack->frames, stack->depth);
-	if (symbolizer->shape_stack)
-		symbolizer->shape_stack(symbolizer->store, leaf, profile, ids);
-	if (symbolizer->name_leaf)
-		symbolizer->name_leaf(symbolizer->store, leaf, marks);
-	for (guint i = 0; i < marks->len; i++)
-		frame_names_append_mark(symbolizer->names, marks->pdata[i], ids);
+	symbolizer->options.name_leaf(leaf, store_find_symbol(symbolizer->options.store, leaf),
+				      profile, ids);
 	return profile_add_stack(profile, (uint32_t *)ids->data, ids->len);
 }
 
 static struct sample place(struct symbolizer *symbolizer, struct profile *profile,
 			   const struct raw_sample *count, const struct named_stack *stack)
 {
-	return (struct sample){ add_thread(profile, count, stack->thread_name),
+	return (struct sample){ add_thread(symbolizer, profile, count, stack->thread_name),
 				count->leaf ? add_leaf(symbolizer, profile, stack->id, count->leaf)
 					    : stack->id };
 }
@@ -333,7 +201,7 @@ struct sample symbolizer_place(struct symbolizer *symbolizer, struct profile *pr
 void symbolizer_fill(struct symbolizer *symbolizer, struct profile *profile, bool lines,
 		     struct tally *tally)
 {
-	g_autoptr(GArray) counts = store_take_counts(symbolizer->store);
+	g_autoptr(GArray) counts = store_take_counts(symbolizer->options.store);
 	g_autoptr(GHashTable) stacks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 
 	frame_names_use_profile(symbolizer->names, profile, lines);

@@ -1,4 +1,7 @@
-/* Turns stored stacks into a profile: ordered, named, and marked where they are incomplete. */
+/*
+ * Turns stored stacks into a profile: ordered, named, and marked where they are incomplete. It
+ * serves the thread of its store.
+ */
 #pragma once
 
 #include "profile/profile.h"
@@ -18,25 +21,35 @@ struct tally {
 	u64 unnamed_frames;
 };
 
-/* Adds the marks that a count's leaf stands for, outermost first, as strings for g_free. */
-typedef void name_leaf_function(struct sample_store *store, u64 leaf, GPtrArray *marks);
-
-/* Changes the frame ids, root first, of a stack whose count has a leaf, before any marks are added.
+/*
+ * Changes the frame ids, root first, of a stack whose count has a leaf. The symbol is the one with
+ * the leaf for its id, or NULL.
  */
-typedef void shape_stack_function(struct sample_store *store, u64 leaf, struct profile *profile,
-				  GArray *ids);
+typedef void name_leaf_function(u64 leaf, const struct raw_symbol *symbol, struct profile *profile,
+				GArray *ids);
 
-/* name_leaf may be NULL if no count has a leaf. */
-struct symbolizer *symbolizer_new(struct catalog *catalog, struct sample_store *store,
-				  name_leaf_function *name_leaf);
-void symbolizer_shape_with(struct symbolizer *symbolizer, shape_stack_function *shape_stack);
+/* For those functions. The text is the mark's, with its brackets. */
+void append_mark(struct profile *profile, GArray *ids, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+struct symbolizer_options {
+	struct catalog *catalog;
+	struct sample_store *store;
+	/* May be NULL if no count has a leaf. */
+	name_leaf_function *name_leaf;
+	/* Adds the labels that a count's context stands for. May be NULL if none has one. */
+	void (*label_context)(u64 context, GString *labels);
+};
+
+struct symbolizer *symbolizer_new(const struct symbolizer_options *options);
 void symbolizer_free(struct symbolizer *symbolizer);
+
 /* The catalog is about to free this file. */
 void symbolizer_forget_file(struct symbolizer *symbolizer, const struct code_file *file);
 
 /* Moves the store's counts to the profile, and adds them to the tally. */
 void symbolizer_fill(struct symbolizer *symbolizer, struct profile *profile, bool lines,
 		     struct tally *tally);
+
 /* The thread and stack that a count would have in the profile that was filled last. */
 struct sample symbolizer_place(struct symbolizer *symbolizer, struct profile *profile,
 			       const struct raw_sample *count);

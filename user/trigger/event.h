@@ -1,110 +1,93 @@
-/* The kinds of event. Each is a trigger in bpf/, a file in events/ and a row in event_type.c. */
+/*
+ * An event is a description: what fires its BPF program, and what its values and leaves mean. It is
+ * a file in bpf/event, one in user/event and a row in user/event/list.c.
+ */
 #pragma once
 
-#include "stack/layout_check.h"
+#include "kernel/kernel.h"
+#include "probe.h"
 #include "symbolize/symbolizer.h"
-#include "trigger/request.h"
+#include "trigger/feedback.h"
 
-/* What an event works with while it is recorded. The recording owns it all. */
-struct capture {
-	const struct target *target;
-	const struct event *event;
-	struct wholestack_bpf *bpf;
-	struct catalog *catalog;
-	struct sample_store *store;
-	struct layout_checker *checker;
-	/* Every struct bpf_link in here is detached when the recording is freed. */
-	GPtrArray *links;
-	/* NULL unless the event has a perf event on each CPU. */
-	struct cpu_events *clocks;
-	struct ring_buffer *ring;
-	/* By the latest capture_read_ring. */
-	size_t bytes_read;
-	struct symbolizer *symbolizer;
-	/* Lines for the user, as strings for g_free. Any thread may add one. */
-	GAsyncQueue *notes;
-	/* The type's, unless attach finds that others suit the target better. */
-	const struct value_type *values;
+/* What the user asked for. */
+struct event {
+	const struct event_type *type;
+	/* As the user gave it. */
+	char *name;
+	/* For an event that takes -F: samples a second on each CPU. */
+	u32 frequency;
+	bool timeline;
+	/* A probe takes about one hit in this many. */
+	u32 interval;
+	/* The user gave the interval. */
+	bool has_interval;
+	/* The argument that is shown as the leaf, from 1; or 0. */
+	u32 argument;
+	enum argument_style argument_style;
+	/* --live */
+	gboolean keeps_live;
+
+	/* The rest is for the type's parse to set. */
+	/* For probes: the one file that is searched, or NULL for all. It is for g_free. */
+	char *file;
+	/* For a counter or a tracepoint: as in struct perf_event_attr. */
+	struct perf_counter {
+		u32 type;
+		u64 config;
+	} counter;
+	/* NULL, or what takes the place of the type's. */
 	const char *when_empty;
-	/* On the monotonic clock, in microseconds; 0 until the recording is stopped. */
-	gint64 stop_time;
-	bool warned_of_cost;
-	/* The event's own, which its release frees. */
-	void *state;
+	/* The type's own, in one block for g_free. */
+	void *details;
 };
-
-/* Takes in all that the ring holds now. It ends even if records come faster than it reads them. */
-void capture_read_ring(struct capture *capture);
 
 /* What a long recording may free, once it has gone unused for a few profiles. */
 enum forgetting {
 	FORGETS_NOTHING,
-	/* Each stack that the event may yet count is counted in every profile, or kept by hold. */
+	/* Each stack that the event may yet count is counted in every profile, or held in the
+	 * store. */
 	FORGETS_STACKS,
 	/* Also, it has no file in its hands between profiles. */
 	FORGETS_STACKS_AND_FILES,
 };
 
-/* Any function but configure may be NULL. */
 struct event_type {
-	/* A name that ends in a colon is a prefix, and parse reads the rest. */
+	/* One that ends in a colon is a prefix, and parse reads the rest. A family has "a, b, c".
+	 */
 	const char *name;
+	/* For a prefix: how the whole is written. */
 	const char *usage;
-	/* For a family of events: whether this name is one of theirs. */
-	bool (*answers_to)(const char *name);
 	/* What a count's values mean. The first is the default of views. */
-	struct value_type values[MAX_VALUES];
-	/* It takes -F. */
-	bool has_frequency;
-	/* The default of -i; 0 if it does not take that. */
-	u32 interval;
-	enum forgetting forgets;
-	/* It takes --arg; it takes --live. */
-	bool has_arguments;
-	bool has_live;
+	struct value_type values[MAX_VALUES + 1];
 	/* What it likely means that nothing was recorded. */
 	const char *when_empty;
+	enum forgetting forgets;
+
+	/* It takes -F. A sample then stands for a time, unless it counts events. */
+	bool has_frequency, counts_events;
+	/* The default of -i; 0 if it does not take that. */
+	u32 interval;
+	/* It takes --arg; it takes --live. */
+	bool has_arguments, has_live;
 	/* The type that stands for it under --timeline; NULL if it cannot keep one. */
 	const struct event_type *with_timeline;
 
-	/* It may replace the event's type with a variant. */
-	bool (*parse)(struct event *event, const struct target *target, GError **error);
-	/* Changes the environment that a command will inherit. Gives a line that says how, or NULL.
+	/* What fires it, and the BPF program that runs then. The scheduler has programs of its own.
 	 */
-	char *(*prepare_command)(const struct target *target);
-	/*
-	 * Before the load: switches on its programs, and sets their settings and maps' sizes. A map
-	 * whose size stays 0 is not made.
-	 */
-	void (*configure)(const struct event *event, struct wholestack_bpf *bpf);
-	/* For each file of code that a named process has, or is expected to have, at the start. */
-	bool (*attach_file)(struct capture *capture, u32 pid, struct code_file *file,
-			    GError **error);
-	/* Once, after all the files. */
-	bool (*attach)(struct capture *capture, GError **error);
-	/* Stacks have just begun to be taken. */
-	void (*start)(struct capture *capture);
-	/* A few times a second. */
-	void (*poll)(struct capture *capture);
-	/* For each record in the ring that begins with RECORD_EVENT. */
-	void (*on_record)(struct capture *capture, const void *record, size_t size);
-	/* No more stacks are taken, and the ring and the counts are drained. */
-	void (*stop)(struct capture *capture);
-	/* Before each profile is taken: adds to the store what the event has kept to itself. */
-	void (*settle)(struct capture *capture);
-	/* After the store has gone to the profile. */
-	void (*annotate)(struct capture *capture, struct profile *profile);
-	/* After the stop: false if it turned out that the target cannot give this event. */
-	bool (*conclude)(struct capture *capture, GError **error);
-	/* Before the store forgets: calls store_hold for each stack that it may yet count. */
-	void (*hold)(struct capture *capture);
-	/* Called first when the recording is freed, even if attach failed or never ran. */
-	void (*release)(struct capture *capture);
-	name_leaf_function *name_leaf;
-	shape_stack_function *shape_stack;
-};
+	const struct trigger_type *trigger;
+	const char *program;
+	/* For probe_trigger: where the probes go. */
+	const struct probe_plan *plan;
+	/* For scheduler_trigger: a bit for each enum thread_state whose time is counted. */
+	u32 states;
 
-/* The type that an -e argument asks for, or NULL. */
-const struct event_type *event_type_find(const char *name);
-/* Every type's usage, for messages. */
-const char *event_type_list(void);
+	/* Each of these may be NULL. */
+	/* Reads the name and the options. It may replace the event's type with a variant. */
+	bool (*parse)(struct event *event, GError **error);
+	/* Before the load: sizes the maps of its own BPF file, and sets that file's constants. */
+	void (*configure)(const struct event *event, struct kernel *kernel);
+	/* Before each profile: adds what it has kept in those maps. Only the last gets feedback. */
+	void (*collect)(struct kernel *kernel, struct sample_store *store,
+			struct feedback *feedback);
+	name_leaf_function *name_leaf;
+};

@@ -1,10 +1,13 @@
 /* A task's user registers, as the kernel saved them when it was entered. */
 #pragma once
 
-#include "walk/walk.h"
+#include "arch.h"
+#include "prelude.h"
 
 enum {
-	CODE_SEGMENT_32_BIT = 0x23
+	CODE_SEGMENT_32_BIT = 0x23,
+	/* bpf_user_pt_regs_t, with which a perf event's context begins. */
+	SAMPLE_REGISTER_WORDS = 21,
 };
 
 /* False for a thread that runs 32-bit code. */
@@ -34,4 +37,17 @@ static inline bool copy_user_registers(struct task_struct *task, struct register
 	/* Interrupts and faults leave -1 where a system call leaves its number. */
 	out->in_system_call = (s64)saved->orig_ax >= 0;
 	return (u16)saved->cs != CODE_SEGMENT_32_BIT;
+}
+
+struct system_call {
+	/* Negative outside one. */
+	s64 number;
+	u64 first, second;
+};
+
+static __always_inline struct system_call saved_system_call(struct task_struct *task)
+{
+	const struct pt_regs *saved = (const struct pt_regs *)bpf_task_pt_regs(task);
+
+	return (struct system_call){ (s64)saved->orig_ax, saved->di, saved->si };
 }

@@ -62,7 +62,7 @@ WALKER u64 hotspot_find_blob(struct walk *w, u64 address)
 	if (!w)
 		return 0;
 
-	u64 array = hotspot_word(w, w->bias + hotspot_layout(w)->globals.code_heaps);
+	u64 array = hotspot_word(w, w->runtime.bias + hotspot_layout(w)->globals.code_heaps);
 	u64 count = hotspot_get(w, array, hotspot_at(w)->array_length);
 	u64 heaps = hotspot_get(w, array, hotspot_at(w)->array_items);
 
@@ -111,7 +111,7 @@ WALKER u64 hotspot_routine_name(struct walk *w, u64 address)
 	if (cache_find(w, key))
 		return w->cached[0];
 	state->wanted = address;
-	state->cursor = hotspot_word(w, w->bias + hotspot_layout(w)->symbols.stub_list);
+	state->cursor = hotspot_word(w, w->runtime.bias + hotspot_layout(w)->symbols.stub_list);
 	search_stubs(w, MAX_STUBS);
 	w->cached[0] = state->cursor ? hotspot_word(w, state->cursor + STUB_NAME) : 0;
 	w->cached[1] = 0;

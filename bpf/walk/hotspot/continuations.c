@@ -6,39 +6,20 @@
 
 enum {
 	ENTRY_CONTINUATION = 8,
-	/* A chunk's last frame is followed by at most a frame pointer and a return address. */
-	CHUNK_SLACK = 16,
+
 	MAX_EMPTY_CHUNKS = 4,
-	/* Generational ZGC shifts a pointer past the one of these four bits that it has set. */
-	FIRST_REMAP_BIT = 12,
-	REMAP_BITS = 4,
-	ADDRESS_BITS = 48,
 	THREAD_WINDOW = 1,
-	/* The barrier begins mov rsp, [r15+n], where n is the offset of JavaThread::_cont_entry. */
-	LOAD_ENTRY = 0x498ba7,
-	LOAD_ENTRY_BYTES = 3,
 };
 
 static ALWAYS_INLINE u64 read_global(struct walk *w, u64 address, u32 bytes)
 {
-	return hotspot_read(w, w->bias + address, bytes);
+	return hotspot_read(w, w->runtime.bias + address, bytes);
 }
 
 /* The JVM keeps each field's offset in a variable. */
 WALKER u64 hotspot_int_field(struct walk *w, u64 object, u64 variable)
 {
 	return w && variable ? hotspot_read(w, object + read_global(w, variable, 4), 4) : 0;
-}
-
-WALKER u64 hotspot_uncolour(u64 pointer)
-{
-	/* No heap is so low: this is null, with colours. */
-	if (!(pointer >> (FIRST_REMAP_BIT + REMAP_BITS)))
-		return 0;
-	for (u32 bit = FIRST_REMAP_BIT; bit < FIRST_REMAP_BIT + REMAP_BITS; bit++)
-		if (pointer >> ADDRESS_BITS && pointer >> bit & 1)
-			return pointer >> (bit + 1);
-	return pointer;
 }
 
 WALKER u64 hotspot_object_field(struct walk *w, u64 object, u64 variable)
@@ -61,10 +42,10 @@ WALKER u64 hotspot_object_field(struct walk *w, u64 object, u64 variable)
 }
 
 /* The caller is in other memory than the frame, and may be below it. */
-static ALWAYS_INLINE bool leap_to(struct walk *w, u64 pc, u64 sp, u64 bp)
+static ALWAYS_INLINE bool leap_to(struct walk *w, u64 pc, u64 sp, u64 fp)
 {
 	w->stack.registers.general[REGISTER_SP] = 0;
-	return hotspot_set_caller(w, w->fault ? 0 : pc, sp, bp);
+	return hotspot_set_caller(w, w->fault ? 0 : pc, sp, fp);
 }
 
 static ALWAYS_INLINE bool leap_to_carrier(struct walk *w)
@@ -90,9 +71,9 @@ static ALWAYS_INLINE int enter_chunk(struct walk *w, u64 chunk)
 	if (sp >= hotspot_state(w)->chunk_end)
 		return false;
 
-	u64 bp = sp - 16 + 8 * hotspot_stack_word(w, sp - 16);
+	struct hotspot_caller top = hotspot_top_of_chunk(w, sp);
 
-	return leap_to(w, hotspot_stack_word(w, sp - 8), sp, bp);
+	return leap_to(w, top.pc, top.sp, top.fp);
 }
 
 WALKER int hotspot_leap_to_chunk(struct walk *w, u64 chunk)
@@ -126,7 +107,7 @@ static ALWAYS_INLINE u64 current_entry(struct walk *w, u64 barrier)
 {
 	u64 thread = read_tls(w, &hotspot_layout(w)->symbols.current_thread);
 
-	return window_u64(w, THREAD_WINDOW, thread + read_u32(w, barrier + LOAD_ENTRY_BYTES));
+	return window_u64(w, THREAD_WINDOW, thread + hotspot_entry_offset(w, barrier));
 }
 
 WALKER int hotspot_leave_continuation_stub(struct walk *w)
@@ -136,9 +117,7 @@ WALKER int hotspot_leave_continuation_stub(struct walk *w)
 
 	const struct hotspot_private *symbols = &hotspot_layout(w)->symbols;
 	struct hotspot_state *state = hotspot_state(w);
-	bool returning = !w->stack.registers.interrupted &&
-			 code_begins(hotspot_code_at(w, w->stack.registers.pc), LOAD_ENTRY,
-				     LOAD_ENTRY_BYTES);
+	bool returning = !w->stack.registers.interrupted && hotspot_at_return_barrier(w);
 
 	if (returning)
 		state->frame = HOTSPOT_NOTHING;

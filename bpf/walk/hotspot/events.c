@@ -8,7 +8,7 @@ enum {
 	MAX_NAME_BYTES = 64,
 };
 
-WALKER u64 hotspot_allocation_leaf(struct walk *w, u64 klass)
+WALKER u64 hotspot_allocation_leaf(struct walk *w, u64 klass, __attribute__((unused)) u64 flags)
 {
 	if (!w || !hotspot_layout(w)->major_version)
 		return 0;
@@ -33,13 +33,16 @@ WALKER int hotspot_add_constant(struct walk *w, u32 part, u64 address)
 	       symbol_add(w, part, address, PAGE_BYTES - address % PAGE_BYTES);
 }
 
+/* From the arguments of GCMemoryManager::gc_end. */
 WALKER int hotspot_end_pause(struct walk *w, struct pause *pause)
 {
-	if (!w || !pause)
+	/* The cycle of a concurrent collector, on a thread of its own, is no pause. */
+	if (!w || !pause || !pause->runs_operations)
 		return false;
-	pause->collections = (u8)pause->arguments[1] != 0;
-	hotspot_add_constant(w, HOTSPOT_MANAGER, read_u64(w, pause->arguments[0] + MANAGER_NAME));
-	if (pause->reason_name && pause->reason == (u32)pause->arguments[2])
+	pause->collections = (u8)pause->end_arguments[1] != 0;
+	hotspot_add_constant(w, HOTSPOT_MANAGER,
+			     read_u64(w, pause->end_arguments[0] + MANAGER_NAME));
+	if (pause->reason_name && pause->reason == (u32)pause->end_arguments[2])
 		hotspot_add_constant(w, HOTSPOT_CAUSE, pause->reason_name);
 	return true;
 }

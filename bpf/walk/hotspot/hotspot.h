@@ -14,8 +14,6 @@ enum {
 	HOTSPOT_BLOCKS = 4,
 	/* A method is being entered or left, and has no current bytecode. */
 	HOTSPOT_NO_BCI = 1 << 16,
-	/* A sender's SP further off than the arguments and locals of most methods is not one. */
-	MAX_LOCALS_BYTES = 2048,
 };
 
 /* What is to be pushed for the located frame. */
@@ -30,7 +28,7 @@ struct hotspot_caller {
 	/* 0 if it was not found. */
 	u64 pc;
 	u64 sp;
-	u64 bp;
+	u64 fp;
 };
 
 struct hotspot_state {
@@ -79,12 +77,12 @@ _Static_assert(sizeof(struct hotspot_state) <= RUNTIME_STATE_BYTES, "the state m
 
 static ALWAYS_INLINE struct hotspot_state *hotspot_state(struct walk *w)
 {
-	return (struct hotspot_state *)w->runtime_state;
+	return (struct hotspot_state *)w->runtime.state;
 }
 
 static ALWAYS_INLINE const struct hotspot_layout *hotspot_layout(const struct walk *w)
 {
-	return (const struct hotspot_layout *)w->runtime.layout;
+	return (const struct hotspot_layout *)w->runtime.raw.layout;
 }
 
 static ALWAYS_INLINE const struct hotspot_fields *hotspot_at(const struct walk *w)
@@ -98,6 +96,8 @@ static ALWAYS_INLINE const struct hotspot_fields *hotspot_at(const struct walk *
 int hotspot_load(struct walk *w);
 /* A naturally aligned value, through the state's blocks. */
 u64 hotspot_read(struct walk *w, u64 address, u32 bytes);
+/* The next eight bytes of code or text, or 0. It does not set fault. */
+u64 hotspot_code_at(struct walk *w, u64 address);
 /* The UNSIGNED5 number at the state's cursor, which moves past it. */
 u32 hotspot_next_number(struct walk *w);
 
@@ -117,7 +117,7 @@ u64 hotspot_find_desc(struct walk *w, u64 pc);
 /* Sets the state's method and bci from its scope. Gives the scope that it is inlined in, or 0. */
 u32 hotspot_read_scope(struct walk *w);
 
-/* flow_x86_64.c: the PcDesc that best describes an interrupted pc, given the next one; or 0. */
+/* flow.c: the PcDesc that best describes an interrupted pc, given the next one; or 0. */
 u64 hotspot_choose_desc(struct walk *w, u64 next);
 
 /* methods.c */
@@ -129,48 +129,22 @@ int hotspot_add_text(struct walk *w, u32 part, u64 symbol);
 /* The symbol of the state's method, or 0. Sets the state's line from its bci. */
 u64 hotspot_method_symbol(struct walk *w);
 
-/* Each of these locates the frame at the registers: it sets the state's frame and caller. */
+/* The address in a pointer to an object that is not compressed. Each processor has its own. */
+u64 hotspot_uncolour(u64 pointer);
 
-/* interpreter_x86_64.c */
+/* Each of these, in the arch folder, locates the frame at the registers: it sets the state's frame
+ * and caller. */
+
+/* interpreter.c */
 int hotspot_locate_interpreted(struct walk *w);
-/* compiled_x86_64.c. The first is false unless this return address was located before. */
+/* compiled.c. The first is false unless this return address was located before. */
 int hotspot_recall_compiled(struct walk *w);
 int hotspot_locate_compiled(struct walk *w);
-/* stubs_x86_64.c */
+/* stubs.c */
 int hotspot_locate_stub(struct walk *w);
-
-/* code_x86_64.c */
-
-/* The next eight bytes of code, or 0. */
-u64 hotspot_code_at(struct walk *w, u64 address);
-/* Words that were pushed around a call to a stub, going by the code that takes them off again. */
-u32 hotspot_pushed_words(struct walk *w, u64 pc);
-/* How far before the pc these bytes of code last begin, up to the limit; or 0. */
-u32 hotspot_look_back(struct walk *w, u64 pattern, u32 bytes, u32 limit);
-
-/* edges_x86_64.c, for an interrupted frame of the state's blob */
-
-enum frame_progress {
-	NO_FRAME,
-	BP_PUSHED,
-	BP_NOT_SAVED,
-	FRAME_BUILT,
-};
-
-enum {
-	SUBTRACT_BYTE_FROM_SP = 0x4883ec,
-	SUBTRACT_FROM_SP = 0x4881ec,
-};
-
-/* osr_entry is where the blob has a second prologue, or 0. */
-int hotspot_frame_progress(struct walk *w, u64 osr_entry);
-/* Sets the caller for any progress but FRAME_BUILT. */
-int hotspot_return_from_unbuilt(struct walk *w, u32 progress, u64 words);
 
 /* continuations.c */
 
-/* The address in a pointer to an object that is not compressed. */
-u64 hotspot_uncolour(u64 pointer);
 /* False unless the state's blob is the stubs that put a virtual thread's frames back. */
 int hotspot_leave_continuation_stub(struct walk *w);
 /* If the located frame is the last in the state's chunk, changes its caller to the real one. */
@@ -227,34 +201,12 @@ static ALWAYS_INLINE bool hotspot_in_interpreter(struct walk *w, u64 address)
 	return address - hotspot_state(w)->interpreter_start < hotspot_state(w)->interpreter_bytes;
 }
 
-/* The interpreter calls by pushing the address of a return entry, and jumping. */
-static ALWAYS_INLINE bool hotspot_is_return(struct walk *w, u64 address)
-{
-	return hotspot_in_code(w, address) && (hotspot_in_interpreter(w, address) ||
-					       ends_in_call(hotspot_code_at(w, address - 8)));
-}
+/* It is true, so that a search can end with it. */
 
-/* Each of these is true, so that a search can end with it. */
-
-static ALWAYS_INLINE bool hotspot_set_caller(struct walk *w, u64 pc, u64 sp, u64 bp)
+static ALWAYS_INLINE bool hotspot_set_caller(struct walk *w, u64 pc, u64 sp, u64 fp)
 {
-	hotspot_state(w)->caller = (struct hotspot_caller){ pc, sp, bp };
+	hotspot_state(w)->caller = (struct hotspot_caller){ pc, sp, fp };
 	return true;
-}
-
-/* The return address is in this slot, and the frame pointer is still the caller's. */
-static ALWAYS_INLINE bool hotspot_return_by(struct walk *w, u64 slot)
-{
-	return hotspot_set_caller(w, hotspot_stack_word(w, slot), slot + 8,
-				  hotspot_register(w, REGISTER_BP));
-}
-
-/* The caller's frame pointer was saved in the word below. */
-static ALWAYS_INLINE bool hotspot_return_from_frame(struct walk *w, u64 slot)
-{
-	u64 bp = hotspot_stack_word(w, slot - 8);
-
-	return hotspot_set_caller(w, hotspot_stack_word(w, slot), slot + 8, bp);
 }
 
 #define TEXT_OF(a, b, c, d) ((a) << 24 | (b) << 16 | (c) << 8 | (d))
@@ -264,3 +216,5 @@ static ALWAYS_INLINE bool code_begins(u64 code, u64 pattern, u32 bytes)
 {
 	return __builtin_bswap64(code) >> (64 - 8 * bytes) == pattern;
 }
+
+#include "arch_hotspot.h"

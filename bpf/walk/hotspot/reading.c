@@ -59,19 +59,27 @@ WALKER int hotspot_load(struct walk *w)
 		state->block_addresses[i] = ~0ULL;
 	state->in_progress = false;
 	state->chunk = state->yielding = state->reached = 0;
-	state->yield_stub = yield_stub ? hotspot_word(w, w->bias + yield_stub) : 0;
-	state->code_start = hotspot_word(w, w->bias + globals->code_low);
-	state->code_bytes = hotspot_word(w, w->bias + globals->code_high) - state->code_start;
-	state->call_stub_return = hotspot_word(w, w->bias + globals->call_stub_return);
+	state->yield_stub = yield_stub ? hotspot_word(w, w->runtime.bias + yield_stub) : 0;
+	state->code_start = hotspot_word(w, w->runtime.bias + globals->code_low);
+	state->code_bytes =
+		hotspot_word(w, w->runtime.bias + globals->code_high) - state->code_start;
+	state->call_stub_return = hotspot_word(w, w->runtime.bias + globals->call_stub_return);
 
-	u64 queue = hotspot_word(w, w->bias + globals->interpreter);
+	u64 queue = hotspot_word(w, w->runtime.bias + globals->interpreter);
 
 	state->interpreter_start = hotspot_get(w, queue, hotspot_at(w)->queue_start);
 	state->interpreter_bytes = hotspot_get(w, queue, hotspot_at(w)->queue_bytes);
-	state->collections = hotspot_get(w, hotspot_word(w, w->bias + globals->java_heap),
+	state->collections = hotspot_get(w, hotspot_word(w, w->runtime.bias + globals->java_heap),
 					 hotspot_at(w)->collections);
 	/* Stubs run before there is an interpreter or a heap. */
 	w->fault = false;
 	state->loaded = state->code_start != 0;
 	return state->code_start != 0;
+}
+
+WALKER u64 hotspot_code_at(struct walk *w, u64 address)
+{
+	u64 code = 0;
+
+	return w && env_read(w, &code, sizeof(code), address) ? code : 0;
 }

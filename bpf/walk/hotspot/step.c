@@ -21,7 +21,7 @@ static ALWAYS_INLINE int locate(struct walk *w)
 	if (hotspot_in_interpreter(w, registers->pc))
 		return hotspot_locate_interpreted(w);
 	if (registers->pc == state->call_stub_return)
-		return hotspot_return_from_frame(w, hotspot_register(w, REGISTER_BP) + 8);
+		return hotspot_locate_call_stub(w);
 	if (hotspot_recall_compiled(w))
 		return 0;
 	w->fault = false;
@@ -139,8 +139,7 @@ WALKER int hotspot_move_to_caller(struct walk *w)
 	if (is_method && !hotspot_in_code(w, caller->pc))
 		return native_end(w, END_BAD_LANGUAGE_FRAME);
 	state->reached = caller->pc;
-	w->stack.registers.general[REGISTER_BP] = caller->bp;
-	w->stack.registers.general[REGISTER_BX] = 0;
+	hotspot_restore_registers(w);
 	return native_return(w, caller->pc, caller->sp);
 }
 
@@ -167,14 +166,14 @@ WALKER int hotspot_step_generated(struct walk *w)
 
 /*
  * Java code can run for ever without a native frame above it to show whose it is. But it keeps its
- * JavaThread in R15, and that object's first virtual function is in the JVM.
+ * JavaThread in a register, and that object's first virtual function is in the JVM.
  */
 WALKER int hotspot_step_unbound(struct walk *w)
 {
 	if (!w)
 		return NOT_GENERATED;
 
-	u64 table = read_u64(w, hotspot_register(w, REGISTER_R15));
+	u64 table = read_u64(w, hotspot_register(w, HOTSPOT_THREAD_REGISTER));
 	u64 function = read_u64(w, table);
 	bool readable = !w->fault;
 

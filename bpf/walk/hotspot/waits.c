@@ -44,7 +44,7 @@ WALKER u64 hotspot_own_thread(struct walk *w)
 	if (hotspot_layout(w)->symbols.current_thread.model)
 		return read_tls(w, &hotspot_layout(w)->symbols.current_thread);
 	if (!env_read(w, w->scratch, KEYS_PER_BLOCK * KEY_SLOT_BYTES,
-		      w->stack.registers.thread_pointer + FIRST_KEY_BLOCK))
+		      pthread_of(&w->stack.registers) + FIRST_KEY_BLOCK))
 		return 0;
 	for (u32 key = 0; key < KEYS_PER_BLOCK; key++) {
 		u64 thread = w->scratch[(key * KEY_SLOT_BYTES + KEY_SLOT_VALUE) / 8];
@@ -70,7 +70,7 @@ WALKER u64 hotspot_monitor_object(struct walk *w, u64 monitor)
 
 static ALWAYS_INLINE u64 read_global(struct walk *w, u64 address, u32 bytes)
 {
-	return address ? read_unsigned(w, w->bias + address, bytes) : 0;
+	return address ? read_unsigned(w, w->runtime.bias + address, bytes) : 0;
 }
 
 WALKER u64 hotspot_class_of(struct walk *w, u64 object)

@@ -1,8 +1,9 @@
-#include "walk/perl/events.h"
+/* What Perl knows at its probes. */
+#include "walk/events.h"
 
 #include "walk/perl/perl.h"
 
-WALKER int perl_starts_sub(struct walk *w, u64 next_op)
+WALKER int perl_starts_call(struct walk *w, u64 next_op)
 {
 	if (!w || !next_op || !perl_find_interpreter(w))
 		return false;
@@ -17,7 +18,7 @@ WALKER int perl_starts_sub(struct walk *w, u64 next_op)
 	       perl_state(w)->sub.start == next_op;
 }
 
-WALKER u64 perl_xs_symbol(struct walk *w, u64 sub)
+WALKER u64 perl_native_symbol(struct walk *w, u64 sub)
 {
 	if (!w)
 		return 0;

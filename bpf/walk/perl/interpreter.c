@@ -33,7 +33,7 @@ WALKER int perl_try_interpreter(struct walk *w, u64 address)
 
 static ALWAYS_INLINE u64 thread_value(struct walk *w, u32 key)
 {
-	u64 thread = w->stack.registers.thread_pointer;
+	u64 thread = pthread_of(&w->stack.registers);
 
 	if (!thread || key >= MAX_KEYS ||
 	    read_u64(w, thread + KEY_BLOCKS) != thread + FIRST_KEY_BLOCK)
@@ -90,7 +90,7 @@ WALKER int perl_calls_xs(struct walk *w)
 	if (!w || w->stack.registers.interrupted)
 		return false;
 	for (u32 i = 0; i < MAX_XS_CALLS; i++)
-		if (perl_layout(w)->xs_returns[i] == w->stack.registers.pc - w->bias)
+		if (perl_layout(w)->xs_returns[i] == w->stack.registers.pc - w->runtime.bias)
 			return true;
 	return false;
 }
@@ -102,7 +102,7 @@ WALKER int perl_observe_frame(struct walk *w)
 
 	const struct perl_layout *layout = perl_layout(w);
 	struct perl_state *state = perl_state(w);
-	u64 address = code_address(&w->stack.registers) - w->bias;
+	u64 address = code_address(&w->stack.registers) - w->runtime.bias;
 
 	if (perl_calls_xs(w)) {
 		state->statement = (struct perl_statement){ 0 };

@@ -83,12 +83,12 @@ _Static_assert(sizeof(struct perl_layout) <= LAYOUT_BYTES, "it lives in a raw_ru
 
 static ALWAYS_INLINE struct perl_state *perl_state(struct walk *w)
 {
-	return (struct perl_state *)w->runtime_state;
+	return (struct perl_state *)w->runtime.state;
 }
 
 static ALWAYS_INLINE const struct perl_layout *perl_layout(const struct walk *w)
 {
-	return (const struct perl_layout *)w->runtime.layout;
+	return (const struct perl_layout *)w->runtime.raw.layout;
 }
 
 static ALWAYS_INLINE const struct perl_offsets *perl_at(const struct walk *w)

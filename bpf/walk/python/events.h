@@ -1,8 +1,7 @@
 /* What CPython knows at its probes. The walk is bound to it. */
 #pragma once
 
-#include "probe.h"
-#include "walk/walk.h"
+#include "walk/events.h"
 
 /* The flags of a pause's leaf are the generation, and above that the reason. */
 enum {
@@ -19,7 +18,3 @@ enum {
 	/* Of the generations in the interpreter's state, or 0. */
 	PYTHON_PAUSE_OFFSET,
 };
-
-int python_begin_pause(struct walk *w, struct pause *pause);
-/* Fills in the symbol that has been begun. False if nothing was collected. */
-int python_end_pause(struct walk *w, struct pause *pause);

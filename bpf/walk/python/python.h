@@ -10,6 +10,8 @@ enum {
 	PYTHON_DIGESTS = 32,
 	PYTHON_FRAME_WINDOW = 0,
 	PYTHON_TABLE_WINDOW = 1,
+	/* Of the interpreter's loop, on the native stack. */
+	MAX_LOOP_FRAME_BYTES = 4096,
 };
 
 /* The content of a string or of a bytes object. */
@@ -52,7 +54,7 @@ struct python_digest {
 };
 
 struct python_state {
-	/* loop_x86_64.c: SP, if the sample is in the loop's prologue, and in its call before. */
+	/* loop.c: SP, if the sample is in the loop's prologue, and in its call before. */
 	u64 prologue_sp;
 	u64 outer_sp;
 
@@ -97,12 +99,12 @@ _Static_assert(sizeof(struct python_layout) <= LAYOUT_BYTES, "it lives in a raw_
 
 static inline struct python_state *python_state(struct walk *w)
 {
-	return (struct python_state *)w->runtime_state;
+	return (struct python_state *)w->runtime.state;
 }
 
 static inline const struct python_layout *python_layout(const struct walk *w)
 {
-	return (const struct python_layout *)w->runtime.layout;
+	return (const struct python_layout *)w->runtime.raw.layout;
 }
 
 static inline const struct python_offsets *python_at(const struct walk *w)
@@ -110,7 +112,7 @@ static inline const struct python_offsets *python_at(const struct walk *w)
 	return &python_layout(w)->at;
 }
 
-/* loop_x86_64.c: the _PyCFrame to use in place of the thread's newest, or 0 if there is none. */
+/* loop.c: the _PyCFrame to use in place of the thread's newest, or 0 if there is none. */
 u64 python_finished_cframe(struct walk *w, u64 cframe);
 
 /* threads.c */
@@ -185,7 +187,7 @@ static inline bool python_is_in_loop(const struct walk *w, u64 address)
 {
 	const struct python_loop *loop = &python_layout(w)->loop;
 
-	address -= w->bias;
+	address -= w->runtime.bias;
 	return address - loop->start < loop->bytes || address - loop->cold_start < loop->cold_bytes;
 }
 

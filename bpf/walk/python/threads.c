@@ -33,19 +33,19 @@ WALKER int python_read_thread(struct walk *w, u64 address)
 }
 
 /*
- * On x86-64 a pthread_t is the thread pointer. A state with no frames does not count: one that is
+ * A state with no frames does not count: one that is
  * made for a new thread may bear its maker's id until that thread starts.
  */
 static inline bool is_own(struct walk *w)
 {
-	return python_field(w, python_at(w)->thread_id) == w->stack.registers.thread_pointer &&
+	return python_field(w, python_at(w)->thread_id) == pthread_of(&w->stack.registers) &&
 	       python_has_frames(free_thread(python_state(w)));
 }
 
 static inline u64 cache_key(struct walk *w)
 {
 	return hash_mix(hash_mix(w->epoch, python_state(w)->interpreter),
-			w->stack.registers.thread_pointer);
+			pthread_of(&w->stack.registers));
 }
 
 /* It may have been freed since, so it must still be in the list. It is not the list's head. */

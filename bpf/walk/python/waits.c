@@ -49,7 +49,7 @@ WALKER int python_inspect_wait(struct walk *w)
 {
 	if (!w)
 		return 0;
-	w->wait.thread = w->stack.registers.thread_pointer;
+	w->wait.thread = pthread_of(&w->stack.registers);
 	if (python_at(w)->runtime_gil_holder)
 		return python_inspect_gil(w, global_address(w, &python_layout(w)->runtime) +
 						     python_at(w)->runtime_gil_holder);

@@ -64,12 +64,12 @@ _Static_assert(sizeof(struct ruby_layout) <= LAYOUT_BYTES, "it lives in a raw_ru
 
 static inline struct ruby_state *ruby_state(struct walk *w)
 {
-	return (struct ruby_state *)w->runtime_state;
+	return (struct ruby_state *)w->runtime.state;
 }
 
 static inline const struct ruby_layout *ruby_layout(const struct walk *w)
 {
-	return (const struct ruby_layout *)w->runtime.layout;
+	return (const struct ruby_layout *)w->runtime.raw.layout;
 }
 
 static inline const struct ruby_offsets *ruby_at(const struct walk *w)
@@ -79,6 +79,9 @@ static inline const struct ruby_offsets *ruby_at(const struct walk *w)
 
 /* frames.c: pushes the frames of an execution context, and gives an enum walk_end. */
 int ruby_walk_context(struct walk *w, u64 ec);
+
+/* waits.c: ruby_inspect_wait for an rb_thread_t, whether or not a native thread runs it. */
+int ruby_inspect_thread(struct walk *w, u64 thread);
 
 /* gc.c: sets the state's ages, and pushes [gc] marks if this context is the one collecting. */
 int ruby_observe_gc(struct walk *w, u64 ec, u64 thread);
@@ -103,7 +106,7 @@ static ALWAYS_INLINE u64 ruby_flags(struct walk *w, u64 object)
 
 static inline u64 ruby_read_global(struct walk *w, const struct ruby_global *global)
 {
-	u64 word = read_u64(w, w->bias + global->address);
+	u64 word = read_u64(w, w->runtime.bias + global->address);
 
 	return global->in_got ? read_u64(w, word) : word;
 }

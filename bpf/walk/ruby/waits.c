@@ -90,7 +90,7 @@ static inline bool runs(struct walk *w, u64 ec, u64 thread)
 	if (!at->thread_native)
 		return read_u64(w, ec + at->ec_stack);
 	return read_u64(w, read_u64(w, thread + at->thread_native) + at->native_id) ==
-	       w->stack.registers.thread_pointer;
+	       pthread_of(&w->stack.registers);
 }
 
 WALKER int ruby_inspect_wait(struct walk *w)
@@ -113,7 +113,7 @@ WALKER int ruby_inspect_wait(struct walk *w)
 
 WALKER u64 ruby_queued_before(struct walk *w, u64 thread)
 {
-	if (!w || w->runtime.kind != RUNTIME_RUBY || !w->wait.thread || !hands_gvl_over(ruby_at(w)))
+	if (!w || !w->wait.thread || !hands_gvl_over(ruby_at(w)))
 		return 0;
 
 	const struct ruby_offsets *at = ruby_at(w);

@@ -1,4 +1,7 @@
-/* The registers of x86-64, as the native walk tracks them. */
+/*
+ * The registers and conventions of x86-64. Of the registers, shared code knows only REGISTER_SP and
+ * REGISTER_COUNT.
+ */
 #pragma once
 
 #include "types.h"
@@ -66,5 +69,17 @@ static inline bool ends_in_call(u64 code)
 }
 
 enum {
-	PAGE_BYTES = 4096
+	PAGE_SHIFT = 12,
+	PAGE_BYTES = 1 << PAGE_SHIFT,
+	/* A leaf function may keep its caller's registers this far below SP. */
+	RED_ZONE_BYTES = 128,
+	USER_ADDRESS_BITS = 47,
+	/* How many of a function's integer arguments are in registers. */
+	ARGUMENT_REGISTERS = 6,
 };
+
+/* The thread's pthread_t, in glibc and in musl. */
+static inline u64 pthread_of(const struct registers *registers)
+{
+	return registers->thread_pointer;
+}

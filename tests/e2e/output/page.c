@@ -112,7 +112,7 @@ START_TEST(the_page_zooms_searches_sorts_and_filters)
 	check_table_and_filters();
 
 	open_page(scratch_path("shop.html"));
-	/* The legend's entries are jvm, kernel, mark, native, process and ruby. */
+	/* The legend's entries are jit, kernel, mark, native, process and ruby. */
 	browser_click("#legend :nth-child(4)", 0.5, 5);
 	ck_assert_ptr_null(strstr(browser_text("#rows"), "qsort"));
 	assert_contains(browser_text("#rows tr"), "Cart#total");

@@ -101,11 +101,12 @@ struct walk *walk_python(int pid)
 	process = process_open(pid, NULL);
 	ck_assert_ptr_nonnull(process);
 	catalog_scan(catalog, process);
-	host = host_walk_new(catalog, NULL);
+	host = host_walk_new(catalog, (struct record_sink){ 0 });
 
 	struct walk *w = host_walk_begin(host, process);
 
-	ck_assert(walk_bind_runtime(w, host_walk_find_runtime(catalog, process)));
-	ck_assert_int_eq(w->runtime.kind, RUNTIME_PYTHON);
+	host_walk_find_runtimes(catalog, process, w->hints);
+	ck_assert(walk_bind_runtime(w, w->hints[0].address));
+	ck_assert_int_eq(w->runtime.raw.kind, RUNTIME_PYTHON);
 	return w;
 }

@@ -3,16 +3,18 @@
 
 /** @type {Map<string, [hue: number, saturation: number]>} */
 const TINTS = new Map([
-  ["ruby", [356, 78]],
-  ["python", [212, 72]],
-  ["perl", [268, 58]],
-  ["jvm", [138, 48]],
+  ["jit", [138, 48]],
   ["code", [24, 84]],
   ["native", [48, 74]],
   ["kernel", [182, 52]],
   ["mark", [300, 14]],
   ["process", [215, 10]],
 ]);
+
+/** @param {Data} data */
+function addLanguageTints(data) {
+  for (const [language, hue] of data.hues) TINTS.set(language, [hue, 66]);
+}
 
 function isDark() {
   return document.documentElement.classList.contains("dark");

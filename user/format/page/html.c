@@ -6,6 +6,7 @@
 #include "format/json.h"
 #include "format/table.h"
 #include "format/varint.h"
+#include "profile/languages.h"
 
 /* Defines `name` as the text of the files, one after another. */
 #define EMBED(name, files)                                                                         \
@@ -33,7 +34,7 @@ static const char *category(const struct frame *frame)
 	if (frame->kind == FRAME_LANGUAGE && *frame->module &&
 	    !frame->module[strspn(frame->module, G_CSET_a_2_z)])
 		return frame->module;
-	return frame->flags & FRAME_JIT ? "jvm" : kinds[frame->kind];
+	return frame->flags & FRAME_JIT ? "jit" : kinds[frame->kind];
 }
 
 static void write_text(const char *before, const char *text, FILE *out)
@@ -68,6 +69,15 @@ static void write_threads(const struct profile *profile, FILE *out)
 		write_text(",\"name\":", thread->name, out);
 		fprintf(out, ",\"pid\":%u,\"tid\":%u}", thread->pid, thread->tid);
 	}
+	fputc(']', out);
+}
+
+static void write_hues(FILE *out)
+{
+	fputs(",\n\"hues\":[", out);
+	for (const struct language *language = languages; language->name; language++)
+		fprintf(out, "%s[\"%s\",%u]", language == languages ? "" : ",", language->name,
+			language->hue);
 	fputc(']', out);
 }
 
@@ -139,6 +149,7 @@ static bool write_page(const struct view *view, const struct diff *diff, FILE *o
 		profile_value_ns(profile, view->value_index));
 	write_labels(view, out);
 	write_threads(profile, out);
+	write_hues(out);
 	write_rows(view, diff, out);
 	if (diff)
 		write_changes(diff, out);

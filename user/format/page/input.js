@@ -60,6 +60,7 @@ function listen(page) {
 function start() {
   /** @type {Data} */
   const data = JSON.parse(String(element("data").textContent));
+  addLanguageTints(data);
   const prefersDark = matchMedia("(prefers-color-scheme: dark)");
   document.documentElement.classList.toggle("dark", prefersDark.matches);
   document.title = `wholestack: ${data.event}${data.changes ? " diff" : ""}`;

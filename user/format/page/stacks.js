@@ -11,6 +11,7 @@
  * @property {number} valueNs The time that one of the value stands for, or 0.
  * @property {[text: string, category: string, place: string, nameless?: boolean][]} labels
  * @property {{process: string, name: string, pid: number, tid: number}[]} threads
+ * @property {[language: string, hue: number][]} hues
  * @property {string} rows
  * @property {number} rowCount
  * @property {number} frameCount

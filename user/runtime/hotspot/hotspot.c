@@ -24,12 +24,17 @@ static enum check_result check(G_GNUC_UNUSED const struct runtime_image *image, 
 }
 
 const struct runtime hotspot_runtime = {
-	.name = "java",
+	.name = hotspot_name,
+	.title = "JVM",
 	.kind = RUNTIME_HOTSPOT,
 	.signature = "AsyncGetCallTrace",
+	.path_from_launcher = "../lib/server/libjvm.so",
+	.calls_internal_functions = true,
+	.probes = &hotspot_probes,
 	.examine = hotspot_examine,
 	.learn = hotspot_learn,
 	.check = check,
 	.name_frame = hotspot_name_frame,
 	.holds = hotspot_holds,
+	.name_subject = hotspot_name_monitor,
 };

@@ -15,6 +15,10 @@ struct vm_structs;
 void hotspot_learn_headers(const struct vm_structs *structs, const struct loaded_file *loaded,
 			   struct hotspot_layout *layout);
 bool hotspot_holds(struct walk *w, u64 thread, u64 monitor);
+char *hotspot_name_monitor(const struct raw_symbol *subject);
 /* name.c */
 void hotspot_name_frame(const struct runtime_image *image, const struct raw_symbol *symbol,
 			struct language_name *out);
+
+/* probes.c */
+extern const struct runtime_probes hotspot_probes;

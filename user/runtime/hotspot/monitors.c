@@ -93,3 +93,9 @@ bool hotspot_holds(struct walk *w, u64 thread, u64 monitor)
 			 read_field(w, thread, at->stack_base) - owner <
 				 read_field(w, thread, at->stack_bytes));
 }
+
+/* The class of its object, as Java spells it. */
+char *hotspot_name_monitor(const struct raw_symbol *subject)
+{
+	return g_strdelimit(symbol_part(subject, 0), "/", '.');
+}

@@ -2,6 +2,8 @@
 #include "runtime/probes.h"
 
 #include "elf/listing.h"
+#include "event/alloc.h"
+#include "event/calls.h"
 #include "walk/hotspot/events.h"
 
 /* A compiled method's probe has no record of what is inlined there. */
@@ -10,7 +12,7 @@
 struct function {
 	/* How the mangled name begins. Its parameters' types change between versions. */
 	const char *prefix;
-	enum probe_role role;
+	u32 role;
 	/* The numbers of the site's arguments among the function's. */
 	unsigned arguments[PROBE_ARGUMENTS];
 };
@@ -155,19 +157,31 @@ static void name_collection(const struct raw_symbol *leaf, char **kind, char **r
 	*reason = *cause ? g_steal_pointer(&cause) : NULL;
 }
 
-const struct runtime_probes hotspot_probes = {
-	.kind = RUNTIME_HOTSPOT,
-	.events = {
-		[RUNTIME_ALLOC] = { find_allocations,
-				    .when_empty = "the JVM reports only refills of allocation buffers: "
-						  "if there were none, record for longer" },
-		[RUNTIME_GC] = { find_pauses },
-		[RUNTIME_CALLS] = { find_calls,
-				    .when_empty = "the JVM reports calls only if it is started with "
-						  CALL_OPTIONS ", as -- java ... does" },
-	},
-	.allocates_bytes = true,
-	.name_class = name_class,
-	.name_collection = name_collection,
-	.enable_calls = enable_calls,
+/* Its allocations are known by their bytes, and not one by one. */
+static const struct value_type bytes_first[] = { { "bytes", "bytes" },
+						 { "objects", "count" },
+						 { 0 } };
+
+static const struct runtime_event events[] = {
+	{ "alloc", find_allocations,
+	  .when_empty = "the JVM reports only refills of allocation buffers: "
+			"if there were none, record for longer",
+	  .values = bytes_first },
+	{ "gc", find_pauses },
+	{ "calls", find_calls,
+	  .when_empty = "the JVM reports calls only if it is started with " CALL_OPTIONS
+			", as -- java ... does",
+	  .enable = enable_calls },
+	{ 0 },
 };
+
+static const struct silent_probe silent[] = {
+	{ "hotspot:method__entry", "the JVM needs -XX:+DTraceMethodProbes for this probe" },
+	{ "hotspot:method__return", "the JVM needs -XX:+DTraceMethodProbes for this probe" },
+	{ "hotspot:object__alloc",
+	  "the JVM needs -XX:+DTraceAllocProbes for this probe; -e alloc needs no flag" },
+	{ "hotspot:monitor__*", "the JVM needs -XX:+DTraceMonitorProbes for this probe" },
+	{ 0 },
+};
+
+const struct runtime_probes hotspot_probes = { events, silent, name_class, name_collection };

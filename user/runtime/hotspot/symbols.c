@@ -42,7 +42,7 @@ static bool find_thread(struct elf_file *file, struct elf_file *named, struct tl
 	u64 offset;
 
 	for (int i = 0; symbol && data && gelf_getrela(data, i, &entry); i++) {
-		if (entry.r_info == GELF_R_INFO(0, R_X86_64_DTPMOD64) &&
+		if (entry.r_info == GELF_R_INFO(0, RELOCATION_TLS_MODULE) &&
 		    elf_file_read(file, entry.r_offset + 8, &offset, 8) == 8) {
 			*thread = (struct tls_variable){ TLS_MODULE_IN_GOT,
 							 (s32)(symbol->address - offset),

@@ -55,7 +55,7 @@ static bool names_are_right(const struct runtime_image *image, struct walk *w, G
 	/* A program may have put a sub of its own there, by any name. */
 	if (w->symbol.flags & PERL_IS_XS &&
 	    (!g_str_equal(text, "UNIVERSAL::DOES") ||
-	     !mapping_contains(&w->runtime_mapping, perl_state(w)->sub.function)))
+	     !mapping_contains(&w->runtime.mapping, perl_state(w)->sub.function)))
 		return failed(error, "UNIVERSAL::DOES is not the interpreter's own");
 	return true;
 }

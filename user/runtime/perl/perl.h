@@ -22,3 +22,6 @@ enum check_result perl_check(const struct runtime_image *image, struct walk *w, 
 /* name.c */
 void perl_name_frame(const struct runtime_image *image, const struct raw_symbol *symbol,
 		     struct language_name *out);
+
+/* probes.c */
+extern const struct runtime_probes perl_probes;

@@ -3,6 +3,7 @@
 
 #include "elf/functions.h"
 #include "elf/listing.h"
+#include "event/calls.h"
 #include "runtime/perl/perl.h"
 
 /* In every version entersub is followed by leavesub and leavesublv. return goes on to those. */
@@ -54,12 +55,11 @@ static bool find_calls(const struct runtime_image *image, struct elf_file *file,
 	return true;
 }
 
-const struct runtime_probes perl_probes = {
-	.kind = RUNTIME_PERL,
-	.events = {
-		[RUNTIME_ALLOC] = { .lack = "it takes values from its arenas with inlined code: "
-					    "use -e malloc" },
-		[RUNTIME_GC] = { .lack = "it counts references, and has no collector" },
-		[RUNTIME_CALLS] = { find_calls },
-	},
+static const struct runtime_event events[] = {
+	{ "alloc", .lack = "it takes values from its arenas with inlined code: use -e malloc" },
+	{ "gc", .lack = "it counts references, and has no collector" },
+	{ "calls", find_calls },
+	{ 0 },
 };
+
+const struct runtime_probes perl_probes = { events };

@@ -93,7 +93,7 @@ enum check_result python_check(G_GNUC_UNUSED const struct runtime_image *image, 
 		if (some_interpreter_is_right(w, &problem))
 			return CHECK_PASSED;
 		/* Only a sample in the loop shows that the process has finished setting up. */
-		if (!problem || !python_is_in_loop(w, w->stack.runtime_address))
+		if (!problem || !python_is_in_loop(w, w->runtime.place.address))
 			return CHECK_NOT_YET;
 	}
 	g_set_error_literal(error, WHOLESTACK_ERROR, ERROR_FAILED, problem);

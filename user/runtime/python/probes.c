@@ -4,6 +4,7 @@
 #include "elf/listing.h"
 #include "elf/machine_code.h"
 #include "elf/usdt.h"
+#include "event/calls.h"
 #include "walk/python/events.h"
 #include "walk/python/layout.h"
 
@@ -100,15 +101,19 @@ static void name_collection(const struct raw_symbol *leaf, char **kind, char **r
 			  : g_strdup_printf("generation %u", generation);
 }
 
-const struct runtime_probes python_probes = {
-	.kind = RUNTIME_PYTHON,
-	.events = {
-		[RUNTIME_ALLOC] = { .lack = "its objects come from many free lists: run it with "
-					    "PYTHONMALLOC=malloc, and use -e malloc" },
-		[RUNTIME_GC] = { find_pauses },
-		[RUNTIME_CALLS] = { find_calls,
-				    .when_empty = "from 3.12 on, Python may have probes for calls and "
-						  "never fire them" },
-	},
-	.name_collection = name_collection,
+static const struct runtime_event events[] = {
+	{ "alloc", .lack = "its objects come from many free lists: run it with "
+			   "PYTHONMALLOC=malloc, and use -e malloc" },
+	{ "gc", find_pauses },
+	{ "calls", find_calls,
+	  .when_empty = "from 3.12 on, Python may have probes for calls and never fire them" },
+	{ 0 },
 };
+
+static const struct silent_probe silent[] = {
+	{ "python:function__entry", "Python 3.11 fires this probe only while its line probe is "
+				    "enabled, as -e calls has it" },
+	{ 0 },
+};
+
+const struct runtime_probes python_probes = { events, silent, .name_collection = name_collection };

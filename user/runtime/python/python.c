@@ -12,12 +12,15 @@ static bool examine(struct runtime_image *image, struct elf_file *file,
 }
 
 const struct runtime python_runtime = {
-	.name = "python",
+	.name = python_name,
+	.title = "Python",
 	.kind = RUNTIME_PYTHON,
 	.signature = "PyEval_EvalFrameEx",
 	.library_folders = "/(site|dist)-packages/|/lib(64)?/python3\\.[0-9]+t?/",
 	.entry_calls_itself = true,
 	.stack_switcher = "_greenlet.",
+	.gvl_name = "GIL",
+	.probes = &python_probes,
 	.examine = examine,
 	.check = python_check,
 	.name_frame = python_name_frame,

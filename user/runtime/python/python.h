@@ -17,3 +17,6 @@ enum check_result python_check(const struct runtime_image *image, struct walk *w
 /* name.c */
 void python_name_frame(const struct runtime_image *image, const struct raw_symbol *symbol,
 		       struct language_name *out);
+
+/* probes.c */
+extern const struct runtime_probes python_probes;

@@ -6,6 +6,7 @@
  */
 #include "elf/functions.h"
 #include "elf/listing.h"
+#include "event/alloc.h"
 #include "runtime/ruby/probes.h"
 #include "walk/ruby/layout.h"
 

@@ -61,7 +61,7 @@ static bool code_is_right(const struct runtime_image *image, struct walk *w, u64
 		return true;
 
 	u64 body = read_u64(w, iseq + at->iseq_body);
-	u64 instruction = read_u64(w, read_u64(w, body + at->body_code)) - w->bias;
+	u64 instruction = read_u64(w, read_u64(w, body + at->body_code)) - w->runtime.bias;
 
 	*ruby_state(w) = (struct ruby_state){ .vm = ruby_state(w)->vm, .iseq = iseq };
 	if (!ruby_frame_symbol(w) || !part_is(w, RUBY_LABEL, "<main>") ||
@@ -69,7 +69,7 @@ static bool code_is_right(const struct runtime_image *image, struct walk *w, u64
 		return failed(error, "the bottom frame is not <main>");
 	/* An instruction is the address of its code in the loop, or in a part split off from it. */
 	if (!ranges_find(image->loop_functions, instruction) &&
-	    !mapping_contains(&w->runtime_mapping, instruction + w->bias))
+	    !mapping_contains(&w->runtime.mapping, instruction + w->runtime.bias))
 		return failed(error, "the bottom frame's code is not the interpreter's");
 	return true;
 }

@@ -7,6 +7,7 @@
 
 #include "elf/functions.h"
 #include "elf/listing.h"
+#include "event/gc.h"
 #include "runtime/ruby/probes.h"
 #include "walk/ruby/layout.h"
 
@@ -71,8 +72,7 @@ static bool is_guard(const GArray *listing, guint index, u32 event)
  * Adds the branches that guard an offer of the event, or with none the offers themselves. hook is
  * what offers call: the first sets it, and any other call is no offer.
  */
-static void add_offers(const GArray *listing, u32 event, enum probe_role role, u64 *hook,
-		       GArray *points)
+static void add_offers(const GArray *listing, u32 event, u32 role, u64 *hook, GArray *points)
 {
 	guint before = points->len;
 

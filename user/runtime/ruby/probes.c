@@ -5,6 +5,7 @@
 
 #include "elf/functions.h"
 #include "elf/machine_code.h"
+#include "event/calls.h"
 #include "walk/ruby/events.h"
 
 /* It stays: a command may outlive the recording, and go on starting Rubies that load it. */
@@ -16,6 +17,9 @@ enum {
 	/* In rb_trace_arg_t. */
 	TRACE_EVENT = 0,
 	TRACE_FRAME = 16,
+	/* RUBY_EVENT_CALL and RUBY_EVENT_RETURN */
+	EVENT_CALL = 0x8,
+	EVENT_RETURN = 0x10,
 };
 
 static struct probe_argument trace_field(s64 offset, u8 bytes)
@@ -41,11 +45,14 @@ static bool find_calls(G_GNUC_UNUSED const struct runtime_image *image, struct e
 		if ((taken->kind != REFERENCE_DATA && taken->kind != REFERENCE_NUMBER) ||
 		    !function || function->start != taken->address)
 			continue;
-		add_point(points, function->start,
-			  (struct probe_site){ PROBE_TRACED,
-					       .arguments = { trace_field(TRACE_EVENT, sizeof(u32)),
-							      trace_field(TRACE_FRAME, sizeof(u64)),
-							      function_argument(1) } });
+		add_point(
+			points, function->start,
+			(struct probe_site){ PROBE_TRACED,
+					     .arguments = { trace_field(TRACE_EVENT, sizeof(u32)),
+							    trace_field(TRACE_FRAME, sizeof(u64)),
+							    function_argument(1),
+							    constant_argument(TRACED_EVENTS(
+								    EVENT_CALL, EVENT_RETURN)) } });
 		return true;
 	}
 	return failed(error, "rb_tracepoint_enable does not lead to the function that traces");
@@ -107,17 +114,20 @@ static void name_collection(const struct raw_symbol *leaf, char **kind, char **r
 	*reason = cause ? g_strjoin(", ", cause, major, NULL) : g_strdup(major);
 }
 
-const struct runtime_probes ruby_probes = {
-	.kind = RUNTIME_RUBY,
-	.events = {
-		[RUNTIME_ALLOC] = { ruby_find_allocations },
-		[RUNTIME_GC] = { ruby_find_pauses },
-		[RUNTIME_CALLS] = { find_calls,
-				    .when_empty = "Ruby reports calls only after it has run " TRACE_CALLS
-						  ": have the target do that, or start it with "
-						  "-- COMMAND" },
-	},
-	.name_class = name_class,
-	.name_collection = name_collection,
-	.enable_calls = enable_calls,
+static const struct runtime_event events[] = {
+	{ "alloc", ruby_find_allocations },
+	{ "gc", ruby_find_pauses },
+	{ "calls", find_calls,
+	  .when_empty = "Ruby reports calls only after it has run " TRACE_CALLS
+			": have the target do that, or start it with -- COMMAND",
+	  .enable = enable_calls },
+	{ 0 },
 };
+
+static const struct silent_probe silent[] = {
+	{ "ruby:method__*", "Ruby fires this probe only while a TracePoint for :call or "
+			    ":return is enabled; -e calls -- COMMAND enables one" },
+	{ 0 },
+};
+
+const struct runtime_probes ruby_probes = { events, silent, name_class, name_collection };

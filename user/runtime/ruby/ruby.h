@@ -15,6 +15,8 @@ const struct ruby_offsets *ruby_offsets_for(unsigned version);
 bool ruby_offsets_from_dwarf(const struct elf_file *file, const struct ruby_traits *traits,
 			     struct ruby_offsets *offsets, GError **error);
 
+char *ruby_describe_layout(struct elf_file *file, struct elf_file *debug_file, GError **error);
+
 /* examine.c */
 bool ruby_read_version(struct elf_file *file, char text[32], unsigned *version, GError **error);
 bool ruby_examine(struct runtime_image *image, struct elf_file *file, struct elf_file *debug_file,
@@ -34,3 +36,6 @@ void ruby_name_frame(const struct runtime_image *image, const struct raw_symbol 
 bool ruby_holds(struct walk *w, u64 thread, u64 holder);
 void ruby_list_parked(struct walk *w, GArray *threads);
 bool ruby_walk_parked(struct walk *w, u64 thread);
+
+/* probes.c */
+extern const struct runtime_probes ruby_probes;

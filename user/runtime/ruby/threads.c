@@ -45,8 +45,7 @@ bool ruby_walk_parked(struct walk *w, u64 thread)
 
 	w->wait = (struct wait){ .state = STATE_SLEEP };
 	ruby_inspect_thread(w, thread);
-	w->stack.language_end = ruby_walk_context(w, ec);
-	w->stack.language_count = w->frame_count;
+	walk_end_run(w, ruby_walk_context(w, ec));
 	/* There are no native frames for them to be matched with. */
 	for (u32 i = 0; i < w->frame_count; i++)
 		w->frames[i].flags &= ~RAW_ENTRY;

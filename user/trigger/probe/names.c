@@ -5,14 +5,14 @@ enum {
 	MAX_COMPARED_BYTES = 256,
 };
 
-bool is_event_file(const struct capture *capture, const struct code_file *file)
+bool is_event_file(const struct probe_search *search, const struct code_file *file)
 {
-	const char *wanted = capture->event->file;
+	const char *wanted = search->event->file;
 
 	if (!wanted || g_str_equal(wanted, file->path))
 		return true;
 	if (strchr(wanted, '/'))
-		return file == catalog_add_path(capture->catalog, wanted);
+		return file == catalog_add_path(search->catalog, wanted);
 	return g_str_has_prefix(file->name, wanted) && strchr(".-", file->name[strlen(wanted)]);
 }
 

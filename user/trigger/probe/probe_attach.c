@@ -1,50 +1,53 @@
-#include "trigger/probe/probe_attach.h"
-
+/*
+ * Finds an event's probes in every file of code that the target has or comes to have, and attaches
+ * them. From the end of attach until the stop, a thread of its own has all of this but the meter.
+ */
 #include <errno.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "kernel/kernel.h"
+#include "base/thread.h"
+#include "kernel/ring.h"
 #include "kernel/uprobes.h"
-#include "wholestack.skel.h"
+#include "trigger/probe/plan.h"
+
+#define TIDY_EVERY (100 * G_TIME_SPAN_MILLISECOND)
 
 enum {
-	POLL_MS = 100,
 	/* Past this, a target that runs ever new programs is spared the notes. */
 	MAX_LATE_NOTES = 5,
 };
 
 struct probe_attach {
-	struct capture *capture;
-	const struct probe_plan *plan;
-	const struct bpf_program *program;
+	const struct target *target;
+	const struct event_type *type;
+	struct probe_search search;
+	struct hit_meter meter;
 	struct uprobes *uprobes;
-	struct ring_buffer *notices;
+	struct ring *notices;
 	/* By pid, the first struct process_notice of new code that is not yet looked into. */
 	GHashTable *changed;
-	GThread *thread;
-	gint stopped;
 	guint late_notes;
-
-	/* Guards the rest, which only the attaching thread changes. */
-	GMutex lock;
 	GPtrArray *searched; /* struct code_file */
 	GHashTable *probed;  /* a set of those */
 	/* Why the first file that ought to have probes has none. */
 	GError *refusal;
+
+	pthread_t thread;
+	/* -1 while there is no thread. It is readable once stopped is set. */
+	int stop_fd;
+	_Atomic bool stopped;
 };
 
-void probe_attach_configure(const struct event *event, struct wholestack_bpf *bpf,
-			    struct bpf_program *program)
+static void configure(const struct event *event, struct kernel *kernel)
 {
-	hit_cost_configure(event, bpf, program);
-	bpf_program__set_autoload(bpf->progs.on_probed_fork, true);
-	bpf_program__set_autoload(bpf->progs.on_probed_exec, true);
-	bpf_program__set_autoload(bpf->progs.on_libraries_changed, true);
-	bpf_program__set_autoload(bpf->progs.list_probed_threads, true);
-	bpf_program__set_autoattach(bpf->progs.on_probed_fork, false);
-	bpf_program__set_autoattach(bpf->progs.list_probed_threads, false);
-	bpf_map__set_max_entries(bpf->maps.probe_sites, MAX_PROBE_SITES);
-	bpf_map__set_max_entries(bpf->maps.probe_notices, NOTICE_RING_BYTES);
+	hits_configure(event, kernel);
+	kernel_use_program(kernel, "on_probed_fork");
+	kernel_use_program(kernel, "on_probed_exec");
+	kernel_use_program(kernel, "on_libraries_changed");
+	kernel_use_program(kernel, "list_probed_threads");
+	kernel_size_map(kernel, "probe_sites", MAX_PROBE_SITES);
+	kernel_size_map(kernel, "probe_notices", NOTICE_RING_BYTES);
 }
 
 static bool watch_loader(struct probe_attach *self, const struct code_file *file,
@@ -56,23 +59,15 @@ static bool watch_loader(struct probe_attach *self, const struct code_file *file
 	if (!hook)
 		return true;
 	add_point(points, hook->address, (struct probe_site){ 0 });
-	return uprobes_attach(self->uprobes, file, elf, points,
-			      self->capture->bpf->progs.on_libraries_changed, error);
-}
-
-static void refuse(struct probe_attach *self, GError *error)
-{
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&self->lock);
-
-	if (!self->refusal)
-		self->refusal = g_error_copy(error);
+	return uprobes_attach(self->uprobes, file->fd, file->path, elf, points,
+			      "on_libraries_changed", error);
 }
 
 /* A probe fires faster than samples can be finished late, so the tables come first. */
 static void compile_all(struct probe_attach *self, const GPtrArray *files)
 {
-	for (guint i = 0; i < files->len && !g_atomic_int_get(&self->stopped); i++)
-		catalog_compile(self->capture->catalog, files->pdata[i]);
+	for (guint i = 0; i < files->len && !self->stopped; i++)
+		catalog_compile(self->search.catalog, files->pdata[i]);
 }
 
 /* True if the file was given probes. It is one of a process's files. */
@@ -82,27 +77,28 @@ static bool search_file(struct probe_attach *self, struct code_file *file, const
 	g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(struct probe_point));
 	g_autoptr(GError) error = NULL;
 
-	catalog_examine(self->capture->catalog, file);
+	catalog_examine(self->search.catalog, file);
 	if (elf && watch_loader(self, file, elf, &error) &&
-	    self->plan->find(self->capture, file, elf, points, &error) && points->len) {
+	    self->type->plan->find(&self->search, file, elf, points, &error) && points->len) {
 		compile_all(self, files);
-		uprobes_attach(self->uprobes, file, elf, points, self->program, &error);
+		uprobes_attach(self->uprobes, file->fd, file->path, elf, points,
+			       self->type->program, &error);
 	}
-	if (error)
-		refuse(self, error);
-
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&self->lock);
-
 	g_ptr_array_add(self->searched, file);
-	return !error && points->len && g_hash_table_add(self->probed, file);
+	if (error && !self->refusal)
+		self->refusal = g_error_copy(error);
+	if (error || !points->len)
+		return false;
+	self->search.has_probes = true;
+	return g_hash_table_add(self->probed, file);
 }
 
 static void note_gap(struct probe_attach *self, const struct code_file *file,
 		     const struct process_notice *notice)
 {
 	if (self->late_notes++ < MAX_LATE_NOTES)
-		capture_note(
-			self->capture,
+		feedback_note(
+			self->search.feedback,
 			"the probes in %s were attached %.0f ms after process %u loaded it, and "
 			"any hits before that were missed",
 			file->name,
@@ -116,7 +112,7 @@ static void search_files(struct probe_attach *self, const GPtrArray *files,
 {
 	bool has_probes = false;
 
-	for (guint i = 0; i < files->len && !g_atomic_int_get(&self->stopped); i++) {
+	for (guint i = 0; i < files->len && !self->stopped; i++) {
 		struct code_file *file = files->pdata[i];
 
 		if (!g_ptr_array_find(self->searched, file, NULL) &&
@@ -136,7 +132,7 @@ static void add_file(GPtrArray *files, struct code_file *file)
 
 static GPtrArray *mapped_files(struct probe_attach *self, u32 tid)
 {
-	struct catalog *catalog = self->capture->catalog;
+	struct catalog *catalog = self->search.catalog;
 	g_autoptr(Process) process = process_open(tid, NULL);
 	GPtrArray *files = g_ptr_array_new();
 
@@ -150,7 +146,7 @@ static GPtrArray *mapped_files(struct probe_attach *self, u32 tid)
 	return files;
 }
 
-static int on_notice(void *context, void *record, size_t size)
+static void on_notice(void *context, const void *record, size_t size)
 {
 	struct probe_attach *self = context;
 	const struct process_notice *notice = record;
@@ -159,11 +155,11 @@ static int on_notice(void *context, void *record, size_t size)
 	if (notice->kind != NOTICE_NEW_CODE &&
 	    !uprobes_adopt(self->uprobes, notice->pid, notice->kind == NOTICE_FORK) &&
 	    self->late_notes++ < MAX_LATE_NOTES)
-		capture_note(self->capture, "warning: cannot attach probes in process %u: %s",
-			     notice->pid, g_strerror(errno));
+		feedback_note(self->search.feedback,
+			      "warning: cannot attach probes in process %u: %s", notice->pid,
+			      g_strerror(errno));
 	if (notice->kind != NOTICE_FORK && !g_hash_table_contains(self->changed, pid))
 		g_hash_table_insert(self->changed, pid, g_memdup2(notice, size));
-	return 0;
 }
 
 static gboolean search_changed(G_GNUC_UNUSED gpointer pid, gpointer data, gpointer self)
@@ -181,16 +177,17 @@ static gboolean search_changed(G_GNUC_UNUSED gpointer pid, gpointer data, gpoint
 	return TRUE;
 }
 
-static gpointer follow(gpointer data)
+static void *follow(void *data)
 {
 	struct probe_attach *self = data;
 
-	for (gint64 next_tidy = 0; !g_atomic_int_get(&self->stopped);) {
-		ring_buffer__poll(self->notices, POLL_MS);
+	for (gint64 next_tidy = 0; !self->stopped;) {
+		ring_wait(self->notices, self->stop_fd, next_tidy);
+		ring_read(self->notices);
 		g_hash_table_foreach_remove(self->changed, search_changed, self);
 		if (g_get_monotonic_time() >= next_tidy) {
 			uprobes_tidy(self->uprobes);
-			next_tidy = g_get_monotonic_time() + POLL_MS * G_TIME_SPAN_MILLISECOND;
+			next_tidy = g_get_monotonic_time() + TIDY_EVERY;
 		}
 	}
 	return NULL;
@@ -199,20 +196,19 @@ static gpointer follow(gpointer data)
 /* Probes can be attached in a file before any process maps it. */
 static void search_expected(struct probe_attach *self)
 {
-	struct capture *capture = self->capture;
+	const char *file = self->search.event->file;
 	g_autoptr(GPtrArray) files = g_ptr_array_new();
 
-	for (char **path = capture->target->expected_files; path && *path; path++)
-		add_file(files, catalog_add_path(capture->catalog, *path));
-	if (capture->event->file && strchr(capture->event->file, '/'))
-		add_file(files, catalog_add_path(capture->catalog, capture->event->file));
+	for (char **path = self->target->expected_files; path && *path; path++)
+		add_file(files, catalog_add_path(self->search.catalog, *path));
+	if (file && strchr(file, '/'))
+		add_file(files, catalog_add_path(self->search.catalog, file));
 	search_files(self, files, NULL);
 }
 
 static bool search_present(struct probe_attach *self, GError **error)
 {
-	g_autoptr(GArray) threads = kernel_iterate(self->capture->bpf->progs.list_probed_threads,
-						   sizeof(struct listed_thread), error);
+	g_autoptr(GArray) threads = uprobes_list_threads(self->uprobes, error);
 	g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
 
 	for (guint i = 0; threads && i < threads->len; i++) {
@@ -227,94 +223,127 @@ static bool search_present(struct probe_attach *self, GError **error)
 	return threads;
 }
 
+/* True if any file has probes. */
+static bool conclude(struct probe_attach *self, GError **error)
+{
+	if (self->search.has_probes && self->refusal)
+		feedback_note(self->search.feedback, "warning: %s", self->refusal->message);
+	else if (self->refusal)
+		g_propagate_error(error, g_error_copy(self->refusal));
+	else if (!self->search.has_probes)
+		self->type->plan->explain(&self->search, self->searched, error);
+	return self->search.has_probes;
+}
+
 /* True if there is a probe, or hope of one. */
 static bool judge_start(struct probe_attach *self, GError **error)
 {
+	const char *needs = feedback_outlook(self->search.feedback).when_empty;
 	g_autoptr(GError) absence = NULL;
 
-	if (g_hash_table_size(self->probed))
+	if (self->type->plan->says_needs_early && !self->target->awaits_exec &&
+	    needs != self->type->when_empty)
+		feedback_note(self->search.feedback, "%s", needs);
+	if (self->search.has_probes)
 		return true;
 	/* Among all processes, one that cannot be probed says little about those to come. */
-	if (self->refusal && self->capture->target->kind == TARGET_PROCESSES)
-		return probe_attach_conclude(self->capture, error);
-	if (!self->plan->explain(self->capture, self->searched, &absence))
+	if (self->refusal && self->target->kind == TARGET_PROCESSES)
+		return conclude(self, error);
+	if (!self->type->plan->explain(&self->search, self->searched, &absence))
 		return failed(error, "%s", absence->message);
-	capture_note(self->capture, "nothing that the target has loaded gives %s yet: waiting",
-		     self->capture->event->name);
+	feedback_note(self->search.feedback,
+		      "nothing that the target has loaded gives %s yet: waiting",
+		      self->search.event->name);
 	return true;
 }
 
-bool probe_attach_start(struct capture *capture, const struct probe_plan *plan,
-			const struct bpf_program *program, GError **error)
+static void end_thread(struct probe_attach *self)
 {
-	struct probe_attach *self = capture->state = g_new0(struct probe_attach, 1);
-	struct bpf_link *forks = bpf_program__attach(capture->bpf->progs.on_probed_fork);
-
-	*self = (struct probe_attach){
-		capture,
-		plan,
-		program,
-		.notices = ring_buffer__new(bpf_map__fd(capture->bpf->maps.probe_notices),
-					    on_notice, self, NULL),
-		.changed = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-		.searched = g_ptr_array_new(),
-		.probed = g_hash_table_new(NULL, NULL),
-	};
-	g_mutex_init(&self->lock);
-	g_ptr_array_add(capture->links, forks);
-	if (!forks || !self->notices)
-		return failed(error, "cannot follow the target's forks: %s", g_strerror(errno));
-	self->uprobes = uprobes_new(capture, error);
-	if (!self->uprobes)
-		return false;
-	search_expected(self);
-	if ((!capture->target->awaits_exec && !search_present(self, error)) ||
-	    !judge_start(self, error))
-		return false;
-	self->thread = g_thread_new("probes", follow, self);
-	return true;
-}
-
-bool probe_attach_has_probes(const struct capture *capture)
-{
-	return g_hash_table_size(((const struct probe_attach *)capture->state)->probed);
-}
-
-void probe_attach_stop(struct capture *capture)
-{
-	g_atomic_int_set(&((struct probe_attach *)capture->state)->stopped, true);
-	hit_cost_stop(capture);
-}
-
-bool probe_attach_conclude(struct capture *capture, GError **error)
-{
-	struct probe_attach *self = capture->state;
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&self->lock);
-	bool has_probes = g_hash_table_size(self->probed);
-
-	if (has_probes && self->refusal)
-		capture_note(capture, "warning: %s", self->refusal->message);
-	else if (self->refusal)
-		g_propagate_error(error, g_error_copy(self->refusal));
-	else if (!has_probes)
-		self->plan->explain(capture, self->searched, error);
-	return has_probes;
-}
-
-void probe_attach_release(struct capture *capture)
-{
-	struct probe_attach *self = capture->state;
-
-	if (!self)
+	if (self->stop_fd < 0)
 		return;
-	g_atomic_int_set(&self->stopped, true);
-	g_clear_pointer(&self->thread, g_thread_join);
+	self->stopped = true;
+	eventfd_write(self->stop_fd, 1);
+	pthread_join(self->thread, NULL);
+	close(self->stop_fd);
+	self->stop_fd = -1;
+}
+
+static void free_trigger(void *trigger)
+{
+	struct probe_attach *self = trigger;
+
+	end_thread(self);
 	g_clear_pointer(&self->uprobes, uprobes_free);
-	ring_buffer__free(self->notices);
+	g_clear_pointer(&self->notices, ring_free);
 	g_hash_table_unref(self->changed);
 	g_ptr_array_unref(self->searched);
 	g_hash_table_unref(self->probed);
 	g_clear_error(&self->refusal);
-	g_mutex_clear(&self->lock);
 	g_free(self);
 }
+
+static bool attach_present(struct probe_attach *self, const struct trigger_options *options,
+			   GError **error)
+{
+	struct kernel *kernel = options->kernel;
+
+	if (!hits_attach(&self->meter, options, BREAKPOINT_NS, error) ||
+	    !kernel_attach(kernel, "on_probed_fork", error) ||
+	    !kernel_attach(kernel, "on_probed_exec", error))
+		return false;
+	self->notices = ring_open(kernel, "probe_notices", on_notice, self, error);
+	self->uprobes = self->notices ? uprobes_new(kernel, error) : NULL;
+	if (!self->uprobes)
+		return false;
+	search_expected(self);
+	if ((!self->target->awaits_exec && !search_present(self, error)) ||
+	    !judge_start(self, error))
+		return false;
+	self->stop_fd = eventfd(0, EFD_CLOEXEC);
+	return self->stop_fd >= 0 ||
+	       failed(error, "cannot follow the target's new code: %s", g_strerror(errno));
+}
+
+static void *attach(const struct trigger_options *options, GError **error)
+{
+	struct probe_attach *self = g_new(struct probe_attach, 1);
+
+	*self = (struct probe_attach){
+		options->target,
+		options->event->type,
+		{ options->event, options->catalog, options->feedback },
+		.changed = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+		.searched = g_ptr_array_new(),
+		.probed = g_hash_table_new(NULL, NULL),
+		.stop_fd = -1,
+	};
+	if (!attach_present(self, options, error)) {
+		free_trigger(self);
+		return NULL;
+	}
+	self->thread = thread_start("probes", follow, self);
+	return self;
+}
+
+static void poll_trigger(void *trigger)
+{
+	hits_poll(&((struct probe_attach *)trigger)->meter);
+}
+
+/* The probes stay until the trigger is freed, since taking them out is slow. */
+static bool stop(void *trigger, GError **error)
+{
+	struct probe_attach *self = trigger;
+
+	end_thread(self);
+	hits_stop(&self->meter);
+	return conclude(self, error);
+}
+
+const struct trigger_type probe_trigger = {
+	.configure = configure,
+	.attach = attach,
+	.free = free_trigger,
+	.poll = poll_trigger,
+	.stop = stop,
+};

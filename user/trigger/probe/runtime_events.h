@@ -1,9 +1,10 @@
-/* What alloc, gc and calls share: their probes are in runtimes, and each runtime finds its own. */
+/* The plan of an event whose probes are in runtimes, each of which finds its own by the event's
+ * name. */
 #pragma once
 
 #include "runtime/probes.h"
-#include "trigger/probe/probe_attach.h"
+#include "trigger/probe/plan.h"
 
-/* For attach. */
-bool attach_runtime_event(struct capture *capture, const struct bpf_program *program,
-			  GError **error);
+bool find_in_runtimes(const struct probe_search *search, struct code_file *file,
+		      struct elf_file *elf, GArray *points, GError **error);
+bool explain_in_runtimes(const struct probe_search *search, const GPtrArray *files, GError **error);

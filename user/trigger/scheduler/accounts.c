@@ -27,6 +27,8 @@ struct account {
 	/* What is left over of a microsecond. */
 	u64 spare_ns;
 	u32 gvl_events[GVL_EVENTS];
+	/* NULL, or the struct raw_slice of the waits that user space has walked, oldest first. */
+	GArray *walks;
 	struct stratum strata[THREAD_STATES][LENGTH_CLASSES];
 };
 
@@ -36,6 +38,12 @@ struct accounts {
 	GArray *gvl_counts; /* struct gvl_counts */
 };
 
+static void account_free(gpointer account)
+{
+	g_clear_pointer(&((struct account *)account)->walks, g_array_unref);
+	g_free(account);
+}
+
 struct accounts *accounts_new(const struct accounts_options *options)
 {
 	static const struct {
@@ -43,7 +51,8 @@ struct accounts *accounts_new(const struct accounts_options *options)
 		struct raw_frame mark;
 	} not_sampled = { { RECORD_STACK, .id = NOT_SAMPLED, .native_count = 1 },
 			  { MARK_NOT_SAMPLED, .kind = RAW_MARK } };
-	struct accounts accounts = { *options, g_hash_table_new_full(NULL, NULL, NULL, g_free),
+	struct accounts accounts = { *options,
+				     g_hash_table_new_full(NULL, NULL, NULL, account_free),
 				     g_array_new(FALSE, FALSE, sizeof(struct gvl_counts)) };
 
 	store_add_stack(options->store, &not_sampled.stack);
@@ -117,18 +126,40 @@ static void charge_owed(struct accounts *accounts, struct account *account, u32 
 	stratum->owed = (struct slice_sum){ 0 };
 }
 
-static struct raw_slice with_walked_stack(struct accounts *accounts, struct raw_slice slice)
+void accounts_add_walk(struct accounts *accounts, const struct raw_slice *walked)
 {
-	struct walked_wait walked;
+	struct account *account = account_of(accounts, walked);
 
-	if (!(slice.flags & SLICE_WANTS_WALK) ||
-	    !long_waits_find(accounts->options.long_waits, &slice, &walked))
+	if (!account->walks)
+		account->walks = g_array_new(FALSE, FALSE, sizeof(*walked));
+	g_array_append_vals(account->walks, walked, 1);
+}
+
+/* That of the slice's wait, or NULL. Those of the thread's earlier waits are forgotten. */
+static const struct raw_slice *find_walk(struct account *account, const struct raw_slice *slice)
+{
+	while (account->walks && account->walks->len) {
+		const struct raw_slice *oldest =
+			&g_array_index(account->walks, struct raw_slice, 0);
+
+		if (oldest->switches >= slice->switches)
+			return oldest->switches == slice->switches ? oldest : NULL;
+		g_array_remove_index(account->walks, 0);
+	}
+	return NULL;
+}
+
+static struct raw_slice with_walked_stack(struct account *account, struct raw_slice slice)
+{
+	const struct raw_slice *walked =
+		slice.flags & SLICE_WANTS_WALK ? find_walk(account, &slice) : NULL;
+
+	if (!walked)
 		return slice;
-	slice.stack = walked.stack;
-	slice.subject = walked.wait.subject;
-	if (slice.flags & SLICE_UNINSPECTED && is_blocked(slice.state) &&
-	    is_blocked(walked.wait.state))
-		slice.state = walked.wait.state;
+	slice.stack = walked->stack;
+	slice.subject = walked->subject;
+	if (slice.flags & SLICE_UNINSPECTED && is_blocked(slice.state) && is_blocked(walked->state))
+		slice.state = walked->state;
 	return slice;
 }
 
@@ -153,8 +184,12 @@ static void add_slice(struct accounts *accounts, struct account *account,
 	u64 start = MIN(MAX(slice->start, account->charged_until), slice->end);
 	struct slice_sum own = { slice->end - start, start == slice->start };
 
-	if (accounts->options.timeline)
-		raw_timeline_add(accounts->options.timeline, &key, start, slice->end);
+	if (accounts->options.timeline &&
+	    !raw_timeline_add(accounts->options.timeline, &key, start, slice->end))
+		feedback_note(accounts->options.feedback,
+			      "warning: the timeline is full, at %d slices, and ends here; "
+			      "the totals go on: record for less time, or a smaller target",
+			      MAX_RECORDED_SLICES);
 	/* Time on a CPU is all in the kernel's sum. */
 	if (slice->state == STATE_RUNNING)
 		own = (struct slice_sum){ 0 };
@@ -173,7 +208,7 @@ static void add_slice(struct accounts *accounts, struct account *account,
 void accounts_add_slice(struct accounts *accounts, const struct raw_slice *slice)
 {
 	struct account *account = account_of(accounts, slice);
-	struct raw_slice walked = with_walked_stack(accounts, *slice);
+	struct raw_slice walked = with_walked_stack(account, *slice);
 
 	see_sum(stratum_of(account, slice), slice->unsent);
 	add_slice(accounts, account, &walked);
@@ -182,7 +217,7 @@ void accounts_add_slice(struct accounts *accounts, const struct raw_slice *slice
 static void add_open_slice(struct accounts *accounts, struct account *account,
 			   const struct thread_times *times, u64 now)
 {
-	struct raw_slice slice = with_walked_stack(accounts, times->slice);
+	struct raw_slice slice = with_walked_stack(account, times->slice);
 
 	if (times->queued_at > slice.start && times->queued_at < now && is_blocked(slice.state)) {
 		slice.end = times->queued_at;
@@ -230,7 +265,7 @@ void accounts_settle(struct accounts *accounts, const struct thread_times *times
 
 	/* Only a slice that is sure to be sent can be charged ahead of that. */
 	if (times->slice.state != STATE_RUNNING && now >= times->slice.start + LONG_SLICE_NS &&
-	    with_walked_stack(accounts, times->slice).stack)
+	    with_walked_stack(account, times->slice).stack)
 		add_open_slice(accounts, account, times, now);
 	settle(accounts, account, times, false);
 }
@@ -245,12 +280,17 @@ void accounts_close(struct accounts *accounts, const struct thread_times *times,
 			account->strata[STATE_RUNNING]->owed.ns += now - times->slice.start;
 	}
 	settle(accounts, account, times, true);
-	long_waits_forget(accounts->options.long_waits, &times->slice);
+
 	g_hash_table_remove(accounts->by_id, GSIZE_TO_POINTER(times->slice.id));
 }
 
 static void hold_account(G_GNUC_UNUSED gpointer id, gpointer account, gpointer store)
 {
+	const GArray *walks = ((struct account *)account)->walks;
+
+	for (guint i = 0; walks && i < walks->len; i++)
+		store_hold(store, g_array_index(walks, struct raw_slice, i).stack,
+			   g_array_index(walks, struct raw_slice, i).subject);
 	for (u32 state = 0; state < THREAD_STATES; state++) {
 		const struct stratum *strata = ((struct account *)account)->strata[state];
 

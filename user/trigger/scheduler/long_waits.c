@@ -1,10 +1,10 @@
 #include "trigger/scheduler/long_waits.h"
 
-#include <bpf/bpf.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "wholestack.skel.h"
+#include "base/queue.h"
+#include "base/thread.h"
 
 enum {
 	PAUSE_US = 4000,
@@ -15,18 +15,17 @@ enum {
 };
 
 struct long_waits {
-	struct capture *capture;
-	struct offcpu_walker *walker;
-	GThread *thread;
+	/* Of struct watch. One with no id ends the thread. */
+	struct queue *requests;
+	pthread_t thread;
+	bool has_thread;
 
-	GMutex lock;
-	GCond news;
+	/* The rest is the thread's. */
+	const struct kernel *kernel;
+	struct record_sink sink;
+	struct offcpu_walker *walker;
+	GHashTable *watches; /* by a slice's id */
 	bool finishing;
-	/* Both are keyed by a slice's id: struct watch, and a GArray of struct walked_wait, oldest
-	 * first.
-	 */
-	GHashTable *watches;
-	GHashTable *found;
 };
 
 struct watch {
@@ -44,11 +43,6 @@ struct job {
 	u64 task;
 };
 
-static u64 now_ns(void)
-{
-	return g_get_monotonic_time() * 1000;
-}
-
 static void add_job(GHashTable *processes, const struct thread_times *times)
 {
 	gpointer pid = GUINT_TO_POINTER(times->slice.thread.pid);
@@ -63,14 +57,13 @@ static void add_job(GHashTable *processes, const struct thread_times *times)
 }
 
 /* False once there is no more reason to watch. */
-static bool look_at(struct long_waits *long_waits, struct watch *watch, GHashTable *processes)
+static bool look_at(struct long_waits *self, struct watch *watch, GHashTable *processes)
 {
 	struct thread_times times;
 	const struct raw_slice *slice = &times.slice;
-	u64 now = now_ns();
+	u64 now = g_get_monotonic_time() * 1000;
 
-	if (bpf_map_lookup_elem(bpf_map__fd(long_waits->capture->bpf->maps.thread_times),
-				&watch->task, &times) ||
+	if (!kernel_map_get(self->kernel, "thread_times", &watch->task, &times) ||
 	    slice->id != watch->id)
 		return false;
 	if (slice->state != STATE_RUNNING && slice->flags & SLICE_WANTS_WALK &&
@@ -83,191 +76,154 @@ static bool look_at(struct long_waits *long_waits, struct watch *watch, GHashTab
 	return now < watch->until;
 }
 
-/* With the lock held. By pid, a table from tid to struct job. */
-static GHashTable *find_jobs(struct long_waits *long_waits)
+/* By pid, a table from tid to struct job. */
+static GHashTable *find_jobs(struct long_waits *self)
 {
 	GHashTable *processes =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
 	GHashTableIter iterator;
 	gpointer watch;
 
-	g_hash_table_iter_init(&iterator, long_waits->watches);
+	g_hash_table_iter_init(&iterator, self->watches);
 	while (g_hash_table_iter_next(&iterator, NULL, &watch))
-		if (!look_at(long_waits, watch, processes))
+		if (!look_at(self, watch, processes))
 			g_hash_table_iter_remove(&iterator);
 	return processes;
 }
 
-static void keep(struct long_waits *long_waits, struct job *job, const struct walked_thread *thread)
+static void report(struct long_waits *self, struct job *job, const struct walked_thread *thread)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&long_waits->lock);
-	GArray *waits = g_hash_table_lookup(long_waits->found, GSIZE_TO_POINTER(job->id));
-	struct walked_wait walked = { thread->snapshot.switches, thread->stack, thread->wait };
+	struct raw_slice walked = {
+		RECORD_EVENT,
+		SLICE_WALKED,
+		thread->wait.state,
+		.id = job->id,
+		.thread = thread->snapshot.thread,
+		.switches = thread->snapshot.switches,
+		.stack = thread->stack,
+		.subject = thread->wait.subject,
+	};
 
-	if (!waits) {
-		waits = g_array_new(FALSE, FALSE, sizeof(struct walked_wait));
-		g_hash_table_insert(long_waits->found, GSIZE_TO_POINTER(job->id), waits);
-	}
-	g_array_append_val(waits, walked);
-	/* The trigger has never seen a thread that was asleep before the recording. */
+	sink_add(&self->sink, &walked, sizeof(walked));
+	/* The kernel has never seen a thread that was asleep before the recording. */
 	job->key.thread = thread->wait.thread;
 	if (thread->wait.flags & WAIT_MAY_QUEUE)
-		bpf_map_update_elem(bpf_map__fd(long_waits->capture->bpf->maps.runtime_threads),
-				    &job->key, &job->task, BPF_ANY);
+		kernel_map_put(self->kernel, "runtime_threads", &job->key, &job->task);
 }
 
 static void walk_process(gpointer pid, gpointer jobs, gpointer context)
 {
-	struct long_waits *long_waits = context;
-	g_autoptr(GArray) threads = offcpu_walk(long_waits->walker, GPOINTER_TO_UINT(pid), jobs);
+	struct long_waits *self = context;
+	g_autoptr(GArray) threads = offcpu_walk(self->walker, GPOINTER_TO_UINT(pid), jobs);
 
 	for (guint i = 0; i < threads->len; i++) {
-		const struct walked_thread *walked =
+		const struct walked_thread *thread =
 			&g_array_index(threads, struct walked_thread, i);
+		gpointer tid = GUINT_TO_POINTER(thread->snapshot.thread.tid);
 
-		if (walked->stack)
-			keep(long_waits,
-			     g_hash_table_lookup(jobs,
-						 GUINT_TO_POINTER(walked->snapshot.thread.tid)),
-			     walked);
+		if (thread->stack)
+			report(self, g_hash_table_lookup(jobs, tid), thread);
 	}
 }
 
-/* With the lock held, which it lets go of meanwhile. */
-static void sweep(struct long_waits *long_waits)
+static void walk_watched(struct long_waits *self)
 {
-	g_autoptr(GHashTable) processes = find_jobs(long_waits);
+	g_autoptr(GHashTable) processes = find_jobs(self);
 
-	g_mutex_unlock(&long_waits->lock);
-	g_hash_table_foreach(processes, walk_process, long_waits);
-	g_mutex_lock(&long_waits->lock);
+	g_hash_table_foreach(processes, walk_process, self);
 }
 
-static gint64 own_cpu_us(void)
+/* False if none came by then, or none is to come. */
+static bool take_request(struct long_waits *self, gint64 deadline)
 {
-	struct timespec time;
+	g_autofree struct watch *request =
+		self->finishing ? NULL : queue_pop(self->requests, deadline);
 
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-	return time.tv_sec * G_USEC_PER_SEC + time.tv_nsec / 1000;
+	if (!request)
+		return false;
+
+	gpointer id = GSIZE_TO_POINTER(request->id);
+	struct watch *watch = g_hash_table_lookup(self->watches, id);
+
+	if (!id)
+		self->finishing = true;
+	else if (watch)
+		watch->until = MAX(watch->until, request->until);
+	else
+		g_hash_table_insert(self->watches, id, g_steal_pointer(&request));
+	return true;
 }
 
-static void rest(struct long_waits *long_waits, gint64 until)
+/* Until that time, and for as long as there is nothing to watch. */
+static void rest(struct long_waits *self, gint64 until)
 {
-	while (!long_waits->finishing &&
-	       g_cond_wait_until(&long_waits->news, &long_waits->lock, until))
+	while (take_request(self, g_hash_table_size(self->watches) ? until : FOREVER))
 		;
-	while (!long_waits->finishing && !g_hash_table_size(long_waits->watches))
-		g_cond_wait(&long_waits->news, &long_waits->lock);
 }
 
-static gpointer run(gpointer context)
+static void *run(void *context)
 {
-	struct long_waits *long_waits = context;
+	struct long_waits *self = context;
 	/* The time from which it has earned more of the CPU. Up to a second's worth is saved up. */
 	gint64 earned = 0;
 
 	setpriority(PRIO_PROCESS, gettid(), NICENESS);
-	g_mutex_lock(&long_waits->lock);
-	sweep(long_waits);
-	for (gint64 used = own_cpu_us(); !long_waits->finishing;) {
+	rest(self, 0);
+	walk_watched(self);
+	for (gint64 used = thread_cpu_us(); !self->finishing;) {
 		gint64 now = g_get_monotonic_time(), before = used;
 
-		rest(long_waits, MAX(now + PAUSE_US, earned));
-		sweep(long_waits);
-		used = own_cpu_us();
+		rest(self, MAX(now + PAUSE_US, earned));
+		walk_watched(self);
+		used = thread_cpu_us();
 		earned = MAX(earned, now - G_USEC_PER_SEC) + (used - before) * REST_FACTOR;
 	}
-	sweep(long_waits);
-	g_mutex_unlock(&long_waits->lock);
+	walk_watched(self);
 	return NULL;
 }
 
-struct long_waits *long_waits_new(struct capture *capture)
+struct long_waits *long_waits_new(const struct kernel *kernel, struct catalog *catalog,
+				  struct record_sink sink)
 {
-	struct long_waits *long_waits = g_new0(struct long_waits, 1);
+	struct long_waits self = {
+		queue_new(g_free),
+		.kernel = kernel,
+		.sink = sink,
+		.walker = offcpu_walker_new(kernel, catalog, sink),
+		.watches = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+	};
 
-	long_waits->capture = capture;
-	long_waits->walker = offcpu_walker_new(capture);
-	g_mutex_init(&long_waits->lock);
-	g_cond_init(&long_waits->news);
-	long_waits->watches = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	long_waits->found = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-	return long_waits;
+	return g_memdup2(&self, sizeof(self));
 }
 
-void long_waits_start(struct long_waits *long_waits)
+void long_waits_start(struct long_waits *self)
 {
-	long_waits->thread = g_thread_new("long_waits", run, long_waits);
+	self->thread = thread_start("waits", run, self);
+	self->has_thread = true;
 }
 
-void long_waits_finish(struct long_waits *long_waits)
+void long_waits_finish(struct long_waits *self)
 {
-	g_mutex_lock(&long_waits->lock);
-	long_waits->finishing = true;
-	g_cond_signal(&long_waits->news);
-	g_mutex_unlock(&long_waits->lock);
-	g_clear_pointer(&long_waits->thread, g_thread_join);
+	if (!self->has_thread)
+		return;
+	queue_push(self->requests, g_new0(struct watch, 1), 0);
+	pthread_join(self->thread, NULL);
+	self->has_thread = false;
 }
 
-void long_waits_free(struct long_waits *long_waits)
+void long_waits_free(struct long_waits *self)
 {
-	long_waits_finish(long_waits);
-	g_hash_table_unref(long_waits->watches);
-	g_hash_table_unref(long_waits->found);
-	g_cond_clear(&long_waits->news);
-	g_mutex_clear(&long_waits->lock);
-	offcpu_walker_free(long_waits->walker);
-	g_free(long_waits);
+	long_waits_finish(self);
+	queue_free(self->requests);
+	g_hash_table_unref(self->watches);
+	offcpu_walker_free(self->walker);
+	g_free(self);
 }
 
-void long_waits_watch(struct long_waits *long_waits, const struct raw_slice *slice, u64 until)
+void long_waits_watch(struct long_waits *self, const struct raw_slice *slice, u64 until)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&long_waits->lock);
-	struct watch *watch = g_hash_table_lookup(long_waits->watches, GSIZE_TO_POINTER(slice->id));
-
-	if (!watch) {
-		watch = g_memdup2(&(struct watch){ slice->id, slice->task }, sizeof(*watch));
-		g_hash_table_insert(long_waits->watches, GSIZE_TO_POINTER(slice->id), watch);
-		g_cond_signal(&long_waits->news);
-	}
-	watch->until = MAX(watch->until, until);
-}
-
-bool long_waits_find(struct long_waits *long_waits, const struct raw_slice *slice,
-		     struct walked_wait *found)
-{
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&long_waits->lock);
-	GArray *waits = g_hash_table_lookup(long_waits->found, GSIZE_TO_POINTER(slice->id));
-
-	while (waits && waits->len) {
-		*found = g_array_index(waits, struct walked_wait, 0);
-		if (found->switches >= slice->switches)
-			return found->switches == slice->switches;
-		g_array_remove_index(waits, 0);
-	}
-	return false;
-}
-
-void long_waits_forget(struct long_waits *long_waits, const struct raw_slice *slice)
-{
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&long_waits->lock);
-
-	g_hash_table_remove(long_waits->found, GSIZE_TO_POINTER(slice->id));
-}
-
-static void hold_waits(G_GNUC_UNUSED gpointer id, gpointer waits, gpointer store)
-{
-	for (guint i = 0; i < ((GArray *)waits)->len; i++) {
-		const struct walked_wait *walked =
-			&g_array_index((GArray *)waits, struct walked_wait, i);
-
-		store_hold(store, walked->stack, walked->wait.subject);
-	}
-}
-
-void long_waits_hold(struct long_waits *long_waits)
-{
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&long_waits->lock);
-
-	g_hash_table_foreach(long_waits->found, hold_waits, long_waits->capture->store);
+	queue_push(
+		self->requests,
+		g_memdup2(&(struct watch){ slice->id, slice->task, until }, sizeof(struct watch)),
+		0);
 }

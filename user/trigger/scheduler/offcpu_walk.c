@@ -1,10 +1,9 @@
 #include "trigger/scheduler/offcpu_walk.h"
 
-#include "kernel/kernel.h"
+#include "kernel/tasks.h"
 #include "stack/host_walk.h"
 #include "walk/dispatch.h"
 #include "walk/waits.h"
-#include "wholestack.skel.h"
 
 enum {
 	/* Reading a process's mappings takes longer than a walk, so walks share a reading. */
@@ -13,15 +12,17 @@ enum {
 };
 
 struct offcpu_walker {
-	struct capture *capture;
+	const struct kernel *kernel;
+	struct catalog *catalog;
+	struct record_sink sink;
 	struct host_walk *host;
 	GHashTable *readings; /* pid to struct reading */
 };
 
 struct reading {
 	struct process *process;
-	/* An address in its runtime's code, or 0. */
-	u64 runtime_address;
+	struct runtime_place runtimes[MAX_RUNTIMES];
+	/* The first of them, which is the one that is asked about waits; or NULL. */
 	const struct code_file *runtime;
 	/* That of its tracked_process, which an exec changes. */
 	u64 epoch;
@@ -36,14 +37,15 @@ static void reading_free(gpointer data)
 	g_free(reading);
 }
 
-void offcpu_walker_configure(struct wholestack_bpf *bpf)
+void offcpu_walker_configure(struct kernel *kernel)
 {
-	bpf_program__set_autoload(bpf->progs.snapshot_threads, true);
+	kernel_use_program(kernel, "snapshot_threads");
 }
 
-struct offcpu_walker *offcpu_walker_new(struct capture *capture)
+struct offcpu_walker *offcpu_walker_new(const struct kernel *kernel, struct catalog *catalog,
+					struct record_sink sink)
 {
-	struct offcpu_walker walker = { capture, host_walk_new(capture->catalog, capture->store),
+	struct offcpu_walker walker = { kernel, catalog, sink, host_walk_new(catalog, sink),
 					g_hash_table_new_full(NULL, NULL, NULL, reading_free) };
 
 	return g_memdup2(&walker, sizeof(walker));
@@ -65,7 +67,7 @@ static struct reading *find_reading(struct offcpu_walker *walker, u32 pid)
 static struct reading *read_process(struct offcpu_walker *walker,
 				    const struct thread_snapshot *snapshot, gint64 earliest)
 {
-	struct catalog *catalog = walker->capture->catalog;
+	struct catalog *catalog = walker->catalog;
 	struct reading *reading = find_reading(walker, snapshot->thread.pid);
 
 	if (reading && reading->process && reading->epoch == snapshot->epoch &&
@@ -80,12 +82,8 @@ static struct reading *read_process(struct offcpu_walker *walker,
 	if (!reading->process)
 		return reading;
 	catalog_scan(catalog, reading->process);
-	reading->runtime_address = host_walk_find_runtime(catalog, reading->process);
-
-	const struct process_mapping *mapping =
-		ranges_find(reading->process->mappings, reading->runtime_address);
-
-	reading->runtime = mapping ? catalog_find(catalog, mapping->file) : NULL;
+	host_walk_find_runtimes(catalog, reading->process, reading->runtimes);
+	reading->runtime = catalog_find(catalog, reading->runtimes[0].file);
 	return reading;
 }
 
@@ -106,6 +104,8 @@ static struct walk *begin(struct offcpu_walker *walker, const struct reading *re
 
 	w->stack.thread = snapshot->thread;
 	w->stack.registers = snapshot->registers;
+	if (reading)
+		memcpy(w->hints, reading->runtimes, sizeof(w->hints));
 	return w;
 }
 
@@ -119,7 +119,7 @@ static void inspect(struct offcpu_walker *walker, struct walked_thread *walked, 
 	if (!reading)
 		return;
 	if (code_file_trusted_image(reading->runtime))
-		walk_bind_runtime(w, reading->runtime_address);
+		walk_bind_runtime(w, reading->runtimes[0].address);
 	inspect_wait(w, snapshot->state,
 		     snapshot->state == STATE_RUNNING ? NO_SYSTEM_CALL : snapshot->system_call,
 		     WAIT_WANTS_SUBJECT);
@@ -136,7 +136,7 @@ static struct walk *walk(struct offcpu_walker *walker, const struct thread_snaps
 		walk_push(w, RAW_KERNEL, snapshot->kernel_frames[i], 0);
 	w->stack.kernel_count = w->frame_count;
 	if (reading)
-		walk_user_stack(w, reading->runtime_address);
+		walk_user_stack(w);
 	else
 		w->stack.native_end = snapshot->walkable ? END_UNREADABLE_STACK : snapshot->end;
 	return w;
@@ -145,7 +145,7 @@ static struct walk *walk(struct offcpu_walker *walker, const struct thread_snaps
 static u64 keep(struct offcpu_walker *walker, struct walk *w)
 {
 	walk_seal(w);
-	store_add_stack(walker->capture->store, &w->stack);
+	sink_add(&walker->sink, &w->stack, raw_stack_bytes(&w->stack));
 	return w->stack.id;
 }
 
@@ -162,7 +162,7 @@ static u64 walk_and_keep(struct offcpu_walker *walker, const struct thread_snaps
 
 static void reject_those_that_ran(struct offcpu_walker *walker, u32 pid, GArray *found)
 {
-	g_autoptr(GArray) after = kernel_snapshot_threads(walker->capture->bpf, pid);
+	g_autoptr(GArray) after = kernel_snapshot_threads(walker->kernel, pid);
 	g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
 
 	for (guint i = 0; i < after->len; i++) {
@@ -184,7 +184,7 @@ static void reject_those_that_ran(struct offcpu_walker *walker, u32 pid, GArray 
 GArray *offcpu_walk(struct offcpu_walker *walker, u32 pid, GHashTable *tids)
 {
 	gint64 now = g_get_monotonic_time();
-	g_autoptr(GArray) before = kernel_snapshot_threads(walker->capture->bpf, pid);
+	g_autoptr(GArray) before = kernel_snapshot_threads(walker->kernel, pid);
 	GArray *found = g_array_new(FALSE, FALSE, sizeof(struct walked_thread));
 
 	/* Inspections are quick. Made together, they mostly agree on who holds what. */
@@ -221,7 +221,7 @@ static struct walk *begin_in_runtime(struct offcpu_walker *walker,
 	const struct reading *reading = find_reading(walker, snapshot->thread.pid);
 	struct walk *w = begin(walker, reading, snapshot);
 
-	walk_bind_runtime(w, reading->runtime_address);
+	walk_bind_runtime(w, reading->runtimes[0].address);
 	return w;
 }
 

@@ -5,21 +5,25 @@
  */
 #pragma once
 
-#include "trigger/event.h"
+#include "kernel/kernel.h"
+#include "stack/catalog.h"
+#include "stack/record_sink.h"
 
 struct offcpu_walker;
 
 struct walked_thread {
 	struct thread_snapshot snapshot;
 	struct wait wait;
-	/* Its id in the store; 0 if the thread ran meanwhile. */
+	/* Its id; 0 if the thread ran meanwhile. */
 	u64 stack;
 };
 
-/* For an event's configure. */
-void offcpu_walker_configure(struct wholestack_bpf *bpf);
+/* Before the load. */
+void offcpu_walker_configure(struct kernel *kernel);
 
-struct offcpu_walker *offcpu_walker_new(struct capture *capture);
+/* Stacks and their symbols go to the sink. */
+struct offcpu_walker *offcpu_walker_new(const struct kernel *kernel, struct catalog *catalog,
+					struct record_sink sink);
 void offcpu_walker_free(struct offcpu_walker *walker);
 
 /*
@@ -35,7 +39,7 @@ GArray *offcpu_walk_parked(struct offcpu_walker *walker, const struct raw_thread
 /* Whether the thread holds what another of its process waits for. */
 bool offcpu_holds(struct offcpu_walker *walker, const struct walked_thread *thread,
 		  const struct wait *wait);
-/* NULL if the last walk of the process found none. */
+/* The one that is asked about waits. NULL if the last walk of the process found none. */
 const struct runtime *offcpu_runtime(struct offcpu_walker *walker, u32 pid);
 
 typedef struct offcpu_walker OffcpuWalker;

@@ -2,18 +2,16 @@
 
 #include "profile/states.h"
 
-char *monitor_class(struct sample_store *store, u64 subject)
+char *monitor_class(const struct raw_symbol *subject)
 {
-	const struct raw_symbol *symbol = store_find_symbol(store, subject);
-
-	return symbol ? g_strdelimit(symbol_part(symbol, 0), "/", '.') : NULL;
+	return subject ? runtime_of_kind(subject->runtime)->name_subject(subject) : NULL;
 }
 
-void name_wait(struct sample_store *store, u64 leaf, GPtrArray *marks)
+void name_wait(u64 leaf, const struct raw_symbol *symbol, struct profile *profile, GArray *ids)
 {
-	g_autofree char *class = monitor_class(store, leaf);
+	g_autofree char *class = monitor_class(symbol);
 
 	if (class)
-		g_ptr_array_add(marks, g_strconcat(MONITOR_MARK, class, "]", NULL));
-	g_ptr_array_add(marks, g_strdup(state_mark(leaf < THREAD_STATES ? leaf : STATE_LOCK)));
+		append_mark(profile, ids, MONITOR_MARK "%s]", class);
+	append_mark(profile, ids, "%s", state_mark(leaf < THREAD_STATES ? leaf : STATE_LOCK));
 }

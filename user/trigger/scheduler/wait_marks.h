@@ -11,5 +11,5 @@ static inline u64 wait_leaf(u32 state, u64 subject)
 }
 
 name_leaf_function name_wait;
-/* As Java spells it, or NULL. The caller frees it. */
-char *monitor_class(struct sample_store *store, u64 subject);
+/* As its runtime spells it; NULL without a symbol. The caller frees it. */
+char *monitor_class(const struct raw_symbol *subject);

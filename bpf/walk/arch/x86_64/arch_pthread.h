@@ -1,4 +1,4 @@
-/* Where a thread keeps the values of pthread keys, from its thread pointer. */
+/* Where a thread keeps the values of pthread keys, from its pthread_t. */
 #pragma once
 
 /* glibc's struct pthread: specific_1stblock, and specific, whose first pointer leads to that. */

@@ -217,9 +217,9 @@ WALKER u64 tls_address(struct walk *w, u32 model, s64 value)
 	case TLS_FIXED:
 		return w->stack.registers.thread_pointer + value;
 	case TLS_OFFSET_IN_GOT:
-		return w->stack.registers.thread_pointer + read_u64(w, w->bias + value);
+		return w->stack.registers.thread_pointer + read_u64(w, w->runtime.bias + value);
 	case TLS_MODULE_IN_GOT:
-		return module_variable(w, w->bias + value);
+		return module_variable(w, w->runtime.bias + value);
 	default:
 		return 0;
 	}

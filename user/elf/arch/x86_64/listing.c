@@ -172,22 +172,3 @@ GArray *functions_passing(const struct elf_file *file, const GArray *functions, 
 		add_function_at(functions, header.sh_addr + (at - start), found);
 	return found;
 }
-
-u64 constant_text_address(const struct elf_file *file, const char *text)
-{
-	GElf_Shdr header;
-	const Elf_Data *data = elf_file_section(file, ".rodata", &header);
-	const char *at = data ? memmem(data->d_buf, data->d_size, text, strlen(text) + 1) : NULL;
-
-	return at ? header.sh_addr + (at - (const char *)data->d_buf) : 0;
-}
-
-void add_return_points(const struct elf_file *file, struct address_range range,
-		       struct probe_site site, GArray *points)
-{
-	g_autoptr(GArray) listing = code_listing(file, range);
-
-	for (guint i = 0; i < listing->len; i++)
-		if (listed_at(listing, i)->operation == OPERATION_RETURN)
-			add_point(points, listed_at(listing, i)->range.start, site);
-}

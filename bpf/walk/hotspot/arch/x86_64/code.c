@@ -5,13 +5,6 @@ enum {
 	MAX_POPS = 4,
 };
 
-WALKER u64 hotspot_code_at(struct walk *w, u64 address)
-{
-	u64 code = 0;
-
-	return w && env_read(w, &code, sizeof(code), address) ? code : 0;
-}
-
 WALKER u32 hotspot_pushed_words(struct walk *w, u64 pc)
 {
 	u64 code = hotspot_code_at(w, pc);

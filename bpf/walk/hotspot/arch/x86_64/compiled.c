@@ -26,7 +26,7 @@ static ALWAYS_INLINE void return_from_sized_frame(struct walk *w, u64 words)
 	hotspot_return_from_frame(w, slot);
 	/* In a chunk an interpreted caller's frame pointer is relative to where it is saved. */
 	if (state->chunk && hotspot_in_interpreter(w, state->caller.pc))
-		state->caller.bp = slot - 8 + state->caller.bp * 8;
+		state->caller.fp = slot - 8 + state->caller.fp * 8;
 }
 
 static ALWAYS_INLINE u64 return_key(const struct walk *w)

@@ -172,7 +172,7 @@ WALKER int hotspot_locate_interpreted(struct walk *w)
 	if (state->chunk && pointer_in_frame(w, bp, FRAME_LOCALS) + 8 >= state->chunk_end)
 		sender = state->chunk_end;
 	if (state->chunk && hotspot_in_interpreter(w, state->caller.pc))
-		state->caller.bp = bp + state->caller.bp * 8;
+		state->caller.fp = bp + state->caller.fp * 8;
 	state->caller.sp = sender;
 	return 0;
 }

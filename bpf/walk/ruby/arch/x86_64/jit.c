@@ -12,7 +12,7 @@ enum {
 
 static inline bool returns_to_ruby(struct walk *w, u64 address)
 {
-	return mapping_contains(&w->runtime_mapping, address) && is_return_address(w, address);
+	return mapping_contains(&w->runtime.mapping, address) && is_return_address(w, address);
 }
 
 /* ZJIT's methods call each other natively, and each has a frame pointer. */
@@ -49,13 +49,13 @@ WALKER int ruby_step_generated(struct walk *w)
 
 	w->fault = false;
 	if (framed) {
-		walk_push(w, RAW_GENERATED, 0, 0);
+		walk_push(w, RAW_GENERATED, w->runtime.place.file, 0);
 		return step_by_frame_pointer(w);
 	}
 	/* All that lies above SP was pushed and is live, so the first return address is the one. */
 	for (u32 i = 0; i < MAX_PUSHED_WORDS; i++, slot += 8) {
 		if (ruby_return_address_at(w, slot)) {
-			walk_push(w, RAW_GENERATED, 0, 0);
+			walk_push(w, RAW_GENERATED, w->runtime.place.file, 0);
 			registers->general[REGISTER_BX] = 0;
 			return native_return(w, window_u64(w, 0, slot), slot + 8);
 		}

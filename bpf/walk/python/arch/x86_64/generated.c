@@ -1,10 +1,9 @@
-/* Where the native walk meets the interpreter's loop, and the code that Python generates. */
+/* Native unwinding through the code that Python generates. */
 #include "walk/python/python.h"
 #include "walk/runtimes.h"
 
 enum {
-	/* Of the loop, and of a piece of the JIT's code. */
-	MAX_LOOP_FRAME_BYTES = 4096,
+	/* Of a piece of the JIT's code. */
 	MAX_JIT_FRAME_WORDS = 64,
 	/* A trampoline of -X perf, from its call on. Its return address lies above one word. */
 	TRAMPOLINE_CALL_BYTES = 2,
@@ -15,47 +14,6 @@ enum {
 #define PLAIN_TRAMPOLINE 0xc308c48348d1ffULL
 /* call *%rcx; pop %rbp; ret */
 #define FRAMED_TRAMPOLINE 0xc35dd1ffU
-
-WALKER int python_observe_frame(struct walk *w)
-{
-	if (!w)
-		return 0;
-
-	const struct python_loop *loop = &python_layout(w)->loop;
-	struct python_state *state = python_state(w);
-	u64 address = code_address(&w->stack.registers);
-	u64 sp = w->stack.registers.general[REGISTER_SP];
-
-	if (state->prologue_sp) {
-		if (!state->outer_sp && python_is_in_loop(w, address))
-			state->outer_sp = sp;
-	} else if (w->frame_count == w->stack.kernel_count &&
-		   address - w->bias - loop->start < loop->prologue_bytes) {
-		state->prologue_sp = sp;
-		state->outer_sp = 0;
-	}
-	return 0;
-}
-
-/*
- * Each call of the loop publishes a _PyCFrame on its stack some instructions before it fills it
- * in, and until then it holds frames that are gone. The one to use is then that of the call
- * before, at the same place in that call's stack frame.
- */
-WALKER u64 python_finished_cframe(struct walk *w, u64 cframe)
-{
-	if (!w)
-		return 0;
-
-	const struct python_state *state = python_state(w);
-	u64 offset = cframe - state->prologue_sp;
-
-	if (!state->prologue_sp || offset >= MAX_LOOP_FRAME_BYTES)
-		return cframe;
-	if (!state->outer_sp)
-		return 0;
-	return cframe < state->outer_sp ? state->outer_sp + offset : cframe;
-}
 
 /* It has no frame in the stack: it stands for the Python function that it goes on to run. */
 static inline int step_out_of_trampoline(struct walk *w)
@@ -141,7 +99,7 @@ static inline int step_out_of_jit(struct walk *w)
 	w->fault = false;
 	if (kind != SLOT_RETURNS_TO_LOOP)
 		return NOT_GENERATED;
-	walk_push(w, RAW_GENERATED, 0, 0);
+	walk_push(w, RAW_GENERATED, w->runtime.place.file, 0);
 	python_restore_frame_pointer(w, slot);
 	return native_return(w, window_u64(w, 0, slot - 8), slot);
 }

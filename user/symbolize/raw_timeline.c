@@ -1,4 +1,4 @@
-#include "stack/raw_timeline.h"
+#include "symbolize/raw_timeline.h"
 
 #include "profile/timeline.h"
 
@@ -10,7 +10,6 @@ struct place {
 };
 
 struct raw_timeline {
-	struct capture *capture;
 	/* From the monotonic clock to the time since the epoch. */
 	s64 offset_ns;
 	/* struct slice, whose stack is an index into places. */
@@ -24,7 +23,7 @@ static guint key_hash(gconstpointer data)
 {
 	const struct count_key *key = data;
 
-	return hash_mix(key->stack ^ key->leaf, key->thread.tid);
+	return hash_mix(key->stack ^ key->leaf ^ key->context, key->thread.tid);
 }
 
 static gboolean key_equal(gconstpointer a, gconstpointer b)
@@ -32,10 +31,9 @@ static gboolean key_equal(gconstpointer a, gconstpointer b)
 	return memcmp(a, b, sizeof(struct count_key)) == 0;
 }
 
-struct raw_timeline *raw_timeline_new(struct capture *capture)
+struct raw_timeline *raw_timeline_new(void)
 {
 	struct raw_timeline timeline = {
-		capture,
 		(g_get_real_time() - g_get_monotonic_time()) * 1000,
 		g_array_new(FALSE, FALSE, sizeof(struct slice)),
 		g_ptr_array_new_with_free_func(g_free),
@@ -68,39 +66,33 @@ static guint index_of(struct raw_timeline *timeline, const struct count_key *key
 	return place->index;
 }
 
-void raw_timeline_add(struct raw_timeline *timeline, const struct count_key *key, u64 start,
+bool raw_timeline_add(struct raw_timeline *timeline, const struct count_key *key, u64 start,
 		      u64 end)
 {
 	if (timeline->full || end <= start)
-		return;
+		return true;
 
 	struct slice slice = { (s64)start + timeline->offset_ns, (s64)(end - start),
 			       .stack = index_of(timeline, key, start, end) };
 
 	g_array_append_val(timeline->slices, slice);
 	timeline->full = timeline->slices->len == MAX_RECORDED_SLICES;
-	if (timeline->full)
-		g_async_queue_push(
-			timeline->capture->notes,
-			g_strdup_printf(
-				"warning: the timeline is full, at %d slices, and ends here; "
-				"the totals go on: record for less time, or a smaller target",
-				MAX_RECORDED_SLICES));
+	return !timeline->full;
 }
 
-void raw_timeline_take(struct raw_timeline *timeline, struct profile *profile)
+void raw_timeline_take(struct raw_timeline *timeline, struct sample_store *store,
+		       struct symbolizer *symbolizer, struct profile *profile)
 {
-	struct capture *capture = timeline->capture;
 	g_autofree struct sample *named = g_new(struct sample, timeline->places->len);
 
 	for (guint i = 0; i < timeline->places->len; i++) {
 		static const struct raw_stack lost = { .native_end = END_UNKNOWN_FILE };
 		const struct place *place = timeline->places->pdata[i];
-		struct raw_sample count = store_resolve(capture->store, &place->key);
+		struct raw_sample count = store_resolve(store, &place->key);
 
 		count.range = place->range;
 		count.stack = count.stack ?: &lost;
-		named[i] = symbolizer_place(capture->symbolizer, profile, &count);
+		named[i] = symbolizer_place(symbolizer, profile, &count);
 	}
 	for (guint i = 0; i < timeline->slices->len; i++) {
 		struct slice slice = g_array_index(timeline->slices, struct slice, i);

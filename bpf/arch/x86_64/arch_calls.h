@@ -1,0 +1,30 @@
+/* Following a call from a probe at its function's entry. The return address is then at SP. */
+#pragma once
+
+#include "arch.h"
+#include "prelude.h"
+
+struct call_frame {
+	u64 stack_pointer;
+	u64 return_address;
+};
+
+static __always_inline struct call_frame frame_at_entry(const struct registers *registers)
+{
+	u64 sp = registers->general[REGISTER_SP];
+
+	return (struct call_frame){ sp, user_word(sp) };
+}
+
+/* As far as the stack shows. */
+static __always_inline bool call_is_under_way(const struct call_frame *frame)
+{
+	return user_word(frame->stack_pointer) == frame->return_address;
+}
+
+/* At a probe on a return: false if that is the return of a call inside this one. */
+static __always_inline bool call_has_returned(const struct call_frame *frame,
+					      const struct registers *registers)
+{
+	return registers->general[REGISTER_SP] > frame->stack_pointer;
+}

@@ -1,0 +1,50 @@
+/* The maps and shared memory that every event uses. */
+#pragma once
+
+#include "control.h"
+#include "walk/walk.h"
+
+extern const volatile struct settings settings;
+extern volatile struct control control;
+
+#define DEFINE_COUNTS(name)                                                                        \
+	DEFINE_MAP(name, BPF_MAP_TYPE_HASH, 0, struct count_key, sizeof(struct amount), MAX_COUNTS)
+
+enum {
+	SENT_IDS = 1 << 16
+};
+
+/* Scratch space. Not per CPU: a timer can interrupt a probe's walk, and a probe can be preempted.
+ */
+DEFINE_ARRAY(slots, struct walk, 0);
+DEFINE_MAP(slot_turns, BPF_MAP_TYPE_ARRAY, BPF_F_MMAPABLE, u32, sizeof(struct slot_turn), 0);
+/* The ids of stacks and symbols that user space has. One that is displaced is sent again. */
+DEFINE_ARRAY(sent_ids, u64, SENT_IDS);
+
+DEFINE_HASH(files, u64, struct file_info, MAX_FILES);
+DEFINE_HASH(runtimes, u64, struct raw_runtime, 1024);
+
+DEFINE_HASH(processes, u32, struct tracked_process, MAX_PROCESSES);
+/* The pids that the user named, each with its awaits_exec. */
+DEFINE_HASH(wanted_pids, u32, u32, 0);
+
+/* One is filled while user space empties the other. */
+DEFINE_COUNTS(counts_0);
+DEFINE_COUNTS(counts_1);
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, RING_BYTES);
+} ring __weak SEC(".maps");
+
+static inline void count_loss(enum loss loss)
+{
+	__sync_fetch_and_add(&control.lost[loss], 1);
+}
+
+static inline void wake_user_space(void)
+{
+	u64 record = RECORD_WAKE_UP;
+
+	bpf_ringbuf_output(&ring, &record, sizeof(record), BPF_RB_FORCE_WAKEUP);
+}

@@ -1,0 +1,19 @@
+/* The parts of a walker that read what its runtime knows at a probe. The walk is bound to it. */
+#pragma once
+
+#include "event/gc.h"
+#include "walk/runtimes.h"
+
+/* The symbol of a new object's class, or 0. The thread has just been walked. */
+DECLARE_PART(u64, allocation_leaf, struct walk *w, u64 klass, u64 flags)
+
+DECLARE_PART(int, begin_pause, struct walk *w, struct pause *pause)
+
+/* Fills in the symbol that has been begun. False if the pause was no part of a collection. */
+DECLARE_PART(int, end_pause, struct walk *w, struct pause *pause)
+
+/* Whether the code that is to run next is the start of the thread's newest function. */
+DECLARE_PART(int, starts_call, struct walk *w, u64 next)
+
+/* The symbol of a function that is written in C, or 0. */
+DECLARE_PART(u64, native_symbol, struct walk *w, u64 function)

@@ -1,0 +1,61 @@
+#include "kernel/publish.h"
+
+#include <sys/mman.h>
+
+#include "kernel/object.h"
+
+static u64 identify(void *kernel, int fd)
+{
+	void *page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
+
+	if (page == MAP_FAILED)
+		return NO_FILE;
+
+	u64 id = kernel_identify_address(kernel, page);
+
+	munmap(page, 1);
+	return id;
+}
+
+static bool publish_runtime(void *kernel, u64 file, const struct raw_runtime *runtime)
+{
+	return map_put(((struct kernel *)kernel)->bpf->maps.runtimes, &file, runtime);
+}
+
+static bool publish_table(void *kernel, u64 file, const GArray *nodes)
+{
+	const struct bpf_map *map = ((struct kernel *)kernel)->bpf->maps.unwind_nodes;
+	struct unwind_key key = { file, 0 };
+
+	while (key.index < nodes->len &&
+	       map_put(map, &key, &g_array_index(nodes, struct unwind_node, key.index)))
+		key.index++;
+	if (key.index == nodes->len)
+		return true;
+	/* A smaller table may still fit. */
+	while (key.index--)
+		bpf_map_delete_elem(bpf_map__fd(map), &key);
+	return false;
+}
+
+static void publish_info(void *kernel, u64 file, const struct file_info *info)
+{
+	map_put(((struct kernel *)kernel)->bpf->maps.files, &file, info);
+}
+
+static void withdraw(void *kernel, u64 file)
+{
+	const struct wholestack_bpf *bpf = ((struct kernel *)kernel)->bpf;
+	struct unwind_key key = { file, 0 };
+
+	bpf_map_delete_elem(bpf_map__fd(bpf->maps.files), &file);
+	bpf_map_delete_elem(bpf_map__fd(bpf->maps.runtimes), &file);
+	while (bpf_map_delete_elem(bpf_map__fd(bpf->maps.unwind_nodes), &key) == 0)
+		key.index++;
+}
+
+struct catalog_hooks kernel_catalog_hooks(struct kernel *kernel)
+{
+	return (struct catalog_hooks){ kernel,        identify,     publish_runtime,
+				       publish_table, publish_info, withdraw };
+}
