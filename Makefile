@@ -4,9 +4,9 @@ BUILD ?= build
 CLANG ?= clang
 BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
 CFLAGS ?= -O2 -g
-# WERROR=1 makes warnings errors; SANITIZE=1 adds ASan and UBSan.
+# WERROR=1 makes warnings errors; SANITIZE names sanitizers, such as address,undefined.
 WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers $(if $(WERROR),-Werror)
-SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
+SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 
 ARCH ?= $(shell uname -m)
 include include/arch/$(ARCH)/build.mk
@@ -129,6 +129,7 @@ UNIT_TESTS := $(call programs_in,unit)
 E2E_TESTS := $(call programs_in,e2e)
 VM_TESTS := $(call programs_in,vm)
 FULL_TESTS := $(call programs_in,full)
+THREAD_TESTS := $(call programs_in,threads)
 BENCHMARKS := $(call programs_in,bench)
 CHECK_PROGRAMS := $(UNIT_TESTS) $(E2E_TESTS) $(VM_TESTS) $(FULL_TESTS) $(BENCHMARKS)
 SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(call files_in,tests/support,*.c))
@@ -138,7 +139,7 @@ PROGRAM_FLAGS := -D_GNU_SOURCE -O2 -g -fomit-frame-pointer -pthread $(WARNINGS)
 
 $(BUILD)/tests/%.o: HOST_FLAGS += $(TEST_FLAGS)
 
-$(CHECK_PROGRAMS): %: %.o $(SUPPORT) $(LIBRARY)
+$(CHECK_PROGRAMS) $(THREAD_TESTS): %: %.o $(SUPPORT) $(LIBRARY)
 	$(STEP) $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) $^ $(LIBS) $(shell pkg-config --libs check) -o $@
 
 $(PROGRAMS): $(BUILD)/%: %.c
@@ -159,7 +160,18 @@ test-unit: $(UNIT_TESTS) $(PROGRAMS) ## Run the unit tests alone; needs no root
 	@scripts/run-tests.sh $(UNIT_TESTS)
 
 test-sanitize: ## Run the unit tests under ASan and UBSan
-	@$(SUBMAKE) BUILD=$(BUILD)/sanitize SANITIZE=1 CFLAGS='-O1 -g' test-unit
+	@$(SUBMAKE) BUILD=$(BUILD)/sanitize SANITIZE=address,undefined CFLAGS='-O1 -g' test-unit
+
+# GLib's own allocator passes memory between threads under locks that the sanitizer cannot see,
+# and the sanitizer does not start among the addresses that a recent kernel may pick.
+test-threads: thread-programs ## Run record, top and agent under ThreadSanitizer (needs root)
+	@G_SLICE=always-malloc setarch --addr-no-randomize scripts/run-tests.sh \
+		$(THREAD_TESTS:$(BUILD)/%=$(BUILD)/threads/%)
+
+thread-programs:
+	@scripts/need-packages.sh build test
+	@$(SUBMAKE) BUILD=$(BUILD)/threads SANITIZE=thread CFLAGS='-O1 -g' \
+		$(patsubst $(BUILD)/%,$(BUILD)/threads/%,$(BUILD)/wholestack $(THREAD_TESTS) $(PROGRAMS))
 
 test-vm: ## Run tests/vm on Debian's 6.1 kernel, under QEMU
 	@scripts/need-packages.sh build test vm
@@ -190,7 +202,7 @@ fuzz-programs: $(FUZZERS)
 # clang 14 takes a variable whose cleanup is its only use for an unused one.
 fuzz: ## Run each of FUZZ_TARGETS under libFuzzer for FUZZ_SECONDS (needs root)
 	@scripts/need-packages.sh build test fuzz
-	@$(SUBMAKE) BUILD=$(BUILD)/fuzz CC='$(CLANG)' SANITIZE=1 \
+	@$(SUBMAKE) BUILD=$(BUILD)/fuzz CC='$(CLANG)' SANITIZE=address,undefined \
 		CFLAGS='-O1 -gline-tables-only -fsanitize=fuzzer-no-link -Wno-unused-variable' fuzz-programs
 	@scripts/fuzz.sh $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
@@ -223,6 +235,7 @@ tidy: $(HOST_C_FILES:%.c=$(BUILD)/tidy/%.ok) \
 lint: ## Check the format and the structure, and run the linters
 	@scripts/need-packages.sh build test lint
 	@$(MAKE) $(LANGUAGE_LINTERS)
+	scripts/check_structure.py
 	@clang-format --dry-run --Werror $(C_FILES)
 	shellcheck .ci/run $(shell find scripts tests packaging user -name '*.sh' -o -name '*.bash') packaging/debian/p*
 	flake8 --max-line-length 100 scripts tests user
@@ -236,7 +249,7 @@ lint: ## Check the format and the structure, and run the linters
 format: ## Format all C
 	@clang-format -i $(C_FILES)
 
-.PHONY: fuzz fuzz-programs
+.PHONY: fuzz fuzz-programs test-threads thread-programs
 .PHONY: all help clean install uninstall deb test-programs test test-unit test-sanitize test-vm test-full bench demo \
 	tidy lint format $(LANGUAGE_LINTERS)
 

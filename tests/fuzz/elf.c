@@ -1,7 +1,7 @@
 /* Everything that is read from a file of code: unwind tables, names, lines, probes, runtimes. */
 #include "fuzz.h"
 
-#include "elf/source_lines.h"
+#include "elf/dwarf/source_lines.h"
 #include "elf/symbols.h"
 #include "elf/unwind_table.h"
 #include "elf/usdt.h"

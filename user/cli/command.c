@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "view/view.h"
+#include "base/printable.h"
 
 bool parse_options(GOptionContext *context, int *argc, char ***argv, GError **error)
 {

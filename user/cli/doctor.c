@@ -1,10 +1,10 @@
 /* wholestack doctor */
 #include <stdio.h>
 
+#include "base/printable.h"
 #include "cli/command.h"
 #include "cli/request_options.h"
 #include "inspect/diagnosis.h"
-#include "view/view.h"
 
 /* How many of them are faults. */
 static guint print_findings(const char *heading, const GArray *findings)

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/printable.h"
 #include "cli/command.h"
 #include "elf/usdt.h"
 #include "process/process.h"
-#include "view/view.h"
 
 /* "1:u64 2:s32", numbered as --arg takes them. */
 static char *describe_arguments(const struct usdt_note *note)

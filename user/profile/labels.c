@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "view/view.h"
+#include "base/printable.h"
 
 char **labels_split(const char *labels)
 {

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "elf/dwarf/source_lines.h"
 #include "elf/kernel_symbols.h"
-#include "elf/source_lines.h"
 #include "elf/symbols.h"
 #include "symbolize/short_path.h"
 

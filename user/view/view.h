@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/failure.h"
+#include "base/printable.h"
 #include "profile/arena.h"
 #include "profile/profile.h"
 
@@ -148,9 +149,6 @@ void view_keep_leaves(const struct profile *profile, unsigned depth, GArray *ids
 
 /* A frame as these options spell it. The caller frees the result. */
 char *view_spell_frame(const struct frame *frame, const struct view_options *options);
-
-/* The text with control characters written as \xNN or \uNNNN. The caller frees the result. */
-char *printable(const char *text);
 
 typedef struct view View;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(View, view_free)

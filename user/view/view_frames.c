@@ -3,25 +3,6 @@
 
 #include <string.h>
 
-char *printable(const char *text)
-{
-	g_autofree char *valid = g_utf8_make_valid(text, -1);
-	GString *out = g_string_new(NULL);
-
-	for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
-		gunichar c = g_utf8_get_char(at);
-		GUnicodeType type = g_unichar_type(c);
-
-		if (type == G_UNICODE_CONTROL)
-			g_string_append_printf(out, "\\x%02x", c);
-		else if (type == G_UNICODE_LINE_SEPARATOR || type == G_UNICODE_PARAGRAPH_SEPARATOR)
-			g_string_append_printf(out, "\\u%04x", c);
-		else
-			g_string_append_unichar(out, c);
-	}
-	return g_string_free(out, FALSE);
-}
-
 char *view_spell_frame(const struct frame *frame, const struct view_options *options)
 {
 	g_autoptr(GString) text = g_string_new(frame->name);

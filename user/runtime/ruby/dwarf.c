@@ -1,5 +1,5 @@
 /* A build with DWARF describes its own layout. */
-#include "elf/dwarf_types.h"
+#include "elf/dwarf/dwarf_types.h"
 #include "runtime/ruby/ruby.h"
 
 static const struct {

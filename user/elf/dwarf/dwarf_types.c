@@ -1,8 +1,8 @@
-#include "elf/dwarf_types.h"
+#include "elf/dwarf/dwarf_types.h"
 
 #include <dwarf.h>
 
-#include "elf/dwarf_file.h"
+#include "elf/dwarf/dwarf_file.h"
 
 /* Units are read only as far as the structures that are asked for. */
 struct dwarf_types {

@@ -1,4 +1,4 @@
-#include "elf/dwarf_file.h"
+#include "elf/dwarf/dwarf_file.h"
 
 #include <string.h>
 

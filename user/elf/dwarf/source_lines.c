@@ -1,9 +1,9 @@
-#include "elf/source_lines.h"
+#include "elf/dwarf/source_lines.h"
 
 #include <dwarf.h>
 #include <string.h>
 
-#include "elf/dwarf_file.h"
+#include "elf/dwarf/dwarf_file.h"
 
 enum {
 	MAX_SCOPE_DEPTH = 256
