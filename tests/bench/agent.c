@@ -56,9 +56,10 @@ static double seconds_in(const char *line)
 START_TEST(memory_is_flat_and_the_periods_add_up)
 {
 	const char *folder = scratch_path("profiles");
-	struct child agent = child_start(
+	struct child agent = profiler_start(
 		WHOLESTACK
-		" agent --dir %s -- tests/programs/changing.sh %d %s " BUILT_PROGRAM("four_parts"),
+		" agent --ready-fd 3 --dir %s -- tests/programs/changing.sh %d %s " BUILT_PROGRAM(
+			"four_parts"),
 		folder, MINUTES * 60 + 20, scratch_path(""));
 	struct size halves[2] = { 0 };
 

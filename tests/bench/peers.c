@@ -33,10 +33,23 @@ static double seconds_used(int profiler)
 	return cpu_seconds_of(profiler) + g_ascii_strtod(in_bpf, NULL);
 }
 
+/* Returns once it takes stacks. The peers give no sign of that, so they are given a second. */
+static struct child start_on(int target, const char *prefix, const char *profiler)
+{
+	if (g_str_has_prefix(profiler, WHOLESTACK))
+		return profiler_start("%s %s --ready-fd 3 --pid %d >/dev/null 2>&1", prefix,
+				      profiler, target);
+
+	struct child peer = child_start("%s %s --pid %d >/dev/null 2>&1", prefix, profiler, target);
+
+	g_usleep(G_USEC_PER_SEC);
+	return peer;
+}
+
 /* Its start and its first period are left out. */
 static double print_steady_share(const char *name, const char *command, int target)
 {
-	struct child profiler = child_start("%s --pid %d >/dev/null 2>&1", command, target);
+	struct child profiler = start_on(target, "", command);
 	double shares[ROUNDS];
 
 	g_usleep(3 * PERIOD_SECONDS * G_USEC_PER_SEC / 2);
@@ -127,14 +140,10 @@ START_TEST(time_lost_by_a_spinning_program)
 
 		child_read_line(&target);
 
-		struct child profiler =
-			settings[_i].profiler
-				? child_start("taskset -c 1 %s --pid %d >/dev/null 2>&1",
-					      settings[_i].profiler, target.pid)
-				: child_start("cat");
+		struct child profiler = settings[_i].profiler ? start_on(target.pid, "taskset -c 1",
+									 settings[_i].profiler)
+							      : child_start("cat");
 
-		/* The peers give no sign that they have started. */
-		g_usleep(G_USEC_PER_SEC);
 		fputs("go\n", target.in);
 		fflush(target.in);
 		lost[round] = g_ascii_strtod(child_read_line(&target), NULL);

@@ -160,9 +160,10 @@ START_TEST(a_deleted_program_is_let_go_and_idle_code_keeps_its_names)
 	child_read_line(&agent);
 
 	/* Beside it, an event that counts a stack long after it was taken. */
-	struct child waiter = child_start(AGENT "-e wall --period 500ms --dir %s -- %s -e "
-						"'def nap = $stdin.gets; nap; sleep 0.1'",
-					  scratch_path("waits"), TEST_RUBY);
+	struct child waiter =
+		profiler_start(AGENT "--ready-fd 3 -e wall --period 500ms --dir %s -- %s -e "
+				     "'def nap = $stdin.gets; nap; sleep 0.1'",
+			       scratch_path("waits"), TEST_RUBY);
 
 	ck_assert_int_eq(count_open(agent.pid, "fleeting"), 1);
 	while (count_open(agent.pid, "fleeting"))

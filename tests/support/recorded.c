@@ -1,8 +1,7 @@
 #include "support/recorded.h"
 
 #include <json.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
+#include <unistd.h>
 
 static const char *keep(char *text)
 {
@@ -62,32 +61,37 @@ struct recorded record_everything(const char *arguments, const char *script)
 {
 	struct recorder recorder = { 0 };
 	g_autofree char *inside = g_strdup_printf(
-		"%s %s & profiler=$!\n"
-		"until read -r call rest </proc/$profiler/syscall && [ $call = %d ]; do\n"
-		"	kill -0 $profiler || exit; sleep 0.02\n"
-		"done\n"
+		"read -r line < <(exec %s --ready-fd 3 3>&1 >&2 %s) || exit; profiler=$!\n"
 		"(%s\n); status=$?; kill -TERM $profiler; wait $profiler && exit $status",
-		prepare(&recorder), arguments, SYS_poll, script);
+		prepare(&recorder), arguments, script);
 
 	recorder.result.run = run_ok("unshare --pid --fork --mount-proc --kill-child bash -c %s",
 				     keep(g_shell_quote(inside)));
 	return conclude(&recorder);
 }
 
-/* The profiler's main thread first calls poll when it has started to record. */
-static bool is_polling(int pid)
+struct child profiler_start(const char *format, ...)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/syscall", pid);
-	g_autofree char *text = NULL;
+	const char *said;
+	va_list list;
 
-	return g_file_get_contents(path, &text, NULL, NULL) && strtol(text, NULL, 10) == SYS_poll;
+	va_start(list, format);
+
+	g_autofree char *command = g_strdup_vprintf(format, list);
+
+	va_end(list);
+
+	struct child profiler = child_start_piped(command, &said);
+
+	ck_assert_msg(*said, "it ended before it recorded: %s", command);
+	return profiler;
 }
 
 struct recorder recorder_start(const char *format, ...)
 {
 	struct recorder recorder = { 0 };
 	const char *start = prepare(&recorder);
-	siginfo_t exited = { 0 };
+	const char *said;
 	va_list list;
 
 	va_start(list, format);
@@ -95,12 +99,12 @@ struct recorder recorder_start(const char *format, ...)
 	g_autofree char *arguments = g_strdup_vprintf(format, list);
 
 	va_end(list);
-	recorder.child = child_start("%s 2>%s %s", start, recorder.messages_path, arguments);
-	while (!is_polling(recorder.child.pid)) {
-		waitid(P_PID, recorder.child.pid, &exited, WEXITED | WNOHANG | WNOWAIT);
-		ck_assert_msg(!exited.si_pid, "%s", read_file(recorder.messages_path));
-		g_usleep(10000);
-	}
+
+	g_autofree char *command = g_strdup_printf("%s --ready-fd 3 2>%s %s", start,
+						   recorder.messages_path, arguments);
+
+	recorder.child = child_start_piped(command, &said);
+	ck_assert_msg(*said, "%s", read_file(recorder.messages_path));
 	return recorder;
 }
 

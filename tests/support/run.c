@@ -1,8 +1,10 @@
 #include "support/run.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #define FORMATTED(format)                                                                          \
 	({                                                                                         \
@@ -55,18 +57,44 @@ struct run run_ok(const char *format, ...)
 	return result;
 }
 
-struct child child_start(const char *format, ...)
+/* The command has the extra descriptor as its number 3, unless that is -1. */
+static struct child spawn(const char *command, int extra)
 {
-	g_autofree char *command = FORMATTED(format);
 	g_autofree char *script = g_strconcat("exec ", command, NULL);
-	char *argv[] = { "/bin/sh", "-c", script, NULL };
+	const char *argv[] = { "/bin/sh", "-c", script, NULL };
 	g_autoptr(GError) error = NULL;
 	int pid, in, out;
 
-	g_spawn_async_with_pipes(NULL, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, die_with_test, NULL,
-				 &pid, &in, &out, NULL, &error);
+	g_spawn_async_with_pipes_and_fds(NULL, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, die_with_test,
+					 NULL, -1, -1, -1, &extra, &(int){ 3 }, extra >= 0, &pid,
+					 &in, &out, NULL, &error);
 	ck_assert_msg(!error, "%s: %s", command, error ? error->message : "");
 	return (struct child){ pid, fdopen(in, "w"), fdopen(out, "r") };
+}
+
+struct child child_start(const char *format, ...)
+{
+	g_autofree char *command = FORMATTED(format);
+
+	return spawn(command, -1);
+}
+
+struct child child_start_piped(const char *command, const char **said)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	int ends[2];
+	char byte;
+
+	ck_assert_int_eq(pipe2(ends, O_CLOEXEC), 0);
+
+	struct child child = spawn(command, ends[1]);
+
+	close(ends[1]);
+	while (read(ends[0], &byte, 1) == 1)
+		g_string_append_c(text, byte);
+	close(ends[0]);
+	*said = keep(g_strdup(text->str));
+	return child;
 }
 
 const char *child_read_line(struct child *child)

@@ -26,6 +26,8 @@ struct child {
 
 /* The shell execs the command, so the pid is the command's own. */
 struct child child_start(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* The same with a pipe as descriptor 3. Waits until that is closed, and gives what came through. */
+struct child child_start_piped(const char *command, const char **said);
 /* Waits for the next line of its output. The test fails if there is none. */
 const char *child_read_line(struct child *child);
 /* Sends the signal unless it is 0, closes its input, waits, and returns its status. */
