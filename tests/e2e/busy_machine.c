@@ -3,38 +3,44 @@
 
 START_TEST(short_scripts_are_whole_and_add_up)
 {
-	struct outcome scripts = record_short_scripts(997, 34);
-	const char *folded = scripts.recorded.folded;
+	enum {
+		HERTZ = 997
+	};
+	static const char *const works[][2] = { { "perl", "main::work" },
+						{ "ruby", "Object#work" },
+						{ "python3", "work" } };
+	struct outcome scripts = record_short_scripts(HERTZ, 34);
 
 	ck_assert_msg(scripts.whole >= 0.95, "%.3f: %.6000s", scripts.whole,
-		      folded_select(folded, "\\[un"));
+		      folded_select(scripts.recorded.folded, "\\[un"));
 	assert_adds_up(&scripts, 0.05);
-	assert_share(folded_select(folded, "^perl;"), ";main::work", 0.3);
-	assert_share(folded_select(folded, "^ruby;"), ";Object#work", 0.01);
-	assert_share(folded_select(folded, "^python3;"), ";work", 0.3);
+	for (size_t i = 0; i < G_N_ELEMENTS(works); i++) {
+		struct outcome work = work_of_scripts(&scripts, HERTZ, works[i][0], works[i][1]);
+
+		assert_adds_up(&work, 0.05);
+	}
 }
 END_TEST
 
 START_TEST(files_that_nobody_maps_are_let_go)
 {
 	enum {
-		BINARIES = 700,
+		BINARIES = 600,
 		/* Those that are spared, and those of the last two seconds, at 15 ms each. */
 		MOST_OPEN = 128 + 200 + 100
 	};
-	struct footprint held[CHURN_PARTS] = { 0 };
-	struct outcome churn = record_churn(997, BINARIES, 1, 0.015, held);
+	int most_open;
+	struct outcome churn = record_watched_churn(997, BINARIES, 0.015, &most_open);
 	const char *copies = folded_select(churn.recorded.folded, "^copy\\d+;");
 
 	assert_adds_up(&churn, 0.05);
-	for (int i = 0; i < CHURN_PARTS; i++)
-		ck_assert_int_le(held[i].descriptors, MOST_OPEN);
-	/* They had their names before they went. On a crowded CPU some end before they are read. */
+	ck_assert_int_le(most_open, MOST_OPEN);
+	/* They had their names before they went. */
 	ck_assert_str_eq(folded_select(copies, ";copy\\d+\\+0x[^;]*;.*;(fetch|parse|render|reply)"),
 			 "");
 	assert_share(folded_select(copies, "^copy\\d\\d?;"), ";main;(fetch|parse|render|reply)",
-		     0.5);
-	assert_share(copies, ";main;(fetch|parse|render|reply)", 0.5);
+		     0.8);
+	assert_share(copies, ";main;(fetch|parse|render|reply)", 0.8);
 }
 END_TEST
 

@@ -1,9 +1,15 @@
 #include "support/untidy.h"
 
 #include <math.h>
+#include <signal.h>
+#include <time.h>
 #include <unistd.h>
 
 #define MARKED "\\[(unwind failed|truncated|unnamed)"
+
+enum {
+	LOOK_EVERY_US = 2000
+};
 
 struct recorded record_when_ready(const char *options, struct child *ready)
 {
@@ -49,6 +55,18 @@ struct outcome record_short_scripts(int hertz, int rounds)
 	return judge(recorded, folded_select(recorded.folded, "^(?!first-|ln;)"), hertz, seconds);
 }
 
+struct outcome work_of_scripts(const struct outcome *scripts, int hertz, const char *name,
+			       const char *function)
+{
+	g_autofree char *own_line = g_strdup_printf("^%s$", name);
+	g_autofree char *own_stack = g_strdup_printf("^%s;.*;%s(;|$)", name, function);
+	double used = (double)folded_sum(read_file(scratch_path("work")), own_line);
+
+	ck_assert_double_gt(used, 0);
+	return judge(scripts->recorded, folded_select(scripts->recorded.folded, own_stack), hertz,
+		     used / G_USEC_PER_SEC);
+}
+
 struct outcome record_branching(int hertz, int processes, double seconds)
 {
 	struct recorded recorded = record("-F %d -- sh -c 'for i in $(seq %d); do " BUILT_PROGRAM(
@@ -87,6 +105,19 @@ static void raise_to_present(struct footprint *most, int pid)
 				    MAX(most->map_bytes, now.map_bytes) };
 }
 
+/* The shell is about to print its times. */
+static struct outcome conclude_churn(struct child *shell, struct recorder *recorder, int hertz)
+{
+	double used = seconds_in(child_read_line(shell));
+
+	used += seconds_in(child_read_line(shell));
+	child_finish(shell, 0);
+
+	struct recorded recorded = recorder_finish(recorder, 0);
+
+	return judge(recorded, recorded.folded, hertz, used);
+}
+
 struct outcome record_churn(int hertz, int binaries, int runs, double seconds,
 			    struct footprint footprints[CHURN_PARTS])
 {
@@ -107,15 +138,70 @@ struct outcome record_churn(int hertz, int binaries, int runs, double seconds,
 			raise_to_present(&footprints[i * CHURN_PARTS / binaries],
 					 recorder.child.pid);
 	}
+	return conclude_churn(&shell, &recorder, hertz);
+}
 
-	double used = seconds_in(child_read_line(&shell));
+static void await_cpu_time(int pid, double seconds)
+{
+	struct timespec used = { 0 };
+	clockid_t clock;
 
-	used += seconds_in(child_read_line(&shell));
-	child_finish(&shell, 0);
+	ck_assert_int_eq(clock_getcpuclockid(pid, &clock), 0);
+	while ((double)used.tv_sec + (double)used.tv_nsec / 1e9 < seconds) {
+		g_usleep(LOOK_EVERY_US);
+		ck_assert_int_eq(clock_gettime(clock, &used), 0);
+	}
+}
 
-	struct recorded recorded = recorder_finish(&recorder, 0);
+/* The number of its descriptors, once one of them is this file. */
+static int await_open(int pid, const char *file)
+{
+	g_autofree char *folder = g_strdup_printf("/proc/%d/fd", pid);
 
-	return judge(recorded, recorded.folded, hertz, used);
+	for (;; g_usleep(LOOK_EVERY_US)) {
+		g_autoptr(GDir) descriptors = g_dir_open(folder, 0, NULL);
+		bool found = false;
+		int count = 0;
+
+		for (const char *name; (name = g_dir_read_name(descriptors)); count++) {
+			g_autofree char *path = g_build_filename(folder, name, NULL);
+			g_autofree char *target = found ? NULL : g_file_read_link(path, NULL);
+
+			found = found || g_strcmp0(target, file) == 0;
+		}
+		ck_assert_msg(count, "process %d has ended", pid);
+		if (found)
+			return count;
+	}
+}
+
+struct outcome record_watched_churn(int hertz, int binaries, double seconds, int *most_open)
+{
+	struct child shell =
+		child_start(UNTIDY("copies.sh") " " BUILT_PROGRAM("four_parts") " 30 100");
+	struct recorder recorder = recorder_start("-F %d -p %d", hertz, shell.pid);
+
+	*most_open = 0;
+	for (int i = 0; i < binaries; i++) {
+		g_autofree char *copy = g_strdup_printf("%s/copy%d", scratch_path(""), i);
+		g_autofree char *path = g_canonicalize_filename(copy, NULL);
+
+		fprintf(shell.in, "%s\n", path);
+		fflush(shell.in);
+
+		int pid = (int)strtol(child_read_line(&shell), NULL, 10);
+
+		await_cpu_time(pid, seconds);
+
+		int open = await_open(recorder.child.pid, path);
+
+		*most_open = MAX(*most_open, open);
+		/* The one signal of which a shell says nothing. */
+		kill(pid, SIGPIPE);
+	}
+	fputs("\n", shell.in);
+	fflush(shell.in);
+	return conclude_churn(&shell, &recorder, hertz);
 }
 
 void assert_adds_up(const struct outcome *outcome, double fraction)

@@ -21,6 +21,9 @@ struct outcome {
 
 /* Perl, Ruby and Python processes of about 50 ms, less the first of each. */
 struct outcome record_short_scripts(int hertz, int rounds);
+/* The samples of those of one name in their function `work`, against their own clocks. */
+struct outcome work_of_scripts(const struct outcome *scripts, int hertz, const char *name,
+			       const char *function);
 /* Processes that hardly ever have the same stack twice, for this much CPU time each. */
 struct outcome record_branching(int hertz, int processes, double seconds);
 
@@ -38,6 +41,11 @@ enum {
 /* Each of so many binaries runs so many times, for so long. */
 struct outcome record_churn(int hertz, int binaries, int runs, double seconds,
 			    struct footprint footprints[CHURN_PARTS]);
+/*
+ * Each runs once, for at least so long, and until the profiler has opened it. So none is missed,
+ * however far the profiler falls behind. Also gives the most descriptors that the profiler held.
+ */
+struct outcome record_watched_churn(int hertz, int binaries, double seconds, int *most_open);
 
 /* The test fails if the samples are off by more than this fraction, and what chance explains. */
 void assert_adds_up(const struct outcome *outcome, double fraction);
