@@ -14,14 +14,44 @@ int64_t printed_sum(const char *out, const char *label)
 	return folded_sum(out, pattern);
 }
 
-void assert_waited(const struct recorded *recorded, const char *pattern, const char *label)
+/* The share of a wait that a program's clocks may have mistaken for one, at most. */
+#define MOST_DOUBT 0.5
+
+/* The microseconds under this label that may have been something else than the wait. */
+static double doubt(const struct recorded *recorded, const char *label)
 {
 	g_autofree char *queued = g_strconcat(label, " queued", NULL);
-	const char *out = recorded->run.out;
-	int64_t most = printed_sum(out, label), least = most - printed_sum(out, queued);
 
-	assert_between(folded_sum(recorded->folded, pattern),
-		       0.9 * ((double)least - recorded->stolen), 1.1 * (double)most, out);
+	return (double)printed_sum(recorded->run.out, queued) + recorded->stolen;
+}
+
+static bool is_telling(const struct recorded *recorded, const char *label)
+{
+	return doubt(recorded, label) <= MOST_DOUBT * (double)printed_sum(recorded->run.out, label);
+}
+
+struct recorded record_gvl_waits(const char *arguments)
+{
+	enum {
+		ATTEMPTS = 5
+	};
+
+	for (int attempt = 1;; attempt++) {
+		struct recorded gvl = record("-e gvl %s", arguments);
+
+		if (attempt == ATTEMPTS || (is_telling(&gvl, "busy") && is_telling(&gvl, "sleepy")))
+			return gvl;
+	}
+}
+
+void assert_waited(const struct recorded *recorded, const char *pattern, const char *label)
+{
+	double most = (double)printed_sum(recorded->run.out, label);
+	double least = most - MIN(doubt(recorded, label), MOST_DOUBT * most);
+
+	ck_assert_double_gt(most, 0);
+	assert_between(folded_sum(recorded->folded, pattern), 0.9 * least, 1.1 * most,
+		       recorded->run.out);
 }
 
 struct child start_ready(const char *command)
@@ -114,9 +144,10 @@ void assert_mutex_waits(void)
 
 struct recorded assert_gvl_waits(const char *ruby, double seconds, const char *extension)
 {
-	struct recorded gvl =
-		record("-e gvl --threads -- %s --disable-gems " RUBY_PROGRAM("gvl") " %g %s", ruby,
-		       seconds, extension);
+	g_autofree char *arguments =
+		g_strdup_printf("--threads -- %s --disable-gems " RUBY_PROGRAM("gvl") " %g %s",
+				ruby, seconds, extension);
+	struct recorded gvl = record_gvl_waits(arguments);
 
 	assert_waited(&gvl, ";Object#busy;", "busy");
 	assert_waited(&gvl, ";Object#sleepy;", "sleepy");

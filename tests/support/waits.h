@@ -14,9 +14,14 @@ int64_t printed_sum(const char *out, const char *label);
 /*
  * The time of the stacks that match is within 10% of what the program printed under this label. Its
  * clocks cannot tell that from waiting for a CPU, which it printed under "LABEL queued", or from
- * stolen time.
+ * stolen time. Those lower the bound, but never by more than half.
  */
 void assert_waited(const struct recorded *recorded, const char *pattern, const char *label);
+/*
+ * Records -e gvl for a program that prints the labels "busy" and "sleepy". A run in which those two
+ * doubts come to more than that half is made again, a few times at most.
+ */
+struct recorded record_gvl_waits(const char *arguments);
 
 /* Starts a command, and waits for it to say "ready". */
 struct child start_ready(const char *command);

@@ -8,7 +8,8 @@
 
 START_TEST(gvl_is_what_the_threads_measure)
 {
-	struct recorded gvl = record("-e gvl -- " WITH_GIL, TEST_PYTHON);
+	g_autofree char *arguments = g_strdup_printf("-- " WITH_GIL, TEST_PYTHON);
+	struct recorded gvl = record_gvl_waits(arguments);
 
 	assert_waited(&gvl, ";busy;", "busy");
 	assert_waited(&gvl, ";sleepy;", "sleepy");
