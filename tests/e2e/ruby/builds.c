@@ -2,6 +2,12 @@
 #include "support/runtime/ruby.h"
 
 #define EMBEDDER BUILT_PROGRAM("embedder")
+#define WARNING "is profiled as native code"
+
+enum {
+	MOST_LOOKS = 1200,
+	PAUSE_US = 50000
+};
 
 /* A copy of the library under another name, which gives this version unless that is NULL. */
 static const char *copy_library(const char *version)
@@ -14,21 +20,45 @@ static const char *copy_library(const char *version)
 	return copy;
 }
 
-static struct recorded record_embedded(const char *library)
+/*
+ * Reading a library takes a while, and longer on a crowded CPU. So Ruby warms up until the shell
+ * command succeeds, and only then does the work that is judged. It is the agent that records,
+ * because that writes what it knows as it goes: to $PROFILES and $MESSAGES.
+ */
+static struct recorded record_embedded(const char *library, const char *until)
 {
 	g_autofree char *folder = g_path_get_dirname(ruby_library());
+	const char *profiles = scratch_path("profiles"), *messages = scratch_path("messages");
+	struct child agent = profiler_start(
+		WHOLESTACK " agent --ready-fd 3 -F 499 --period 100ms --dir %s 2>%s -- "
+			   "env LD_LIBRARY_PATH=%s " EMBEDDER " %s --disable-gems "
+			   "-r./" RUBY_PROGRAM("warm_up") " " RUBY_PROGRAM("split") " 0.6",
+		profiles, messages, folder, library);
 
-	return record("-F 499 -- env LD_LIBRARY_PATH=%s " EMBEDDER
-		      " %s --disable-gems " RUBY_PROGRAM("split") " 1",
-		      folder, library);
+	ck_assert_str_eq(child_read_line(&agent), "ready");
+	for (int looks = 1; run("PROFILES=%s MESSAGES=%s; %s", profiles, messages, until).status;
+	     looks++) {
+		ck_assert_msg(looks < MOST_LOOKS, "never: %s\n%s", until, read_file(messages));
+		g_usleep(PAUSE_US);
+	}
+	ck_assert_int_eq(child_finish(&agent, 0), 0);
+
+	const char *folded = folded_select(run_ok(WHOLESTACK " report %s", profiles).out, "^warm;");
+
+	/* 300, less four standard deviations. */
+	ck_assert_int_ge(folded_sum(folded, ""), 230);
+	return (struct recorded){ .run.err = read_file(messages),
+				  .folded = folded,
+				  .saved = profiles };
 }
 
 START_TEST(a_renamed_ruby_that_is_loaded_late_is_recognised)
 {
-	struct recorded embedded = record_embedded(copy_library(NULL));
+	struct recorded embedded = record_embedded(copy_library(NULL), WHOLESTACK
+						   " report $PROFILES | grep -q ';Object#spin'");
 
-	assert_share(embedded.folded,
-		     "^embedder;.*<main>.*;Object#timed;.*;Object#(report|invoice)", 0.7);
+	assert_share(embedded.folded, "^warm;.*<main>.*;Object#timed;.*;Object#(report|invoice)",
+		     0.9);
 }
 END_TEST
 
@@ -36,13 +66,13 @@ START_TEST(an_unknown_layout_gives_native_frames_and_one_warning)
 {
 	/* One version that does not exist, and one that does but is not this one. */
 	const char *version = _i == 0 ? "7.1.0" : ruby_version() == 303 ? "3.1.0" : "3.3.0";
-	struct recorded unknown = record_embedded(copy_library(version));
-	const char *warning = strstr(unknown.run.err, "is profiled as native code");
+	struct recorded unknown =
+		record_embedded(copy_library(version), "grep -q '" WARNING "' $MESSAGES");
+	const char *warning = strstr(unknown.run.err, WARNING);
 
-	ck_assert_msg(warning, "%s", unknown.run.err);
-	ck_assert_ptr_null(strstr(warning + 1, "is profiled as native code"));
+	ck_assert_ptr_null(strstr(warning + 1, WARNING));
 	assert_contains(warning, version);
-	assert_share(unknown.folded, "^embedder;_start;.*;ruby_run_node;", 0.7);
+	assert_share(unknown.folded, "^warm;_start;.*;ruby_run_node;", 0.9);
 	ck_assert_str_eq(
 		run_ok(WHOLESTACK " report --frames lang %s | grep ';[^[]' || true", unknown.saved)
 			.out,
