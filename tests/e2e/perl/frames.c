@@ -83,6 +83,24 @@ START_TEST(lines_belong_to_their_subs)
 }
 END_TEST
 
+/* A sample seldom falls on that instant, so this program stays in it. */
+START_TEST(a_sub_whose_context_is_half_filled_in_has_its_own_line)
+{
+	struct recorded half =
+		record("-F 999 --frames lang --lines -- %s" PERL_PROGRAM("half_call") " %s",
+		       TEST_PERL, perl_native_library());
+	const char *entering = folded_select(half.folded, ";main::callee ");
+	char *rest;
+	long callee = strtol(half.run.out, &rest, 10), caller = strtol(rest, NULL, 10);
+	g_autofree char *lines = g_strdup_printf(
+		";main::calling [^;]*:%ld\\);main::callee [^;]*:%ld\\)", caller, callee);
+
+	/* 100, less four standard deviations. */
+	ck_assert_int_ge(folded_sum(entering, ""), 60);
+	assert_share(entering, lines, 1);
+}
+END_TEST
+
 START_TEST(xs_subs_are_named_and_in_call_order)
 {
 	static const char *const expected[] = {
@@ -178,6 +196,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, nested_begin_blocks_keep_their_own_files);
 	tcase_add_test(tests, shares_match_the_programs_own_clock);
 	tcase_add_test(tests, lines_belong_to_their_subs);
+	tcase_add_test(tests, a_sub_whose_context_is_half_filled_in_has_its_own_line);
 	tcase_add_test(tests, xs_subs_are_named_and_in_call_order);
 	tcase_add_test(tests, each_thread_shows_its_own_interpreter);
 	tcase_add_test(tests, reused_code_never_has_another_name);

@@ -81,6 +81,21 @@ static void damage(pTHX_ const char *how)
 	}
 }
 
+/*
+ * Stays where pp_entersub is for an instant: the sub has its context, but the return op there is
+ * still that of an earlier call, and the current statement is still the caller's.
+ */
+static void stay_half_way_into(pTHX_ CV *sub)
+{
+	PERL_CONTEXT *context = cx_pushblock(CXt_SUB, G_VOID, PL_stack_sp, PL_savestack_ix);
+
+	cx_pushsub(context, sub, PL_main_start, 0);
+	native_spin(0.1);
+	cx_popsub(context);
+	cx_popblock(context);
+	CX_POP(context);
+}
+
 MODULE = Native PACKAGE = Native
 
 PROTOTYPES: DISABLE
@@ -99,6 +114,11 @@ call(SV *code)
 	call_in_eval = G_EVAL
     CODE:
 	native_call(aTHX_ code, ix);
+
+void
+half_call(CV *sub)
+    CODE:
+	stay_half_way_into(aTHX_ sub);
 
 void
 damage_and_spin(const char *how)
