@@ -50,12 +50,6 @@ START_TEST(probes_last_through_exec)
 }
 END_TEST
 
-static void wait_for_message(const struct recorder *recorder, const char *text)
-{
-	while (!strstr(read_file(recorder->messages_path), text))
-		g_usleep(20000);
-}
-
 static void step(struct child *child)
 {
 	fputs("\n", child->in);

@@ -174,3 +174,9 @@ double folded_share(const char *folded, const char *pattern)
 
 	return total ? (double)folded_sum(folded, pattern) / (double)total : 0;
 }
+
+void wait_for_message(const struct recorder *recorder, const char *text)
+{
+	while (!strstr(read_file(recorder->messages_path), text))
+		g_usleep(20000);
+}

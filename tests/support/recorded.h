@@ -39,6 +39,8 @@ struct recorder {
 
 /* Returns once stacks are being taken. */
 struct recorder recorder_start(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* Until the profiler has printed the text. */
+void wait_for_message(const struct recorder *recorder, const char *text);
 /* Sends the signal unless it is 0, and waits. The recording must succeed. */
 struct recorded recorder_finish(struct recorder *recorder, int signal);
 

@@ -24,7 +24,7 @@ END_TEST
 static const char *const recordings[] = {
 	"-F 499 --lines -- " RUNTIMES,
 	"-e wall --timeline -- " GVL "1",
-	"-e alloc -- env " GVL "0.5",
+	"-e gc -- " RUBY "-e GC.start",
 	"-e malloc --live -- sh -c 'sleep 0.5; perl -e \"sleep 1; \\$a .= 1 for 1 .. 1e6\"'",
 	"-e page-faults -- " RUBY "-e 1",
 };
@@ -35,6 +35,23 @@ START_TEST(record_has_no_race)
 
 	ck_assert_int_gt(recorded_stat(&recorded, "samples"), 0);
 	ck_assert_msg(!strstr(recorded.run.err, "ThreadSanitizer"), "%s", recorded.run.err);
+}
+END_TEST
+
+START_TEST(record_has_no_race_as_probes_are_attached_late)
+{
+	struct child shell =
+		child_start("sh -c 'read go; exec " RUBY "-e \"gets; 99999.times { [] }\"'");
+	struct recorder recorder = recorder_start("-e alloc -p %d", shell.pid);
+
+	fputs("go\n", shell.in);
+	fflush(shell.in);
+	wait_for_message(&recorder, "were attached");
+	ck_assert_int_eq(child_finish(&shell, 0), 0);
+
+	struct recorded recorded = recorder_finish(&recorder, 0);
+
+	ck_assert_int_gt(recorded_stat(&recorded, "samples"), 0);
 }
 END_TEST
 
@@ -89,6 +106,7 @@ void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, the_sanitizer_is_watching);
 	tcase_add_loop_test(tests, record_has_no_race, 0, G_N_ELEMENTS(recordings));
+	tcase_add_test(tests, record_has_no_race_as_probes_are_attached_late);
 	tcase_add_test(tests, record_has_no_race_as_files_come_and_go);
 	tcase_add_loop_test(tests, top_has_no_race, 0, 2);
 	tcase_add_loop_test(tests, the_agent_has_no_race, 0, 2);

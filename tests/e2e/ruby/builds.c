@@ -80,8 +80,21 @@ START_TEST(an_unknown_layout_gives_native_frames_and_one_warning)
 }
 END_TEST
 
+START_TEST(record_warns_of_an_unknown_version_too)
+{
+	g_autofree char *folder = g_path_get_dirname(ruby_library());
+	struct child ruby = child_start("env LD_LIBRARY_PATH=%s " EMBEDDER
+					" %s --disable-gems -e 'puts 1; $>.flush; gets'",
+					folder, copy_library("7.1.0"));
+
+	child_read_line(&ruby);
+	assert_matches(record("-d 100ms -p %d", ruby.pid).run.err, WARNING ": version 7\\.1\\.0 ");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_renamed_ruby_that_is_loaded_late_is_recognised);
 	tcase_add_loop_test(tests, an_unknown_layout_gives_native_frames_and_one_warning, 0, 2);
+	tcase_add_test(tests, record_warns_of_an_unknown_version_too);
 }
