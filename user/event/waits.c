@@ -1,4 +1,5 @@
 /* -e wall, offcpu, gvl and lock: one account of threads, read four ways. */
+#include "runtime/probes.h"
 #include "trigger/scheduler/wait_marks.h"
 #include "trigger/trigger.h"
 
@@ -19,10 +20,25 @@ const struct event_type offcpu_event = {
 	.when_empty = "no thread left the CPU",
 };
 
+static bool has_gvl(const struct runtime *runtime, G_GNUC_UNUSED const void *context)
+{
+	return runtime->gvl_name;
+}
+
+static bool name_runtimes_with_gvl(struct event *event, G_GNUC_UNUSED GError **error)
+{
+	g_autofree char *titles = runtime_titles(has_gvl, NULL);
+
+	event->when_empty = event->details = g_strdup_printf(
+		"no %s thread waited for its interpreter's lock; -e wall shows what they did",
+		titles);
+	return true;
+}
+
 const struct event_type gvl_event = {
 	WAIT_EVENT(gvl),
 	.states = 1 << STATE_GVL,
-	.when_empty = "no thread waited for its interpreter's lock; -e wall shows what they did",
+	.parse = name_runtimes_with_gvl,
 };
 
 const struct event_type lock_event = {

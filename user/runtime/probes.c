@@ -13,17 +13,15 @@ const struct runtime_event *runtime_event_find(const struct runtime *runtime, co
 	return NULL;
 }
 
-char *runtimes_with_event(const char *name)
+char *runtime_titles(bool (*picks)(const struct runtime *runtime, const void *context),
+		     const void *context)
 {
 	g_autoptr(GPtrArray) titles = g_ptr_array_new();
 	GString *list = g_string_new(NULL);
 
-	for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
-		const struct runtime_event *event = runtime_event_find(*runtime, name);
-
-		if (event && event->find)
+	for (const struct runtime *const *runtime = runtimes; *runtime; runtime++)
+		if (picks(*runtime, context))
 			g_ptr_array_add(titles, (gpointer)(*runtime)->title);
-	}
 	for (guint i = 0; i < titles->len; i++)
 		g_string_append_printf(list, "%s%s",
 				       !i                    ? ""
@@ -31,6 +29,18 @@ char *runtimes_with_event(const char *name)
 							     : " or ",
 				       (char *)titles->pdata[i]);
 	return g_string_free(list, FALSE);
+}
+
+static bool has_event(const struct runtime *runtime, const void *name)
+{
+	const struct runtime_event *event = runtime_event_find(runtime, name);
+
+	return event && event->find;
+}
+
+char *runtimes_with_event(const char *name)
+{
+	return runtime_titles(has_event, name);
 }
 
 static bool needs_enabling(const struct runtime *runtime, const char *name)

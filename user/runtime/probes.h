@@ -48,7 +48,10 @@ struct runtime_probes {
 /* NULL if the runtime says nothing of that event. */
 const struct runtime_event *runtime_event_find(const struct runtime *runtime, const char *name);
 
-/* Those that can give the event, as "A, B or C". The caller frees it. */
+/* Those that the function picks, as "A, B or C". The caller frees it. */
+char *runtime_titles(bool (*picks)(const struct runtime *runtime, const void *context),
+		     const void *context);
+/* The same for those that can give the event. */
 char *runtimes_with_event(const char *name);
 
 /*

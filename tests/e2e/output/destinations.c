@@ -237,7 +237,7 @@ static const struct {
 	const char *options;
 	int periods;
 	const char *error;
-} spans[] = {
+} ranges[] = {
 	{ "", 6 },
 	{ "--since 2023-11-15T14:00:10Z --until 2023-11-15T14:00:30Z", 2 },
 	{ "--since '2023-11-15 15:00:12' --until '2023-11-15 9:00:13 -05:00'", 1 },
@@ -250,15 +250,15 @@ static const struct {
 	{ "--label zone=b", 0, "no sample has those labels" },
 };
 
-START_TEST(report_merges_the_periods_of_a_span)
+START_TEST(report_merges_the_periods_of_a_range)
 {
 	fill_folder(ROOMY, 0);
 
 	struct run result = run("TZ=CET-1 " WHOLESTACK " report %s %s", scratch_path("kept"),
-				spans[_i].options);
+				ranges[_i].options);
 
-	ck_assert_int_eq(folded_sum(result.out, ""), 100 * spans[_i].periods);
-	assert_contains(result.err, spans[_i].error ?: "");
+	ck_assert_int_eq(folded_sum(result.out, ""), 100 * ranges[_i].periods);
+	assert_contains(result.err, ranges[_i].error ?: "");
 }
 END_TEST
 
@@ -318,7 +318,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_full_spool_gives_up_the_oldest_and_counts_them);
 	tcase_add_test(tests, pyroscope_gets_a_large_profile_in_parts_and_any_name_as_text);
 	tcase_add_test(tests, a_folder_keeps_to_its_limits_and_to_its_own_files);
-	tcase_add_loop_test(tests, report_merges_the_periods_of_a_span, 0, G_N_ELEMENTS(spans));
+	tcase_add_loop_test(tests, report_merges_the_periods_of_a_range, 0, G_N_ELEMENTS(ranges));
 	tcase_add_loop_test(tests, a_cgroup_gives_the_container_the_unit_and_the_service, 0,
 			    G_N_ELEMENTS(places));
 }
