@@ -111,7 +111,7 @@ static bool is_steady(const struct judge *judge, const struct function_change *f
 	return chance(observed(judge, function->self.values), NULL, judge->typical) > FALSE_ALARM;
 }
 
-static void add_up_sides(const struct diff *diff, struct judge *judge)
+static void calibrate(const struct diff *diff, struct judge *judge)
 {
 	unsigned tests = 1;
 
@@ -146,7 +146,7 @@ static void judge_functions(struct diff *diff, struct judge *judge)
 {
 	double to_values = judge->per_value.before / judge->per_value.after;
 
-	add_up_sides(diff, judge);
+	calibrate(diff, judge);
 
 	/* No function is steady when, say, the only two moved apart. The typical ratio then stands.
 	 */
