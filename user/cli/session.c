@@ -77,7 +77,7 @@ bool session_fork(struct session *session, bool stdout_is_data, GError **error)
 
 	if (!session->command)
 		return true;
-	target->expected_files = launch_expected_files(session->command[0]);
+	target->expected_files = launch_expected_files(session->command);
 
 	g_autofree char *change =
 		runtimes_enable_event(session->request.event.name, target->expected_files);

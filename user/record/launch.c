@@ -1,6 +1,7 @@
 #include "record/launch.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <grp.h>
 #include <pwd.h>
 #include <stdio.h>
@@ -10,6 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/files.h"
+#include "elf/elf_file.h"
 #include "output/invoker.h"
 #include "runtime/runtime.h"
 
@@ -143,18 +146,34 @@ static void add_launched_runtimes(GStrvBuilder *files, const char *program)
 	}
 }
 
-char **launch_expected_files(const char *name)
+/* ldd runs glibc's loader, which cannot list a program that has another. musl's is its libc. */
+static void add_loader(GStrvBuilder *files, const char *program)
+{
+	int fd = open_regular_file(AT_FDCWD, program);
+	struct elf_file *elf = fd < 0 ? NULL : elf_file_open(fd, NULL);
+	GElf_Shdr header;
+	const Elf_Data *name = elf ? elf_file_section(elf, ".interp", &header) : NULL;
+	g_autofree char *path = name ? g_strndup(name->d_buf, name->d_size) : NULL;
+
+	if (path)
+		g_strv_builder_add(files, path);
+	g_clear_pointer(&elf, elf_file_free);
+	if (fd >= 0)
+		close(fd);
+}
+
+static void add_program(GStrvBuilder *files, const char *name)
 {
 	g_autofree char *command = g_find_program_in_path(name);
 	g_autofree char *interpreter = command ? interpreter_of(command) : NULL;
 	char *argv[] = { "ldd", interpreter ?: command, NULL };
 	g_autofree char *listing = NULL;
-	g_autoptr(GStrvBuilder) files = g_strv_builder_new();
 
 	if (!command)
-		return NULL;
+		return;
 	g_strv_builder_add(files, argv[1]);
 	add_launched_runtimes(files, argv[1]);
+	add_loader(files, argv[1]);
 	g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL,
 		     become_invoking_user, NULL, &listing, NULL, NULL, NULL);
 
@@ -167,6 +186,31 @@ char **launch_expected_files(const char *name)
 		g_autofree char *path = g_match_info_fetch(match, 1);
 
 		g_strv_builder_add(files, path);
+	}
+}
+
+/* Those that run the rest of their command line. */
+static bool is_wrapper(const char *word)
+{
+	static const char *const names[] = { "env",     "taskset", "nice",    "ionice",
+					     "chrt",    "numactl", "timeout", "time",
+					     "nohup",   "setsid",  "stdbuf",  "setpriv",
+					     "prlimit", "sudo",    "unshare", NULL };
+	g_autofree char *name = g_path_get_basename(word);
+
+	return g_strv_contains(names, name);
+}
+
+char **launch_expected_files(char **argv)
+{
+	g_autoptr(GStrvBuilder) files = g_strv_builder_new();
+
+	for (char **word = argv; *word; word++) {
+		g_autofree char *program = g_find_program_in_path(*word);
+
+		add_program(files, *word);
+		if (program ? !is_wrapper(*word) : word == argv)
+			break;
 	}
 	return g_strv_builder_end(files);
 }

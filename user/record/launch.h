@@ -22,8 +22,8 @@ int launch_wait(struct launch *launch);
 /* One that was never released exits without running anything. */
 void launch_free(struct launch *launch);
 
-/* The program, or its #! interpreter, and the libraries that it is linked to. */
-char **launch_expected_files(const char *name);
+/* The program, or its #! interpreter, and its libraries; also behind env, taskset and the like. */
+char **launch_expected_files(char **argv);
 
 typedef struct launch Launch;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Launch, launch_free)

@@ -59,8 +59,21 @@ START_TEST(frames_name_their_classes)
 }
 END_TEST
 
+START_TEST(a_ruby_behind_wrappers_is_ready_for_its_first_sample)
+{
+	struct recorded early =
+		record("-F 1999 -- env -u NONE A=1 taskset -c 0 timeout 60 %s --disable-gems -e "
+		       "'def spin = 3_000_000.times { }; spin'",
+		       TEST_RUBY);
+
+	assert_share(folded_select(early.folded, ";rb_yield"), ";Object#spin;", 1);
+	ck_assert_int_eq(folded_sum(early.folded, "language frames not read"), 0);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, a_ruby_behind_wrappers_is_ready_for_its_first_sample);
 	tcase_add_test(tests, stacks_equal_caller_locations);
 	tcase_add_test(tests, frames_name_their_classes);
 }
