@@ -100,6 +100,8 @@ struct tracked_process {
 	/* A command that the profiler has forked, but that is not yet running. */
 	u32 awaits_exec;
 	u32 exited;
+	/* The user gave its pid, or it is the command. Its entry outlasts it. */
+	u64 is_named;
 };
 
 /*

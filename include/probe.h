@@ -50,13 +50,11 @@ struct probe_site {
 /*
  * Many sites share one of the kernel's events, and so one cookie: each event costs a descriptor for
  * every thread, and a tenth of a second to close. Where a site lies in its page tells it from the
- * rest. Return probes fire elsewhere, so those of one event are all alike.
+ * rest.
  */
-#define COOKIE_OF_RETURNS (1ULL << 32)
-
 static inline u64 site_key(u64 cookie, u64 address)
 {
-	return cookie * PAGE_BYTES + (cookie & COOKIE_OF_RETURNS ? 0 : address % PAGE_BYTES);
+	return cookie * PAGE_BYTES + address % PAGE_BYTES;
 }
 
 enum argument_style {

@@ -6,8 +6,11 @@
 DEFINE_HASH(live_blocks, struct address_key, struct live_block, 0);
 
 static const volatile u32 malloc_keeps_live = 0;
-/* Those that the table had no room for. */
+/* Where returns are not probed, a request for more than this is taken to fail. */
+static const volatile u64 malloc_most_bytes = 0;
+/* Those that the table had no room for, and those whose call ended where no probe is. */
 static volatile u64 malloc_lost_blocks = 0;
+static volatile u64 malloc_unseen_blocks = 0;
 
 enum {
 	/* Each further this many bytes make a block as likely to be taken as one more small one. */
@@ -40,18 +43,17 @@ static __always_inline bool is_inner_call(struct probe_thread *t, u64 bytes)
 
 	if (distance > MAX_INNER_DISTANCE || outer->function == t->registers.pc)
 		return false;
-	if (malloc_keeps_live)
-		return outer->is_open;
-	return bytes == outer->bytes && call_is_under_way(&outer->frame);
+	return (malloc_keeps_live ? outer->is_open : bytes == outer->bytes) &&
+	       call_is_under_way(&outer->frame);
 }
 
 static __always_inline void hold(struct probe_thread *t, u64 address,
 				 const struct live_block *block)
 {
-	struct address_key key = { t->epoch, address };
 	struct live_block copy = *block;
 
-	if (copy.key.stack && bpf_map_update_elem(&live_blocks, &key, &copy, BPF_ANY))
+	copy.place = (struct address_key){ t->epoch, address };
+	if (copy.key.stack && bpf_map_update_elem(&live_blocks, &copy.place, &copy, BPF_ANY))
 		__sync_fetch_and_add(&malloc_lost_blocks, 1);
 }
 
@@ -84,6 +86,8 @@ WALKER int begin_malloc(struct probe_thread *t)
 
 	u64 interval = settings.interval / (1 + bytes / BYTES_PER_CHANCE) ?: 1;
 
+	if (malloc_keeps_live && call->is_open && call->block.key.stack)
+		__sync_fetch_and_add(&malloc_unseen_blocks, 1);
 	*call = (struct malloc_call){ t->registers.pc, frame_at_entry(&t->registers),
 				      bytes,           true,
 				      t->role,         t->arguments[2] };
@@ -91,8 +95,12 @@ WALKER int begin_malloc(struct probe_thread *t)
 		forget_block(t, call->pointer_argument);
 	call->block.bytes = bytes * interval;
 	call->block.blocks = interval;
-	/* No address space is as large as that, so the call is bound to fail. */
-	if ((t->arguments[0] | t->arguments[1] | bytes) >> USER_ADDRESS_BITS)
+	/* The product may have wrapped, and no address space is as large as that. */
+	if ((t->arguments[0] >> 32 && t->arguments[1] >> 16) ||
+	    (t->arguments[1] >> 32 && t->arguments[0] >> 16) ||
+	    (t->arguments[0] | t->arguments[1] | bytes) >> USER_ADDRESS_BITS)
+		return false;
+	if (!malloc_keeps_live && bytes > malloc_most_bytes)
 		return false;
 	/* With no size, realloc frees. */
 	return (bytes || t->role != PROBE_REALLOC) && one_in(interval);
@@ -110,7 +118,8 @@ WALKER int count_malloc(struct walk *w, struct probe_thread *t)
 		block->key = t->key;
 		t->amount = malloc_keeps_live ? (struct amount){ 1, { 0, 0, bytes, blocks } }
 					      : (struct amount){ 1, { bytes, blocks } };
-		add_count(&t->key, &t->amount);
+		if (!malloc_keeps_live)
+			add_count(&t->key, &t->amount);
 	}
 	probe_release(w, t);
 	return 0;
@@ -120,7 +129,7 @@ WALKER int end_malloc(struct probe_thread *t)
 {
 	struct malloc_call *call = t ? call_of(t) : NULL;
 
-	if (!call || !call->is_open || !call_has_returned(&call->frame, &t->registers))
+	if (!call || !call->is_open || !call_is_returning(&call->frame, &t->registers))
 		return 0;
 
 	u64 address = t->arguments[0];
@@ -128,6 +137,8 @@ WALKER int end_malloc(struct probe_thread *t)
 	call->is_open = false;
 	if (call->role == PROBE_MALLOC_INDIRECT)
 		address = (u32)address ? 0 : user_word(call->pointer_argument);
+	if (address && call->block.key.stack)
+		probe_count(t);
 	if (address)
 		hold(t, address, &call->block);
 	else if (call->bytes)

@@ -63,7 +63,7 @@ int on_probed_exec(struct bpf_raw_tracepoint_args *context)
 	return notify(task, has_perf_events(task) ? NOTICE_NEW_CODE : NOTICE_UNPROBED);
 }
 
-/* The dynamic loader calls an empty function, for debuggers, whenever it has mapped libraries. */
+/* In the dynamic loader, where it tells debuggers that it has mapped libraries. */
 SEC("uprobe")
 int on_libraries_changed(__attribute__((unused)) void *context)
 {

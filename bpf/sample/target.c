@@ -122,8 +122,10 @@ int on_free(struct bpf_raw_tracepoint_args *context)
 {
 	struct task_struct *task = (struct task_struct *)context->args[0];
 	u32 key = BPF_CORE_READ(task, tgid);
+	const struct tracked_process *process =
+		(u32)BPF_CORE_READ(task, pid) == key ? find_tracked(task) : NULL;
 
-	if ((u32)BPF_CORE_READ(task, pid) == key && find_tracked(task))
+	if (process && !process->is_named)
 		bpf_map_delete_elem(&processes, &key);
 	return 0;
 }
@@ -169,6 +171,11 @@ int adopt_processes(struct bpf_iter__task *context)
 					   running };
 
 	track_process((u64)task, wanted);
+
+	struct tracked_process *process = find_tracked(task);
+
+	if (process && bpf_map_lookup_elem(&wanted_pids, &(u32){ adopted.pid }))
+		process->is_named = true;
 	note_if_exited(task);
 	if (!(BPF_CORE_READ(task, flags) & PF_KTHREAD))
 		bpf_seq_write(context->meta->seq, &adopted, sizeof(adopted));

@@ -15,6 +15,7 @@ enum {
 /* A sampled block that is not yet freed. Both numbers are scaled by the interval. */
 struct live_block {
 	struct count_key key;
+	struct address_key place;
 	u64 bytes;
 	u64 blocks;
 };

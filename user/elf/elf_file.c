@@ -245,12 +245,14 @@ static void read_relocations(struct elf_file *file, const char *section)
 	Elf_Data *data = elf_file_section(file, section, &header);
 	Elf_Data *symbols = elf_file_section(file, ".dynsym", &symbols_header);
 
-	for (int i = 0; data && symbols && gelf_getrela(data, i, &raw); i++) {
+	for (int i = 0; data && gelf_getrela(data, i, &raw); i++) {
 		struct elf_relocation relocation = { raw.r_offset, GELF_R_TYPE(raw.r_info), 0, "" };
 		GElf_Sym symbol;
 
 		if (relocation.type == RELOCATION_RELATIVE) {
 			relocation.target = raw.r_addend;
+		} else if (relocation.type == RELOCATION_INDIRECT) {
+			relocation.resolver = raw.r_addend;
 		} else if (gelf_getsym(symbols, GELF_R_SYM(raw.r_info), &symbol)) {
 			relocation.symbol =
 				elf_strptr(file->elf, symbols_header.sh_link, symbol.st_name) ?: "";

@@ -26,6 +26,8 @@ struct elf_relocation {
 	/* Where it points if that is in this file, else 0. */
 	u64 target;
 	const char *symbol; /* or "" */
+	/* The function that chooses where it points at load time, or 0. */
+	u64 resolver;
 };
 
 /*

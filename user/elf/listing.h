@@ -29,6 +29,8 @@ struct listed_instruction {
 	u64 target;
 	/* A bit for each register that it changes. */
 	u32 changed;
+	/* A call or jump through the pointer that is at the target. */
+	bool through_pointer;
 	/* A branch that depends on the sign alone. */
 	bool by_sign;
 };
@@ -49,8 +51,11 @@ GArray *functions_naming(const struct elf_file *file, const GArray *functions,
 /* Those that may pass this number as a second argument. */
 GArray *functions_passing(const struct elf_file *file, const GArray *functions, u32 number);
 
+/* The addresses, as u64, of the instructions that call the function or jump to it directly. */
+GArray *direct_calls_of(const struct elf_file *file, u64 function);
+
 /* The address of a string among the file's constants, or 0. */
 u64 constant_text_address(const struct elf_file *file, const char *text);
-/* Adds a point for each return instruction in the range. Unlike on_return, it can do no harm. */
+/* Adds a point for each return instruction in the range. See also exits.h. */
 void add_return_points(const struct elf_file *file, struct address_range range,
 		       struct probe_site site, GArray *points);

@@ -8,11 +8,7 @@ struct probe_point {
 	/* At link time. A semaphore, unless 0, is raised for as long as the probe is attached. */
 	u64 address;
 	u64 semaphore;
-	/*
-	 * It fires when the function at the address returns. The kernel does that by changing the
-	 * return address, so it is only for functions that never call back, throw or switch stacks.
-	 */
-	bool on_return;
+
 	struct probe_site site;
 };
 

@@ -1,5 +1,8 @@
 /* -e malloc, with or without --live */
 
+#include <sys/sysinfo.h>
+
+#include "elf/exits.h"
 #include "event/malloc.h"
 #include "trigger/probe/plan.h"
 
@@ -31,6 +34,11 @@ static bool parse(struct event *event, G_GNUC_UNUSED GError **error)
 
 static void configure(const struct event *event, struct kernel *kernel)
 {
+	struct sysinfo machine = { 0 };
+
+	sysinfo(&machine);
+	*kernel_variable(kernel, u64, "malloc_most_bytes") =
+		(machine.totalram + machine.totalswap) * machine.mem_unit;
 	*kernel_variable(kernel, u32, "malloc_keeps_live") = event->keeps_live;
 	/* The program refers to the map, if only in code that never runs. */
 	kernel_size_map(kernel, "live_blocks", event->keeps_live ? MAX_LIVE_BLOCKS : 1);
@@ -64,17 +72,15 @@ static bool find(const struct probe_search *search, G_GNUC_UNUSED struct code_fi
 							  : constant_argument(1),
 				       function_argument(functions[i].pointer) },
 		};
-		struct probe_point end = {
-			function_address(elf, functions[i].name),
-			.on_return = true,
-			.site = { PROBE_MALLOC_RETURN, .arguments = { function_result() } },
-		};
+		u64 address = function_address(elf, functions[i].name);
 
-		if (end.address)
-			add_point(points, end.address, site);
-		if (end.address && keeps_live)
-			g_array_append_val(points, end);
+		if (address)
+			add_point(points, address, site);
 	}
+	for (size_t i = 0; keeps_live && i < G_N_ELEMENTS(functions); i++)
+		if (function_address(elf, functions[i].name))
+			add_exit_points(elf, function_address(elf, functions[i].name),
+					PROBE_MALLOC_RETURN, points);
 	return true;
 }
 
@@ -88,25 +94,67 @@ static bool explain(G_GNUC_UNUSED const struct probe_search *search,
 
 static const struct probe_plan plan = { find, explain };
 
+/* A process that the user named keeps what it held at its exit: that is what it leaked. */
+static GHashTable *holding_epochs(const struct kernel *kernel)
+{
+	g_autoptr(GArray) processes = kernel_map_values(kernel, "processes");
+	GHashTable *epochs = g_hash_table_new(NULL, NULL);
+
+	for (guint i = 0; i < processes->len; i++) {
+		const struct tracked_process *process =
+			&g_array_index(processes, struct tracked_process, i);
+
+		if (!process->exited || process->is_named)
+			g_hash_table_add(epochs, GSIZE_TO_POINTER(process->epoch));
+	}
+	return epochs;
+}
+
+static void note_gaps(const struct kernel *kernel, struct feedback *feedback, u64 ended_bytes)
+{
+	u64 lost = *kernel_variable(kernel, u64, "malloc_lost_blocks");
+	u64 unseen = *kernel_variable(kernel, u64, "malloc_unseen_blocks");
+	g_autofree char *ended = g_format_size(ended_bytes);
+
+	if (lost)
+		feedback_note(
+			feedback,
+			"warning: %llu blocks were not followed, as %d were held already: raise -i",
+			lost, MAX_LIVE_BLOCKS);
+	if (unseen)
+		feedback_note(
+			feedback,
+			"warning: %llu blocks are left out, as their allocator returned by a way that cannot be probed: record without --live to count them",
+			unseen);
+	if (ended_bytes)
+		feedback_note(
+			feedback,
+			"%s that went with processes that exited or ran another program is not counted as live: to see what a program holds at its exit, make it the COMMAND or give its pid",
+			ended);
+}
+
 /* Each profile shows what is held at its end, of all that was allocated since the start. */
 static void add_live_blocks(struct kernel *kernel, struct sample_store *store,
 			    struct feedback *feedback)
 {
 	g_autoptr(GArray) blocks = kernel_map_values(kernel, "live_blocks");
-	u64 lost = *kernel_variable(kernel, u64, "malloc_lost_blocks");
+	g_autoptr(GHashTable) epochs = holding_epochs(kernel);
+	u64 ended_bytes = 0;
 
 	for (guint i = 0; i < blocks->len; i++) {
 		const struct live_block *block = &g_array_index(blocks, struct live_block, i);
 
-		store_add_count(
-			store, &block->key,
-			&(struct amount){ .values = { (s64)block->bytes, (s64)block->blocks } });
+		if (g_hash_table_contains(epochs, GSIZE_TO_POINTER(block->place.epoch))) {
+			store_add_count(store, &block->key,
+					&(struct amount){ .values = { (s64)block->bytes,
+								      (s64)block->blocks } });
+		} else {
+			ended_bytes += block->bytes;
+			kernel_map_delete(kernel, "live_blocks", &block->place);
+		}
 	}
-	if (feedback && lost)
-		feedback_note(
-			feedback,
-			"warning: %llu blocks were not followed, as %d were held already: raise -i",
-			lost, MAX_LIVE_BLOCKS);
+	if (feedback)
+		note_gaps(kernel, feedback, ended_bytes);
 }
 
 const struct event_type malloc_event = {

@@ -38,6 +38,7 @@ bool kernel_attach_to_perf_event(struct kernel *kernel, const char *program, int
 bool kernel_map_get(const struct kernel *kernel, const char *map, const void *key, void *value);
 bool kernel_map_put(const struct kernel *kernel, const char *map, const void *key,
 		    const void *value);
+void kernel_map_delete(const struct kernel *kernel, const char *map, const void *key);
 /* All the values of a hash map. */
 GArray *kernel_map_values(const struct kernel *kernel, const char *map);
 

@@ -50,6 +50,11 @@ bool kernel_map_get(const struct kernel *kernel, const char *map, const void *ke
 	return bpf_map_lookup_elem(bpf_map__fd(kernel_map(kernel, map)), key, value) == 0;
 }
 
+void kernel_map_delete(const struct kernel *kernel, const char *map, const void *key)
+{
+	bpf_map_delete_elem(bpf_map__fd(kernel_map(kernel, map)), key);
+}
+
 void map_read(const struct bpf_map *map, bool removes,
 	      void (*take)(void *context, const void *keys, const void *values, u32 count),
 	      void *context)

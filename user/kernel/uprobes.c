@@ -209,12 +209,11 @@ static struct trace_event *enter_site(struct uprobes *self, guint first,
 				      const struct probe_point *point)
 {
 	int sites = bpf_map__fd(self->kernel->bpf->maps.probe_sites);
-	u64 kind = point->on_return ? COOKIE_OF_RETURNS : 0;
 
 	for (guint i = first;; i++) {
 		if (i == self->events->len) {
 			struct trace_event new = {
-				i | kind,
+				i,
 				.fds = g_array_new(FALSE, FALSE, sizeof(int)),
 				.anchors = g_hash_table_new_full(NULL, NULL, NULL, close_fd),
 			};
@@ -226,8 +225,6 @@ static struct trace_event *enter_site(struct uprobes *self, guint first,
 		u64 key = site_key(event->cookie, point->address);
 		struct probe_site other;
 
-		if (event->cookie != (i | kind))
-			continue;
 		if (bpf_map_lookup_elem(sites, &key, &other))
 			return bpf_map_update_elem(sites, &key, &point->site, BPF_ANY) ? NULL
 										       : event;
@@ -251,9 +248,8 @@ static bool define(struct uprobes *self, guint first, int fd, const struct elf_f
 	if (!event)
 		return failed(error, "there are more than %d", MAX_PROBE_SITES);
 	/* EEXIST: two names for one function. */
-	return command(self, "%c:%s/e%u /proc/self/fd/%d:0x%llx(0x%llx)\n",
-		       point->on_return ? 'r' : 'p', self->group, (u32)event->cookie, fd, offset,
-		       semaphore) ||
+	return command(self, "p:%s/e%u /proc/self/fd/%d:0x%llx(0x%llx)\n", self->group,
+		       (u32)event->cookie, fd, offset, semaphore) ||
 	       errno == EEXIST ||
 	       failed(error, "the kernel refuses the one at 0x%llx: %s", point->address,
 		      g_strerror(errno));
@@ -278,8 +274,7 @@ bool uprobes_attach(struct uprobes *self, int fd, const char *path, const struct
 	for (guint i = 0; done && i < points->len; i++)
 		done = define(self, first, fd, elf, &g_array_index(points, struct probe_point, i),
 			      error);
-	/* Backwards: an event that was defined last may be the returns that the others rely on. */
-	for (guint i = self->events->len; done && i-- > first;) {
+	for (guint i = first; done && i < self->events->len; i++) {
 		((struct trace_event *)self->events->pdata[i])->program =
 			kernel_program(self->kernel, program);
 		done = activate(self, self->events->pdata[i], error);

@@ -4,6 +4,9 @@
  * The kernel keeps a breakpoint in an address space for as long as one of its threads has a perf
  * event on the probe. Events defined in tracefs can be inherited, so a child is probed from its
  * first instruction, through exec, and in a file that it maps later.
+ *
+ * The kernel's return probes are not offered. They rewrite the stack, which breaks fibers and Go,
+ * and on Linux 6.11 to 6.13 a seccomp filter kills the target in their trampoline. See elf/exits.h.
  */
 #pragma once
 

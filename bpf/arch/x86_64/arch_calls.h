@@ -22,9 +22,9 @@ static __always_inline bool call_is_under_way(const struct call_frame *frame)
 	return user_word(frame->stack_pointer) == frame->return_address;
 }
 
-/* At a probe on a return: false if that is the return of a call inside this one. */
-static __always_inline bool call_has_returned(const struct call_frame *frame,
+/* At a return or a tail call: false if that ends another call, such as one inside this. */
+static __always_inline bool call_is_returning(const struct call_frame *frame,
 					      const struct registers *registers)
 {
-	return registers->general[REGISTER_SP] > frame->stack_pointer;
+	return registers->general[REGISTER_SP] == frame->stack_pointer;
 }

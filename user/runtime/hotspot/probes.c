@@ -1,6 +1,7 @@
 /* Where HotSpot allocates, collects and calls, by the symbols that JDKs ship libjvm with. */
 #include "runtime/probes.h"
 
+#include "elf/exits.h"
 #include "elf/listing.h"
 #include "event/alloc.h"
 #include "event/calls.h"
@@ -36,8 +37,7 @@ static bool add_functions(struct elf_file *file, const struct function *function
 	for (const struct function *function = functions; function->prefix; function++) {
 		struct probe_point point = {
 			find_function(file, function->prefix),
-			/* It only returns a constant. */
-			.on_return = function->role == PROBE_REASON_NAMED,
+
 			.site = { function->role, .is_sparse = function->role == PROBE_NEW_BYTES },
 		};
 
@@ -47,9 +47,10 @@ static bool add_functions(struct elf_file *file, const struct function *function
 				      "whose libjvm.so has its .symtab, as most have");
 		for (u32 i = 0; i < PROBE_ARGUMENTS; i++)
 			point.site.arguments[i] = function_argument(function->arguments[i]);
-		if (point.on_return)
-			point.site.arguments[0] = function_result();
-		g_array_append_val(points, point);
+		if (function->role == PROBE_REASON_NAMED)
+			add_exit_points(file, point.address, function->role, points);
+		else
+			g_array_append_val(points, point);
 	}
 	return true;
 }

@@ -9,6 +9,7 @@
 #include "base/thread.h"
 #include "kernel/ring.h"
 #include "kernel/uprobes.h"
+#include "trigger/probe/debuggers.h"
 #include "trigger/probe/plan.h"
 
 #define TIDY_EVERY (100 * G_TIME_SPAN_MILLISECOND)
@@ -53,12 +54,10 @@ static void configure(const struct event *event, struct kernel *kernel)
 static bool watch_loader(struct probe_attach *self, const struct code_file *file,
 			 struct elf_file *elf, GError **error)
 {
-	const struct elf_symbol *hook = elf_file_symbol(elf, "_dl_debug_state");
+
 	g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(struct probe_point));
 
-	if (!hook)
-		return true;
-	add_point(points, hook->address, (struct probe_site){ 0 });
+	add_loader_points(elf, points);
 	return uprobes_attach(self->uprobes, file->fd, file->path, elf, points,
 			      "on_libraries_changed", error);
 }
@@ -79,7 +78,8 @@ static bool search_file(struct probe_attach *self, struct code_file *file, const
 
 	catalog_examine(self->search.catalog, file);
 	if (elf && watch_loader(self, file, elf, &error) &&
-	    self->type->plan->find(&self->search, file, elf, points, &error) && points->len) {
+	    self->type->plan->find(&self->search, file, elf, points, &error) && points->len &&
+	    check_clear_of_debuggers(elf, file->path, points, &error)) {
 		compile_all(self, files);
 		uprobes_attach(self->uprobes, file->fd, file->path, elf, points,
 			       self->type->program, &error);

@@ -8,6 +8,8 @@ enum {
 	/* However a file is made, a search gives no more functions than this. */
 	MAX_FOUND = 256,
 	MOVE_TO_ESI = 0xbe,
+	CALL_RELATIVE = 0xe8,
+	JUMP_RELATIVE = 0xe9,
 };
 
 /* DWARF's number, or -1. */
@@ -67,6 +69,9 @@ static struct listed_instruction describe(u64 address, const ZydisDecodedInstruc
 	struct listed_instruction out = {
 		{ address, address + is->length },
 		operation_of(is),
+		.through_pointer = is->meta.branch_type != ZYDIS_BRANCH_TYPE_NONE &&
+				   is->operand_count_visible &&
+				   operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY,
 		.by_sign = is->mnemonic == ZYDIS_MNEMONIC_JS || is->mnemonic == ZYDIS_MNEMONIC_JNS,
 	};
 
@@ -170,5 +175,26 @@ GArray *functions_passing(const struct elf_file *file, const GArray *functions, 
 	for (const u8 *at = start;
 	     at && (at = memmem(at, text->d_size - (at - start), move, sizeof(move))); at++)
 		add_function_at(functions, header.sh_addr + (at - start), found);
+	return found;
+}
+
+/* It needs no table of functions, which musl lacks. Five bytes are too many to match by chance. */
+GArray *direct_calls_of(const struct elf_file *file, u64 function)
+{
+	GArray *found = g_array_new(FALSE, FALSE, sizeof(u64));
+	GElf_Shdr header;
+	const Elf_Data *text = elf_file_section(file, ".text", &header);
+	const size_t length = 1 + sizeof(s32);
+
+	for (size_t at = 0; text && at + length <= text->d_size && found->len < MAX_FOUND; at++) {
+		const u8 *code = (const u8 *)text->d_buf + at;
+		u64 address = header.sh_addr + at;
+		s32 distance;
+
+		memcpy(&distance, code + 1, sizeof(distance));
+		if ((*code == CALL_RELATIVE || *code == JUMP_RELATIVE) &&
+		    address + length + distance == function)
+			g_array_append_val(found, address);
+	}
 	return found;
 }

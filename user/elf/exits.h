@@ -1,0 +1,11 @@
+/* Every way out of a function, for probes that want its result and leave its stack alone. */
+#pragma once
+
+#include "elf/probe_point.h"
+
+/*
+ * Adds a point of that role, whose argument is the result, at each return of the function, of the
+ * parts that were split off it and of the functions that it jumps to. Others may pass there too.
+ * A jump that leaves the file, or goes through a variable, is not followed.
+ */
+void add_exit_points(struct elf_file *file, u64 function, u32 role, GArray *points);
