@@ -10,9 +10,9 @@
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 
+#include "arch_replay.h"
 #include "stack/host_walk.h"
 #include "symbolize/symbolizer.h"
 #include "walk/dispatch.h"
@@ -47,7 +47,8 @@ struct change {
 
 struct subject {
 	const char *command;
-	struct process *process;
+	/* The process itself, and as the walkers see it. */
+	struct process *live, *process;
 	struct runtime_place runtimes[MAX_RUNTIMES];
 	GArray *threads; /* struct registers */
 	GHashTable *pages;
@@ -80,18 +81,13 @@ static struct {
 	u32 spoiled_count;
 } run;
 
-/* The linker sends the walkers' reads to the first, and calls the original by the second name. */
-bool __wrap_process_read(const struct process *process, u64 address, void *buffer, size_t size);
-bool __real_process_read(const struct process *process, u64 address, void *buffer, size_t size);
-
 static const u8 *page_at(u64 address)
 {
 	gpointer key = GSIZE_TO_POINTER(address / PAGE_BYTES);
 	u8 *page = g_hash_table_lookup(run.subject->pages, key), bytes[PAGE_BYTES];
 
 	if (!page && ranges_find(run.subject->process->mappings, address) &&
-	    __real_process_read(run.subject->process, address - address % PAGE_BYTES, bytes,
-				PAGE_BYTES))
+	    process_read(run.subject->live, address - address % PAGE_BYTES, bytes, PAGE_BYTES))
 		g_hash_table_insert(run.subject->pages, key, page = g_memdup2(bytes, PAGE_BYTES));
 	return page;
 }
@@ -143,10 +139,10 @@ static void make_due_changes(u64 address, size_t size)
 	}
 }
 
-bool __wrap_process_read(const struct process *process, u64 address, void *buffer, size_t size)
+static bool read_spoiled(const struct process *process, u64 address, void *buffer, size_t size)
 {
 	if (!run.subject)
-		return __real_process_read(process, address, buffer, size);
+		return process_read(process->context, address, buffer, size);
 	if (++run.reads < REMEMBERED_READS) {
 		run.addresses[run.reads] = address;
 		make_due_changes(address, size);
@@ -165,6 +161,13 @@ bool __wrap_process_read(const struct process *process, u64 address, void *buffe
 	return readable;
 }
 
+static int open_unspoiled(const struct process *process, const struct process_mapping *mapping)
+{
+	return process_open_mapped_file(process->context, mapping);
+}
+
+static const struct process_source spoiler = { read_spoiled, open_unspoiled };
+
 static void die_with_fuzzer(G_GNUC_UNUSED gpointer data)
 {
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -173,20 +176,13 @@ static void die_with_fuzzer(G_GNUC_UNUSED gpointer data)
 /* Stops the thread for good, and keeps it if it has more than the C library's frames. */
 static void add_thread(struct subject *subject, pid_t tid)
 {
-	struct user_regs_struct r;
+	struct ptrace_registers stopped;
 
 	if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) || ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) ||
-	    waitpid(tid, NULL, __WALL) != tid || ptrace(PTRACE_GETREGS, tid, NULL, &r))
+	    waitpid(tid, NULL, __WALL) != tid || !ptrace_read_registers(tid, &stopped))
 		return;
 
-	struct registers registers = {
-		.pc = r.rip,
-		.general = { r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9,
-			     r.r10, r.r11, r.r12, r.r13, r.r14, r.r15 },
-		.thread_pointer = r.fs_base,
-		.interrupted = true,
-		.in_system_call = true,
-	};
+	struct registers registers = registers_in_system_call(&stopped);
 	struct walk *w = host_walk_begin(host, subject->process);
 	bool has_language = false;
 
@@ -209,7 +205,9 @@ static void start(struct subject *subject)
 	g_assert_true(g_spawn_async_with_pipes(NULL, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD,
 					       die_with_fuzzer, NULL, &pid, &in, &out, NULL, NULL));
 	g_assert_cmpint(read(out, &byte, 1), ==, 1);
-	subject->process = process_open(pid, NULL);
+	subject->live = process_open(pid, NULL);
+	g_assert_nonnull(subject->live);
+	subject->process = process_new(pid, subject->live->mappings, &spoiler, subject->live);
 	catalog_scan(catalog, subject->process);
 	host_walk_find_runtimes(catalog, subject->process, subject->runtimes);
 	subject->threads = g_array_new(FALSE, FALSE, sizeof(struct registers));

@@ -28,15 +28,45 @@ static void add_mapping(GArray *mappings, char *line)
 	g_array_append_val(mappings, mapping);
 }
 
+static bool read_live(const struct process *process, u64 address, void *buffer, size_t size)
+{
+	return pread(process->memory, buffer, size, (off_t)address) == (ssize_t)size;
+}
+
+static int open_live_file(const struct process *process, const struct process_mapping *mapping)
+{
+	char link[MAPPING_LINK_BYTES];
+
+	process_mapping_link(process, mapping, link);
+	return open_regular_file(AT_FDCWD, link);
+}
+
+static int open_live_root(const struct process *process)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/root", process->tid);
+
+	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+static const struct process_source live = { read_live, open_live_file, open_live_root };
+
+struct process *process_new(u32 tid, GArray *mappings, const struct process_source *source,
+			    void *context)
+{
+	struct process *process = g_new(struct process, 1);
+
+	*process = (struct process){ tid,     g_array_ref(mappings), source,
+				     context, .memory = -1,          .references = 1 };
+	return process;
+}
+
 struct process *process_open(u32 tid, GError **error)
 {
-	g_autoptr(Process) process = g_new0(struct process, 1);
+	g_autoptr(GArray) mappings = g_array_new(FALSE, FALSE, sizeof(struct process_mapping));
+	g_autoptr(Process) process = process_new(tid, mappings, &live, NULL);
 	g_autofree char *memory = g_strdup_printf("/proc/%u/mem", tid);
 	g_autofree char *maps = g_strdup_printf("/proc/%u/maps", tid);
 
-	process->tid = tid;
-	process->references = 1;
-	process->mappings = g_array_new(FALSE, FALSE, sizeof(struct process_mapping));
 	process->memory = open(memory, O_RDONLY | O_CLOEXEC);
 	if (process->memory < 0) {
 		(void)failed(error, "cannot read process %u: %s", tid, g_strerror(errno));
@@ -83,7 +113,7 @@ void process_release(struct process *process)
 
 bool process_read(const struct process *process, u64 address, void *buffer, size_t size)
 {
-	return pread(process->memory, buffer, size, (off_t)address) == (ssize_t)size;
+	return process->source->read(process, address, buffer, size);
 }
 
 void process_mapping_link(const struct process *process, const struct process_mapping *mapping,
@@ -95,15 +125,10 @@ void process_mapping_link(const struct process *process, const struct process_ma
 
 int process_open_mapped_file(const struct process *process, const struct process_mapping *mapping)
 {
-	char link[MAPPING_LINK_BYTES];
-
-	process_mapping_link(process, mapping, link);
-	return open_regular_file(AT_FDCWD, link);
+	return process->source->open_mapped_file(process, mapping);
 }
 
 int process_open_root(const struct process *process)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%u/root", process->tid);
-
-	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	return process->source->open_root ? process->source->open_root(process) : -1;
 }

@@ -1,4 +1,4 @@
-/* A look into another process through /proc: its mappings as they were, its memory as it is. */
+/* A look into another process: its mappings as they were, its memory as it is, and its files. */
 #pragma once
 
 #include "base/failure.h"
@@ -17,16 +17,37 @@ struct process_mapping {
 	u64 file;
 };
 
+struct process;
+
+/*
+ * With the mappings, this is all that a host walk reads: unwind rules, runtime layouts and native
+ * names come from the files. process_open reads /proc; a test can put a recording in its place.
+ */
+struct process_source {
+	/* As process_read, process_open_mapped_file and process_open_root. The last may be NULL. */
+	bool (*read)(const struct process *process, u64 address, void *buffer, size_t size);
+	int (*open_mapped_file)(const struct process *process,
+				const struct process_mapping *mapping);
+	int (*open_root)(const struct process *process);
+};
+
 struct process {
 	/* The thread that it was opened through, which need not be the main one: that may be gone.
 	 */
 	u32 tid;
 	GArray *mappings; /* sorted struct process_mapping */
+	const struct process_source *source;
+	/* For a source that was given to process_new. */
+	void *context;
+	/* For /proc. */
 	int memory;
 	char *maps_text;
 	_Atomic unsigned references;
 };
 
+/* It takes a reference to the mappings. Their paths and the context must outlive it. */
+struct process *process_new(u32 tid, GArray *mappings, const struct process_source *source,
+			    void *context);
 struct process *process_open(u32 tid, GError **error);
 /* If the main thread has exited, the process can be read only through another. */
 struct process *process_open_any_thread(u32 pid);

@@ -145,11 +145,7 @@ static u64 identify(struct catalog *catalog, int fd)
 static void scan_mapping(struct catalog *catalog, const struct process *process,
 			 struct process_mapping *mapping)
 {
-	char link[MAPPING_LINK_BYTES];
-
-	process_mapping_link(process, mapping, link);
-
-	int fd = open_regular_file(AT_FDCWD, link);
+	int fd = process_open_mapped_file(process, mapping);
 	struct code_file *file = catalog_find(catalog, mapping->file = identify(catalog, fd));
 
 	if (mapping->file && !file) {
@@ -165,7 +161,7 @@ static void scan_mapping(struct catalog *catalog, const struct process *process,
 	HOLD_LOCK(&catalog->lock);
 
 	if (file)
-		memcpy(file->last_mapping, link, sizeof(link));
+		process_mapping_link(process, mapping, file->last_mapping);
 }
 
 /* The catalog holds the file open, so no other can have been given its inode meanwhile. */

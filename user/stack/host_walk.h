@@ -10,7 +10,7 @@ struct host_walk;
 struct host_walk *host_walk_new(struct catalog *catalog, struct record_sink sink);
 void host_walk_free(struct host_walk *host);
 
-/* A fresh walk over the live memory of a process that catalog_scan has seen. */
+/* A fresh walk over the memory of a process that catalog_scan has seen. */
 struct walk *host_walk_begin(struct host_walk *host, const struct process *process);
 /* The process's runtimes, as a walk's hints. It examines the process's files. */
 void host_walk_find_runtimes(struct catalog *catalog, const struct process *process,
