@@ -7,7 +7,6 @@ set -euo pipefail
 build=$1
 shift
 wanted=" $* "
-cache=${WHOLESTACK_CACHE:-/var/cache/wholestack}
 failed=$(mktemp)
 trap 'rm -f "$failed"' EXIT
 
@@ -40,21 +39,13 @@ start_test() {
 	test_build "$@" &
 }
 
-while read -r -u 3 runtime version when interpreter packages; do
-	case $wanted in
-	'  ' | *" $when "* | *" $runtime "* | *" $runtime-$version "*) ;;
-	*) continue ;;
-	esac
-	folder=$cache/$runtime-$version
-	# shellcheck disable=SC2086 # one word for each package
-	case $packages in
-	*.sh) "$packages" "$folder" ;;
-	*) scripts/conda-install.sh "$folder" $packages ;;
-	esac
+installed=$(tests/full/install-builds.sh "$@")
+while read -r -u 3 runtime folder interpreter; do
+	[ -n "$runtime" ] || continue
 	[ -d "$folder-stripped" ] || make_stripped "$folder" "$folder-stripped" "$interpreter"
 	[ "$wanted" = ' ci ' ] || start_test "$runtime" "$folder/$interpreter"
 	start_test "$runtime" "$folder-stripped/$interpreter"
-done 3< <(grep '^[a-z]' tests/full/builds.txt)
+done 3<<<"$installed"
 
 wait
 [ ! -s "$failed" ] || {
