@@ -28,7 +28,7 @@ SUBMAKE = $(if $(and $(SUDO_UID),$(filter 0,$(shell id -u))),\
 all: $(BUILD)/wholestack ## Build build/wholestack; installs nothing
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile tests/replay/build.mk | expand -t 14
 
 clean: ## Remove everything that was built
 	rm -rf $(BUILD)
@@ -148,6 +148,7 @@ $(PROGRAMS): $(BUILD)/%: %.c
 
 # How a language's test programs are built and linted.
 include $(wildcard tests/programs/*/build.mk)
+include tests/replay/build.mk
 
 test-programs: $(BUILD)/wholestack $(CHECK_PROGRAMS) $(PROGRAMS)
 
@@ -193,7 +194,6 @@ FUZZED := $(filter-out $(foreach part,agent cli event inspect kernel record trig
 $(BUILD)/libfuzzed.a: $(FUZZED)
 	$(STEP) rm -f $@ && $(AR) qcs $@ $^
 
-$(BUILD)/tests/fuzz/walk: LDFLAGS += -Wl,--wrap=process_read
 $(FUZZERS): %: %.o $(BUILD)/libfuzzed.a
 	$(STEP) $(CC) -fsanitize=fuzzer $(SANITIZERS) $(LDFLAGS) $^ $(LIBS) -o $@
 
