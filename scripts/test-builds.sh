@@ -39,13 +39,11 @@ start_test() {
 	test_build "$@" &
 }
 
-installed=$(tests/full/install-builds.sh "$@")
 while read -r -u 3 runtime folder interpreter; do
-	[ -n "$runtime" ] || continue
 	[ -d "$folder-stripped" ] || make_stripped "$folder" "$folder-stripped" "$interpreter"
 	[ "$wanted" = ' ci ' ] || start_test "$runtime" "$folder/$interpreter"
 	start_test "$runtime" "$folder-stripped/$interpreter"
-done 3<<<"$installed"
+done 3< <(tests/full/install-builds.sh "$@" || echo installing >>"$failed")
 
 wait
 [ ! -s "$failed" ] || {

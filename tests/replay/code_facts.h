@@ -8,7 +8,7 @@
 #include "base/ranges.h"
 
 /* From now on the answers are these, of FACTS_TYPE, or none with NULL. Any other one is empty. */
-void code_facts_play(GVariant *facts);
+void code_facts_play(GVariant *played);
 
 /* From now on the decoder answers, and what it says is kept. */
 void code_facts_record(void);

@@ -10,6 +10,8 @@
 
 enum {
 	MAX_TOTAL_BYTES = 2000000,
+	/* At one stop. A walk reads a few before a return address, to see that they are a call. */
+	MAX_CODE_BYTES = 512,
 };
 
 static GVariant *load(const char *build)
@@ -44,7 +46,7 @@ START_TEST(replays_hold_no_paths_of_a_machine_and_no_page_of_code)
 				      traces[i], strlen(traces[i])),
 			      "the replay of %s holds %s", builds[_i], traces[i]);
 	for (const struct played_stop *stop; (stop = playback_next(playback));)
-		assert_between(stop->code_bytes, 0, PAGE_BYTES / 8, builds[_i]);
+		assert_between(stop->code_bytes, 0, MAX_CODE_BYTES, builds[_i]);
 }
 END_TEST
 

@@ -7,4 +7,4 @@
 #include "replay/record/stub_file.h"
 
 /* From now on, what is asked is added to these needs. With NULL, nothing is. */
-void file_log_use(struct file_needs *needs);
+void file_log_use(struct file_needs *used);

@@ -1,5 +1,6 @@
 #include "support/runtime/python.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "stack/host_walk.h"
@@ -90,16 +91,30 @@ static bool publish_nothing(G_GNUC_UNUSED void *context, G_GNUC_UNUSED u64 file,
 	return false;
 }
 
+static bool read_live(const struct process *process, u64 address, void *buffer, size_t size)
+{
+	return process_read(process->context, address, buffer, size);
+}
+
+/* Only root may open a file through /proc/PID/map_files. */
+static int open_by_path(G_GNUC_UNUSED const struct process *process,
+			const struct process_mapping *mapping)
+{
+	return open(mapping->path, O_RDONLY | O_CLOEXEC);
+}
+
 struct walk *walk_python(int pid)
 {
 	static struct catalog *catalog;
-	static struct process *process;
+	static const struct process_source source = { read_live, open_by_path };
+	static struct process *live, *process;
 	static struct host_walk *host;
 
 	catalog = catalog_new(&(struct catalog_hooks){ .identify = identify,
 						       .publish_runtime = publish_nothing });
-	process = process_open(pid, NULL);
-	ck_assert_ptr_nonnull(process);
+	live = process_open(pid, NULL);
+	ck_assert_ptr_nonnull(live);
+	process = process_new(pid, live->mappings, &source, live);
 	catalog_scan(catalog, process);
 	host = host_walk_new(catalog, (struct record_sink){ 0 });
 
