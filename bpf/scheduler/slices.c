@@ -12,6 +12,10 @@ enum {
 	/* Past such a rate, waits are picked at random: about 500 and 2,000 a second. */
 	THREAD_RATE = 100,
 	CPU_RATE = 400,
+	/* A thread that waits less than about 20 times a second has long waits, and a budget of
+	 * 10,000 that its kind shares. */
+	SELDOM_RATE = 4,
+	SELDOM_CPU_RATE = 2000,
 };
 
 /* All zeros. It is too large for the stack. */
@@ -187,9 +191,10 @@ WALKER int times_may_walk(struct thread_times *times)
 	    !admit(&times->rates[state], times->slice.start, THREAD_RATE))
 		return false;
 
-	struct recent_rate *cpu = bpf_map_lookup_elem(&cpu_rate, &(u32){ 0 });
+	u32 is_seldom = times->rates[state].level <= SELDOM_RATE;
+	struct recent_rate *cpu = bpf_map_lookup_elem(&cpu_rate, &is_seldom);
 
-	return cpu && admit(cpu, times->slice.start, CPU_RATE);
+	return cpu && admit(cpu, times->slice.start, is_seldom ? SELDOM_CPU_RATE : CPU_RATE);
 }
 
 WALKER int times_ask_for_walk(struct thread_times *times)

@@ -91,8 +91,21 @@ START_TEST(mistakes_are_named)
 }
 END_TEST
 
+START_TEST(the_waits_of_thousands_of_threads_have_stacks)
+{
+	struct recorded wall = record("-e wall -- /usr/bin/ruby tests/programs/untidy/sleepers.rb");
+	double measured = g_ascii_strtod(wall.run.out, NULL);
+
+	assert_between(folded_sum(wall.folded, ";Object#serve;"), 0.98 * measured, 1.02 * measured,
+		       wall.run.err);
+	ck_assert_int_eq(recorded_stat(&wall, "not_sampled_us"),
+			 folded_sum(wall.folded, "\\[not sampled\\]"));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, the_waits_of_thousands_of_threads_have_stacks);
 	tcase_add_test(tests, each_thread_adds_up_to_the_recording);
 	tcase_add_test(tests, tiny_waits_and_long_ones_each_get_their_time);
 	tcase_add_test(tests, waits_are_all_counted_but_few_are_walked);

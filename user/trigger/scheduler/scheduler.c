@@ -41,7 +41,7 @@ static void configure(const struct event *event, struct kernel *kernel)
 	kernel_size_map(kernel, "thread_times", MAX_THREADS);
 	kernel_size_map(kernel, "runtime_threads", MAX_THREADS);
 	kernel_size_map(kernel, "blank_times", 1);
-	kernel_size_map(kernel, "cpu_rate", 1);
+	kernel_size_map(kernel, "cpu_rate", 2);
 }
 
 static void *attach(const struct trigger_options *options, GError **error)
