@@ -15,6 +15,10 @@
 #define PF_USER_WORKER 0x00004000
 #define PF_KTHREAD 0x00200000
 #define VM_EXEC 0x00000004
+#define VM_MAYSHARE 0x00000080
+#define VM_HUGETLB 0x00400000
+#define S_IFMT 0170000
+#define S_IFREG 0100000
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -28,21 +32,22 @@ struct super_block {
 };
 
 struct inode {
+	unsigned short i_mode;
 	struct super_block *i_sb;
 	unsigned long i_ino;
 	long long i_size;
 	u32 i_generation;
 	/* From Linux 6.11. */
-	long long i_mtime_sec;
-	u32 i_mtime_nsec;
+	long long i_ctime_sec;
+	u32 i_ctime_nsec;
 };
 
 struct inode___6_1 {
-	struct timespec64 i_mtime;
+	struct timespec64 i_ctime;
 };
 
-struct inode___6_7 {
-	struct timespec64 __i_mtime;
+struct inode___6_6 {
+	struct timespec64 __i_ctime;
 };
 
 struct file {

@@ -5,7 +5,7 @@
 #include "runtime_list.h"
 #include "types.h"
 
-/* A file's id is a hash of its inode, size and time of change. */
+/* A file's id is a hash of its inode, size and the time that its inode last changed. */
 enum {
 	NO_FILE,
 	VDSO_FILE,
@@ -17,6 +17,8 @@ struct file_info {
 	/* The runtime's layout is not yet checked, so user space wants to see its stacks at once.
 	 */
 	u32 unchecked;
+	/* If not 0 it stands alone: the id that the file had before its times changed. */
+	u64 same_as;
 };
 
 enum {

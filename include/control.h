@@ -36,6 +36,8 @@ enum loss {
 	LOST_NO_SLOT,
 	LOST_RING_FULL,
 	LOST_COUNTS_FULL,
+	/* The timer did not fire, as the walk of its last tick was still going on. */
+	LOST_TICK,
 	/* Processes that could not be tracked, not samples. */
 	LOST_PROCESS,
 	/* The same for threads, where an event follows each. */
@@ -64,6 +66,8 @@ struct control {
 	s32 living;
 	/* The answer of identify_file. */
 	u64 identified_file;
+	/* Goes up when a file is taken away, which no remembered mapping may outlast. */
+	u64 withdrawals;
 	/* Mixed into the keys of what was sent and of caches. A new value forgets them all. */
 	u64 generation;
 };

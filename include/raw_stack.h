@@ -63,6 +63,7 @@ enum walk_end {
 	 */
 	END_NO_THREAD_STATE,
 	END_BAD_LANGUAGE_FRAME,
+	WALK_ENDS,
 };
 
 /* Ids are those of the profiler's PID namespace. */

@@ -19,6 +19,10 @@ enum {
 	MAX_MAPLE_HEIGHT = 10,
 };
 
+enum {
+	ELF_MAGIC = 0x464c457f,
+};
+
 static __always_inline u32 maple_type(u64 tagged_node)
 {
 	return tagged_node >> MAPLE_TYPE_SHIFT & MAPLE_TYPE_MASK;
@@ -60,19 +64,20 @@ static __always_inline u64 find_vma(struct walk *w, u64 address)
 	return 0;
 }
 
+/* Not the time of the content, which cp -p sets back. The top bit says only that it was read. */
 static __always_inline u64 hash_change_time(u64 hash, struct inode *inode)
 {
 	struct inode___6_1 *old = (void *)inode;
-	struct inode___6_7 *renamed = (void *)inode;
+	struct inode___6_6 *renamed = (void *)inode;
 
-	if (bpf_core_field_exists(old->i_mtime))
-		return hash_mix(hash ^ BPF_CORE_READ(old, i_mtime.tv_sec),
-				BPF_CORE_READ(old, i_mtime.tv_nsec) << 32);
-	if (bpf_core_field_exists(renamed->__i_mtime))
-		return hash_mix(hash ^ BPF_CORE_READ(renamed, __i_mtime.tv_sec),
-				BPF_CORE_READ(renamed, __i_mtime.tv_nsec) << 32);
-	return hash_mix(hash ^ BPF_CORE_READ(inode, i_mtime_sec),
-			(u64)BPF_CORE_READ(inode, i_mtime_nsec) << 32);
+	if (bpf_core_field_exists(old->i_ctime))
+		return hash_mix(hash ^ BPF_CORE_READ(old, i_ctime.tv_sec),
+				BPF_CORE_READ(old, i_ctime.tv_nsec) << 32);
+	if (bpf_core_field_exists(renamed->__i_ctime))
+		return hash_mix(hash ^ BPF_CORE_READ(renamed, __i_ctime.tv_sec),
+				BPF_CORE_READ(renamed, __i_ctime.tv_nsec) << 32);
+	return hash_mix(hash ^ BPF_CORE_READ(inode, i_ctime_sec),
+			(u64)BPF_CORE_READ(inode, i_ctime_nsec) << 33);
 }
 
 static __always_inline u64 file_id(u64 file)
@@ -100,7 +105,23 @@ WALKER u64 env_mappings_version(struct walk *w)
 		count = BPF_CORE_READ(mm, mm_lock_seq.sequence);
 	else if (bpf_core_field_exists(old->mm_lock_seq))
 		count = BPF_CORE_READ(old, mm_lock_seq);
-	return count ? hash_mix(w->epoch ^ w->address_space, count) : 0;
+	return count ? hash_mix(w->epoch ^ w->address_space, control.withdrawals << 32 | count) : 0;
+}
+
+/* A JIT may keep its code in /dev/zero, a memfd or huge pages. process.c has the same rule. */
+static __always_inline bool holds_generated_code(const struct walk *w, struct vm_area_struct *vma,
+						 u64 flags, u64 file)
+{
+	u32 magic;
+
+	if (flags & (VM_MAYSHARE | VM_HUGETLB) ||
+	    (BPF_CORE_READ((struct file *)file, f_inode, i_mode) & S_IFMT) != S_IFREG)
+		return true;
+	return !BPF_CORE_READ(vma, vm_pgoff) &&
+	       w->address_space == (u64)bpf_get_current_task_btf()->mm &&
+	       !bpf_probe_read_user(&magic, sizeof(magic),
+				    (const void *)BPF_CORE_READ(vma, vm_start)) &&
+	       magic != ELF_MAGIC;
 }
 
 WALKER int env_find_mapping(struct walk *w, u64 address)
@@ -117,11 +138,11 @@ WALKER int env_find_mapping(struct walk *w, u64 address)
 		return false;
 
 	struct mapping *mapping = &w->mapping;
-	u64 file = (u64)BPF_CORE_READ(vma, vm_file);
+	u64 file = (u64)BPF_CORE_READ(vma, vm_file), flags = BPF_CORE_READ(vma, vm_flags);
 
 	*mapping = (struct mapping){ .start = start, .end = end };
-	mapping->executable = (BPF_CORE_READ(vma, vm_flags) & VM_EXEC) != 0;
-	if (file) {
+	mapping->executable = (flags & VM_EXEC) != 0;
+	if (file && !(mapping->executable && holds_generated_code(w, vma, flags, file))) {
 		mapping->offset = BPF_CORE_READ(vma, vm_pgoff) << PAGE_SHIFT;
 		mapping->file = file_id(file);
 	} else if (start == (u64)BPF_CORE_READ(mm, context.vdso)) {
@@ -130,6 +151,10 @@ WALKER int env_find_mapping(struct walk *w, u64 address)
 
 	const struct file_info *info = bpf_map_lookup_elem(&files, &(u64){ mapping->file });
 
+	if (info && info->same_as) {
+		mapping->file = info->same_as;
+		info = bpf_map_lookup_elem(&files, &(u64){ mapping->file });
+	}
 	if (info)
 		mapping->info = *info;
 	return true;

@@ -5,22 +5,34 @@
 #include "sample/task_state.h"
 
 /*
- * The id of the file that the caller has mapped at args[0]. stat cannot give it: on overlayfs and
- * btrfs it reports another device and inode than the mapping has.
+ * The id of the file that is mapped at args[0], in the address space args[1] or else the caller's.
+ * stat cannot give it: on overlayfs and btrfs it reports another device and inode than the mapping
+ * has.
  */
 SEC("raw_tp")
 int identify_file(struct bpf_raw_tracepoint_args *context)
 {
-	u64 address = context->args[0];
+	u64 address = context->args[0], space = context->args[1];
 	struct walk *w = walk_claim();
 
 	control.identified_file = NO_FILE;
 	if (!w)
 		return 0;
-	w->address_space = (u64)bpf_get_current_task_btf()->mm;
+	w->address_space = space ?: (u64)bpf_get_current_task_btf()->mm;
 	if (env_find_mapping(w, address))
 		control.identified_file = w->mapping.file;
 	walk_release(w);
+	return 0;
+}
+
+SEC("iter/task")
+int find_address_space(struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+	u64 space = task ? (u64)BPF_CORE_READ(untracked(task), mm) : 0;
+
+	if (space)
+		bpf_seq_write(context->meta->seq, &space, sizeof(space));
 	return 0;
 }
 

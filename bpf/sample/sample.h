@@ -63,7 +63,8 @@ static __always_inline struct walk *walk_current(void *context, bool with_kernel
  */
 int count_walk(struct walk *w, u64 leaf, s64 first, s64 second);
 
-static __always_inline void take_sample(void *context, bool with_kernel_frames, s64 value)
+/* True if the current thread was walked. */
+static __always_inline bool take_sample(void *context, bool with_kernel_frames, s64 value)
 {
 	struct walk *w = walk_current(context, with_kernel_frames);
 
@@ -71,4 +72,5 @@ static __always_inline void take_sample(void *context, bool with_kernel_frames, 
 		count_walk(w, 0, value, 0);
 		walk_release(w);
 	}
+	return w != NULL;
 }

@@ -126,8 +126,36 @@ START_TEST(node_functions_have_names)
 }
 END_TEST
 
+static const char *const memories[] = { "shared anonymous", "private zero", "shared zero",
+					"private memfd", "shared memfd" };
+
+START_TEST(code_may_be_in_memory_that_has_a_file)
+{
+	g_setenv("CODE_IN", memories[_i], true);
+
+	struct recorded jit = record_orders("say=made run=300");
+
+	assert_share(called_by(&jit, "first_caller"), ";made$", 1);
+	assert_share(jit.folded, ";main;.*first_caller;made$", 0.8);
+}
+END_TEST
+
+START_TEST(code_with_no_name_is_not_whole_and_the_warning_says_why)
+{
+	struct recorded jit = record_orders("run=300");
+
+	ck_assert_int_eq(recorded_stat(&jit, "unnamed"),
+			 folded_sum(jit.folded, ";\\[unknown\\](;|$)"));
+	ck_assert_double_lt(recorded_whole(&jit), 0.2);
+	assert_contains(jit.run.err, "that no perf map names");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_loop_test(tests, code_may_be_in_memory_that_has_a_file, 0,
+			    G_N_ELEMENTS(memories));
+	tcase_add_test(tests, code_with_no_name_is_not_whole_and_the_warning_says_why);
 	tcase_add_test(tests, names_come_from_the_targets_own_tmp_and_pid);
 	tcase_add_test(tests, a_map_may_come_after_its_code);
 	tcase_add_test(tests, an_entry_that_was_replaced_before_the_recording_is_past);

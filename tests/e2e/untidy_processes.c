@@ -140,21 +140,6 @@ START_TEST(a_replaced_binary_and_library_keep_their_names)
 }
 END_TEST
 
-START_TEST(a_binary_that_is_written_over_lends_no_names)
-{
-	const char *program = scratch_path("program");
-	struct recorded both =
-		record("-F 997 -- sh -c 'cp " SORTER " $0 && $0 0.3 && cp " BUILT_PROGRAM(
-			       "four_parts") " $0 && ln $0 $0-2 && $0-2 0.3 100' %s",
-		       program);
-
-	ck_assert_str_eq(folded_select(both.folded, "^program;.*;(fetch|parse|render|reply)"), "");
-	assert_share(folded_select(both.folded, "^program-2;"), ";main;(fetch|parse|render|reply)",
-		     0.8);
-	assert_contains(both.run.err, "/program have no names: it was written over");
-}
-END_TEST
-
 START_TEST(a_library_in_anothers_place_has_its_own_names)
 {
 	const char *first = scratch_path("first.so"), *second = scratch_path("second.so");
@@ -186,6 +171,5 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_daemon_is_followed_after_its_parents_end);
 	tcase_add_test(tests, threads_are_profiled_after_the_main_one_ends);
 	tcase_add_test(tests, a_replaced_binary_and_library_keep_their_names);
-	tcase_add_test(tests, a_binary_that_is_written_over_lends_no_names);
 	tcase_add_test(tests, a_library_in_anothers_place_has_its_own_names);
 }

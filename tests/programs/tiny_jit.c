@@ -4,6 +4,7 @@
  *   run=MS     run the function for that CPU time    other=MS   the same, from another caller
  *   sh=COMMAND run a command, with $MAP and $ENTRY   wait   print a line, and wait for one
  */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,10 +59,24 @@ static int obey(const char *order)
 	return 0;
 }
 
+/* Private or shared; and anonymous, zero or memfd. */
+static void *map_code(const char *kind)
+{
+	int fd = strstr(kind, "zero")    ? open("/dev/zero", O_RDWR)
+		 : strstr(kind, "memfd") ? memfd_create("jit", 0)
+					 : -1;
+
+	if (strstr(kind, "memfd") && ftruncate(fd, sizeof(instructions)))
+		exit(1);
+	return mmap(NULL, sizeof(instructions), PROT_READ | PROT_WRITE | PROT_EXEC,
+		    (strstr(kind, "shared") ? MAP_SHARED : MAP_PRIVATE) |
+			    (fd < 0 ? MAP_ANONYMOUS : 0),
+		    fd, 0);
+}
+
 int main(int argc, char **argv)
 {
-	void *code = mmap(NULL, sizeof(instructions), PROT_READ | PROT_WRITE | PROT_EXEC,
-			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	void *code = map_code(getenv("CODE_IN") ?: "private anonymous");
 	char text[64];
 
 	generated = memcpy(code, instructions, sizeof(instructions));

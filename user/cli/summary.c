@@ -9,7 +9,7 @@
 u64 samples_dropped(const struct recording_stats *stats)
 {
 	return stats->lost[LOST_NO_SLOT] + stats->lost[LOST_RING_FULL] +
-	       stats->lost[LOST_COUNTS_FULL];
+	       stats->lost[LOST_COUNTS_FULL] + stats->lost[LOST_TICK];
 }
 
 void print_notes(const struct recording *recording)
@@ -27,18 +27,32 @@ void print_runtime_warnings(const struct recording *recording)
 		say("warning: %s", *warning);
 }
 
+/* For the commonest cause. */
 static const char *remedy(const struct recording_stats *stats)
 {
 	const struct tally *tally = &stats->tally;
-	u64 worst = MAX(MAX(samples_dropped(stats), tally->truncated),
-			MAX(tally->unwind_failed, tally->unnamed));
+	const u64 *ends = tally->ends;
+	const struct cause {
+		u64 samples;
+		const char *remedy;
+	} causes[] = {
+		{ samples_dropped(stats) - stats->lost[LOST_TICK], "stacks came faster than they could be taken, so lower -F or raise -i" },
+		{ stats->lost[LOST_TICK], "a walk of stacks this deep outlasts the timer's period, which also slows the target, so lower -F" },
+		{ ends[END_TRUNCATED], "those marked [truncated] were too deep and lost their root end, so read them from the leaf" },
+		{ tally->unknown, "[unknown] is generated code that no perf map names: start Node with --perf-basic-prof, or another JIT with its option for /tmp/perf-PID.map" },
+		{ tally->unnamed - tally->unknown, "the names of [unnamed] frames were in absent pages, as just after a fork, or were lost; a longer recording has fewer" },
+		{ ends[END_NO_UNWIND_INFO] - tally->ends_in_generated_code, "the frame under [unwind failed] is in a file with neither .eh_frame nor frame pointers; C and C++ get one from -fasynchronous-unwind-tables" },
+		{ tally->ends_in_generated_code, "the frame under [unwind failed] is generated code that wholestack cannot step out of; the frames that are shown are right" },
+		{ ends[END_UNKNOWN_FILE] + ends[END_NO_THREAD_STATE], "they came before a new file of code had been read; a longer recording or a lower -F has fewer" },
+		{ ends[END_UNREADABLE_STACK], "a page of the stack was absent, or it was too deep to copy while a new file of code was being read; a longer recording has fewer" },
+		{ ends[END_UNSUPPORTED_RULE] + ends[END_NOT_CODE], "the frame under [unwind failed] switches stacks, or its unwind information is wrong; the frames that are shown are right" },
+		{ ends[END_BAD_LANGUAGE_FRAME], "the runtime was changing the frame under [unwind failed], or its memory is damaged; the frames that are shown are right" },
+		{ ends[END_32_BIT], "32-bit processes are not walked" },
+	}, *worst = causes;
 
-	if (worst == tally->unwind_failed)
-		return "each [unwind failed] mark gives its reason; code with neither .eh_frame nor frame "
-		       "pointers needs -fasynchronous-unwind-tables";
-	if (worst == tally->truncated)
-		return "those marked [truncated] were too deep and lost their root end, so read them from the leaf";
-	return "stacks came faster than they could be taken, so lower -F or raise -i";
+	for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
+		worst = causes[i].samples > worst->samples ? &causes[i] : worst;
+	return worst->remedy;
 }
 
 void print_summary(const struct recording_stats *stats, const struct profile *profile)
@@ -57,6 +71,9 @@ void print_summary(const struct recording_stats *stats, const struct profile *pr
 		say("0 samples in %.1f s: %s", seconds, stats->when_empty);
 	if (all && whole < 99)
 		say("warning: %.1f%% of the stacks are incomplete: %s", 100 - whole, remedy(stats));
+	if (tally->value_not_sampled > tally->value / 100)
+		say("warning: %.1f%% of the time has no stack, and is under [not sampled]: its threads ended or woke before they could be walked; for less of it, choose a smaller target or raise -F",
+		    100.0 * (double)tally->value_not_sampled / (double)tally->value);
 	if (stats->lost[LOST_PROCESS])
 		say("warning: the table of %d processes was full %llu times, and those were left out: choose a smaller target",
 		    MAX_PROCESSES, stats->lost[LOST_PROCESS]);
@@ -93,6 +110,8 @@ void write_stats(const struct recording_stats *stats, const struct profile *prof
 		{ "dropped_no_slot", stats->lost[LOST_NO_SLOT] },
 		{ "dropped_ring_full", stats->lost[LOST_RING_FULL] },
 		{ "dropped_counts_full", stats->lost[LOST_COUNTS_FULL] },
+		{ "dropped_missed_ticks", stats->lost[LOST_TICK] },
+		{ "not_sampled_us", stats->tally.value_not_sampled },
 		{ "untracked_processes", stats->lost[LOST_PROCESS] },
 		{ "open_files", stats->catalog.files },
 		{ "refused_files", stats->catalog.refused_files },

@@ -15,9 +15,15 @@ static const struct event_type timeline_event = {
 	.name_leaf = name_wait,
 };
 
+static void configure(const struct event *event, struct kernel *kernel)
+{
+	*kernel_variable(kernel, u64, "tick_period_ns") = 1000000000 / event->frequency;
+}
+
 const struct event_type cpu_event = {
 	CPU_EVENT,
 	.forgets = FORGETS_STACKS_AND_FILES,
 	.trigger = &timer_trigger,
 	.program = "on_tick",
+	.configure = configure,
 };

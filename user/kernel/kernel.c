@@ -13,8 +13,9 @@
 /* Any other program belongs to an event. */
 static const char *const following_programs[] = { "on_fork", "on_exec", "on_exit", "on_free",
 						  NULL };
-static const char *const query_programs[] = { "adopt_processes", "locate_profiler", "add_runtime",
-					      "identify_file", NULL };
+static const char *const query_programs[] = { "adopt_processes",    "locate_profiler",
+					      "add_runtime",        "identify_file",
+					      "find_address_space", NULL };
 
 static bool is_always_loaded(const struct bpf_program *program)
 {
@@ -72,13 +73,13 @@ bool kernel_run(const struct bpf_program *program, u64 first, u64 second, u64 th
 	return bpf_prog_test_run_opts(bpf_program__fd(program), &options) == 0;
 }
 
-u64 kernel_identify_address(const struct kernel *kernel, const void *address)
+u64 kernel_identify_address(const struct kernel *kernel, u64 space, u64 address)
 {
 	/* There is one place for the answer. */
 	static pthread_mutex_t lock;
 	HOLD_LOCK(&lock);
 
-	return kernel_run(kernel->bpf->progs.identify_file, (uintptr_t)address, 0, 0)
+	return kernel_run(kernel->bpf->progs.identify_file, address, space, 0)
 		       ? kernel_control(kernel)->identified_file
 		       : NO_FILE;
 }
@@ -191,7 +192,7 @@ bool kernel_load(struct kernel *kernel, GError **error)
 		if (!kernel_attach(kernel, *program, error))
 			return false;
 	if (!kernel_run(bpf->progs.locate_profiler, 0, 0, 0) ||
-	    kernel_identify_address(kernel, kernel_load) == NO_FILE)
+	    kernel_identify_address(kernel, 0, (uintptr_t)kernel_load) == NO_FILE)
 		return failed(error,
 			      "this kernel keeps a process's mappings in a way that wholestack "
 			      "does not know: use a newer wholestack");

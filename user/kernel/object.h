@@ -26,7 +26,7 @@ struct bpf_map *kernel_map(const struct kernel *kernel, const char *name);
 bool kernel_run(const struct bpf_program *program, u64 first, u64 second, u64 third);
 
 /* The id of the file that this process has mapped at the address, or NO_FILE. */
-u64 kernel_identify_address(const struct kernel *kernel, const void *address);
+u64 kernel_identify_address(const struct kernel *kernel, u64 space, u64 address);
 
 /* maps.c */
 bool map_put(const struct bpf_map *map, const void *key, const void *value);

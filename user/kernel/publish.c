@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "kernel/object.h"
+#include "kernel/tasks.h"
 
 static u64 identify(void *kernel, int fd)
 {
@@ -11,10 +12,17 @@ static u64 identify(void *kernel, int fd)
 	if (page == MAP_FAILED)
 		return NO_FILE;
 
-	u64 id = kernel_identify_address(kernel, page);
+	u64 id = kernel_identify_address(kernel, 0, (uintptr_t)page);
 
 	munmap(page, 1);
 	return id;
+}
+
+static u64 identify_mapping(void *kernel, u32 tid, u64 address)
+{
+	u64 space = kernel_address_space(kernel, tid);
+
+	return space ? kernel_identify_address(kernel, space, address) : NO_FILE;
 }
 
 static bool publish_runtime(void *kernel, u64 file, const struct raw_runtime *runtime)
@@ -49,6 +57,7 @@ static void withdraw(void *kernel, u64 file)
 	struct unwind_key key = { file, 0 };
 
 	bpf_map_delete_elem(bpf_map__fd(bpf->maps.files), &file);
+	kernel_control(kernel)->withdrawals++;
 	bpf_map_delete_elem(bpf_map__fd(bpf->maps.runtimes), &file);
 	while (bpf_map_delete_elem(bpf_map__fd(bpf->maps.unwind_nodes), &key) == 0)
 		key.index++;
@@ -56,6 +65,6 @@ static void withdraw(void *kernel, u64 file)
 
 struct catalog_hooks kernel_catalog_hooks(struct kernel *kernel)
 {
-	return (struct catalog_hooks){ kernel,        identify,     publish_runtime,
-				       publish_table, publish_info, withdraw };
+	return (struct catalog_hooks){ kernel,       identify, publish_runtime, publish_table,
+				       publish_info, withdraw, identify_mapping };
 }

@@ -5,11 +5,11 @@
 
 #include "kernel/object.h"
 
-/* Over the threads of one process, or with 0 over all tasks. */
-static GArray *iterate(const struct bpf_program *program, u32 pid, guint element_size,
-		       GError **error)
+/* Over one thread, the threads of one process, or with zeros all tasks. */
+static GArray *iterate(const struct bpf_program *program, union bpf_iter_link_info tasks,
+		       guint element_size, GError **error)
 {
-	union bpf_iter_link_info tasks = { .task.pid = pid };
+
 	LIBBPF_OPTS(bpf_iter_attach_opts, options, .link_info = &tasks,
 		    .link_info_len = sizeof(tasks));
 	struct bpf_link *link = bpf_program__attach_iter(program, &options);
@@ -35,7 +35,8 @@ static GArray *iterate(const struct bpf_program *program, u32 pid, guint element
 GArray *kernel_iterate(const struct kernel *kernel, const char *program, guint element_size,
 		       GError **error)
 {
-	return iterate(kernel_program(kernel, program), 0, element_size, error);
+	return iterate(kernel_program(kernel, program), (union bpf_iter_link_info){ 0 },
+		       element_size, error);
 }
 
 static int by_pid(const void *left, const void *right)
@@ -68,9 +69,19 @@ GArray *kernel_adopt_processes(const struct kernel *kernel, GError **error)
 
 GArray *kernel_snapshot_threads(const struct kernel *kernel, u32 pid)
 {
-	return iterate(kernel->bpf->progs.snapshot_threads, pid, sizeof(struct thread_snapshot),
-		       NULL)
+	return iterate(kernel->bpf->progs.snapshot_threads,
+		       (union bpf_iter_link_info){ .task.pid = pid },
+		       sizeof(struct thread_snapshot), NULL)
 		       ?: g_array_new(FALSE, FALSE, sizeof(struct thread_snapshot));
+}
+
+u64 kernel_address_space(const struct kernel *kernel, u32 tid)
+{
+	g_autoptr(GArray) found =
+		iterate(kernel->bpf->progs.find_address_space,
+			(union bpf_iter_link_info){ .task.tid = tid }, sizeof(u64), NULL);
+
+	return found && found->len ? g_array_index(found, u64, 0) : 0;
 }
 
 void kernel_add_runtime(const struct kernel *kernel, u32 key, struct runtime_place place)

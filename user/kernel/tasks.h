@@ -10,6 +10,9 @@ GArray *kernel_iterate(const struct kernel *kernel, const char *program, guint e
 /* Tracks the target's present processes, and gives each once, as a struct adopted_process. */
 GArray *kernel_adopt_processes(const struct kernel *kernel, GError **error);
 
+/* What the BPF programs know the thread's address space by; 0 if it has none. */
+u64 kernel_address_space(const struct kernel *kernel, u32 tid);
+
 /* Tells the walkers of a runtime in the process with that key. */
 void kernel_add_runtime(const struct kernel *kernel, u32 key, struct runtime_place place);
 

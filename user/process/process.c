@@ -1,5 +1,6 @@
 #include "process/process.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -8,8 +9,22 @@
 
 #include "base/files.h"
 
+/* bpf/sample/mappings.c has the same rule. */
+static bool holds_generated_code(const struct process *process,
+				 const struct process_mapping *mapping, bool is_shared)
+{
+	char magic[SELFMAG];
+
+	if (is_shared || g_str_equal(mapping->path, "/dev/zero") ||
+	    g_str_equal(mapping->path, "/anon_hugepage"))
+		return true;
+	return !mapping->offset &&
+	       process_read(process, mapping->range.start, magic, sizeof(magic)) &&
+	       memcmp(magic, ELFMAG, sizeof(magic)) != 0;
+}
+
 /* START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH */
-static void add_mapping(GArray *mappings, char *line)
+static void add_mapping(struct process *process, char *line)
 {
 	struct process_mapping mapping = { 0 };
 	char permissions[5];
@@ -25,7 +40,10 @@ static void add_mapping(GArray *mappings, char *line)
 	mapping.executable = permissions[2] == 'x';
 	mapping.device = (u64)major << 32 | minor;
 	mapping.path = line + path;
-	g_array_append_val(mappings, mapping);
+	if (mapping.executable && mapping.inode &&
+	    holds_generated_code(process, &mapping, permissions[3] == 's'))
+		mapping.inode = 0;
+	g_array_append_val(process->mappings, mapping);
 }
 
 static bool read_live(const struct process *process, u64 address, void *buffer, size_t size)
@@ -75,7 +93,7 @@ struct process *process_open(u32 tid, GError **error)
 	if (!g_file_get_contents(maps, &process->maps_text, NULL, error))
 		return NULL;
 	for (char *rest = process->maps_text, *line; (line = strsep(&rest, "\n"));)
-		add_mapping(process->mappings, line);
+		add_mapping(process, line);
 	if (!process->mappings->len) {
 		(void)failed(error, "cannot read process %u: it has exited", tid);
 		return NULL;

@@ -8,7 +8,7 @@ struct process_mapping {
 	struct address_range range;
 	u64 offset;
 	bool executable;
-	/* 0 for anonymous memory. */
+	/* 0 for anonymous memory, and for generated code wherever it is kept. */
 	u64 inode;
 	u64 device;
 	/* As the process sees it, or a name such as [vdso], or "". */

@@ -192,7 +192,6 @@ int recording_fd(const struct recording *self)
 
 static void take_record(struct recording *self, const void *record)
 {
-
 	switch (*(const u32 *)record) {
 	case RECORD_SYMBOL:
 		store_add_symbol(self->store, record);
@@ -200,6 +199,7 @@ static void take_record(struct recording *self, const void *record)
 	case RECORD_STACK:
 		store_add_stack(self->store, record);
 		prepare_check(self->prepare, record);
+		symbolizer_prepare(self->symbolizer, record);
 		break;
 	case RECORD_EVENT:
 		self->trigger_type->take_record(self->trigger, record);

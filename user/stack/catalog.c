@@ -11,25 +11,21 @@
 #include "control.h"
 #include "elf/debug_file.h"
 #include "elf/unwind_table.h"
-
-/* A file that is forgotten and met again costs a new table, and some samples of short processes. */
-#define LONG_IDLE G_TIME_SPAN_HOUR
-/* For a deleted file, whose space is held while it is open, and for any in a crowded catalog. */
-#define SHORT_IDLE (15 * G_TIME_SPAN_SECOND)
+#include "stack/idle_files.h"
 
 enum {
-	CROWD = 2048,
-	/* This many files that nobody maps are kept, for commands that run again and again. */
-	SPARE_FILES = 128,
 	/* Left for looking at processes, for probes and for the output. */
 	SPARE_DESCRIPTORS = 64,
+	/* Of one file. Only samples that are not yet named still have an older one. */
+	MAX_ALIASES = 256,
 };
 
 struct catalog {
 	struct catalog_hooks hooks;
 	/* Guards the table, the counts, and the fields of each file that change. */
 	pthread_mutex_t lock;
-	GHashTable *files; /* id to struct code_file */
+	GHashTable *files;   /* id to struct code_file */
+	GHashTable *aliases; /* the same, for the ids that files got when their times changed */
 	gint64 now;
 	struct catalog_counts counts;
 };
@@ -50,27 +46,19 @@ static void code_file_free(gpointer data)
 	close_if_open(&file->root);
 	g_clear_pointer(&file->image, runtime_image_free);
 	g_clear_pointer(&file->table, g_array_unref);
+	g_ptr_array_unref(file->aliases);
 	g_free(file->problem);
 	g_free(file->path);
 	g_free(file->name);
 	g_free(file);
 }
 
-/* cp and its kin write over a file in place, and a descriptor does not keep the old content. */
-static u64 stamp_of(int fd)
-{
-	struct stat status;
-
-	if (fstat(fd, &status))
-		return 0;
-	return hash_mix(hash_mix(status.st_size, status.st_mtim.tv_sec), status.st_mtim.tv_nsec);
-}
-
 bool code_file_is_intact(struct code_file *file)
 {
-	if (stamp_of(file->fd) == file->stamp && stamp_of(file->debug_fd) == file->debug_stamp)
+	if (file_version_holds(&file->version, file->fd) &&
+	    file_version_holds(&file->debug_version, file->debug_fd))
 		return true;
-	file->flaw = "it was written over during the recording";
+	file->flaw = "it was written over before they were read";
 	return false;
 }
 
@@ -82,6 +70,13 @@ static bool has_room(const struct catalog *catalog, int fd)
 	getrlimit(RLIMIT_NOFILE, &limit);
 	return g_hash_table_size(catalog->files) < MAX_FILES &&
 	       (rlim_t)fd + SPARE_DESCRIPTORS < limit.rlim_cur;
+}
+
+static u64 inode_of(int fd)
+{
+	struct stat status;
+
+	return fstat(fd, &status) ? 0 : status.st_ino;
 }
 
 /* Takes both descriptors. */
@@ -104,7 +99,9 @@ static struct code_file *add_file(struct catalog *catalog, u64 id, int fd, const
 		id, fd, g_strdup(path), g_path_get_basename(path), .debug_fd = -1, .root = root
 	};
 	file->last_use = catalog->now;
-	file->stamp = stamp_of(fd);
+	file->aliases = g_ptr_array_new();
+	file->version.stamp = file_stamp(fd);
+	file->inode = inode_of(fd);
 	g_hash_table_insert(catalog->files, &file->id, file);
 	return file;
 }
@@ -127,12 +124,14 @@ struct catalog *catalog_new(const struct catalog_hooks *hooks)
 	catalog->hooks = *hooks;
 	catalog->now = g_get_monotonic_time();
 	catalog->files = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, code_file_free);
+	catalog->aliases = g_hash_table_new(NULL, NULL);
 	add_vdso(catalog);
 	return catalog;
 }
 
 void catalog_free(struct catalog *catalog)
 {
+	g_hash_table_unref(catalog->aliases);
 	g_hash_table_unref(catalog->files);
 	g_free(catalog);
 }
@@ -142,11 +141,69 @@ static u64 identify(struct catalog *catalog, int fd)
 	return fd < 0 ? NO_FILE : catalog->hooks.identify(catalog->hooks.context, fd);
 }
 
+static void add_alias(struct catalog *catalog, struct code_file *file, u64 id)
+{
+	HOLD_LOCK(&catalog->lock);
+
+	if (file->aliases->len == MAX_ALIASES) {
+		gpointer oldest = g_ptr_array_remove_index(file->aliases, 0);
+
+		catalog->hooks.withdraw(catalog->hooks.context, (u64)oldest);
+		g_hash_table_remove(catalog->aliases, oldest);
+	}
+	if (g_hash_table_insert(catalog->aliases, GSIZE_TO_POINTER(id), file))
+		g_ptr_array_add(file->aliases, GSIZE_TO_POINTER(id));
+	catalog->hooks.publish_info(catalog->hooks.context, id,
+				    &(struct file_info){ .same_as = file->id });
+}
+
+/* A file whose times have changed, and nothing else, keeps the id that it had. */
+static u64 identify_content(struct catalog *catalog, int fd)
+{
+	u64 id = identify(catalog, fd), inode = inode_of(fd);
+	const struct code_file *known = catalog_find(catalog, id);
+
+	if (known || id == NO_FILE)
+		return known ? known->id : NO_FILE;
+
+	g_autoptr(GPtrArray) files = catalog_files(catalog);
+
+	for (guint i = 0; i < files->len; i++) {
+		struct code_file *old = files->pdata[i];
+
+		if (old->inode == inode && old->version.fingerprint &&
+		    identify(catalog, old->fd) == id &&
+		    file_version_holds(&old->version, old->fd)) {
+			add_alias(catalog, old, id);
+			return old->id;
+		}
+	}
+	return id;
+}
+
+/* The file that /proc gives for a mapping may be a copy that was made since. */
+static u64 identify_mapped(struct catalog *catalog, int fd, const struct process *process,
+			   const struct process_mapping *mapping)
+{
+	u64 id = identify_content(catalog, fd);
+	u64 mapped = catalog->hooks.identify_mapping && may_be_copied_up(fd)
+			     ? catalog->hooks.identify_mapping(catalog->hooks.context, process->tid,
+							       mapping->range.start)
+			     : NO_FILE;
+
+	if (mapped == NO_FILE || mapped == id)
+		return id;
+	return catalog_find(catalog, mapped) || file_matches_mapping(fd, process, mapping)
+		       ? mapped
+		       : NO_FILE;
+}
+
 static void scan_mapping(struct catalog *catalog, const struct process *process,
 			 struct process_mapping *mapping)
 {
 	int fd = process_open_mapped_file(process, mapping);
-	struct code_file *file = catalog_find(catalog, mapping->file = identify(catalog, fd));
+	struct code_file *file = catalog_find(
+		catalog, mapping->file = identify_mapped(catalog, fd, process, mapping));
 
 	if (mapping->file && !file) {
 		/* Not the mapping's path: another library may have taken its place by now. */
@@ -176,7 +233,7 @@ static u64 file_seen_before(struct catalog *catalog, const struct process *earli
 					       ? catalog_find(catalog, old->file)
 					       : NULL;
 
-	return file && stamp_of(file->fd) == file->stamp ? file->id : NO_FILE;
+	return file && file_stamp(file->fd) == file->version.stamp ? file->id : NO_FILE;
 }
 
 void catalog_scan(struct catalog *catalog, struct process *process)
@@ -207,13 +264,16 @@ struct code_file *catalog_add_path(struct catalog *catalog, const char *path)
 	g_autofree char *real = realpath(path, NULL);
 	int fd = real ? open_regular_file(AT_FDCWD, real) : -1;
 
-	return add_file(catalog, identify(catalog, fd), fd, real, open("/", O_PATH | O_CLOEXEC));
+	return add_file(catalog, identify_content(catalog, fd), fd, real,
+			open("/", O_PATH | O_CLOEXEC));
 }
 
 struct code_file *catalog_find(struct catalog *catalog, u64 id)
 {
 	HOLD_LOCK(&catalog->lock);
-	struct code_file *file = g_hash_table_lookup(catalog->files, &id);
+	struct code_file *file =
+		g_hash_table_lookup(catalog->files, &id)
+			?: g_hash_table_lookup(catalog->aliases, GSIZE_TO_POINTER(id));
 
 	if (file)
 		file->last_use = catalog->now;
@@ -241,60 +301,22 @@ struct catalog_counts catalog_counts(struct catalog *catalog)
 	return catalog->counts;
 }
 
-/* Only the last process that was seen with it is asked. A mistake costs a new table. */
-static bool is_unmapped(const struct code_file *file)
-{
-	g_autofree char *path = g_file_read_link(file->last_mapping, NULL);
-
-	return file->id != VDSO_FILE && !(path && g_str_has_prefix(path, file->path));
-}
-
-static gint worthiest_first(gconstpointer left, gconstpointer right)
-{
-	const struct code_file *a = *(struct code_file *const *)left;
-	const struct code_file *b = *(struct code_file *const *)right;
-
-	return !a->runtime - !b->runtime
-		       ?: (a->last_use < b->last_use) - (a->last_use > b->last_use);
-}
-
-static bool is_idle(const struct code_file *file, gint64 idle, bool crowded)
-{
-	struct stat status;
-
-	if (file->id == VDSO_FILE || idle < SHORT_IDLE)
-		return false;
-	/* Language frames that go unwalked while a runtime is unknown cannot be made up for. */
-	return idle >= LONG_IDLE ||
-	       (!file->runtime && (crowded || (!fstat(file->fd, &status) && !status.st_nlink)));
-}
-
 GPtrArray *catalog_idle_files(struct catalog *catalog, gint64 now)
 {
 	g_autoptr(GPtrArray) files = catalog_files(catalog);
-	g_autoptr(GPtrArray) unmapped = g_ptr_array_new();
-	GPtrArray *idle = g_ptr_array_new();
 	HOLD_LOCK(&catalog->lock);
-	bool crowded = files->len > CROWD;
+	GPtrArray *idle = choose_idle_files(files, catalog->now);
 
-	for (guint i = 0; i < files->len; i++) {
-		struct code_file *file = files->pdata[i];
-
-		if (is_idle(file, catalog->now - file->last_use, crowded))
-			g_ptr_array_add(idle, file);
-		else if (files->len > SPARE_FILES && file->last_use < catalog->now &&
-			 is_unmapped(file))
-			g_ptr_array_add(unmapped, file);
-	}
-	g_ptr_array_sort(unmapped, worthiest_first);
-	for (guint i = SPARE_FILES; i < unmapped->len; i++)
-		g_ptr_array_add(idle, unmapped->pdata[i]);
 	catalog->now = now;
 	return idle;
 }
 
 void catalog_withdraw(struct catalog *catalog, const struct code_file *file)
 {
+	HOLD_LOCK(&catalog->lock);
+
+	for (guint i = 0; i < file->aliases->len; i++)
+		catalog->hooks.withdraw(catalog->hooks.context, (u64)file->aliases->pdata[i]);
 	catalog->hooks.withdraw(catalog->hooks.context, file->id);
 }
 
@@ -305,6 +327,8 @@ void catalog_remove(struct catalog *catalog, struct code_file *file)
 
 	HOLD_LOCK(&catalog->lock);
 
+	for (guint i = 0; i < file->aliases->len; i++)
+		g_hash_table_remove(catalog->aliases, file->aliases->pdata[i]);
 	g_hash_table_remove(catalog->files, &file->id);
 }
 
@@ -370,7 +394,9 @@ static void examine(struct catalog *catalog, struct code_file *file)
 		file->flaw = g_intern_string(error->message);
 	if (elf) {
 		file->debug_fd = debug_file_open(elf, file->path, file->root);
-		file->debug_stamp = stamp_of(file->debug_fd);
+		file->debug_version.stamp = file_stamp(file->debug_fd);
+		file_version_read(&file->version, file->fd);
+		file_version_read(&file->debug_version, file->debug_fd);
 	}
 	if (runtime)
 		examine_runtime(catalog, file, elf, runtime);

@@ -8,6 +8,7 @@
 #include "base/thread.h"
 #include "process/process.h"
 #include "runtime/runtime.h"
+#include "stack/file_version.h"
 
 struct catalog;
 
@@ -42,8 +43,11 @@ struct code_file {
 	gint64 last_use;
 	/* The link in /proc of the last mapping of it that was seen. */
 	char last_mapping[MAPPING_LINK_BYTES];
-	/* Of fd and debug_fd, when they were opened. */
-	u64 stamp, debug_stamp;
+	/* Of fd and debug_fd. */
+	struct file_version version, debug_version;
+	u64 inode;
+	/* The ids that it got when its times changed. */
+	GPtrArray *aliases;
 };
 
 /* How the catalog reaches the kernel's copy of what it knows. */
@@ -56,6 +60,8 @@ struct catalog_hooks {
 	void (*publish_info)(void *context, u64 file, const struct file_info *info);
 	/* Undoes the three above. */
 	void (*withdraw)(void *context, u64 file);
+	/* The id that they compute at an address of that thread. May be NULL. */
+	u64 (*identify_mapping)(void *context, u32 tid, u64 address);
 };
 
 struct catalog *catalog_new(const struct catalog_hooks *hooks);
@@ -97,7 +103,7 @@ char *catalog_problem(struct catalog *catalog, const struct code_file *file);
 char *code_file_version(struct code_file *file);
 /* A sentence about its problem or its flaw, or NULL. The caller frees it. */
 char *catalog_warning(struct catalog *catalog, const struct code_file *file);
-/* False, with the flaw set, if it or its debug file was written to since it was opened. */
+/* False, with the flaw set, if it or its debug file has other content than when it was opened. */
 bool code_file_is_intact(struct code_file *file);
 
 /* Each of these does its work once, and waits if another thread is doing it. */

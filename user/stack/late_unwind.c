@@ -37,12 +37,15 @@ struct job {
 };
 
 /* The process may have run another program since the sample, or unloaded the library. */
-static bool still_maps(const struct process *process, const struct raw_stack *sample)
+static bool still_maps(struct catalog *catalog, const struct process *process,
+		       const struct raw_stack *sample)
 {
 	const struct process_mapping *mapping =
 		process ? ranges_find(process->mappings, code_address(&sample->registers)) : NULL;
 
-	return mapping && mapping->file == sample->unknown_file;
+	const struct code_file *file = catalog_find(catalog, sample->unknown_file);
+
+	return mapping && mapping->file == (file ? file->id : sample->unknown_file);
 }
 
 /* The look at the process may be older than the sample, and lack a library of its stack. */
@@ -55,7 +58,7 @@ static void finish(struct late_unwind *late, const struct process *process,
 
 	if (now)
 		catalog_scan_again(late->catalog, now, process);
-	if (still_maps(now, sample))
+	if (still_maps(late->catalog, now, sample))
 		stack = host_walk_finish(late->walk, now, sample);
 	sink_add(&late->sink, stack, raw_stack_bytes(stack));
 }
@@ -112,7 +115,7 @@ static struct process *scan(struct late_unwind *late, const struct raw_stack *sa
 {
 	struct scan *kept = &late->scans[sample->thread.pid % KEPT_SCANS];
 	bool known = kept->process && kept->pid == sample->thread.pid;
-	bool current = known && still_maps(kept->process, sample);
+	bool current = known && still_maps(late->catalog, kept->process, sample);
 
 	if (current && (gint64)(sample->stopped_ns / 1000) < kept->expiry)
 		return kept->process;
@@ -142,7 +145,7 @@ void late_unwind_add(struct late_unwind *late, const struct raw_stack *unfinishe
 	bool has_room = queue_bytes(jobs) < MAX_WAITING_BYTES;
 	struct process *process = has_room ? scan(late, unfinished) : NULL;
 
-	if (still_maps(process, unfinished)) {
+	if (still_maps(late->catalog, process, unfinished)) {
 		size_t size = raw_stack_bytes(unfinished) + unfinished->copied_bytes;
 		struct job *job = job_new(NO_FILE, process);
 

@@ -48,6 +48,7 @@ struct frame_names {
 struct named {
 	bool at_callers_line;
 	bool hides_callees;
+	bool is_unknown;
 	uint32_t count;
 	uint32_t ids[];
 };
@@ -122,6 +123,21 @@ static struct file_names *names_of(struct frame_names *names, struct code_file *
 	found->lines_tried = !elf;
 	g_hash_table_insert(names->files, file, found);
 	return found;
+}
+
+void frame_names_prepare(struct frame_names *names, const struct raw_stack *stack)
+{
+	const struct raw_frame *frames = raw_stack_frames(stack) + stack->kernel_count;
+
+	for (u32 i = 0; i < stack->native_count; i++) {
+		bool is_other =
+			frames[i].kind == RAW_NATIVE && (!i || frames[i].id != frames[i - 1].id);
+		struct code_file *file =
+			is_other ? catalog_find(names->catalog, frames[i].id) : NULL;
+
+		if (file)
+			names_of(names, file);
+	}
 }
 
 u64 frame_names_function(struct frame_names *names, u64 file, u32 offset)
@@ -270,6 +286,7 @@ static void name_frame(struct frame_names *names, const struct code_file *runtim
 		append(names, &(struct frame){ FRAME_NATIVE, FRAME_INTERPRETER, "[jit]" }, ids);
 	else
 		append(names, &(struct frame){ FRAME_NATIVE, .name = "[unknown]" }, ids);
+	out->is_unknown = !file && (raw->kind == RAW_NATIVE || raw->kind == RAW_ANONYMOUS);
 }
 
 /* The end of the stack serves as scratch space. */
@@ -354,5 +371,5 @@ bool frame_names_append(struct frame_names *names, const struct code_file *runti
 	g_array_append_vals(ids, named->ids, named->count);
 	if (named->at_callers_line)
 		move_to_callers_line(names, ids);
-	return true;
+	return !named->is_unknown;
 }

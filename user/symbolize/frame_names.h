@@ -17,6 +17,10 @@ void frame_names_use_profile(struct frame_names *names, struct profile *profile,
 /* Generated code goes by the names that it had during this range, from now on. */
 void frame_names_use_range(struct frame_names *names, struct time_range range);
 
+/* Reads the symbols of the stack's files now, since a file may be written over before it is named.
+ */
+void frame_names_prepare(struct frame_names *names, const struct raw_stack *stack);
+
 /* The link-time address of the function that holds this offset of a file. */
 u64 frame_names_function(struct frame_names *names, u64 file, u32 offset);
 
@@ -24,8 +28,8 @@ u64 frame_names_function(struct frame_names *names, u64 file, u32 offset);
 GArray *frame_names_new_stack(struct frame_names *names);
 /*
  * Appends the ids of the frames that a raw frame stands for to a stack that is being built from the
- * root. runtime is the one that the frame belongs to, or NULL. False if it is a language frame
- * whose name was lost.
+ * root. runtime is the one that the frame belongs to, or NULL. False if it has no name: it is then
+ * [unnamed] or [unknown].
  */
 bool frame_names_append(struct frame_names *names, const struct code_file *runtime,
 			const struct raw_frame *raw, GArray *ids);

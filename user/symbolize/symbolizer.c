@@ -14,6 +14,8 @@ struct named_stack {
 	enum walk_end end;
 	u32 language_frames;
 	u32 unnamed_frames;
+	bool has_unknown;
+	bool ends_in_generated_code;
 	const struct raw_symbol *thread_name;
 };
 
@@ -41,6 +43,11 @@ void symbolizer_free(struct symbolizer *symbolizer)
 {
 	frame_names_free(symbolizer->names);
 	g_free(symbolizer);
+}
+
+void symbolizer_prepare(struct symbolizer *symbolizer, const struct raw_stack *stack)
+{
+	frame_names_prepare(symbolizer->names, stack);
 }
 
 void symbolizer_forget_file(struct symbolizer *symbolizer, const struct code_file *file)
@@ -72,8 +79,10 @@ static void name_frames(struct symbolizer *symbolizer, const GArray *links,
 			frame_names_append(symbolizer->names, NULL,
 					   &(struct raw_frame){ MARK_GC, .kind = RAW_MARK }, ids);
 		named->language_frames += raw->kind == RAW_LANGUAGE;
-		named->unnamed_frames +=
-			!frame_names_append(symbolizer->names, link->runtime, raw, ids);
+		if (frame_names_append(symbolizer->names, link->runtime, raw, ids))
+			continue;
+		named->unnamed_frames += raw->kind == RAW_LANGUAGE;
+		named->has_unknown |= raw->kind != RAW_LANGUAGE;
 	}
 }
 
@@ -116,6 +125,10 @@ static struct named_stack name_stack(struct symbolizer *symbolizer, struct profi
 
 	if (named.end != END_WHOLE)
 		frame_names_append_mark(symbolizer->names, end_marks[named.end], ids);
+	named.ends_in_generated_code =
+		named.end == END_NO_UNWIND_INFO && stack->native_count &&
+		raw_stack_frames(stack)[stack->kernel_count + stack->native_count - 1].kind !=
+			RAW_NATIVE;
 	name_frames(symbolizer, links, &named, ids);
 	name_kernel_frames(symbolizer, profile, stack, ids);
 	named.id = profile_add_stack(profile, (uint32_t *)ids->data, ids->len);
@@ -142,17 +155,28 @@ static uint32_t add_thread(const struct symbolizer *symbolizer, struct profile *
 
 static void add_to_tally(struct tally *tally, const struct named_stack *stack, u64 samples)
 {
+	bool lacks_names = stack->unnamed_frames || stack->has_unknown;
+
 	tally->samples += samples;
+	tally->ends[stack->end] += samples;
+	tally->ends_in_generated_code += samples * stack->ends_in_generated_code;
+	tally->unknown += samples * stack->has_unknown;
 	if (stack->end == END_TRUNCATED)
 		tally->truncated += samples;
 	else if (stack->end != END_WHOLE)
 		tally->unwind_failed += samples;
-	else if (!stack->unnamed_frames)
+	else if (!lacks_names)
 		tally->whole += samples;
-	if (stack->unnamed_frames)
+	if (lacks_names)
 		tally->unnamed += samples;
 	tally->language_frames += samples * stack->language_frames;
 	tally->unnamed_frames += samples * stack->unnamed_frames;
+}
+
+static bool is_not_sampled(const struct raw_stack *stack)
+{
+	return raw_stack_depth(stack) == 1 && raw_stack_frames(stack)->kind == RAW_MARK &&
+	       raw_stack_frames(stack)->id == MARK_NOT_SAMPLED;
 }
 
 void append_mark(struct profile *profile, GArray *ids, const char *format, ...)
@@ -221,5 +245,8 @@ void symbolizer_fill(struct symbolizer *symbolizer, struct profile *profile, boo
 		profile_add_sample(profile, sample.thread, sample.stack,
 				   (const int64_t *)count->amount.values);
 		add_to_tally(tally, stack, count->amount.samples);
+		tally->value += count->amount.values[0];
+		if (is_not_sampled(count->stack))
+			tally->value_not_sampled += count->amount.values[0];
 	}
 }

@@ -19,6 +19,14 @@ struct tally {
 	u64 unnamed;
 	u64 language_frames;
 	u64 unnamed_frames;
+	/* Of the unnamed, those with native or generated code that is [unknown]. */
+	u64 unknown;
+	u64 ends[WALK_ENDS];
+	/* Of those that ended for want of unwind information, the ones that did so in generated
+	 * code. */
+	u64 ends_in_generated_code;
+	/* Of the event's first value: all, and that whose stack is [not sampled]. */
+	u64 value, value_not_sampled;
 };
 
 /*
@@ -43,6 +51,8 @@ struct symbolizer_options {
 struct symbolizer *symbolizer_new(const struct symbolizer_options *options);
 void symbolizer_free(struct symbolizer *symbolizer);
 
+/* For each new stack: reads what will be needed of its files. */
+void symbolizer_prepare(struct symbolizer *symbolizer, const struct raw_stack *stack);
 /* The catalog is about to free this file. */
 void symbolizer_forget_file(struct symbolizer *symbolizer, const struct code_file *file);
 

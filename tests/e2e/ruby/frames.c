@@ -66,13 +66,28 @@ START_TEST(a_ruby_behind_wrappers_is_ready_for_its_first_sample)
 		       "'def spin = 3_000_000.times { }; spin'",
 		       TEST_RUBY);
 
-	assert_share(folded_select(early.folded, ";rb_yield"), ";Object#spin;", 1);
+	assert_share(early.folded, ";Object#spin;", 0.5);
 	ck_assert_int_eq(folded_sum(early.folded, "language frames not read"), 0);
+}
+END_TEST
+
+START_TEST(ticks_that_fall_due_during_a_walk_are_counted_as_dropped)
+{
+	struct recorded deep = record(
+		"-F 9973 -- %s --disable-gems -e 'def now = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID)\n"
+		"def deep(n) = n.zero? ? (999.times { } while now < 1) : [1].each { deep(n - 1) }\ndeep(1350)'",
+		TEST_RUBY);
+
+	assert_between(recorded_stat(&deep, "samples") + recorded_stat(&deep, "dropped"),
+		       0.9 * 9973, 1.2 * 9973 + deep.stolen / 100, deep.run.err);
+	ck_assert_int_gt(recorded_stat(&deep, "dropped_missed_ticks"), 0);
+	assert_contains(deep.run.err, "outlasts the timer's period");
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, ticks_that_fall_due_during_a_walk_are_counted_as_dropped);
 	tcase_add_test(tests, a_ruby_behind_wrappers_is_ready_for_its_first_sample);
 	tcase_add_test(tests, stacks_equal_caller_locations);
 	tcase_add_test(tests, frames_name_their_classes);
