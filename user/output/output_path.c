@@ -7,7 +7,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "output/invoker.h"
+#include "base/invoker.h"
 
 /* As the kernel has it. */
 enum {

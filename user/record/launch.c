@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/invoker.h"
 #include "elf/elf_file.h"
-#include "output/invoker.h"
 #include "runtime/runtime.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "output/invoker.h"
+#include "base/invoker.h"
 
 #include <glib.h>
 #include <unistd.h>
