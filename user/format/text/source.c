@@ -1,6 +1,9 @@
 /* The lines of each chosen function, with what each costs. */
+#include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "base/invoker.h"
 #include "format/table.h"
 #include "view/call_graph.h"
 
@@ -10,17 +13,22 @@ enum {
 	MAX_SOURCE_BYTES = 1 << 24,
 };
 
-/* The path comes from a target or from a file, and may name a FIFO or a device. NULL if unusable.
- */
-static char **read_lines(const char *path)
+/* A target chose the path, so it gets none of the profiler's privileges. NULL if unusable. */
+static char **read_lines(const char *path, bool *is_forbidden)
 {
+	int fd = open_as_invoker(path);
 	struct stat status;
-	g_autofree char *text = NULL;
 
-	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size ||
-	    status.st_size > MAX_SOURCE_BYTES || !g_file_get_contents(path, &text, NULL, NULL))
+	*is_forbidden = fd < 0 && errno == EACCES;
+	if (fd < 0)
 		return NULL;
-	return g_strsplit(g_strchomp(text), "\n", -1);
+
+	size_t size = fstat(fd, &status) || status.st_size > MAX_SOURCE_BYTES ? 0 : status.st_size;
+	g_autofree char *text = g_malloc0(size + 1);
+	bool is_read = size && read(fd, text, size) > 0;
+
+	close(fd);
+	return is_read ? g_strsplit(g_strchomp(text), "\n", -1) : NULL;
 }
 
 struct listing {
@@ -72,7 +80,8 @@ static void write_function(const struct view *view, const struct weight *sites, 
 	const struct frame *frame = view_label(view, function)->frame;
 	const char *path = frame ? frame_source(frame) : "";
 	g_autofree char *shown = printable(path);
-	g_auto(GStrv) lines = read_lines(path);
+	bool is_forbidden;
+	g_auto(GStrv) lines = read_lines(path, &is_forbidden);
 	struct listing listing = { view, out, lines, lines ? g_strv_length(lines) : 0 };
 	uint32_t end = function_end(view, function);
 
@@ -80,7 +89,11 @@ static void write_function(const struct view *view, const struct weight *sites, 
 		fputs("  its source file is not known\n", out);
 		return;
 	}
-	fprintf(out, "  %s%s\n", shown, lines ? "" : " (cannot be read here)");
+	fprintf(out, "  %s%s\n", shown,
+		lines ? ""
+		: is_forbidden
+			? " (cannot be read here: sources are read with your own rights, not sudo's)"
+			: " (cannot be read here)");
 	table_title(view, "SELF", out);
 	table_title(view, "TOTAL", out);
 	fprintf(out, "%6s\n", "LINE");
