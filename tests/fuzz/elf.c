@@ -24,7 +24,7 @@ static void check_table(const GArray *nodes)
 static void name_addresses(struct elf_file *file, int fd, const struct unwind_node *node)
 {
 	struct symbols *symbols = symbols_new(file, NULL);
-	struct source_lines *lines = source_lines_open(fd);
+	struct source_lines *lines = source_lines_open(fd, -1);
 	g_autoptr(GArray) places = g_array_new(FALSE, TRUE, sizeof(struct source_place));
 
 	for (guint row = 0; row < NODE_ROWS; row++) {

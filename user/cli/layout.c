@@ -9,18 +9,22 @@
 #include "elf/debug_file.h"
 #include "runtime/runtime.h"
 
-static bool describe(struct elf_file *file, const char *path, GError **error)
+static bool describe(struct elf_file *file, int fd, const char *path, GError **error)
 {
 	int debug_fd = debug_file_open(file, path, AT_FDCWD);
 	g_autoptr(ElfFile) debug_file = debug_fd < 0 ? NULL : elf_file_open(debug_fd, NULL);
+	int shared_fd = debug_file_open_shared(debug_file ? debug_fd : fd, AT_FDCWD);
 	g_autofree char *row = NULL;
 
+	elf_file_set_shared_dwarf(debug_file ?: file, shared_fd);
 	for (const struct runtime *const *runtime = runtimes; *runtime && !row && !*error;
 	     runtime++)
 		if ((*runtime)->describe_layout)
 			row = (*runtime)->describe_layout(file, debug_file, error);
 	if (debug_fd >= 0)
 		close(debug_fd);
+	if (shared_fd >= 0)
+		close(shared_fd);
 	if (!row && !*error)
 		return failed(error, "it holds no runtime whose offsets are read from DWARF");
 	return row && puts(row) >= 0;
@@ -49,7 +53,7 @@ int layout_command(int argc, char **argv, GError **error)
 
 	g_autoptr(ElfFile) file = elf_file_open(fd, error);
 
-	if (!file || !describe(file, argv[1], error))
+	if (!file || !describe(file, fd, argv[1], error))
 		g_prefix_error(error, "cannot describe %s: ", argv[1]);
 	close(fd);
 	return 0;

@@ -91,3 +91,44 @@ int debug_file_open(const struct elf_file *file, const char *path, int root)
 	}
 	return fd;
 }
+
+/* The kernel spells the path of a file in a chroot from outside it. */
+static char *folder_in_root(int fd, int root)
+{
+	g_autofree char *path = descriptor_path(fd);
+	g_autofree char *top = descriptor_path(root);
+	bool is_below = path && top && g_str_has_prefix(path, top) && path[strlen(top)] == '/';
+
+	return g_path_get_dirname(is_below ? path + strlen(top) : path ?: "/");
+}
+
+static int open_in_own_debug_folder(const char *path, const struct wanted *wanted)
+{
+	g_autofree char *plain = g_canonicalize_filename(path, "/");
+
+	return g_str_has_prefix(plain, DEBUG_FOLDER "/") ? open_matching(AT_FDCWD, plain, wanted)
+							 : -1;
+}
+
+int debug_file_open_shared(int fd, int root)
+{
+	g_autoptr(ElfFile) file = elf_file_open(fd, NULL);
+	GElf_Shdr header;
+	const Elf_Data *link = file ? elf_file_section(file, ".gnu_debugaltlink", &header) : NULL;
+	/* A path, and after its NUL a build id. */
+	const char *name = link ? link->d_buf : NULL;
+	size_t name_bytes = name ? strnlen(name, link->d_size) + 1 : 0;
+
+	if (!name || name_bytes >= link->d_size || link->d_size > 2 * PATH_MAX)
+		return -1;
+
+	struct wanted wanted = { name + name_bytes, (ssize_t)(link->d_size - name_bytes) };
+	g_autofree char *folder = folder_in_root(fd, root);
+	g_autofree char *path = g_build_filename(*name == '/' ? "" : folder, name, NULL);
+	int shared = open_by_build_id(root, &wanted);
+
+	if (shared < 0)
+		shared = open_matching(root, path, &wanted);
+	/* A debug file from the profiler's own root has its shared part there too. */
+	return shared >= 0 ? shared : open_in_own_debug_folder(path, &wanted);
+}

@@ -8,3 +8,9 @@
  * file with the right build id in the profiler's own root also serves. Gives a descriptor, or -1.
  */
 int debug_file_open(const struct elf_file *file, const char *path, int root);
+
+/*
+ * The same for the file that dwz has moved a part of this one's DWARF to, which .gnu_debugaltlink
+ * names. fd is the file that has the DWARF: the debug file, if there is one.
+ */
+int debug_file_open_shared(int fd, int root);

@@ -11,7 +11,7 @@ enum {
 };
 
 struct elf_file {
-	int fd;
+	int fd, shared_dwarf;
 	Elf *elf;
 	GArray *segments;
 	/* Read at first use. */
@@ -88,6 +88,7 @@ struct elf_file *elf_file_open(int fd, GError **error)
 
 	elf_version(EV_CURRENT);
 	file->fd = fd;
+	file->shared_dwarf = -1;
 	file->elf = is_for_this_processor(fd) ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
 	file->segments = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr));
 	if (!gelf_getehdr(file->elf, &header)) {
@@ -102,6 +103,16 @@ struct elf_file *elf_file_open(int fd, GError **error)
 		return NULL;
 	}
 	return g_steal_pointer(&file);
+}
+
+void elf_file_set_shared_dwarf(struct elf_file *file, int fd)
+{
+	file->shared_dwarf = fd;
+}
+
+int elf_file_shared_dwarf(const struct elf_file *file)
+{
+	return file->shared_dwarf;
 }
 
 void elf_file_free(struct elf_file *file)

@@ -37,6 +37,9 @@ struct elf_relocation {
 struct elf_file *elf_file_open(int fd, GError **error);
 void elf_file_free(struct elf_file *file);
 Elf *elf_file_handle(const struct elf_file *file);
+/* What debug_file_open_shared gave for it; -1 until set. The descriptor stays the caller's. */
+void elf_file_set_shared_dwarf(struct elf_file *file, int fd);
+int elf_file_shared_dwarf(const struct elf_file *file);
 
 /* The loaded segments, as GElf_Phdr. */
 const GArray *elf_file_segments(const struct elf_file *file);

@@ -43,6 +43,7 @@ static void code_file_free(gpointer data)
 
 	close_if_open(&file->fd);
 	close_if_open(&file->debug_fd);
+	close_if_open(&file->shared_dwarf_fd);
 	close_if_open(&file->root);
 	g_clear_pointer(&file->image, runtime_image_free);
 	g_clear_pointer(&file->table, g_array_unref);
@@ -95,9 +96,13 @@ static struct code_file *add_file(struct catalog *catalog, u64 id, int fd, const
 		return file;
 	}
 	file = g_new(struct code_file, 1);
-	*file = (struct code_file){
-		id, fd, g_strdup(path), g_path_get_basename(path), .debug_fd = -1, .root = root
-	};
+	*file = (struct code_file){ id,
+				    fd,
+				    g_strdup(path),
+				    g_path_get_basename(path),
+				    .debug_fd = -1,
+				    .shared_dwarf_fd = -1,
+				    .root = root };
 	file->last_use = catalog->now;
 	file->aliases = g_ptr_array_new();
 	file->version.stamp = file_stamp(fd);
@@ -370,6 +375,9 @@ static void examine_runtime(struct catalog *catalog, struct code_file *file, str
 {
 	g_autoptr(ElfFile) debug = file->debug_fd < 0 ? NULL : elf_file_open(file->debug_fd, NULL);
 	g_autoptr(GError) error = NULL;
+
+	elf_file_set_shared_dwarf(debug ?: elf, file->shared_dwarf_fd);
+
 	struct runtime_image *image = runtime_examine(runtime, elf, debug, &error);
 	bool published = image && catalog->hooks.publish_runtime(catalog->hooks.context, file->id,
 								 &image->raw);
@@ -397,6 +405,8 @@ static void examine(struct catalog *catalog, struct code_file *file)
 		file->debug_version.stamp = file_stamp(file->debug_fd);
 		file_version_read(&file->version, file->fd);
 		file_version_read(&file->debug_version, file->debug_fd);
+		file->shared_dwarf_fd = debug_file_open_shared(
+			file->debug_fd >= 0 ? file->debug_fd : file->fd, file->root);
 	}
 	if (runtime)
 		examine_runtime(catalog, file, elf, runtime);

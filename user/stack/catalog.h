@@ -24,7 +24,7 @@ struct code_file {
 
 	/* Set by catalog_examine. A runtime with no image cannot be walked: see catalog_problem.
 	 */
-	int debug_fd;
+	int debug_fd, shared_dwarf_fd;
 	const struct runtime *runtime;
 	struct runtime_image *image;
 	/* Set by catalog_set_verdict. A pass, by any process, is final. */

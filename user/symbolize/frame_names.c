@@ -189,7 +189,8 @@ static GArray *find_places(struct frame_names *names, struct code_file *file, u6
 	if (names->lines && !own->lines_tried) {
 		if (code_file_is_intact(file))
 			own->lines =
-				source_lines_open(file->debug_fd >= 0 ? file->debug_fd : file->fd);
+				source_lines_open(file->debug_fd >= 0 ? file->debug_fd : file->fd,
+						  file->shared_dwarf_fd);
 		own->lines_tried = true;
 	}
 	if (names->lines && own->lines)

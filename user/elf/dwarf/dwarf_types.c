@@ -6,7 +6,7 @@
 
 /* Units are read only as far as the structures that are asked for. */
 struct dwarf_types {
-	Dwarf *dwarf;
+	struct dwarf_file *dwarf;
 	/* The file being read, then the one that dwz moved shared types to, then NULL. */
 	Dwarf *reading;
 	Dwarf_CU *unit;
@@ -15,12 +15,13 @@ struct dwarf_types {
 
 struct dwarf_types *dwarf_types_open(const struct elf_file *file)
 {
-	Dwarf *dwarf = dwarf_file_open(elf_file_handle(file));
+	struct dwarf_file *dwarf =
+		dwarf_file_open(elf_file_handle(file), elf_file_shared_dwarf(file));
 
 	if (!dwarf)
 		return NULL;
 
-	struct dwarf_types types = { dwarf, dwarf, NULL,
+	struct dwarf_types types = { dwarf, dwarf->own, NULL,
 				     g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free) };
 
 	return g_memdup2(&types, sizeof(types));
@@ -29,7 +30,7 @@ struct dwarf_types *dwarf_types_open(const struct elf_file *file)
 void dwarf_types_free(struct dwarf_types *types)
 {
 	g_hash_table_unref(types->structures);
-	dwarf_end(types->dwarf);
+	dwarf_file_free(types->dwarf);
 	g_free(types);
 }
 
@@ -38,7 +39,7 @@ static void read_next_unit(struct dwarf_types *types)
 	Dwarf_Die unit, die;
 
 	if (dwarf_get_units(types->reading, types->unit, &types->unit, NULL, NULL, &unit, NULL)) {
-		types->reading = types->reading == types->dwarf ? dwarf_getalt(types->dwarf) : NULL;
+		types->reading = types->reading == types->dwarf->own ? types->dwarf->shared : NULL;
 		types->unit = NULL;
 		return;
 	}

@@ -15,7 +15,7 @@ struct covering {
 };
 
 struct source_lines {
-	Dwarf *dwarf;
+	struct dwarf_file *dwarf;
 	/* struct covering. Not from .debug_aranges, which clang and rustc may leave out. */
 	GArray *units;
 	/* A unit's offset to its functions, as struct covering, once one was looked for. */
@@ -33,10 +33,10 @@ static void add_ranges(GArray *coverings, Dwarf_Die *die)
 					    1);
 }
 
-struct source_lines *source_lines_open(int fd)
+struct source_lines *source_lines_open(int fd, int shared_fd)
 {
 	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-	Dwarf *dwarf = dwarf_file_open(elf);
+	struct dwarf_file *dwarf = dwarf_file_open(elf, shared_fd);
 	Dwarf_Die unit;
 
 	if (!dwarf) {
@@ -49,7 +49,8 @@ struct source_lines *source_lines_open(int fd)
 	lines->dwarf = dwarf;
 	lines->units = g_array_new(FALSE, FALSE, sizeof(struct covering));
 	lines->functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-	for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;)
+	for (Dwarf_CU *at = NULL;
+	     dwarf_get_units(dwarf->own, at, &at, NULL, NULL, &unit, NULL) == 0;)
 		add_ranges(lines->units, &unit);
 	ranges_sort(lines->units);
 	return lines;
@@ -57,11 +58,11 @@ struct source_lines *source_lines_open(int fd)
 
 void source_lines_free(struct source_lines *lines)
 {
-	Elf *elf = dwarf_getelf(lines->dwarf);
+	Elf *elf = dwarf_getelf(lines->dwarf->own);
 
 	g_hash_table_unref(lines->functions);
 	g_array_unref(lines->units);
-	dwarf_end(lines->dwarf);
+	dwarf_file_free(lines->dwarf);
 	elf_end(elf);
 	g_free(lines);
 }

@@ -14,8 +14,11 @@ struct source_place {
 	u32 first_line;
 };
 
-/* NULL if the file has no DWARF. The descriptor stays the caller's, and must outlive the result. */
-struct source_lines *source_lines_open(int fd);
+/*
+ * NULL if the file has no DWARF. shared_fd is from debug_file_open_shared. The descriptors stay the
+ * caller's, and must outlive the result.
+ */
+struct source_lines *source_lines_open(int fd, int shared_fd);
 void source_lines_free(struct source_lines *lines);
 
 /* Appends the places of a link-time address, from the outermost function inwards. */
