@@ -1,7 +1,6 @@
 /* wholestack agent: records without end, and hands a profile of each period to its destinations. */
 #include <inttypes.h>
 #include <malloc.h>
-#include <signal.h>
 
 #include "agent/folder.h"
 #include "agent/series.h"
@@ -270,7 +269,6 @@ int agent_command(int argc, char **argv, GError **error)
 	if (!parse(&agent, argc, argv, error) || !session_fork(&agent.session, false, error) ||
 	    !session_start(&agent.session, error))
 		return ERROR_FAILED;
-	signal(SIGPIPE, SIG_IGN);
 	/* Only now, since the command must be forked before any thread starts. */
 	for (struct destination *next; (next = g_queue_pop_head(&agent.destinations));)
 		g_ptr_array_add(agent.spools, spool_new(next, agent.spool_bytes, say));

@@ -122,7 +122,7 @@ int dump_command(int argc, char **argv, GError **error)
 		print_dump(dump, &view);
 		for (char **warning = dump->warnings; *warning; warning++)
 			say("warning: %s", *warning);
-		done = fflush(stdout) == 0 ||
+		done = fflush(stdout) == 0 || errno == EPIPE ||
 		       failed(error, "cannot write to stdout: %s", g_strerror(errno));
 	}
 	request_clear(&request);

@@ -1,5 +1,10 @@
+#include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
+#include <signal.h>
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "base/version.h"
 #include "cli/command.h"
@@ -47,10 +52,8 @@ static int run(const struct command *command, int argc, char **argv)
 	return error->domain == WHOLESTACK_ERROR ? error->code : ERROR_FAILED;
 }
 
-int main(int argc, char **argv)
+static int dispatch(int argc, char **argv)
 {
-	/* Text is UTF-8 whatever the user's locale, and numbers keep their decimal point. */
-	setlocale(LC_CTYPE, "C.UTF-8");
 	if (argc < 2) {
 		print_usage(stderr);
 		return ERROR_USAGE;
@@ -68,4 +71,66 @@ int main(int argc, char **argv)
 			return run(&commands[i], argc - 1, argv + 1);
 	say("unknown command '%s': see 'wholestack --help'", argv[1]);
 	return ERROR_USAGE;
+}
+
+/* Messages may be dropped. Data may not, so reading and writing it still fail. */
+static void hold_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 &&
+		    (fd != STDERR_FILENO || open("/dev/null", O_WRONLY | O_CLOEXEC) < 0))
+			(void)open("/", O_PATH | O_CLOEXEC);
+}
+
+static void do_nothing(G_GNUC_UNUSED int signal)
+{
+}
+
+/* Unlike SIG_IGN, a handler does not outlast exec. */
+static void survive(int signal)
+{
+	struct sigaction action;
+
+	if (sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+		sigaction(signal,
+			  &(struct sigaction){ .sa_handler = do_nothing, .sa_flags = SA_RESTART },
+			  NULL);
+}
+
+static void on_fatal_error(const char *domain, GLogLevelFlags level, const char *message,
+			   gpointer data)
+{
+	if (strstr(message, "failed to allocate")) {
+		fputs("wholestack: out of memory: raise ulimit -v, or give it less to hold\n",
+		      stderr);
+		_exit(ERROR_FAILED);
+	}
+	g_log_default_handler(domain, level, message, data);
+}
+
+/*
+ * Afterwards no file can get the number of a closed standard descriptor, a write fails with an
+ * error instead of a signal, and so does an allocation. A command that is run inherits none of it.
+ */
+static void prepare_process(void)
+{
+	hold_standard_descriptors();
+	survive(SIGPIPE);
+	survive(SIGXFSZ);
+	g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_error, NULL);
+}
+
+int main(int argc, char **argv)
+{
+	prepare_process();
+	/* Text is UTF-8 whatever the user's locale, and numbers keep their decimal point. */
+	setlocale(LC_CTYPE, "C.UTF-8");
+
+	int status = dispatch(argc, argv);
+
+	/* A reader that has seen enough, such as head, is no failure. */
+	if (status || fflush(stdout) == 0 || errno == EPIPE)
+		return status;
+	say("cannot write to stdout: %s", g_strerror(errno));
+	return ERROR_FAILED;
 }

@@ -1,6 +1,5 @@
 #include "cli/outputs.h"
 
-#include <signal.h>
 #include <unistd.h>
 
 #include "cli/command.h"
@@ -137,8 +136,6 @@ static bool write_all(struct outputs *outputs, const struct diff *diff,
 {
 	bool written = true;
 
-	/* A closed pipe must not cost the other outputs. */
-	signal(SIGPIPE, SIG_IGN);
 	for (guint i = 0; i < outputs->opened->len; i++) {
 		struct output *output = outputs->opened->pdata[i];
 		FILE *stream = output_file_stream(output->file);

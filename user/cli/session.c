@@ -109,10 +109,8 @@ static int catch_signals(void)
 static void say_ready(int fd)
 {
 	static const char line[] = "recording\n";
-	sighandler_t before = signal(SIGPIPE, SIG_IGN);
 
 	(void)!write(fd, line, strlen(line));
-	signal(SIGPIPE, before);
 	close(fd);
 }
 

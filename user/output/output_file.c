@@ -101,6 +101,10 @@ struct output_file *output_file_open(const char *path, GError **error)
 {
 	if (!g_str_equal(path, "-"))
 		return open_path(path, 0, error);
+	if ((fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE) == O_RDONLY) {
+		(void)failed(error, "the standard output is not open for writing: give -o FILE");
+		return NULL;
+	}
 
 	struct output_file *file = g_new0(struct output_file, 1);
 

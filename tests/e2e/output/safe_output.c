@@ -148,6 +148,55 @@ START_TEST(a_signal_ends_a_recording_and_not_its_target)
 }
 END_TEST
 
+/* The pipe has lost its reader before the profiler starts. */
+#define INTO_BROKEN_PIPE                                                                           \
+	"perl -e 'pipe R, W; close R; open STDERR, q(>&W); $SIG{PIPE} = q(DEFAULT); exec @ARGV' "
+
+START_TEST(a_recording_outlives_the_reader_of_its_messages_and_its_command_is_unchanged)
+{
+	const char *saved = scratch_path("saved.folded");
+	struct run result = run(INTO_BROKEN_PIPE WHOLESTACK
+				" record -F 99 -F 999 -o %s -- perl -e '1 for 1 .. 3e6; warn'",
+				saved);
+
+	ck_assert_int_eq(result.status, 128 + SIGPIPE);
+	assert_matches(read_file(saved), "^perl;");
+}
+END_TEST
+
+START_TEST(closed_standard_descriptors_are_given_to_no_file)
+{
+	const char *saved = scratch_path("saved.folded");
+
+	run_ok(WHOLESTACK " record -F 999 -o %s -- sh -c 'for fd in 0 1 2; do "
+			  "[ -e /proc/$$/fd/$fd ] && exit 9; done; exec " SORTER
+			  " 0.1' <&- >&- 2>&-",
+	       saved);
+	ck_assert_str_eq(run("grep -cv '^\\(sorter\\|sh\\|wholestack\\);.* [0-9]*$' %s", saved).out,
+			 "0\n");
+	assert_contains(read_file(saved), ";sort_once");
+}
+END_TEST
+
+static const struct {
+	const char *arguments, *message;
+} closings[] = {
+	{ "record -- true >&-", "the standard output is not open for writing" },
+	{ "report " SHOP " >&-", "the standard output is not open for writing" },
+	{ "report " SHOP " -f folded -o /dev/stdout >&-", "cannot write /dev/stdout" },
+	{ "report <&-", "cannot read the standard input: Bad file descriptor" },
+	{ "--version >&-", "cannot write to stdout" },
+};
+
+START_TEST(a_closed_descriptor_that_is_needed_is_named)
+{
+	struct run result = run(WHOLESTACK " %s", closings[_i].arguments);
+
+	ck_assert_int_eq(result.status, 1);
+	assert_contains(result.err, closings[_i].message);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, under_sudo_every_file_is_the_users);
@@ -157,4 +206,10 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, a_killed_recording_leaves_nothing, 0, 2);
 	tcase_add_test(tests, nothing_sampled_is_a_valid_profile);
 	tcase_add_loop_test(tests, a_signal_ends_a_recording_and_not_its_target, 0, 3);
+	tcase_add_test(
+		tests,
+		a_recording_outlives_the_reader_of_its_messages_and_its_command_is_unchanged);
+	tcase_add_test(tests, closed_standard_descriptors_are_given_to_no_file);
+	tcase_add_loop_test(tests, a_closed_descriptor_that_is_needed_is_named, 0,
+			    G_N_ELEMENTS(closings));
 }
