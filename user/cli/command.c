@@ -25,3 +25,17 @@ void say(const char *format, ...)
 
 	fprintf(stderr, "wholestack: %s\n", line);
 }
+
+void add_failure(GError **error, GError *next)
+{
+	if (!next)
+		return;
+	if (*error) {
+		if (!g_str_equal((*error)->message, next->message))
+			say("%s", (*error)->message);
+		next->domain = (*error)->domain;
+		next->code = (*error)->code;
+		g_error_free(*error);
+	}
+	*error = next;
+}

@@ -17,5 +17,11 @@ int layout_command(int argc, char **argv, GError **error);
 /* Parses the options and leaves the operands in argv. A bad option is a usage error. */
 bool parse_options(GOptionContext *context, int *argc, char ***argv, GError **error);
 
+/*
+ * For work that goes on after a failure. Takes the next error, which may be NULL, and prints the
+ * one before it, so that each is named once. The exit status stays that of the first.
+ */
+void add_failure(GError **error, GError *next);
+
 /* One line on stderr, after the program's name, with control characters escaped. */
 void say(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -139,15 +139,16 @@ static bool write_all(struct outputs *outputs, const struct diff *diff,
 	for (guint i = 0; i < outputs->opened->len; i++) {
 		struct output *output = outputs->opened->pdata[i];
 		FILE *stream = output_file_stream(output->file);
-		GError **first = written ? error : NULL;
-		bool made = diff ? output->format->write_diff(diff, stream, first)
-				 : format_write(output->format, profile, options, stream, first);
+		GError *cause = NULL;
+		bool made = diff ? output->format->write_diff(diff, stream, &cause)
+				 : format_write(output->format, profile, options, stream, &cause);
 
-		if (!made || !output_file_commit(output->file, first))
+		if (!made || !output_file_commit(output->file, &cause))
 			written = false;
 		else if (output->file == outputs->automatic_copy)
 			say("saved as %s: 'wholestack report' makes other views of it",
 			    output_file_path(output->file));
+		add_failure(error, cause);
 	}
 	return written;
 }

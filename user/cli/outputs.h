@@ -26,7 +26,7 @@ bool outputs_use_stdout(const struct outputs *outputs);
 bool outputs_need_timeline(const struct outputs *outputs);
 bool outputs_keep_lines(const struct outputs *outputs);
 
-/* Tries every output, and reports the first failure. */
+/* Tries every output, and names each that fails: see add_failure. */
 bool outputs_write(struct outputs *outputs, const struct profile *profile,
 		   const struct view_options *options, GError **error);
 bool outputs_write_diff(struct outputs *outputs, const struct diff *diff, GError **error);

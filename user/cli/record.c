@@ -74,7 +74,12 @@ static bool write_results(struct record *record, GError **error)
 	if (!record->stats_file)
 		return written;
 	write_stats(&stats, profile, output_file_stream(record->stats_file));
-	return output_file_commit(record->stats_file, written ? error : NULL) && written;
+
+	GError *cause = NULL;
+
+	written &= output_file_commit(record->stats_file, &cause);
+	add_failure(error, cause);
+	return written;
 }
 
 int record_command(int argc, char **argv, GError **error)

@@ -180,8 +180,14 @@ bool output_file_commit(struct output_file *file, GError **error)
 	errno = file->failure ?: errno;
 	/* A reader that has seen enough, such as head, is no failure. */
 	if (file->failure || ((fflush(stream) != 0 || ferror(stream)) && errno != EPIPE) ||
-	    (file->temporary && !put_in_place(file)))
+	    (file->temporary && !put_in_place(file))) {
+		int cause = errno;
+
+		/* The room that it took may be enough for the next output. */
+		close_stream(file);
+		errno = cause;
 		return output_path_failed(NULL, file->path, error);
+	}
 	g_clear_pointer(&file->temporary, g_free);
 	return true;
 }

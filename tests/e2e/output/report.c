@@ -171,6 +171,24 @@ START_TEST(a_new_name_overwrites_nothing)
 }
 END_TEST
 
+START_TEST(each_output_that_fails_is_named_and_one_that_fits_is_written)
+{
+	const char *large = made_file(made_large_profile(2000), "large.pb.gz");
+	struct run result = run_ok(
+		"disk=%s unshare --mount sh -c 'mkdir $disk && mount -t tmpfs -o size=8k none $disk; " REPORT
+		"%s --limit 3 -o $disk/a.html -o $disk/b.folded -o $disk/c.txt; echo $?; ls -A $disk'",
+		scratch_path("disk"), large);
+
+	assert_matches(result.err,
+		       "\\A.*/a.html: No space left.*\n.*/b.folded: No space left.*\n\\z");
+	ck_assert_str_eq(result.out, "1\nc.txt\n");
+	assert_matches(run("ulimit -f 8; " REPORT "%s -o %s -o %s", large, scratch_path("a.html"),
+			   scratch_path("b.folded"))
+			       .err,
+		       "a.html: File too large.*\n.*b.folded: File too large");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, folded_files_read_as_people_save_them, 0,
@@ -185,4 +203,5 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, a_full_disk_is_named_and_harms_no_earlier_file, 0,
 			    G_N_ELEMENTS(format_names));
 	tcase_add_test(tests, a_new_name_overwrites_nothing);
+	tcase_add_test(tests, each_output_that_fails_is_named_and_one_that_fits_is_written);
 }
