@@ -7,6 +7,7 @@
 #include "agent/server.h"
 #include "agent/spool.h"
 #include "cli/command.h"
+#include "cli/options.h"
 #include "cli/session.h"
 #include "cli/summary.h"
 
@@ -106,7 +107,7 @@ static void add_agent_options(GOptionContext *context, struct agent_options *opt
 		G_OPTION_ENTRY_NULL,
 	};
 
-	g_option_context_add_main_entries(context, entries, NULL);
+	add_options(context, entries);
 }
 
 /* 500K, 32M, 1.5G: in powers of 1024. */

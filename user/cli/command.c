@@ -4,15 +4,6 @@
 
 #include "base/printable.h"
 
-bool parse_options(GOptionContext *context, int *argc, char ***argv, GError **error)
-{
-	g_autoptr(GError) cause = NULL;
-
-	if (g_option_context_parse(context, argc, argv, &cause))
-		return true;
-	return misused(error, "%s: see '%s --help'", cause->message, g_get_prgname());
-}
-
 void say(const char *format, ...)
 {
 	va_list arguments;

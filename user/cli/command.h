@@ -14,9 +14,6 @@ int probes_command(int argc, char **argv, GError **error);
 int doctor_command(int argc, char **argv, GError **error);
 int layout_command(int argc, char **argv, GError **error);
 
-/* Parses the options and leaves the operands in argv. A bad option is a usage error. */
-bool parse_options(GOptionContext *context, int *argc, char ***argv, GError **error);
-
 /*
  * For work that goes on after a failure. Takes the next error, which may be NULL, and prints the
  * one before it, so that each is named once. The exit status stays that of the first.

@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/inputs.h"
+#include "cli/options.h"
 #include "cli/outputs.h"
 #include "cli/view_options.h"
 
@@ -96,7 +97,7 @@ int diff_command(int argc, char **argv, GError **error)
 	g_option_context_set_description(context, description);
 	add_view_options(context, &options);
 	add_output_options(context, &outputs);
-	g_option_context_add_main_entries(context, entries, NULL);
+	add_options(context, entries);
 	if (!parse_options(context, &argc, &argv, error) ||
 	    (fail_above && !parse_percent(fail_above, &limit, error)))
 		return ERROR_USAGE;

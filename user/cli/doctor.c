@@ -3,6 +3,7 @@
 
 #include "base/printable.h"
 #include "cli/command.h"
+#include "cli/options.h"
 #include "cli/request_options.h"
 #include "inspect/diagnosis.h"
 
@@ -40,7 +41,7 @@ static bool parse(struct request *request, int argc, char **argv, GError **error
 	g_option_context_set_description(context, "Examples:\n"
 						  "  sudo wholestack doctor\n"
 						  "  sudo wholestack doctor -p 4312\n");
-	g_option_context_add_main_entries(context, entries, NULL);
+	add_options(context, entries);
 	if (!parse_options(context, &argc, &argv, error))
 		return false;
 	if (argc > 1)

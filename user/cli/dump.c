@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "cli/command.h"
+#include "cli/options.h"
 #include "cli/request_options.h"
 #include "cli/view_options.h"
 
@@ -98,7 +99,7 @@ static bool parse(struct request *request, struct view_options *view, int argc, 
 			 "  sudo wholestack dump -p 4312\n"
 			 "  sudo wholestack dump -p 4312 --frames lang --depth 5\n");
 	add_stack_options(context, view);
-	g_option_context_add_main_entries(context, entries, NULL);
+	add_options(context, entries);
 	if (!parse_options(context, &argc, &argv, error))
 		return false;
 	if (argc > 1 || !request->pid_lists)

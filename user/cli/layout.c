@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "cli/command.h"
+#include "cli/options.h"
 #include "elf/debug_file.h"
 #include "runtime/runtime.h"
 

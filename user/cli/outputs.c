@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/options.h"
 #include "cli/view_options.h"
 #include "output/output_file.h"
 
@@ -24,7 +25,7 @@ void add_output_options(GOptionContext *context, struct outputs *outputs)
 		G_OPTION_ENTRY_NULL,
 	};
 
-	g_option_context_add_main_entries(context, entries, NULL);
+	add_options(context, entries);
 }
 
 static void output_free(gpointer output)

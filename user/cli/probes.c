@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/printable.h"
 #include "cli/command.h"
+#include "cli/options.h"
 #include "elf/usdt.h"
 #include "process/process.h"
 
@@ -123,7 +124,7 @@ int probes_command(int argc, char **argv, GError **error)
 	g_option_context_set_description(context, "Examples:\n"
 						  "  sudo wholestack probes -p 4312\n"
 						  "  wholestack probes /usr/bin/python3\n");
-	g_option_context_add_main_entries(context, entries, NULL);
+	add_options(context, entries);
 	if (!parse_options(context, &argc, &argv, error))
 		return ERROR_USAGE;
 	if (argc != (pid ? 1 : 2))

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/options.h"
 #include "cli/outputs.h"
 #include "cli/session.h"
 #include "cli/summary.h"
@@ -49,7 +50,7 @@ static bool parse(struct record *record, int argc, char **argv, GError **error)
 			 "  sudo wholestack record -e usdt:ruby:raise -- ruby app.rb\n");
 	add_view_options(context, &record->view);
 	add_output_options(context, &record->outputs);
-	g_option_context_add_main_entries(context, entries, NULL);
+	add_options(context, entries);
 	return session_parse(&record->session, context, argc, argv, error) &&
 	       outputs_open(&record->outputs, error) &&
 	       (!(timeline || outputs_need_timeline(&record->outputs)) ||

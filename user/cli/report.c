@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/inputs.h"
+#include "cli/options.h"
 #include "cli/outputs.h"
 #include "cli/view_options.h"
 
@@ -53,7 +54,7 @@ int report_command(int argc, char **argv, GError **error)
 	g_option_context_set_description(context, description);
 	add_view_options(context, &options);
 	add_output_options(context, &outputs);
-	g_option_context_add_main_entries(context, entries, NULL);
+	add_options(context, entries);
 	if (!parse_options(context, &argc, &argv, error))
 		return ERROR_USAGE;
 

@@ -1,5 +1,6 @@
 #include "cli/request_options.h"
 
+#include "cli/options.h"
 #include "event/list.h"
 
 enum {
@@ -19,7 +20,7 @@ void add_target_options(GOptionContext *context, struct request *request)
 		G_OPTION_ENTRY_NULL,
 	};
 
-	g_option_context_add_main_entries(context, entries, NULL);
+	add_options(context, entries);
 }
 
 void add_event_options(GOptionContext *context, struct request *request)
@@ -41,7 +42,7 @@ void add_event_options(GOptionContext *context, struct request *request)
 		G_OPTION_ENTRY_NULL,
 	};
 
-	g_option_context_add_main_entries(context, entries, NULL);
+	add_options(context, entries);
 }
 
 static bool parse_number(const char *option, const char *text, u32 max, u32 *number, GError **error)

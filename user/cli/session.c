@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/options.h"
 #include "runtime/probes.h"
 
 /* Cuts the arguments at --, and gives what follows it, or NULL. */
@@ -57,7 +58,7 @@ bool session_parse(struct session *session, GOptionContext *context, int argc, c
 
 	add_target_options(context, &session->request);
 	add_event_options(context, &session->request);
-	g_option_context_add_main_entries(context, entries, NULL);
+	add_options(context, entries);
 	session->command = split_command(&argc, argv);
 	if (!parse_options(context, &argc, &argv, error))
 		return false;

@@ -1,6 +1,7 @@
 #include "cli/view_options.h"
 
 #include "base/failure.h"
+#include "cli/options.h"
 
 static const char *const frames_names[] = {
 	[VIEW_MIXED] = "mixed",
@@ -84,8 +85,8 @@ void add_stack_options(GOptionContext *context, struct view_options *options)
 	/* In the main group, so that --help shows them. Its callbacks get the options. */
 	GOptionGroup *group = g_option_group_new("", "", "", options, NULL);
 
-	g_option_group_add_entries(group, entries);
 	g_option_context_set_main_group(context, group);
+	add_options(context, entries);
 }
 
 void add_view_options(GOptionContext *context, struct view_options *options)
@@ -98,9 +99,9 @@ void add_view_options(GOptionContext *context, struct view_options *options)
 		{ "pids", 0, 0, G_OPTION_ARG_NONE, &options->pids, "Show processes as NAME/PID",
 		  NULL },
 		{ "focus", 0, 0, G_OPTION_ARG_CALLBACK, parse_filter,
-		  "Keep only stacks that hold a matching frame", "RE" },
+		  "Keep only stacks that hold a matching frame; may be repeated", "RE" },
 		{ "ignore", 0, 0, G_OPTION_ARG_CALLBACK, parse_filter,
-		  "Drop stacks that hold a matching frame", "RE" },
+		  "Drop stacks that hold a matching frame; may be repeated", "RE" },
 		{ "value", 0, 0, G_OPTION_ARG_STRING, &options->value,
 		  "The value to show, where the event has several", "NAME" },
 		{ "cutoff", 0, 0, G_OPTION_ARG_CALLBACK, parse_cutoff,
@@ -111,5 +112,5 @@ void add_view_options(GOptionContext *context, struct view_options *options)
 	};
 
 	add_stack_options(context, options);
-	g_option_context_add_main_entries(context, entries, NULL);
+	add_options(context, entries);
 }

@@ -189,6 +189,37 @@ START_TEST(each_output_that_fails_is_named_and_one_that_fits_is_written)
 }
 END_TEST
 
+static const struct {
+	const char *arguments, *warnings;
+} repetitions[] = {
+	{ "record -e cpu --event=gc -p x", "--event takes one value: 'gc' replaces 'cpu'\n" },
+	{ "record -d 1 -F 9 -d 2 -F 9 -p x -p y", "-d takes one value: '2' replaces '1'\n" },
+	{ "report " SHOP " --depth 1 --lines --depth 2 -f top -f tree",
+	  "--depth takes one value: '2' replaces '1'\n-f takes one value: 'tree' replaces 'top'\n" },
+	{ "agent --otlp a://b:secret@c --otlp d://e -p x",
+	  "--otlp takes one URL: the last is used\n" },
+	{ "report " SHOP " --focus a --focus b --ignore c --ignore d --lines --lines -o - -o -",
+	  "" },
+	{ "report " SHOP " --focus -f --ignore -f -f top", "" },
+	{ "record -e cpu -p x -- perl -e 1 -e 2", "" },
+};
+
+START_TEST(a_value_that_a_later_one_replaces_is_named)
+{
+	ck_assert_str_eq(run(WHOLESTACK " %s 2>&1 | sed -n 's/^wholestack: warning: //p'",
+			     repetitions[_i].arguments)
+				 .out,
+			 repetitions[_i].warnings);
+}
+END_TEST
+
+START_TEST(the_last_value_wins)
+{
+	ck_assert_str_eq(run_ok(REPORT SHOP " -f top -f folded --focus Index").out,
+			 "index;[truncated];Index.get_[j] 20\n");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, folded_files_read_as_people_save_them, 0,
@@ -204,4 +235,7 @@ void add_tests(TCase *tests)
 			    G_N_ELEMENTS(format_names));
 	tcase_add_test(tests, a_new_name_overwrites_nothing);
 	tcase_add_test(tests, each_output_that_fails_is_named_and_one_that_fits_is_written);
+	tcase_add_loop_test(tests, a_value_that_a_later_one_replaces_is_named, 0,
+			    G_N_ELEMENTS(repetitions));
+	tcase_add_test(tests, the_last_value_wins);
 }

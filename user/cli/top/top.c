@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/options.h"
 #include "cli/session.h"
 #include "cli/summary.h"
 #include "cli/top/screen.h"
@@ -71,7 +72,7 @@ static bool parse(struct top *top, int argc, char **argv, GError **error)
 	g_option_context_set_summary(context, "Show a live table of processes and functions.");
 	g_option_context_set_description(context, description);
 	add_view_options(context, &top->view);
-	g_option_context_add_main_entries(context, entries, NULL);
+	add_options(context, entries);
 	if (!session_parse(&top->session, context, argc, argv, error) ||
 	    (window && !parse_duration("--window", window, &top->window, error)))
 		return false;
