@@ -175,6 +175,23 @@ START_TEST(an_error_names_the_cause_and_the_place)
 }
 END_TEST
 
+START_TEST(a_value_that_would_overflow_a_total_costs_no_other)
+{
+	static const int64_t sizes[] = { 10, INT64_MAX, -1, PROFILE_MAX_TOTAL, INT64_MIN, 20 };
+	g_autoptr(Profile) profile = made_shop_profile("alloc");
+	struct sample before = *profile_sample(profile, 0);
+	int64_t objects = profile->totals[0], bytes = profile->totals[1];
+
+	for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
+		profile_add_sample(profile, before.thread, before.stack,
+				   (int64_t[]){ 1, sizes[i], 0, 0 });
+	ck_assert_int_eq(profile->totals[0], objects + 6);
+	ck_assert_int_eq(profile->totals[1], bytes + 30);
+	ck_assert_int_eq(profile_sample(profile, 0)->values[1], before.values[1] + 30);
+	ck_assert_uint_eq(profile->values_left_out, 4);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, every_view_of_a_saved_profile_is_that_of_the_original, 1, 7);
@@ -184,4 +201,5 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, any_damaged_byte_gives_a_profile_or_an_error);
 	tcase_add_loop_test(tests, an_error_names_the_cause_and_the_place, 0,
 			    G_N_ELEMENTS(damaged));
+	tcase_add_test(tests, a_value_that_would_overflow_a_total_costs_no_other);
 }

@@ -8,6 +8,7 @@
 #include "agent/spool.h"
 #include "cli/command.h"
 #include "cli/options.h"
+#include "cli/outputs.h"
 #include "cli/session.h"
 #include "cli/summary.h"
 
@@ -213,6 +214,7 @@ static struct profile *close_period(struct agent *agent)
 		recording_take_profile(agent->session.recording, agent->options.lines);
 	struct profile *labelled = series_label(taken, agent->labels->str);
 
+	warn_of_values_left_out(taken);
 	agent->elapsed_ns += taken->duration_ns;
 	for (guint i = 0; i < agent->spools->len; i++)
 		spool_add(agent->spools->pdata[i], labelled);

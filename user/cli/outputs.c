@@ -1,5 +1,6 @@
 #include "cli/outputs.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "cli/command.h"
@@ -130,6 +131,13 @@ static void warn_of_idle_options(const struct outputs *outputs, const struct vie
 		say("--function is only for -f callers and -f source: --focus picks stacks");
 }
 
+void warn_of_values_left_out(const struct profile *profile)
+{
+	if (profile->values_left_out)
+		say("warning: values left out, since a total would pass the limit of 2^62: %" PRIu64,
+		    profile->values_left_out);
+}
+
 /* Writes the diff or, if that is NULL, the profile. */
 static bool write_all(struct outputs *outputs, const struct diff *diff,
 		      const struct profile *profile, const struct view_options *options,
@@ -161,6 +169,7 @@ bool outputs_write(struct outputs *outputs, const struct profile *profile,
 
 	own.function = outputs->function;
 	warn_of_idle_options(outputs, options);
+	warn_of_values_left_out(profile);
 	return write_all(outputs, NULL, profile, &own, error);
 }
 

@@ -26,6 +26,9 @@ bool outputs_use_stdout(const struct outputs *outputs);
 bool outputs_need_timeline(const struct outputs *outputs);
 bool outputs_keep_lines(const struct outputs *outputs);
 
+/* Says so if the profile had no room for some values. Writing it does that too. */
+void warn_of_values_left_out(const struct profile *profile);
+
 /* Tries every output, and names each that fails: see add_failure. */
 bool outputs_write(struct outputs *outputs, const struct profile *profile,
 		   const struct view_options *options, GError **error);

@@ -239,6 +239,10 @@ void profile_add_sample(struct profile *profile, uint32_t thread, uint32_t stack
 	struct sample *sample = find_sample(profile, thread, stack);
 
 	for (unsigned i = 0; i < profile->value_count; i++) {
+		if (values[i] < 0 || values[i] > PROFILE_MAX_TOTAL - profile->totals[i]) {
+			profile->values_left_out++;
+			continue;
+		}
 		sample->values[i] += values[i];
 		profile->totals[i] += values[i];
 	}

@@ -94,6 +94,8 @@ struct profile {
 	GPtrArray *samples;
 	/* The sum of each value over all samples. */
 	int64_t totals[PROFILE_MAX_VALUES];
+	/* The number of values that profile_add_sample could not add. */
+	uint64_t values_left_out;
 	/* See timeline.h: struct slice, in no order, and struct gvl_counts. Mostly empty. */
 	GArray *slices;
 	GArray *gvl_counts;
@@ -112,7 +114,11 @@ uint32_t profile_add_frame(struct profile *profile, const struct frame *frame);
 uint32_t profile_add_thread(struct profile *profile, const struct thread *thread);
 uint32_t profile_add_stack(struct profile *profile, const uint32_t *frames, uint32_t depth);
 
-/* Adds value_count values to the sample of this thread and stack. */
+/*
+ * Adds value_count values to the sample of this thread and stack. One that is negative, or would
+ * take its total past the limit, is left out and counted: cut to fit, it would leave no room for
+ * the sound ones after it.
+ */
 void profile_add_sample(struct profile *profile, uint32_t thread, uint32_t stack,
 			const int64_t *values);
 
