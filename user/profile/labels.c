@@ -49,8 +49,11 @@ bool thread_has_labels(const struct thread *thread, char *const *pairs)
 
 	g_auto(GStrv) lines = g_strsplit(all->str, "\n", 0);
 
-	for (; *pairs; pairs++)
-		if (!g_strv_contains((const char *const *)lines, *pairs))
+	for (; *pairs; pairs++) {
+		g_autofree char *pair = printable(*pairs);
+
+		if (!g_strv_contains((const char *const *)lines, pair))
 			return false;
+	}
 	return true;
 }

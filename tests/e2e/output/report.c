@@ -220,6 +220,40 @@ START_TEST(the_last_value_wins)
 }
 END_TEST
 
+/* Unicode's Bidi_Control property, and then a zero width space and a tag. */
+static const gunichar unseen[] = { 0x061c, 0x200e, 0x200f, 0x202a, 0x202b, 0x202c, 0x202d,
+				   0x202e, 0x2066, 0x2067, 0x2068, 0x2069, 0x200b, 0xe0041 };
+static const char *const shown_formats[] = { "folded",  "top",   "tree",       "callers",
+					     "source",  "html",  "speedscope", "stackprof",
+					     "nytprof", "hprof", "callgrind" };
+
+START_TEST(no_output_holds_a_character_that_reorders_text)
+{
+	g_autofree char *controls = g_ucs4_to_utf8(unseen, G_N_ELEMENTS(unseen), NULL, NULL, NULL);
+	g_autofree char *name = g_strconcat("שלום", controls, NULL);
+	const char *path = scratch_path(name);
+	struct profile *profile = profile_new(name, &(struct value_type){ name, name }, 1);
+	uint32_t frame =
+		profile_add_frame(profile, &(struct frame){ 0, 0, name, name, name, path, 1 });
+
+	write_file(path, name);
+	profile_add_sample(profile,
+			   profile_add_thread(profile, &(struct thread){ 1, 1, name, name }),
+			   profile_add_stack(profile, &frame, 1), &(int64_t){ 1 });
+
+	const char *saved = made_file(profile, "named.pb.gz");
+	const char *out = run_ok("(" REPORT "%s --lines --threads --function . -f %s; " REPORT
+				 "%s --value none) 2>&1 | tr -d '\\0'",
+				 saved, shown_formats[_i], saved)
+				  .out;
+
+	assert_contains(out, "wholestack: --value none: the שלום\\u061c");
+	ck_assert_ptr_nonnull(g_strstr_len(out, strstr(out, "wholestack: --value") - out, "u202e"));
+	for (const char *at = controls; *at; at = g_utf8_next_char(at))
+		ck_assert_ptr_null(memmem(out, strlen(out), at, g_utf8_next_char(at) - at));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, folded_files_read_as_people_save_them, 0,
@@ -238,4 +272,6 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, a_value_that_a_later_one_replaces_is_named, 0,
 			    G_N_ELEMENTS(repetitions));
 	tcase_add_test(tests, the_last_value_wins);
+	tcase_add_loop_test(tests, no_output_holds_a_character_that_reorders_text, 0,
+			    G_N_ELEMENTS(shown_formats));
 }

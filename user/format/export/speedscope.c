@@ -26,6 +26,7 @@ static bool write_speedscope(const struct view *view, FILE *out, G_GNUC_UNUSED G
 	static const char *const units[] = { "nanoseconds", "microseconds", "milliseconds",
 					     "seconds",     "bytes",        NULL };
 	const char *unit = view_value_type(view)->unit;
+	g_autofree char *event = printable(view->profile->event);
 	GPtrArray *ids = g_ptr_array_new_with_free_func(g_free);
 
 	fputs("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","
@@ -40,7 +41,7 @@ static bool write_speedscope(const struct view *view, FILE *out, G_GNUC_UNUSED G
 	g_autoptr(StackText) text = stack_text_new(ids, ',');
 
 	fputs("]},\n\"profiles\":[{\"type\":\"sampled\",\"name\":", out);
-	json_write_string(view->profile->event, out);
+	json_write_string(event, out);
 	fprintf(out, ",\"unit\":\"%s\",\"startValue\":0,\"endValue\":%" PRId64 ",\"samples\":[",
 		g_strv_contains(units, unit) ? unit : "none", view->total);
 	for (guint i = 0; i < view->rows->len; i++) {
