@@ -64,11 +64,12 @@ static bool check_growth(const struct diff *diff, double limit, GError **error)
 }
 
 static struct diff *read_and_compare(char **paths, const struct view_options *options,
-				     bool absolute, GError **error)
+				     bool absolute, bool *is_partial, GError **error)
 {
 	const struct input_filter all = { 0 };
-	g_autoptr(Profile) before = read_inputs(&paths[BEFORE], 1, &all, error);
-	g_autoptr(Profile) after = before ? read_inputs(&paths[AFTER], 1, &all, error) : NULL;
+	g_autoptr(Profile) before = read_inputs(&paths[BEFORE], 1, &all, is_partial, error);
+	g_autoptr(Profile) after =
+		before ? read_inputs(&paths[AFTER], 1, &all, is_partial, error) : NULL;
 	struct diff *diff = after ? diff_new(before, after, options, absolute, error) : NULL;
 
 	if (after && !diff)
@@ -106,9 +107,10 @@ int diff_command(int argc, char **argv, GError **error)
 	if (!outputs_open(&outputs, error))
 		return ERROR_FAILED;
 
-	g_autoptr(Diff) diff = read_and_compare(argv + 1, &options, absolute, error);
+	bool is_partial = false;
+	g_autoptr(Diff) diff = read_and_compare(argv + 1, &options, absolute, &is_partial, error);
 
 	if (!diff || !outputs_write_diff(&outputs, diff, error))
 		return ERROR_FAILED;
-	return !fail_above || check_growth(diff, limit, error) ? 0 : ERROR_FAILED;
+	return (!fail_above || check_growth(diff, limit, error)) && !is_partial ? 0 : ERROR_FAILED;
 }

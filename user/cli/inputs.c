@@ -14,6 +14,7 @@ struct merger {
 	const struct input_filter *filter;
 	struct profile *merged;
 	char *first_path;
+	unsigned unread;
 };
 
 static bool is_in_range(const struct input_filter *filter, int64_t start_ns, int64_t duration_ns)
@@ -37,13 +38,13 @@ static struct profile *read_and_warn(const char *path, GError **error)
 	return profile;
 }
 
-static bool add_file(struct merger *merger, const char *path, GError **error)
+/* Takes the profile. */
+static bool add_profile(struct merger *merger, struct profile *taken, const char *path,
+			GError **error)
 {
 	const struct input_filter *filter = merger->filter;
-	g_autoptr(Profile) profile = read_and_warn(path, error);
+	g_autoptr(Profile) profile = taken;
 
-	if (!profile)
-		return false;
 	if (!profile->start_ns && (filter->since_ns || filter->until_ns))
 		return failed(error,
 			      "%s does not say when it was recorded: drop --since and --until",
@@ -65,6 +66,45 @@ static bool add_file(struct merger *merger, const char *path, GError **error)
 	return true;
 }
 
+static bool add_file(struct merger *merger, const char *path, GError **error)
+{
+	struct profile *profile = read_and_warn(path, error);
+
+	return profile && add_profile(merger, profile, path, error);
+}
+
+/* A power cut can leave a file empty, cut short, or with another's bytes. */
+static struct profile *read_period(const struct period_file *file, GError **error)
+{
+	if (!file->bytes || !g_file_test(file->path, G_FILE_TEST_IS_REGULAR)) {
+		(void)failed(error, "cannot read %s: it is empty, or not a regular file",
+			     file->path);
+		return NULL;
+	}
+
+	g_autoptr(Profile) profile = read_and_warn(file->path, error);
+
+	if (!profile || profile->start_ns)
+		return g_steal_pointer(&profile);
+	(void)failed(error, "cannot read %s: it is not a profile that the agent wrote", file->path);
+	return NULL;
+}
+
+static bool add_period(struct merger *merger, const struct period_file *file, GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+	struct profile *profile = read_period(file, &cause);
+
+	if (profile)
+		return add_profile(merger, profile, file->path, error);
+	/* The agent may delete its oldest file at any moment. */
+	if (g_file_test(file->path, G_FILE_TEST_EXISTS)) {
+		say("warning: a period is left out: %s", cause->message);
+		merger->unread++;
+	}
+	return true;
+}
+
 static bool add_folder(struct merger *merger, const char *path, GError **error)
 {
 	g_autoptr(GPtrArray) files = folder_list(path, error);
@@ -78,21 +118,16 @@ static bool add_folder(struct merger *merger, const char *path, GError **error)
 			path);
 	for (guint i = 0; i < files->len; i++) {
 		const struct period_file *file = files->pdata[i];
-		g_autoptr(GError) cause = NULL;
 
-		/* The agent may delete its oldest file at any moment. */
 		if (is_in_range(merger->filter, file->start_ns, file->duration_ns) &&
-		    !add_file(merger, file->path, &cause) &&
-		    g_file_test(file->path, G_FILE_TEST_EXISTS)) {
-			g_propagate_error(error, g_steal_pointer(&cause));
+		    !add_period(merger, file, error))
 			return false;
-		}
 	}
 	return true;
 }
 
 struct profile *read_inputs(char *const *paths, int count, const struct input_filter *filter,
-			    GError **error)
+			    bool *is_partial, GError **error)
 {
 	struct merger merger = { filter };
 	bool read = true;
@@ -102,8 +137,11 @@ struct profile *read_inputs(char *const *paths, int count, const struct input_fi
 			       ? add_folder(&merger, paths[i], error)
 			       : add_file(&merger, paths[i], error);
 	g_free(merger.first_path);
+	*is_partial |= merger.unread > 0;
 	if (!read)
 		g_clear_pointer(&merger.merged, profile_free);
+	else if (!merger.merged && merger.unread)
+		(void)failed(error, "none of the periods could be read");
 	else if (!merger.merged)
 		(void)failed(error, "no profile is from that time: the agent's files have their "
 				    "start, in UTC, in their names");

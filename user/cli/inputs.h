@@ -12,9 +12,12 @@ struct input_filter {
 	char **labels;
 };
 
-/* Reads files, the agent's folders, or stdin for "-", into one profile, and prints the warnings. */
+/*
+ * Reads files, the agent's folders, or stdin for "-", into one profile, and prints the warnings. A
+ * folder's damaged files are named and left out, which sets is_partial: the command must then fail.
+ */
 struct profile *read_inputs(char *const *paths, int count, const struct input_filter *filter,
-			    GError **error);
+			    bool *is_partial, GError **error);
 
 /* 15m for that long ago, or 14:30, 2026-01-31, 2026-01-31 14:30:05, with Z or +01:00 or local. */
 bool parse_moment(const char *option, const char *text, int64_t *moment_ns, GError **error);

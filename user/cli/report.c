@@ -66,8 +66,11 @@ int report_command(int argc, char **argv, GError **error)
 	if (!parse_filter(since, until, &filter, error) || !outputs_open(&outputs, error))
 		return ERROR_FAILED;
 
-	g_autoptr(Profile) profile =
-		read_inputs(count ? argv + 1 : (char *[]){ "-" }, MAX(count, 1), &filter, error);
+	bool is_partial = false;
+	g_autoptr(Profile) profile = read_inputs(count ? argv + 1 : (char *[]){ "-" },
+						 MAX(count, 1), &filter, &is_partial, error);
 
-	return profile && outputs_write(&outputs, profile, &options, error) ? 0 : ERROR_FAILED;
+	return profile && outputs_write(&outputs, profile, &options, error) && !is_partial
+		       ? 0
+		       : ERROR_FAILED;
 }

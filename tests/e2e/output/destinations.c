@@ -307,6 +307,38 @@ START_TEST(a_cgroup_gives_the_container_the_unit_and_the_service)
 }
 END_TEST
 
+static const char *const damages[] = {
+	": >$file",
+	"truncate -s 1 $file",
+	"truncate -s -3 $file",
+	"head -c 4096 /dev/zero >$file",
+	"echo 'a;b 1' >$file",
+	"gzip </dev/null >$file",
+	"rm $file; mkfifo $file",
+};
+
+START_TEST(damaged_periods_are_named_and_the_others_are_read)
+{
+	const char *folder = scratch_path("kept");
+
+	fill_folder(ROOMY, 0);
+	run_ok("for file in %s/*T1400[03]0*; do %s; done", folder, damages[_i]);
+
+	struct run all = run(WHOLESTACK " report %s", folder);
+	struct run diff = run(WHOLESTACK " diff %s %s", folder, folder);
+	struct run none = run(WHOLESTACK " report %s --until 2023-11-15T14:00:05Z", folder);
+
+	ck_assert_int_eq(all.status, 1);
+	ck_assert_int_eq(folded_sum(all.out, ""), 400);
+	assert_matches(all.err, "(?s)left out: [^\n]*T140000.*left out: [^\n]*T140030");
+	ck_assert_int_eq(diff.status, 1);
+	assert_contains(diff.out, "Index.get_[j] 80 80\n");
+	ck_assert_int_eq(none.status, 1);
+	assert_contains(none.err, "none of the periods could be read");
+	run_ok(WHOLESTACK " report %s --since 2023-11-15T14:00:40Z", folder);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_busy_server_gets_the_pause_that_it_asks_for);
@@ -321,4 +353,6 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, report_merges_the_periods_of_a_range, 0, G_N_ELEMENTS(ranges));
 	tcase_add_loop_test(tests, a_cgroup_gives_the_container_the_unit_and_the_service, 0,
 			    G_N_ELEMENTS(places));
+	tcase_add_loop_test(tests, damaged_periods_are_named_and_the_others_are_read, 0,
+			    G_N_ELEMENTS(damages));
 }
