@@ -29,6 +29,8 @@ struct delivery {
 	char *problem;
 	/* The microseconds that the destination asked to be left alone, or 0. */
 	gint64 retry_after;
+	/* NULL, or what it cost to succeed. The receiver frees it. */
+	char *warning;
 };
 
 struct destination {

@@ -13,7 +13,8 @@
 #define NAME_PATTERN "^wholestack-(\\d{8}T\\d{6}\\.\\d{3}Z)-(\\d{1,12})ms\\.pb\\.gz$"
 
 enum {
-	NS_IN_MS = 1000000
+	NS_IN_MS = 1000000,
+	BLOCK_BYTES = 4096,
 };
 
 struct folder {
@@ -22,6 +23,8 @@ struct folder {
 	gint64 max_age;
 	GPtrArray *files;
 	uint64_t bytes;
+	/* What a full disk has cost since a file was last written. */
+	uint64_t freed_bytes;
 };
 
 static void period_file_free(gpointer file)
@@ -105,14 +108,53 @@ static void make_room(struct folder *folder, uint64_t wanted)
 	g_ptr_array_remove_range(folder->files, 0, gone);
 }
 
-static bool write_file(const char *path, const void *bytes, size_t size, GError **error)
+/* 0, or an errno. */
+static int write_file(const struct folder *folder, const char *path, GBytes *bytes, GError **error)
 {
-	g_autoptr(OutputFile) file = output_file_open(path, error);
+	/* Someone may have cleaned up. */
+	g_autoptr(OutputFile) file = output_path_make_folder(folder->destination.name, error)
+					     ? output_file_open(path, error)
+					     : NULL;
 
-	if (!file)
+	if (file)
+		fwrite(g_bytes_get_data(bytes, NULL), 1, g_bytes_get_size(bytes),
+		       output_file_stream(file));
+	return file && output_file_commit(file, error) ? 0 : errno ?: EIO;
+}
+
+static bool is_full(int cause)
+{
+	return cause == ENOSPC || cause == EDQUOT;
+}
+
+static uint64_t in_whole_blocks(uint64_t bytes)
+{
+	return (bytes + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
+}
+
+/* Once twice the room has not helped, another program is taking it, and the history is kept. */
+static bool delete_oldest_for(struct folder *folder, uint64_t wanted)
+{
+	if (!folder->files->len || folder->freed_bytes >= 2 * in_whole_blocks(wanted))
 		return false;
-	fwrite(bytes, 1, size, output_file_stream(file));
-	return output_file_commit(file, error);
+
+	const struct period_file *oldest = folder->files->pdata[0];
+
+	unlink(oldest->path);
+	folder->bytes -= oldest->bytes;
+	folder->freed_bytes += in_whole_blocks(oldest->bytes);
+	g_ptr_array_remove_index(folder->files, 0);
+	return true;
+}
+
+static char *describe_full_disk(const struct folder *folder, const char *result)
+{
+	g_autofree char *held = g_format_size_full(folder->bytes, G_FORMAT_SIZE_IEC_UNITS);
+
+	return g_strdup_printf(
+		"the disk is full, %s: free some space, or set --max-size below the %s "
+		"that the agent's files take",
+		result, held);
 }
 
 static struct delivery deliver(struct destination *destination, const struct parcel *parcel,
@@ -122,21 +164,37 @@ static struct delivery deliver(struct destination *destination, const struct par
 	g_autoptr(GError) error = NULL;
 	g_autofree char *name = name_for(parcel);
 	g_autofree char *path = g_build_filename(destination->name, name, NULL);
-	gsize size;
-	const char *bytes = g_bytes_get_data(parcel->bytes, &size);
+	gsize size = g_bytes_get_size(parcel->bytes);
+	bool has_deleted = false;
+	int cause;
 
 	make_room(folder, size);
-	/* Someone may have cleaned up. */
-	if (!output_path_make_folder(destination->name, &error) ||
-	    !write_file(path, bytes, size, &error))
-		return (struct delivery){ UNAVAILABLE, g_strdup(error->message) };
+	while (is_full(cause = write_file(folder, path, parcel->bytes, &error)) &&
+	       delete_oldest_for(folder, size)) {
+		g_clear_error(&error);
+		has_deleted = true;
+	}
+	if (cause)
+		return (struct delivery){
+			UNAVAILABLE,
+			is_full(cause) && folder->bytes
+				? describe_full_disk(folder,
+						     "and deleting old profiles made no room")
+				: g_strdup(error->message)
+		};
 
 	struct period_file file = { g_steal_pointer(&path), parcel->start_ns, parcel->duration_ns,
 				    size };
 
 	g_ptr_array_add(folder->files, g_memdup2(&file, sizeof(file)));
 	folder->bytes += size;
-	return (struct delivery){ DELIVERED };
+	folder->freed_bytes = 0;
+	return (struct delivery){
+		DELIVERED,
+		.warning = has_deleted ? describe_full_disk(folder,
+							    "so the oldest profiles are deleted")
+				       : NULL
+	};
 }
 
 static void pack(const struct profile *profile, GPtrArray *parcels)

@@ -10,7 +10,7 @@ struct period_file {
 };
 
 /* Makes the folder if need be. The oldest files go once the size or the age (microseconds, 0 for
- * any) is past its limit. */
+ * any) is past its limit, or the disk is full. */
 struct destination *folder_open(const char *path, uint64_t max_bytes, gint64 max_age,
 				GError **error);
 

@@ -26,6 +26,7 @@ struct spool {
 	/* On the monotonic clock: our own choice, and the destination's. 0 is no deadline yet. */
 	gint64 next_attempt, asked_until, deadline;
 	gint64 backoff;
+	uint64_t warnings;
 	/* Since the last success. */
 	uint64_t failures;
 	bool done;
@@ -111,6 +112,8 @@ static void settle(struct spool *spool, struct parcel *parcel, const struct deli
 		spool->say("warning: %s refused a profile, which is given up (%" PRIu64
 			   " so far): %s",
 			   spool->destination->name, spool->account.refused, delivery->problem);
+	if (delivery->warning && is_worth_saying(++spool->warnings))
+		spool->say("warning: %s: %s", spool->destination->name, delivery->warning);
 	if (spool->failures && delivery->outcome == DELIVERED)
 		spool->say("delivering to %s again", spool->destination->name);
 	spool->failures = spool->backoff = 0;
@@ -151,6 +154,7 @@ static gpointer run(gpointer data)
 		pthread_mutex_lock(&spool->lock);
 		settle(spool, parcel, &delivery);
 		g_free(delivery.problem);
+		g_free(delivery.warning);
 	}
 	spool->done = true;
 	pthread_cond_broadcast(&spool->changed);

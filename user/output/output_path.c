@@ -98,10 +98,14 @@ int output_path_follow(struct path_walk *walk, int folder, const char *path)
 
 bool output_path_failed(const struct path_walk *walk, const char *path, GError **error)
 {
-	return failed(error, "cannot write %s: %s: choose another place for the output", path,
-		      walk && walk->is_foreign
-			      ? "its path has a link or a pipe that belongs to another user"
-			      : g_strerror(errno));
+	int cause = errno;
+
+	(void)failed(error, "cannot write %s: %s: choose another place for the output", path,
+		     walk && walk->is_foreign
+			     ? "its path has a link or a pipe that belongs to another user"
+			     : g_strerror(cause));
+	errno = cause;
+	return false;
 }
 
 bool output_path_make_folder(const char *path, GError **error)

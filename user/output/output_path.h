@@ -18,7 +18,7 @@ struct path_walk {
 
 /* An O_PATH handle on what the path leads to from the folder, or -1 and errno. */
 int output_path_follow(struct path_walk *walk, int folder, const char *path);
-/* Sets the error for a walk that has failed, or for errno, and is false. */
+/* Sets the error for a walk that has failed, or for errno, and is false. It keeps errno. */
 bool output_path_failed(const struct path_walk *walk, const char *path, GError **error);
 /* Makes the folder if need be, and proves that it can be written to. */
 bool output_path_make_folder(const char *path, GError **error);

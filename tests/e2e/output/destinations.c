@@ -1,4 +1,7 @@
 /* The agent's spool in front of a real folder and a real server, fed with made profiles. */
+#include <sched.h>
+#include <sys/mount.h>
+
 #include "agent/folder.h"
 #include "agent/series.h"
 #include "agent/server.h"
@@ -339,6 +342,54 @@ START_TEST(damaged_periods_are_named_and_the_others_are_read)
 }
 END_TEST
 
+/* The folder, for this test alone. Each period takes a page and an inode. */
+static const char *small_disk(const char *options)
+{
+	const char *folder = scratch_path("kept");
+
+	ck_assert_int_eq(unshare(CLONE_NEWNS), 0);
+	run_ok("mount --make-rprivate / && mkdir %s && mount -t tmpfs -o %s none %s", folder,
+	       options, folder);
+	return folder;
+}
+
+START_TEST(on_a_full_disk_the_newest_periods_are_kept)
+{
+	const char *folder = small_disk(_i ? "nr_inodes=4" : "size=12k");
+
+	fill_folder(ROOMY, 0);
+	ck_assert_str_eq(run_ok("ls -A %s | cut -c 21-26", folder).out, "140030\n140040\n140050\n");
+	assert_matches(said->str, "the disk is full, so the oldest.*--max-size");
+	ck_assert_int_eq(umount(folder), 0);
+}
+END_TEST
+
+START_TEST(a_disk_that_deleting_does_not_help_costs_few_periods)
+{
+	const char *folder = small_disk("size=24k");
+
+	fill_folder(ROOMY, 0);
+	/* With a second name, a deleted file frees nothing. */
+	run_ok("cd %s && mkdir held && ln *.gz held", folder);
+
+	struct destination *destination = folder_open(folder, ROOMY, 0, NULL);
+	g_autoptr(Profile) profile = made_shop_profile("cpu");
+	struct parcel *parcel = parcel_new(pack_pprof(profile), profile);
+
+	for (int attempt = 0; attempt < 5; attempt++) {
+		struct delivery delivery = destination->deliver(destination, parcel, &(gint){ 0 });
+
+		ck_assert_int_eq(delivery.outcome, UNAVAILABLE);
+		assert_contains(delivery.problem, "--max-size");
+		g_free(delivery.problem);
+	}
+	ck_assert_str_eq(run_ok("ls %s/*.gz | wc -l", folder).out, "4\n");
+	parcel_free(parcel);
+	destination->free(destination);
+	ck_assert_int_eq(umount(folder), 0);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_busy_server_gets_the_pause_that_it_asks_for);
@@ -355,4 +406,6 @@ void add_tests(TCase *tests)
 			    G_N_ELEMENTS(places));
 	tcase_add_loop_test(tests, damaged_periods_are_named_and_the_others_are_read, 0,
 			    G_N_ELEMENTS(damages));
+	tcase_add_loop_test(tests, on_a_full_disk_the_newest_periods_are_kept, 0, 2);
+	tcase_add_test(tests, a_disk_that_deleting_does_not_help_costs_few_periods);
 }
