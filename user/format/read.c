@@ -4,8 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "format/foreign.h"
+
 enum {
-	SNIFFED_BYTES = 64,
+	SNIFFED_BYTES = 256,
+	SNIFFED_TEXT_BYTES = 64,
 	BUFFER_BYTES = 1 << 17,
 };
 
@@ -36,16 +39,24 @@ bool input_add_sample(struct input *input, struct profile *profile, uint32_t thr
 }
 
 /* pprof has no signature, but its first tags and lengths are bytes that no text holds. */
-static bool starts_as_text(gzFile file)
+static bool starts_as_text(const char *start, int size)
 {
-	unsigned char start[SNIFFED_BYTES];
-	bool text = true;
+	for (int i = 0; i < MIN(size, SNIFFED_TEXT_BYTES); i++)
+		if ((unsigned char)start[i] < ' ' && !(start[i] && strchr("\t\n\r\033", start[i])))
+			return false;
+	return true;
+}
 
-	for (int i = gzread(file, start, sizeof(start)); i-- > 0;) {
-		text &= start[i] >= ' ' || (start[i] && strchr("\t\n\r\033", start[i]));
-		gzungetc(start[i], file);
-	}
-	return text;
+static struct profile *read_any(struct input *input, GError **error)
+{
+	char start[SNIFFED_BYTES];
+	int size = gzread(input->file, start, sizeof(start));
+
+	for (int i = size; i-- > 0;)
+		gzungetc((unsigned char)start[i], input->file);
+	if (size > 0 && !check_not_foreign(start, size, error))
+		return NULL;
+	return starts_as_text(start, size) ? read_folded(input, error) : read_pprof(input, error);
 }
 
 /* A fault of the stream explains whatever a reader made of it, so it replaces that error. */
@@ -80,8 +91,7 @@ struct profile *profile_read(const char *path, GPtrArray *warnings, GError **err
 	}
 	gzbuffer(input.file, BUFFER_BYTES);
 
-	struct profile *profile =
-		starts_as_text(input.file) ? read_folded(&input, error) : read_pprof(&input, error);
+	struct profile *profile = read_any(&input, error);
 
 	if (!check_stream(input.file, error))
 		g_clear_pointer(&profile, profile_free);
