@@ -1,4 +1,6 @@
 /* The saved form loses nothing, stays readable, and is refused cleanly when damaged. */
+#include <zlib.h>
+
 #include "format/read.h"
 #include "support/made_profile.h"
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "format/foreign.h"
+#include "format/input.h"
 
 enum {
 	SNIFFED_BYTES = 256,
@@ -12,31 +13,8 @@ enum {
 	BUFFER_BYTES = 1 << 17,
 };
 
-bool input_add_sample(struct input *input, struct profile *profile, uint32_t thread,
-		      const struct stack *stack, const int64_t *values, GError **error)
-{
-	guint known_stacks = profile->stacks->len;
-
-	if (stack->depth > READ_MAX_DEPTH)
-		return failed(error, "a stack is deeper than the limit of %d frames",
-			      READ_MAX_DEPTH);
-	for (unsigned i = 0; i < profile->value_count; i++) {
-		if (values[i] < 0)
-			return failed(error, "a value is negative, as in a difference of profiles: "
-					     "give the two profiles to 'wholestack diff'");
-		if (values[i] > PROFILE_MAX_TOTAL - profile->totals[i])
-			return failed(error, "the values add up to more than the limit of 2^62");
-	}
-	profile_add_sample(profile, thread, profile_add_stack(profile, stack->frames, stack->depth),
-			   values);
-	if (profile->stacks->len > known_stacks)
-		input->frames_in_stacks += stack->depth;
-	if (profile->samples->len > READ_MAX_ENTRIES || profile->frames->len > READ_MAX_ENTRIES ||
-	    input->frames_in_stacks > READ_MAX_FRAMES_IN_STACKS)
-		return failed(error, "past the limit of %d stacks or names, or %d frames in all",
-			      READ_MAX_ENTRIES, READ_MAX_FRAMES_IN_STACKS);
-	return true;
-}
+/* Its first two strings: "", and the comment with the version. */
+#define SAVED_FORM_START "\x32\x00\x32\x13wholestack format "
 
 /* pprof has no signature, but its first tags and lengths are bytes that no text holds. */
 static bool starts_as_text(const char *start, int size)
@@ -56,6 +34,8 @@ static struct profile *read_any(struct input *input, GError **error)
 		gzungetc((unsigned char)start[i], input->file);
 	if (size > 0 && !check_not_foreign(start, size, error))
 		return NULL;
+	input->is_saved_form = size >= (int)sizeof(SAVED_FORM_START) &&
+			       memcmp(start, SAVED_FORM_START, sizeof(SAVED_FORM_START) - 1) == 0;
 	return starts_as_text(start, size) ? read_folded(input, error) : read_pprof(input, error);
 }
 

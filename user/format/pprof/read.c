@@ -1,5 +1,6 @@
 /* Reads pprof: the saved form, and what other tools write. */
 #include <inttypes.h>
+#include <malloc.h>
 #include <string.h>
 
 #include "format/pprof/timeline.h"
@@ -8,7 +9,10 @@
 
 enum {
 	/* For one thread. The agent writes far less. */
-	MAX_LABEL_BYTES = 1 << 14
+	MAX_LABEL_BYTES = 1 << 14,
+	MAX_PACKED_LABEL_BYTES = 1 << 20,
+	/* No name or path that the recorder writes is longer. */
+	LONGEST_SAVED_NAME = 1 << 12,
 };
 
 /* Where a location's frame ids are in the reader's location_frames, outermost first. */
@@ -34,18 +38,32 @@ struct reader {
 	bool is_saved_form;
 	/* Set once a string index was out of range. */
 	bool bad_string;
+	/* What the file uses many times and stores once: names, and frames within a location. */
+	uint64_t name_bytes, inner_frames;
 };
 
 static const char *string_at(struct reader *reader, int64_t index)
 {
-	if (index >= 0 && (size_t)index < reader->message->n_strings)
-		return reader->message->strings[index];
-	reader->bad_string = true;
-	return "";
+	if (index < 0 || (size_t)index >= reader->message->n_strings) {
+		reader->bad_string = true;
+		return "";
+	}
+	if (reader->name_bytes > READ_MAX_NAME_BYTES)
+		return "";
+
+	const char *text = reader->message->strings[index];
+	size_t length = strlen(text);
+
+	if (!reader->input->is_saved_form || length > LONGEST_SAVED_NAME)
+		reader->name_bytes += length;
+	return text;
 }
 
 static bool check_strings(const struct reader *reader, GError **error)
 {
+	if (reader->name_bytes > READ_MAX_NAME_BYTES)
+		return failed(error, "its names, counted at each use, are past the limit of %d MiB",
+			      READ_MAX_NAME_BYTES >> 20);
 	return !reader->bad_string || failed(error, "it refers to a string that the file lacks");
 }
 
@@ -184,7 +202,8 @@ static bool read_location(struct reader *reader, const Pprof__Location *location
 	for (size_t i = location->n_lines; i-- > 0;)
 		if (!add_line(reader, frame, location->lines[i], error))
 			return false;
-	return check_strings(reader, error);
+	return check_strings(reader, error) &&
+	       input_may_take(reader->input, run->count * sizeof(struct frame), error);
 }
 
 static bool read_locations(struct reader *reader, GError **error)
@@ -258,41 +277,62 @@ static const struct frame_run *find_location(const struct reader *reader, uint64
 	return g_hash_table_lookup(reader->locations, GSIZE_TO_POINTER(id));
 }
 
+/* The stack lasts until the next call. */
+static bool expand_locations(struct reader *reader, const struct numbers *locations,
+			     struct stack *stack, GError **error)
+{
+	uint32_t *frames = reader->frames, depth = 0;
+
+	for (size_t i = locations->count; i-- > 0 && depth <= READ_MAX_INLINED_DEPTH;) {
+		const struct frame_run *run = find_location(reader, locations->items[i]);
+
+		if (!run)
+			return failed(error, "the file lacks its location %" PRIu64,
+				      locations->items[i]);
+		for (guint at = run->start; at < run->start + run->count; at++)
+			frames[depth++] = g_array_index(reader->location_frames, uint32_t, at);
+	}
+	*stack = (struct stack){ depth, frames };
+	reader->inner_frames += depth - MIN(depth, locations->count);
+	return reader->inner_frames <= READ_MAX_REPEATED_FRAMES ||
+	       failed(error, "its locations unfold to more than the limit of %d frames",
+		      READ_MAX_REPEATED_FRAMES);
+}
+
 static bool read_sample(struct reader *reader, const uint8_t *packed, size_t size,
 			struct wire_sample *sample, GError **error)
 {
-	uint32_t *frames = reader->frames, thread, depth = 0;
+	struct stack stack;
+	uint32_t thread;
 	int64_t values[PROFILE_MAX_VALUES];
 
-	if (!pprof_parse_sample(packed, size, sample) ||
-	    !find_thread(reader, sample->labels, &thread))
+	if (!pprof_parse_sample(packed, size, sample))
+		return failed(error, "it is damaged");
+	if (sample->labels->len > MAX_PACKED_LABEL_BYTES)
+		return failed(error, "its labels are past the limit of %d MiB",
+			      MAX_PACKED_LABEL_BYTES >> 20);
+	if (!find_thread(reader, sample->labels, &thread))
 		return failed(error, "it is damaged");
 	if (sample->values.count != reader->message->n_value_types)
 		return failed(error, "it has %zu values, and the file names %zu",
 			      sample->values.count, reader->message->n_value_types);
 	for (unsigned i = 0; i < reader->profile->value_count; i++)
 		values[i] = (int64_t)sample->values.items[reader->value_sources[i]];
-	for (size_t i = sample->locations.count; i-- > 0 && depth <= READ_MAX_DEPTH;) {
-		const struct frame_run *run = find_location(reader, sample->locations.items[i]);
-
-		if (!run)
-			return failed(error, "the file lacks its location %" PRIu64,
-				      sample->locations.items[i]);
-		for (guint at = run->start; at < run->start + run->count; at++)
-			frames[depth++] = g_array_index(reader->location_frames, uint32_t, at);
-	}
-	return check_strings(reader, error) &&
-	       input_add_sample(reader->input, reader->profile, thread,
-				&(struct stack){ depth, frames }, values, error);
+	return expand_locations(reader, &sample->locations, &stack, error) &&
+	       check_strings(reader, error) &&
+	       input_may_take(reader->input, sample->labels->len, error) &&
+	       input_add_sample(reader->input, reader->profile, thread, &stack, values, error);
 }
 
 static bool read_samples(struct reader *reader, const uint8_t *packed, const GArray *sizes,
 			 GError **error)
 {
-	g_autofree uint64_t *locations = g_new(uint64_t, READ_MAX_DEPTH + 1);
+	g_autofree uint64_t *locations = g_new(uint64_t, READ_MAX_INLINED_DEPTH + 1);
 	g_autofree uint64_t *values = g_new(uint64_t, READ_MAX_DEPTH + 1);
 	g_autoptr(GString) labels = g_string_new(NULL);
-	struct wire_sample sample = { { locations }, { values }, labels };
+	struct wire_sample sample = { { locations, READ_MAX_INLINED_DEPTH + 1 },
+				      { values, READ_MAX_DEPTH + 1 },
+				      labels };
 
 	for (guint i = 0; i < sizes->len; i++) {
 		guint size = g_array_index(sizes, guint, i);
@@ -315,7 +355,7 @@ struct profile *read_pprof(struct input *input, GError **error)
 {
 	g_autoptr(GByteArray) samples = g_byte_array_sized_new(1);
 	g_autoptr(GArray) sizes = g_array_new(FALSE, FALSE, sizeof(guint));
-	Pprof__Profile *message = pprof_split(input->file, samples, sizes, error);
+	Pprof__Profile *message = pprof_split(input, samples, sizes, error);
 
 	if (!message)
 		return NULL;
@@ -328,7 +368,7 @@ struct profile *read_pprof(struct input *input, GError **error)
 	g_autofree struct frame_run *runs = g_new(struct frame_run, message->n_locations);
 	g_autoptr(GArray) location_frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	/* Room for one more location of the greatest depth, on a stack of the greatest depth. */
-	g_autofree uint32_t *frames = g_new(uint32_t, 2 * READ_MAX_DEPTH);
+	g_autofree uint32_t *frames = g_new(uint32_t, READ_MAX_INLINED_DEPTH + READ_MAX_DEPTH);
 	struct reader reader = { input,
 				 message,
 				 .mappings = mappings,
@@ -339,6 +379,7 @@ struct profile *read_pprof(struct input *input, GError **error)
 				 .frames = frames,
 				 .threads = threads };
 
+	input->passing_bytes = malloc_usable_size(samples->data);
 	if (!read_header(&reader, error) || !read_locations(&reader, error) ||
 	    !read_samples(&reader, samples->data, sizes, error) ||
 	    (reader.is_saved_form &&

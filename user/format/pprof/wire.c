@@ -1,9 +1,13 @@
 #include "format/pprof/wire.h"
 
+#include <stdlib.h>
+
 #include "format/varint.h"
 
 enum {
 	CHUNK_BYTES = 1 << 20,
+	/* In the saved form, no entry but a short string is smaller. */
+	LEAST_SAVED_ENTRY_BYTES = 12,
 	/* Field numbers: of Profile, then of Sample. */
 	SAMPLES_FIELD = 2,
 	LOCATIONS_FIELD = 1,
@@ -19,6 +23,7 @@ enum wire_type {
 	WIRE_32_BITS = 5,
 };
 
+#define NOT_PPROF "it is neither UTF-8 text nor whole pprof: "
 #define CUT_SHORT "the data ends inside a field"
 
 static void append_varint(GByteArray *bytes, uint64_t value)
@@ -44,25 +49,31 @@ static bool read_varint(gzFile file, uint64_t *value, GError **error)
 }
 
 /* In steps, so that a damaged size takes no more memory than there is data. */
-static bool read_bytes(gzFile file, uint64_t size, GByteArray *bytes, GError **error)
+static bool read_bytes(struct input *input, uint64_t size, GByteArray *bytes, GError **error)
 {
-	if (size > READ_MAX_PPROF_BYTES || gztell(file) + size > READ_MAX_PPROF_BYTES)
-		return failed(error, "a field ends past the limit of %d MiB",
-			      READ_MAX_PPROF_BYTES >> 20);
+	/* The writer's array holds no more than this one. */
+	uint64_t limit = input->is_saved_form ? G_MAXUINT : READ_MAX_PPROF_BYTES;
+
+	if (size > limit || gztell(input->file) + size > limit)
+		return failed(error, "a field ends past the limit of %u MiB",
+			      (guint)((limit + 1) >> 20));
 	while (size) {
 		guint step = MIN(size, CHUNK_BYTES), start = bytes->len;
 
 		g_byte_array_set_size(bytes, start + step);
-		if (gzread(file, bytes->data + start, step) != (int)step)
+		if (gzread(input->file, bytes->data + start, step) != (int)step)
 			return failed(error, CUT_SHORT);
+		if (!input_may_take(input, step, error))
+			return false;
 		size -= step;
 	}
 	return true;
 }
 
-static bool read_field(gzFile file, GByteArray *tables, GByteArray *samples, GArray *sample_sizes,
-		       GError **error)
+static bool read_field(struct input *input, GByteArray *tables, GByteArray *samples,
+		       GArray *sample_sizes, GError **error)
 {
+	gzFile file = input->file;
 	uint64_t tag, number;
 
 	if (!read_varint(file, &tag, error))
@@ -74,48 +85,80 @@ static bool read_field(gzFile file, GByteArray *tables, GByteArray *samples, GAr
 		return failed(error, "no field starts that way");
 	if (type == WIRE_32_BITS || type == WIRE_64_BITS) {
 		append_varint(tables, tag);
-		return read_bytes(file, type == WIRE_32_BITS ? 4 : 8, tables, error);
+		return read_bytes(input, type == WIRE_32_BITS ? 4 : 8, tables, error);
 	}
 	if (!read_varint(file, &number, error))
 		return false;
 	if (tag == (SAMPLES_FIELD << 3 | WIRE_BYTES)) {
 		g_array_append_vals(sample_sizes, &(guint){ number }, 1);
-		return read_bytes(file, number, samples, error);
+		return read_bytes(input, number, samples, error);
 	}
 	append_varint(tables, tag);
 	append_varint(tables, number);
-	return type == WIRE_VARINT || read_bytes(file, number, tables, error);
+	return type == WIRE_VARINT || read_bytes(input, number, tables, error);
 }
 
-Pprof__Profile *pprof_split(gzFile file, GByteArray *samples, GArray *sample_sizes, GError **error)
+static bool read_fields(struct input *input, GByteArray *tables, GByteArray *samples,
+			GArray *sample_sizes, GError **error)
 {
-	g_autoptr(GByteArray) tables = g_byte_array_new();
-	size_t fields = 0;
+	long fields = 0;
 
-	for (int byte; (byte = gzgetc(file)) >= 0;) {
-		gzungetc(byte, file);
+	for (int byte; (byte = gzgetc(input->file)) >= 0;) {
+		gzungetc(byte, input->file);
 
-		long start = gztell(file);
+		long start = gztell(input->file);
 
-		if (++fields > READ_MAX_ENTRIES) {
-			(void)failed(error,
-				     "byte %ld: past the limit of %d samples and other entries",
-				     start, READ_MAX_ENTRIES);
-			return NULL;
-		}
-		if (!read_field(file, tables, samples, sample_sizes, error)) {
-			g_prefix_error(
-				error,
-				"it is neither UTF-8 text nor whole pprof: byte %ld: ", start);
-			return NULL;
+		if (++fields > READ_MAX_ENTRIES &&
+		    (!input->is_saved_form || fields > start / LEAST_SAVED_ENTRY_BYTES))
+			return failed(error,
+				      "byte %ld: past the limit of %d samples and other entries",
+				      start, READ_MAX_ENTRIES);
+		if (!read_field(input, tables, samples, sample_sizes, error)) {
+			/* So far in, it is pprof. */
+			g_prefix_error(error, "%sbyte %ld: ", start < CHUNK_BYTES ? NOT_PPROF : "",
+				       start);
+			return false;
 		}
 	}
+	return true;
+}
 
-	Pprof__Profile *message = pprof__profile__unpack(NULL, tables->len, tables->data);
+/* Two bytes of a table can unpack to a hundred. */
+struct allowance {
+	struct input *input;
+	GError *refusal;
+};
 
-	if (!message)
-		(void)failed(error, "it is neither UTF-8 text nor whole pprof: "
-				    "its tables of names and locations are damaged");
+static void *allocate(void *data, size_t size)
+{
+	struct allowance *allowance = data;
+
+	return !allowance->refusal && input_may_take(allowance->input, size, &allowance->refusal)
+		       ? malloc(size)
+		       : NULL;
+}
+
+static void release(G_GNUC_UNUSED void *data, void *memory)
+{
+	free(memory);
+}
+
+Pprof__Profile *pprof_split(struct input *input, GByteArray *samples, GArray *sample_sizes,
+			    GError **error)
+{
+	g_autoptr(GByteArray) tables = g_byte_array_new();
+	struct allowance allowance = { input };
+	ProtobufCAllocator allocator = { allocate, release, &allowance };
+
+	if (!read_fields(input, tables, samples, sample_sizes, error))
+		return NULL;
+
+	Pprof__Profile *message = pprof__profile__unpack(&allocator, tables->len, tables->data);
+
+	if (allowance.refusal)
+		g_propagate_error(error, allowance.refusal);
+	else if (!message)
+		(void)failed(error, NOT_PPROF "its tables of names and locations are damaged");
 	return message;
 }
 
@@ -161,7 +204,7 @@ static bool take_numbers(struct cursor content, struct numbers *numbers)
 {
 	size_t count = numbers->count;
 
-	for (uint64_t value; content.at < content.end && count <= READ_MAX_DEPTH;) {
+	for (uint64_t value; content.at < content.end && count < numbers->room;) {
 		if (!take_varint(&content, &value))
 			return false;
 		numbers->items[count++] = value;

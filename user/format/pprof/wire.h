@@ -4,21 +4,22 @@
  */
 #pragma once
 
+#include "format/input.h"
 #include "format/pprof/pprof.h"
-#include "format/read.h"
 
 /*
  * Appends the bytes of each sample to samples, and their number, a guint, to sample_sizes.
  * Returns the rest of the file, which the caller frees with pprof__profile__free_unpacked.
  */
-Pprof__Profile *pprof_split(gzFile file, GByteArray *samples, GArray *sample_sizes, GError **error);
+Pprof__Profile *pprof_split(struct input *input, GByteArray *samples, GArray *sample_sizes,
+			    GError **error);
 
 struct numbers {
 	uint64_t *items;
-	size_t count;
+	size_t room, count;
 };
 
-/* The caller gives room for READ_MAX_DEPTH + 1 items in each list. Any further ones are dropped. */
+/* The caller gives each list its room. Any further items are dropped. */
 struct wire_sample {
 	struct numbers locations, values;
 	/* The labels, still packed, as a Sample that has nothing else. */

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "format/read.h"
+#include "format/input.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -11,6 +11,9 @@ struct reader {
 	struct profile *profile;
 	GHashTable *frame_ids; /* by text */
 	GArray *frames;
+	/* The last frame that was looked up, which recursion repeats. */
+	const char *recent_text;
+	uint32_t recent_id;
 	/* The last stack's text, and where each of its frames ends: sorted lines share most. */
 	GString *last;
 	GArray *last_ends;
@@ -18,6 +21,8 @@ struct reader {
 	GArray *fractions;
 	size_t line, stacks, skipped, with_two_counts;
 	char *first_skipped;
+	/* Of the lines that added no new stack. */
+	uint64_t idle_lines, idle_bytes;
 };
 
 static bool cut_suffix(char *text, const char *suffix)
@@ -28,13 +33,8 @@ static bool cut_suffix(char *text, const char *suffix)
 	return true;
 }
 
-static uint32_t find_frame(struct reader *reader, const char *text)
+static uint32_t add_frame(struct profile *profile, const char *text)
 {
-	gpointer known;
-
-	if (g_hash_table_lookup_extended(reader->frame_ids, text, NULL, &known))
-		return GPOINTER_TO_UINT(known);
-
 	g_autofree char *name = g_strdup(text);
 	struct frame frame = { FRAME_LANGUAGE, .name = name };
 
@@ -46,11 +46,23 @@ static uint32_t find_frame(struct reader *reader, const char *text)
 		frame.flags = FRAME_INLINED;
 	else if (*name == '[' && g_str_has_suffix(name, "]"))
 		frame.kind = FRAME_MARK;
+	return profile_add_frame(profile, &frame);
+}
 
-	uint32_t id = profile_add_frame(reader->profile, &frame);
+static uint32_t find_frame(struct reader *reader, const char *text)
+{
+	gpointer key, id;
 
-	g_hash_table_insert(reader->frame_ids, g_strdup(text), GUINT_TO_POINTER(id));
-	return id;
+	if (reader->recent_text && strcmp(reader->recent_text, text) == 0)
+		return reader->recent_id;
+	if (!g_hash_table_lookup_extended(reader->frame_ids, text, &key, &id)) {
+		key = g_strdup(text);
+		id = GUINT_TO_POINTER(add_frame(reader->profile, text));
+		g_hash_table_insert(reader->frame_ids, key, id);
+	}
+	reader->recent_text = key;
+	reader->recent_id = GPOINTER_TO_UINT(id);
+	return reader->recent_id;
 }
 
 static void parse_frames(struct reader *reader, char *stack)
@@ -66,21 +78,31 @@ static void parse_frames(struct reader *reader, char *stack)
 			break;
 		start = end + 1;
 	}
-	g_array_set_size(reader->frames, shared);
-	g_array_set_size(reader->last_ends, shared);
 	g_string_append_len(g_string_truncate(reader->last, 0), stack, (gssize)length);
-	while (start < length && reader->frames->len <= READ_MAX_DEPTH) {
+
+	/* A frame takes two bytes or more. One past the limit shows that the stack is too deep. */
+	guint depth = shared,
+	      most = MIN(shared + (length - start + 1) / 2, READ_MAX_INLINED_DEPTH + 1);
+	uint32_t *frames = (uint32_t *)g_array_set_size(reader->frames, most)->data;
+	size_t *ends = (size_t *)g_array_set_size(reader->last_ends, most)->data;
+
+	while (start < length && depth < most) {
 		size_t end = strchrnul(stack + start, ';') - stack;
 
 		stack[end] = '\0';
 		if (end > start) {
-			uint32_t id = find_frame(reader, stack + start);
-
-			g_array_append_val(reader->frames, id);
-			g_array_append_val(reader->last_ends, end);
+			frames[depth] = find_frame(reader, stack + start);
+			ends[depth++] = end;
 		}
 		start = end + 1;
 	}
+	g_array_set_size(reader->frames, depth);
+}
+
+/* Most counts are, and reading one as a fraction takes longer than the rest of a short line. */
+static bool is_whole(const char *count)
+{
+	return !count[strspn(count, G_CSET_DIGITS)];
 }
 
 /* The number that ends the line after a blank, or NULL. */
@@ -92,6 +114,8 @@ static char *find_count(char *line)
 		count--;
 	if (count == line || !g_ascii_isspace(count[-1]) || !*count || *count == '-')
 		return NULL;
+	if (is_whole(count))
+		return count;
 	g_ascii_strtod(count, &end);
 	return *end ? NULL : count;
 }
@@ -99,7 +123,8 @@ static char *find_count(char *line)
 static bool add_stack(struct reader *reader, const char *count, GError **error)
 {
 	/* A long double holds every 64-bit integer. */
-	long double exact = fminl(strtold(count, NULL), PROFILE_MAX_TOTAL + 1);
+	long double given = is_whole(count) ? strtoull(count, NULL, 10) : strtold(count, NULL);
+	long double exact = MIN(given, PROFILE_MAX_TOTAL + 1);
 	int64_t whole = (int64_t)exact;
 	struct stack stack = { reader->frames->len, (uint32_t *)reader->frames->data };
 
@@ -136,6 +161,38 @@ static bool parse_line(struct reader *reader, char *line, GError **error)
 	return add_stack(reader, count, error);
 }
 
+/* A recording has no such lines, but files with a line for each sample have many. */
+static bool count_idle_line(struct reader *reader, size_t bytes, GError **error)
+{
+	reader->idle_bytes += bytes;
+	if (++reader->idle_lines > READ_MAX_IDLE_LINES)
+		return failed(error, "past the limit of %d lines that hold no stack or repeat one",
+			      READ_MAX_IDLE_LINES);
+	return reader->idle_bytes <= READ_MAX_IDLE_BYTES || gzdirect(reader->input->file) ||
+	       failed(error,
+		      "it unpacks to more than the limit of %d MiB of lines that hold no stack "
+		      "or repeat one",
+		      READ_MAX_IDLE_BYTES >> 20);
+}
+
+/* A carriage return ends a line too. */
+static bool parse_text(struct reader *reader, char *text, GError **error)
+{
+	do {
+		guint known_stacks = reader->profile->stacks->len;
+		char *end = strchrnul(text, '\r'), *next = *end ? end + 1 : end;
+
+		*end = '\0';
+		if (!input_may_take(reader->input, next - text, error) ||
+		    !parse_line(reader, g_strstrip(text), error) ||
+		    (reader->profile->stacks->len == known_stacks &&
+		     !count_idle_line(reader, next - text, error)))
+			return false;
+		text = next;
+	} while (*text && *text != '\n');
+	return true;
+}
+
 static bool parse_lines(struct reader *reader, GError **error)
 {
 	g_autofree char *buffer = g_malloc(READ_MAX_LINE_BYTES + 1);
@@ -150,9 +207,8 @@ static bool parse_lines(struct reader *reader, GError **error)
 				      READ_MAX_LINE_BYTES >> 20);
 		if (g_str_has_prefix(rest, BYTE_ORDER_MARK))
 			rest += strlen(BYTE_ORDER_MARK);
-		while (rest)
-			if (!parse_line(reader, g_strstrip(strsep(&rest, "\r")), error))
-				return false;
+		if (!parse_text(reader, rest, error))
+			return false;
 	}
 	return true;
 }
@@ -206,7 +262,13 @@ struct profile *read_folded(struct input *input, GError **error)
 	g_autoptr(GString) last = g_string_new(NULL);
 	g_autoptr(GArray) last_ends = g_array_new(FALSE, FALSE, sizeof(size_t));
 	g_autoptr(GArray) fractions = g_array_new(FALSE, TRUE, sizeof(double));
-	struct reader reader = { input, profile, ids, frames, last, last_ends, fractions };
+	struct reader reader = { input,
+				 profile,
+				 ids,
+				 frames,
+				 .last = last,
+				 .last_ends = last_ends,
+				 .fractions = fractions };
 
 	profile_add_thread(profile, &(struct thread){ 0 });
 
