@@ -1,4 +1,4 @@
-/* What the native walk knows of x86-64: calls, frames, signal frames and thread-local storage. */
+/* What the native walk knows of x86-64: calls, frames and signal frames. */
 #include "walk/walk.h"
 
 enum {
@@ -9,9 +9,6 @@ enum {
 	/* uc_mcontext in the kernel's struct ucontext, and rip in that. */
 	SIGNAL_REGISTERS = 40,
 	SIGNAL_PC = SIGNAL_REGISTERS + REGISTER_COUNT * 8,
-	/* glibc's tcbhead_t.dtv, and the size of an entry there. Entry -1 holds their number. */
-	TCB_MODULES = 8,
-	MODULE_BYTES = 16,
 };
 
 static ALWAYS_INLINE u64 stack_word(struct walk *w, u64 address)
@@ -191,36 +188,5 @@ WALKER int step_by_rule(struct walk *w, u64 rule_bits)
 		return native_end(w, END_WHOLE);
 	default:
 		return native_end(w, END_UNSUPPORTED_RULE);
-	}
-}
-
-/* What __tls_get_addr does, without allocating. */
-static inline u64 module_variable(struct walk *w, u64 got)
-{
-	u64 module = read_u64(w, got);
-	u64 modules = read_u64(w, w->stack.registers.thread_pointer + TCB_MODULES);
-
-	if (!module || module > read_u64(w, modules - MODULE_BYTES))
-		return 0;
-
-	u64 block = read_u64(w, modules + module * MODULE_BYTES);
-
-	/* All ones until the thread first touches a module that was loaded late. */
-	return block && block != ~0ULL ? block + read_u64(w, got + 8) : 0;
-}
-
-WALKER u64 tls_address(struct walk *w, u32 model, s64 value)
-{
-	if (!w)
-		return 0;
-	switch (model) {
-	case TLS_FIXED:
-		return w->stack.registers.thread_pointer + value;
-	case TLS_OFFSET_IN_GOT:
-		return w->stack.registers.thread_pointer + read_u64(w, w->runtime.bias + value);
-	case TLS_MODULE_IN_GOT:
-		return module_variable(w, w->runtime.bias + value);
-	default:
-		return 0;
 	}
 }
