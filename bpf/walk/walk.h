@@ -192,6 +192,8 @@ int step_by_frame_pointer(struct walk *w);
 u64 preserved_register(struct walk *w, u32 index);
 /* The address of the thread's own copy of a runtime's variable, or 0. */
 u64 tls_address(struct walk *w, u32 model, s64 value);
+/* What pthread_getspecific would give the thread, or 0. */
+u64 thread_key_value(struct walk *w, u32 key);
 
 #include "walk/each_frame.h"
 

@@ -2,7 +2,6 @@
  * What only the native stack knows: which interpreter a thread is running, and which XS subs, since
  * those push no context. Both are arguments that the caller keeps in a register across its call.
  */
-#include "arch_pthread.h"
 #include "walk/perl/perl.h"
 #include "walk/runtimes.h"
 
@@ -31,20 +30,6 @@ WALKER int perl_try_interpreter(struct walk *w, u64 address)
 	return false;
 }
 
-static ALWAYS_INLINE u64 thread_value(struct walk *w, u32 key)
-{
-	u64 thread = pthread_of(&w->stack.registers);
-
-	if (!thread || key >= MAX_KEYS ||
-	    read_u64(w, thread + KEY_BLOCKS) != thread + FIRST_KEY_BLOCK)
-		return 0;
-
-	u64 block = read_u64(w, thread + KEY_BLOCKS + key / KEYS_PER_BLOCK * sizeof(u64));
-
-	return block ? read_u64(w, block + key % KEYS_PER_BLOCK * KEY_SLOT_BYTES + KEY_SLOT_VALUE)
-		     : 0;
-}
-
 /*
  * The loop's own interpreter comes first: threads::shared and threads->create point the thread's
  * key at another one for a while. The key serves while no loop runs, as when the program is
@@ -61,7 +46,7 @@ WALKER int perl_find_interpreter(struct walk *w)
 		return true;
 	if (layout->has_threads &&
 	    perl_try_interpreter(
-		    w, thread_value(w, read_u32(w, global_address(w, &layout->thread_key)))))
+		    w, thread_key_value(w, read_u32(w, global_address(w, &layout->thread_key)))))
 		return true;
 	return w->stack.thread.tid == w->stack.thread.pid &&
 	       perl_try_interpreter(w, read_u64(w, global_address(w, &layout->main_interpreter)));
