@@ -18,18 +18,31 @@ bool ruby_read_version(struct elf_file *file, char text[32], unsigned *version, 
 	return true;
 }
 
+static bool is_for_musl(struct elf_file *file)
+{
+	const struct elf_symbol *symbol = elf_file_symbol(file, "ruby_platform");
+	char platform[64] = "";
+
+	if (symbol)
+		elf_file_read(file, symbol->address, platform, sizeof(platform) - 1);
+	return strstr(platform, "-musl");
+}
+
 static bool find_offsets(const struct runtime_image *image, struct ruby_layout *layout,
-			 const struct elf_file *described, unsigned version, GError **error)
+			 struct elf_file *file, const struct elf_file *debug_file, unsigned version,
+			 GError **error)
 {
 	g_autoptr(GError) cause = NULL;
 	const struct ruby_offsets *row = ruby_offsets_for(version);
 
-	if (ruby_offsets_from_dwarf(described, &layout->traits, &layout->at, &cause))
+	if (ruby_offsets_from_dwarf(debug_file ?: file, &layout->traits, &layout->at, &cause))
 		return true;
 	if (!row)
 		return failed(error, "version %s is not known, and %s: install its debug symbols",
 			      image->version, cause->message);
 	layout->at = *row;
+	if (is_for_musl(file))
+		ruby_adapt_to_musl(&layout->at, version);
 	return true;
 }
 
@@ -54,7 +67,7 @@ bool ruby_examine(struct runtime_image *image, struct elf_file *file, struct elf
 	if (!ruby_read_version(file, image->version, &version, error))
 		return false;
 	layout->traits = *ruby_traits_for(version);
-	return find_offsets(image, layout, debug_file ?: file, version, error) &&
+	return find_offsets(image, layout, file, debug_file, version, error) &&
 	       find_exported(file, "rb_cObject", &layout->object_class, error) &&
 	       find_exported(file, "rb_cComplex", &layout->complex_class, error) &&
 	       ruby_read_code(image, file, error);

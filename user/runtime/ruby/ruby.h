@@ -10,6 +10,8 @@
 const struct ruby_traits *ruby_traits_for(unsigned version);
 /* NULL if the table has no row for it. */
 const struct ruby_offsets *ruby_offsets_for(unsigned version);
+/* The rows are of builds for glibc. */
+void ruby_adapt_to_musl(struct ruby_offsets *offsets, unsigned version);
 
 /* dwarf.c. The error names the first field that the file does not describe. */
 bool ruby_offsets_from_dwarf(const struct elf_file *file, const struct ruby_traits *traits,

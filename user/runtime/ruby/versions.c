@@ -7,6 +7,9 @@ enum {
 	FLAG_USER_0 = 1 << 12,
 	FLAG_USER_1 = 1 << 13,
 	FLAGS_USER_2_TO_6 = 0x1f << 14,
+
+	FIRST_WITH_NATIVE_THREADS = 30200,
+	CONDITION_BYTES = 48, /* pthread_cond_t */
 };
 
 /* Newest first. */
@@ -64,4 +67,18 @@ const struct ruby_offsets *ruby_offsets_for(unsigned version)
 		if (rows[i].since <= version && rows[i].since / 100 == version / 100)
 			return &rows[i].offsets;
 	return NULL;
+}
+
+/*
+ * A thread's two condition variables share their place only under glibc. In 3.1 they lie among its
+ * fields; later they are in rb_native_thread, after all that is read of it.
+ */
+void ruby_adapt_to_musl(struct ruby_offsets *offsets, unsigned version)
+{
+	if (version >= FIRST_WITH_NATIVE_THREADS)
+		return;
+	offsets->thread_blocking_region += CONDITION_BYTES;
+	offsets->thread_unblock += CONDITION_BYTES;
+	offsets->thread_mutex += CONDITION_BYTES;
+	offsets->thread_name += CONDITION_BYTES;
 }
