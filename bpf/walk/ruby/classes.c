@@ -3,9 +3,10 @@
 
 enum {
 	/* struct st_table and its entries. */
-	TABLE_ENTRY_COUNT = 40,
+	TABLE_ENTRIES_BOUND = 40,
 	TABLE_ENTRIES = 48,
 	ENTRY_BYTES = 24,
+	ENTRY_HASH = 0,
 	ENTRY_KEY = 8,
 	ENTRY_VALUE = 16,
 
@@ -14,6 +15,10 @@ enum {
 	FIRST_VARIABLE = 0,
 };
 
+/* RESERVED_HASH_VAL. A copy of a class has its original's name in an entry that is marked so. */
+#define DELETED_HASH (~0ULL)
+
+/* From both ends in turn: a class is named either before it gets its variables, or after. */
 static inline u64 variable_in_table(struct walk *w, u64 klass, u64 id)
 {
 	const struct ruby_offsets *at = ruby_at(w);
@@ -22,12 +27,15 @@ static inline u64 variable_in_table(struct walk *w, u64 klass, u64 id)
 	if (!table)
 		return 0;
 
-	u64 count = read_u64(w, table + TABLE_ENTRY_COUNT);
-	u64 entry = read_u64(w, table + TABLE_ENTRIES);
+	u64 count = read_u64(w, table + TABLE_ENTRIES_BOUND);
+	u64 entries = read_u64(w, table + TABLE_ENTRIES);
 
-	for (u32 i = 0; i < MAX_CLASS_VARIABLES && i < count; i++, entry += ENTRY_BYTES) {
+	for (u32 i = 0; i < MAX_CLASS_VARIABLES && i < count; i++) {
+		u64 entry = entries + (i % 2 ? count - 1 - i / 2 : i / 2) * ENTRY_BYTES;
+
 		ruby_state(w)->variable_id = read_u64(w, entry + ENTRY_KEY);
-		if (id == FIRST_VARIABLE || ruby_state(w)->variable_id == id)
+		if ((id == FIRST_VARIABLE || ruby_state(w)->variable_id == id) &&
+		    read_u64(w, entry + ENTRY_HASH) != DELETED_HASH)
 			return read_u64(w, entry + ENTRY_VALUE);
 	}
 	return 0;

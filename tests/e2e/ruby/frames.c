@@ -1,35 +1,10 @@
 /* Ruby frames, held against Ruby's own backtraces and against names that are known. */
 #include "support/runtime/ruby.h"
 
-static char *replace(const char *text, const char *pattern, const char *replacement)
-{
-	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
-
-	return g_regex_replace(regex, text, -1, 0, replacement, 0, NULL);
-}
-
-static struct recorded record_places(const char *mode)
-{
-	return record("-F 999 --frames lang --lines -- %s %s " RUBY_PROGRAM("places"), TEST_RUBY,
-		      mode);
-}
-
 START_TEST(stacks_equal_caller_locations)
 {
-	for (const char *const *mode = ruby_modes(); *mode; mode++) {
-		struct recorded places = record_places(*mode);
-		const char *spinning = folded_select(places.folded, "^[^;]*;[^[].*;Object#spin ");
-		/* The process, `here` with all below it, and the folders of each file are left out.
-		 */
-		g_autofree char *bare =
-			replace(spinning, "^[^;\n]*;|;Object#here .*|(?<= \\()[^();\n]*/", "");
-		g_autofree char *ours = ruby_version() >= 304
-						? g_strdup(bare)
-						: replace(bare, "\\b[A-Z][\\w:]*[#.]", "");
-
-		assert_lines_within(ours, places.run.out, "recorded, but not Ruby's own");
-		assert_lines_within(places.run.out, ours, "Ruby's own, but not recorded");
-	}
+	for (const char *const *mode = ruby_modes(); *mode; mode++)
+		assert_ruby_places(record_ruby_places(*mode));
 }
 END_TEST
 
@@ -52,7 +27,7 @@ START_TEST(frames_name_their_classes)
 		";Object#spin;Object#cpu_time;Process.clock_gettime ",
 	};
 	const char *folded =
-		run_ok(WHOLESTACK " report --frames lang %s", record_places("").saved).out;
+		run_ok(WHOLESTACK " report --frames lang %s", record_ruby_places("").saved).out;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(expected); i++)
 		assert_contains(folded, expected[i]);
@@ -85,10 +60,25 @@ START_TEST(ticks_that_fall_due_during_a_walk_are_counted_as_dropped)
 }
 END_TEST
 
+START_TEST(copied_classes_and_modules_have_their_own_names)
+{
+	struct recorded copies =
+		record("-F 999 --frames lang -- %s tests/programs/classes/copies.rb", TEST_RUBY);
+	g_autofree char *ours =
+		text_without(folded_select(copies.folded, ";Object#visit;.*;Object#spin"),
+			     "^.*;Object#visit;|;Object#spin.*");
+
+	assert_contains(copies.run.out, "Dup#of_dup\n");
+	assert_lines_within(ours, copies.run.out, "recorded, but not reflection's");
+	assert_lines_within(copies.run.out, ours, "reflection's, but not recorded");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, ticks_that_fall_due_during_a_walk_are_counted_as_dropped);
 	tcase_add_test(tests, a_ruby_behind_wrappers_is_ready_for_its_first_sample);
 	tcase_add_test(tests, stacks_equal_caller_locations);
 	tcase_add_test(tests, frames_name_their_classes);
+	tcase_add_test(tests, copied_classes_and_modules_have_their_own_names);
 }

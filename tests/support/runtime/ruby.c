@@ -27,6 +27,32 @@ const char *ruby_library(void)
 		.out;
 }
 
+char *text_without(const char *text, const char *pattern)
+{
+	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
+
+	return g_regex_replace(regex, text, -1, 0, "", 0, NULL);
+}
+
+struct recorded record_ruby_places(const char *mode)
+{
+	return record("-F 999 --frames lang --lines -- %s %s " RUBY_PROGRAM("places"), TEST_RUBY,
+		      mode);
+}
+
+void assert_ruby_places(struct recorded places)
+{
+	const char *spinning = folded_select(places.folded, "^[^;]*;[^[].*;Object#spin ");
+	/* The process, `here` with all below it, and the folders of each file are left out. */
+	g_autofree char *bare =
+		text_without(spinning, "^[^;\n]*;|;Object#here .*|(?<= \\()[^();\n]*/");
+	g_autofree char *ours =
+		ruby_version() >= 304 ? g_strdup(bare) : text_without(bare, "\\b[A-Z][\\w:]*[#.]");
+
+	assert_lines_within(ours, places.run.out, "recorded, but not Ruby's own");
+	assert_lines_within(places.run.out, ours, "Ruby's own, but not recorded");
+}
+
 #define REDMINE_PORT "39417"
 #define REDMINE_PAGE "http://127.0.0.1:" REDMINE_PORT "/issues"
 
