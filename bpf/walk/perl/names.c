@@ -1,6 +1,10 @@
 /* The symbol of a Perl frame: its package and name as caller spells them, and its file. */
 #include "walk/perl/perl.h"
 
+enum {
+	MAX_OPENING_OPS = 32
+};
+
 WALKER u64 perl_stash_name(struct walk *w, u64 stash)
 {
 	u64 body = w ? perl_body(w, stash, VALUE_HASH) : 0;
@@ -104,21 +108,38 @@ static ALWAYS_INLINE int add_file(struct walk *w, u64 file)
 	return symbol_add(w, PERL_FILE, file, w->scratch[0] - file);
 }
 
+/* The line of the state's sub's first statement, or 0. Ops that make lexical subs come before. */
+WALKER u32 perl_first_line(struct walk *w)
+{
+	if (!w)
+		return 0;
+
+	const struct perl_offsets *at = perl_at(w);
+	u64 op = perl_state(w)->sub.start;
+
+	for (u32 i = 0; i < MAX_OPENING_OPS && perl_fetch(w, op, CODE_FIRST_CHILD); i++) {
+		u32 type = fetched_u32(w, CODE_BITS) & CODE_TYPE_MASK;
+
+		if (type == at->op_nextstate || type == at->op_dbstate)
+			return read_u32(w, op + at->statement_line);
+		op = fetched_u64(w, CODE_NEXT);
+	}
+	return 0;
+}
+
 static ALWAYS_INLINE int add_sub(struct walk *w)
 {
 	if (!perl_find_names(w))
 		return false;
 
 	const struct perl_state *state = perl_state(w);
-	const struct perl_offsets *at = perl_at(w);
 
 	if (state->sub.flags & SUB_IS_LEXICAL)
 		w->symbol.flags |= PERL_IS_LEXICAL;
 	if (state->sub.flags & SUB_IS_XS)
 		w->symbol.flags |= PERL_IS_XS;
-	else if (perl_fetch(w, state->sub.start, at->statement_line + sizeof(u32)) &&
-		 (fetched_u32(w, CODE_BITS) & CODE_TYPE_MASK) == at->op_nextstate)
-		w->symbol.first_line = fetched_u32(w, at->statement_line);
+	else
+		w->symbol.first_line = perl_first_line(w);
 	return perl_add_key(w, PERL_NAME, state->names[PERL_NAME], 0) &&
 	       (!state->names[PERL_PACKAGE] ||
 		perl_add_key(w, PERL_PACKAGE, state->names[PERL_PACKAGE], 0));

@@ -21,8 +21,8 @@ START_TEST(stacks_equal_callers)
 	assert_contains(plain, ";<main> (programs/perl/places.pl);main::evals;(eval);Here::here;");
 	assert_contains(plain, ";main::evals;(eval) (programs/perl/Loaded.pm);Here::here;");
 	assert_contains(plain,
-			";main::blocks;List::Util::any;main::__ANON__ (programs/perl/places.pl);"
-			"(eval);List::Util::reduce;main::__ANON__ (programs/perl/places.pl);");
+			";main::blocks;List::Util::any;main::__ANON__@68 (programs/perl/places.pl);"
+			"(eval);List::Util::reduce;main::__ANON__@69 (programs/perl/places.pl);");
 }
 END_TEST
 
@@ -63,6 +63,25 @@ START_TEST(shares_match_the_programs_own_clock)
 			      folded_share(parts, pattern), word[1]);
 	}
 	assert_share(folded_select(parts, ";main::digests"), ";Digest::MD5::md5$", 0.95);
+}
+END_TEST
+
+START_TEST(anonymous_subs_are_told_apart_by_their_lines)
+{
+	/* With 2,200 samples, 5 points are 5 standard deviations. */
+	struct recorded anonymous =
+		record("-F 3999 --frames lang -- %s" PERL_PROGRAM("anonymous"), TEST_PERL);
+	const char *subs = folded_select(anonymous.folded, ";main::__ANON__.*;Here::spin");
+	g_auto(GStrv) words = g_strsplit_set(anonymous.run.out, " \n", 0);
+
+	ck_assert_int_eq(g_strv_length(words), 11);
+	for (char **word = words; word[1]; word += 2) {
+		g_autofree char *pattern = g_strdup_printf(";main::__ANON__@%s \\(", word[0]);
+
+		ck_assert_msg(fabs(folded_share(subs, pattern) - g_ascii_strtod(word[1], NULL)) <
+				      0.05,
+			      "line %s has %s by its clock, in: %s", word[0], word[1], subs);
+	}
 }
 END_TEST
 
@@ -125,7 +144,7 @@ START_TEST(xs_subs_are_named_and_in_call_order)
 		ck_assert_msg(strstr(native.folded, expected[i]), "no %s in %s", expected[i],
 			      folded_select(native.folded, "native_spin$"));
 	assert_contains(plain, ";main::sorting;main::compare;List::Util::first;"
-			       "main::__ANON__ (programs/perl/native.pl);main::comparing;"
+			       "main::__ANON__@25 (programs/perl/native.pl);main::comparing;"
 			       "Native::call;main::direct;Native::spin ");
 	assert_share(folded_select(plain, "main::least;List"), "List::Util::min$", 1);
 	assert_share(folded_select(plain, "main::greatest;List"), "List::Util::max$", 1);
@@ -195,6 +214,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, stacks_equal_callers);
 	tcase_add_test(tests, nested_begin_blocks_keep_their_own_files);
 	tcase_add_test(tests, shares_match_the_programs_own_clock);
+	tcase_add_test(tests, anonymous_subs_are_told_apart_by_their_lines);
 	tcase_add_test(tests, lines_belong_to_their_subs);
 	tcase_add_test(tests, a_sub_whose_context_is_half_filled_in_has_its_own_line);
 	tcase_add_test(tests, xs_subs_are_named_and_in_call_order);

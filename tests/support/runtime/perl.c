@@ -21,9 +21,13 @@ const char *perl_native_library(void)
 
 void assert_perl_places(const struct recorded *places)
 {
-	/* The process, folders, XS subs, which caller does not see, and `here` with all below. */
+	/*
+	 * The process, folders, and `here` with all below; and what caller does not give: XS subs,
+	 * and the first lines of anonymous ones.
+	 */
 	g_autoptr(GRegex) extras = g_regex_new(
-		"^[^;\n]*;|(?<= \\()[^();\n]*/|;(List::Util::|Point::new)[^;]*|;Here::here .*",
+		"^[^;\n]*;|(?<= \\()[^();\n]*/|;(List::Util::|Point::new)[^;]*|;Here::here .*"
+		"|(?<=::__ANON__)@[0-9]+",
 		G_REGEX_MULTILINE, 0, NULL);
 	const char *spinning =
 		folded_select(places->folded, "^[^;]*;[^[].*;Here::here [^;]*;Here::spin ");

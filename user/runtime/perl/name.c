@@ -1,4 +1,4 @@
-/* Spells a frame as caller does. */
+/* Spells a frame as caller does, but for the line that tells anonymous subs apart. */
 #include "runtime/perl/perl.h"
 
 /* Perl stores a name as Latin-1 whenever it fits. */
@@ -36,9 +36,14 @@ static char *full_name(const struct raw_symbol *symbol)
 void perl_name_frame(G_GNUC_UNUSED const struct runtime_image *image,
 		     const struct raw_symbol *symbol, struct language_name *out)
 {
-	out->name = full_name(symbol);
+	g_autofree char *name = full_name(symbol);
+	bool is_anonymous = g_str_has_suffix(name, "::__ANON__");
+
+	/* As Devel::NYTProf tells BEGIN blocks apart. */
+	out->name = is_anonymous && symbol->first_line
+			    ? g_strdup_printf("%s@%u", name, symbol->first_line)
+			    : g_steal_pointer(&name);
 	out->file = symbol_part(symbol, PERL_FILE);
-	out->needs_file = symbol->flags & (PERL_IS_MAIN | PERL_IS_REQUIRE) ||
-			  g_str_has_suffix(out->name, "::__ANON__");
+	out->needs_file = symbol->flags & (PERL_IS_MAIN | PERL_IS_REQUIRE) || is_anonymous;
 	out->at_callers_line = symbol->flags & PERL_IS_XS;
 }
