@@ -3,7 +3,9 @@
 #include "probe/hit.h"
 
 enum {
-	MAX_OPEN_PAIRS = 64
+	MAX_OPEN_PAIRS = 64,
+	/* A thread's name, and the marks of a collection. */
+	MAX_FRAMES_BEFORE_LEAF = 3,
 };
 
 struct open_pair {
@@ -17,9 +19,23 @@ struct open_pair {
 	u64 leaf;
 };
 
+/* The open pair that is nested in no other. It alone gets whole_time, so that none counts twice. */
+struct outermost_pair {
+	/* 0 if there is none. */
+	u64 start_ns;
+	u64 stack_pointer;
+	u64 stack;
+	/* The language's function that began it, and how far that is from the root; or zeros. */
+	u64 function;
+	u64 depth;
+	/* The time of the pairs that have ended in it. */
+	u64 nested_us;
+};
+
 struct pairs {
 	/* All the time that the thread's closed pairs have been given. */
 	u64 charged_us;
+	struct outermost_pair outermost;
 	struct open_pair open[MAX_OPEN_PAIRS];
 };
 
@@ -73,19 +89,94 @@ static __always_inline struct open_pair *fittest_pair(struct probe_thread *t)
 	return pair_at(t, best.index);
 }
 
+/* By its distance from the root, from 1. NULL if there is none, or if it is no function's. */
+static __always_inline const struct raw_frame *language_frame(const struct walk *w, u64 depth)
+{
+	u64 index = opaque(w->frame_count - depth);
+
+	if (!depth || depth > w->stack.language_count || index >= FRAME_ROOM)
+		return NULL;
+	return w->frames[index].kind == RAW_LANGUAGE ? &w->frames[index] : NULL;
+}
+
+/* 0 if the stack has no language frames. */
+WALKER u64 language_depth(struct walk *w)
+{
+	for (u32 i = 0; w && i <= MAX_FRAMES_BEFORE_LEAF; i++)
+		if (language_frame(w, (u64)w->stack.language_count - i))
+			return w->stack.language_count - i;
+	return 0;
+}
+
+/* An exception may have skipped its END. Then the thread is no longer below its BEGIN. */
+WALKER int is_in_outermost(struct walk *w, struct probe_thread *t)
+{
+	if (!t || !pairs_of(t)->outermost.start_ns)
+		return false;
+
+	const struct outermost_pair *outer = &pairs_of(t)->outermost;
+	u64 stack_pointer = t->registers.general[REGISTER_SP];
+
+	if (w && outer->depth) {
+		const struct raw_frame *frame = language_frame(w, outer->depth);
+
+		return frame && frame->id == outer->function && language_depth(w) > outer->depth;
+	}
+	if (stack_pointer == outer->stack_pointer)
+		return !t->key.stack || t->key.stack != outer->stack;
+	return stack_pointer < outer->stack_pointer;
+}
+
+/* True if the BEGIN is of a new outermost pair. All but its start_ns is then filled in. */
+WALKER int renew_outermost(struct walk *w, struct probe_thread *t)
+{
+	if (!t || is_in_outermost(w, t))
+		return false;
+
+	u64 depth = language_depth(w);
+	const struct raw_frame *leaf = w ? language_frame(w, depth) : NULL;
+
+	pairs_of(t)->outermost = (struct outermost_pair){
+		.stack_pointer = t->registers.general[REGISTER_SP],
+		.stack = t->key.stack,
+		.function = leaf ? leaf->id : 0,
+		.depth = depth,
+	};
+	return true;
+}
+
 WALKER int begin_pair(struct walk *w, struct probe_thread *t)
 {
 	if (!t)
 		return 0;
 	t->key.stack = 0;
-	if (w) {
+	if (w)
 		probe_submit(w, t, argument_leaf(w, t->arguments[0]));
+
+	bool is_outermost = renew_outermost(w, t);
+
+	if (w)
 		probe_release(w, t);
-	}
-	*fittest_pair(t) =
-		(struct open_pair){ bpf_ktime_get_ns(), t->registers.general[REGISTER_SP],
+
+	struct open_pair *pair = fittest_pair(t);
+
+	*pair = (struct open_pair){ bpf_ktime_get_ns(), t->registers.general[REGISTER_SP],
 				    pairs_of(t)->charged_us, t->key.stack, t->key.leaf };
+	if (is_outermost)
+		pairs_of(t)->outermost.start_ns = pair->start_ns;
 	return 0;
+}
+
+/* The whole_time of a pair that ends. A nested one hands its own time on to the outermost. */
+static __always_inline s64 whole_time(struct outermost_pair *outer, u64 start_ns, s64 own)
+{
+	if (!outer->start_ns || start_ns < outer->start_ns)
+		return own;
+	outer->nested_us += own;
+	if (start_ns > outer->start_ns)
+		return 0;
+	outer->start_ns = 0;
+	return (s64)outer->nested_us;
 }
 
 WALKER int end_pair(struct probe_thread *t)
@@ -97,9 +188,10 @@ WALKER int end_pair(struct probe_thread *t)
 		return 0;
 
 	s64 scale = settings.interval;
-	s64 whole = (s64)(now - pair->start_ns / NS_PER_US);
+	s64 elapsed = (s64)(now - pair->start_ns / NS_PER_US);
 	s64 nested = (s64)(pairs_of(t)->charged_us - pair->charged_us);
-	s64 own = whole > nested ? whole - nested : 0;
+	s64 own = elapsed > nested ? elapsed - nested : 0;
+	s64 whole = whole_time(&pairs_of(t)->outermost, pair->start_ns, own);
 
 	pairs_of(t)->charged_us += own;
 	pair->start_ns = 0;

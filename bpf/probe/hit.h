@@ -8,7 +8,7 @@ extern struct probe_meter probe_meter;
 
 enum {
 	/* As many as the hungriest event needs. */
-	PROBE_STATE_WORDS = 321,
+	PROBE_STATE_WORDS = 327,
 	NS_PER_US = 1000,
 };
 

@@ -141,6 +141,22 @@ START_TEST(pairs_nest_and_outlast_a_missing_end)
 }
 END_TEST
 
+START_TEST(whole_time_counts_each_moment_once)
+{
+	struct recorded pairs =
+		record("-e usdt:work:begin..end --arg 1 -- " BUILT_PROGRAM("pairs"));
+	const char *whole = folded_view(&pairs, "--value whole_time");
+
+	for (unsigned i = 0; i < 3; i++) {
+		g_autofree char *leaf = g_strdup_printf("\\[%u\\]$", i + 1);
+
+		assert_between(folded_sum(whole, leaf), printed_number(pairs.run.out, 2 * i) - 1,
+			       printed_number(pairs.run.out, 2 * i + 1) + 1, whole);
+	}
+	ck_assert_int_eq(folded_sum(whole, ""), folded_sum(pairs.folded, ""));
+}
+END_TEST
+
 /* tests/bench/events.c times the stop. */
 START_TEST(every_site_of_a_probe_is_attached)
 {
@@ -271,6 +287,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_process_that_joins_a_cgroup_is_probed);
 	tcase_add_test(tests, a_process_that_changes_its_user_is_probed_again);
 	tcase_add_test(tests, pairs_nest_and_outlast_a_missing_end);
+	tcase_add_test(tests, whole_time_counts_each_moment_once);
 	tcase_add_test(tests, every_site_of_a_probe_is_attached);
 	tcase_add_test(tests, a_killed_profiler_leaves_no_probe_in_the_target);
 	tcase_add_test(tests, a_function_is_probed_by_name);

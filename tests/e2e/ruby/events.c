@@ -109,10 +109,11 @@ END_TEST
 START_TEST(a_slow_file_is_charged_with_its_require)
 {
 	const char *outer = scratch_path("outer.rb");
-	g_autofree char *arguments =
-		g_strdup_printf("-e usdt:ruby:require__entry..require__return --arg 1:str -- " BARE
-				"-I$(dirname %s) -e 'require \"outer\"'",
-				TEST_RUBY, outer);
+	g_autofree char *arguments = g_strdup_printf(
+		"-e usdt:ruby:require__entry..require__return --arg 1:str -- " BARE
+		"-I$(dirname %s) -e 'begin; require \"missing\"; rescue LoadError; end' "
+		"-e '[1].each { require \"outer\" }'",
+		TEST_RUBY, outer);
 
 	write_file(outer, "begin; require 'absent'; rescue LoadError; end; require 'slow'");
 	write_file(scratch_path("slow.rb"),
@@ -129,6 +130,9 @@ START_TEST(a_slow_file_is_charged_with_its_require)
 	ck_assert_int_ge(slow, printed_number(loads.run.out, 0));
 	ck_assert_int_le(slow + folded_sum(loads.folded, "\\[outer\\]$"),
 			 folded_sum(whole, "\\[outer\\]$"));
+	ck_assert_int_eq(folded_sum(whole, "\\[slow\\]$"), 0);
+	/* The require that failed first never ended, and does not pass for the outermost. */
+	ck_assert_int_eq(folded_sum(whole, ""), folded_sum(loads.folded, ""));
 	assert_share(folded_select(loads.folded, "\\[(outer|slow)\\]$"), "slow", 0.5);
 }
 END_TEST
