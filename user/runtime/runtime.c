@@ -1,5 +1,7 @@
 #include "runtime/runtime.h"
 
+#include "runtime/host_program.h"
+
 #define EXTERN_ROW(KIND, prefix, ...) extern const struct runtime prefix##_runtime;
 #define ADDRESS_ROW(KIND, prefix, ...) &prefix##_runtime,
 
@@ -13,14 +15,24 @@ const struct runtime *runtime_recognise(struct elf_file *file)
 
 	while (*runtime && !elf_file_symbol(file, (*runtime)->signature))
 		runtime++;
-	return *runtime;
+	return *runtime ?: host_program_unnamed_runtime(file);
 }
 
 struct runtime_image *runtime_examine(const struct runtime *runtime, struct elf_file *file,
 				      struct elf_file *debug_file, GError **error)
 {
+	const struct elf_symbol *signature = elf_file_symbol(file, runtime->signature);
+
+	if (!signature) {
+		(void)failed(
+			error,
+			"the file has no symbol %s: link it with -rdynamic, or do not strip it",
+			runtime->signature);
+		return NULL;
+	}
+
 	g_autoptr(RuntimeImage) image = g_new0(struct runtime_image, 1);
-	u64 code = elf_file_symbol(file, runtime->signature)->address;
+	u64 code = signature->address;
 	u64 offset = code;
 
 	segments_offset_of(elf_file_segments(file), code, &offset);
@@ -31,6 +43,7 @@ struct runtime_image *runtime_examine(const struct runtime *runtime, struct elf_
 	image->loop_functions = g_array_new(FALSE, FALSE, sizeof(struct address_range));
 	image->collector_functions = g_array_new(FALSE, FALSE, sizeof(struct address_range));
 	image->resuming_functions = g_array_new(FALSE, FALSE, sizeof(struct address_range));
+	image->host_functions = host_program_functions(runtime, debug_file ?: file);
 	if (!runtime->examine(image, file, debug_file, error))
 		return NULL;
 	ranges_sort(image->entry_functions);
@@ -46,6 +59,7 @@ void runtime_image_free(struct runtime_image *image)
 	g_array_unref(image->loop_functions);
 	g_array_unref(image->collector_functions);
 	g_array_unref(image->resuming_functions);
+	g_array_unref(image->host_functions);
 	g_free(image);
 }
 

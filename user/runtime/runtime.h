@@ -25,6 +25,8 @@ struct runtime_image {
 	 * that are there. Frames before any RAW_ENTRY are shown below the first of these.
 	 */
 	GArray *resuming_functions;
+	/* Those of an application that the runtime is linked into. They are not the runtime's. */
+	GArray *host_functions;
 };
 
 /* The strings are the caller's to free. */
@@ -71,6 +73,13 @@ struct runtime {
 	enum runtime_kind kind;
 	/* A function that only this runtime defines. */
 	const char *signature;
+	/*
+	 * These two are NULL unless it can be linked into an application. How the names of its
+	 * public functions begin, ending in NULL; and how one of its messages begins, short of the
+	 * end, so that the profiler does not take itself for the runtime.
+	 */
+	const char *const *function_prefixes;
+	const char *message_start;
 	/* A regular expression for the folders that libraries live in, which short paths leave out.
 	 */
 	const char *library_folders;
@@ -129,7 +138,7 @@ static inline const struct runtime *runtime_of_kind(enum runtime_kind kind)
 	return runtimes[kind - 1];
 }
 
-/* NULL if the file holds no runtime. */
+/* NULL if the file holds no runtime. It may hold one and have no symbol of it. */
 const struct runtime *runtime_recognise(struct elf_file *file);
 struct runtime_image *runtime_examine(const struct runtime *runtime, struct elf_file *file,
 				      struct elf_file *debug_file, GError **error);
