@@ -1,5 +1,7 @@
 #include "symbolize/call_order.h"
 
+#include "runtime/host_program.h"
+
 struct run {
 	/* NULL if the stack has no such run, or its runtime is not trusted. */
 	const struct code_file *runtime;
@@ -66,6 +68,9 @@ static struct link native_link(const struct parts *parts, const struct raw_frame
 	if (parts->has_runtime && raw->kind == RAW_NATIVE) {
 		link.file = raw->id;
 		link.function = frame_names_function(parts->names, raw->id, raw->position);
+		if (link.runtime &&
+		    host_program_owns(link.runtime->image, link.runtime->name, link.function))
+			link.runtime = NULL;
 	}
 	link.own_role = role_of(&link);
 	link.enters_anew = link.runtime && link.runtime->runtime->entry_calls_itself;
