@@ -16,7 +16,9 @@ struct file_info {
 	u16 runtime;
 	/* The runtime's layout is not yet checked, so user space wants to see its stacks at once.
 	 */
-	u32 unchecked;
+	u16 unchecked;
+	/* A process may have a layout of its own: see own_layout_key. */
+	u16 has_own_layouts;
 	/* If not 0 it stands alone: the id that the file had before its times changed. */
 	u64 same_as;
 };
@@ -55,3 +57,9 @@ struct global_variable {
 	u64 address; /* at link time */
 	u64 in_got;
 };
+
+/* In the map of runtimes, for the process that has the file's offset 0 at this address. */
+static inline u64 own_layout_key(u64 file, u64 origin)
+{
+	return file ^ origin;
+}

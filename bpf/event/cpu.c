@@ -6,7 +6,7 @@ static const volatile u64 tick_period_ns = 0;
 
 struct tick {
 	u64 start_ns;
-	/* How long its walk took, and the one before. */
+	/* How long its walk took, or 0; and the last walk before it. */
 	u64 walk_ns, earlier_walk_ns;
 };
 
@@ -40,7 +40,7 @@ int on_tick(void *context)
 		return 0;
 	count_missed_ticks(last, start, tick_period_ns);
 	last->start_ns = start;
-	last->earlier_walk_ns = last->walk_ns;
+	last->earlier_walk_ns = last->walk_ns ?: last->earlier_walk_ns;
 	last->walk_ns = take_sample(context, true, 1) ? bpf_ktime_get_ns() - start : 0;
 	return 0;
 }

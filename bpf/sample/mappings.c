@@ -162,7 +162,13 @@ WALKER int env_find_mapping(struct walk *w, u64 address)
 
 WALKER int env_load_runtime(struct walk *w, u64 file)
 {
-	const struct raw_runtime *runtime = bpf_map_lookup_elem(&runtimes, &file);
+	if (!w)
+		return false;
 
-	return w && runtime && !bpf_probe_read_kernel(&w->runtime.raw, sizeof(*runtime), runtime);
+	u64 own = own_layout_key(file, w->mapping.start - w->mapping.offset);
+	const struct raw_runtime *runtime =
+		w->mapping.info.has_own_layouts ? bpf_map_lookup_elem(&runtimes, &own) : NULL;
+
+	runtime = runtime ?: bpf_map_lookup_elem(&runtimes, &(u64){ file });
+	return runtime && !bpf_probe_read_kernel(&w->runtime.raw, sizeof(*runtime), runtime);
 }

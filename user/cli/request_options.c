@@ -1,10 +1,13 @@
 #include "cli/request_options.h"
 
+#include "cli/command.h"
 #include "cli/options.h"
 #include "event/list.h"
 
 enum {
 	DEFAULT_FREQUENCY = 99,
+	/* The kernel's usual limit. Up to ten times as much is lowered to it; more is taken for a
+	 * slip. */
 	MAX_FREQUENCY = 100000,
 	MAX_ARGUMENT = 64,
 	MAX_PID = 1 << 22,
@@ -108,6 +111,17 @@ static bool parse_argument(const char *text, struct event *event, GError **error
 	return parse_number("--arg", parts[0] ?: "", MAX_ARGUMENT, &event->argument, error);
 }
 
+static bool parse_frequency(const char *text, struct event *event, GError **error)
+{
+	if (!parse_number("-F", text, 10 * MAX_FREQUENCY - 1, &event->frequency, error))
+		return false;
+	if (event->frequency > MAX_FREQUENCY)
+		say("warning: -F %u is past what the kernel allows: sampling at %d Hz",
+		    event->frequency, MAX_FREQUENCY);
+	event->frequency = MIN(event->frequency, MAX_FREQUENCY);
+	return true;
+}
+
 static bool finish_event(struct request *request, GError **error)
 {
 	struct event *event = &request->event;
@@ -132,8 +146,7 @@ static bool finish_event(struct request *request, GError **error)
 	event->has_interval = request->interval;
 	if (event->type->parse && !event->type->parse(event, error))
 		return false;
-	return (!request->frequency ||
-		parse_number("-F", request->frequency, MAX_FREQUENCY, &event->frequency, error)) &&
+	return (!request->frequency || parse_frequency(request->frequency, event, error)) &&
 	       (!request->interval ||
 		parse_number("-i", request->interval, G_MAXINT32, &event->interval, error));
 }

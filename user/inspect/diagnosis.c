@@ -249,7 +249,7 @@ void diagnose_process(GArray *findings, u32 pid)
 		if (file->image)
 			layout_checker_try(checker,
 					   (struct runtime_place){ file->id, mapping->range.start },
-					   process->tid);
+					   process->tid, process->tid);
 		add_file(findings, catalog, file, &inventory);
 	}
 	add_inventory(findings, &inventory);

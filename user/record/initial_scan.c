@@ -61,7 +61,7 @@ static void scan_process(const struct initial_scan *scan, struct layout_checker 
 	host_walk_find_runtimes(scan->catalog, process, places);
 	for (u32 i = 0; i < MAX_RUNTIMES && places[i].file; i++) {
 		kernel_add_runtime(scan->kernel, adopted->key, places[i]);
-		layout_checker_try(checker, places[i], process->tid);
+		layout_checker_try(checker, places[i], adopted->pid, process->tid);
 	}
 	for (guint i = 0; i < process->mappings->len; i++)
 		add_file(files,

@@ -23,7 +23,8 @@ struct prepare {
 static void check_runtimes(struct prepare *prepare, const struct raw_stack *stack)
 {
 	for (u32 i = 0; i < MAX_RUNTIMES && stack->runs[i].place.file; i++)
-		layout_checker_try(prepare->checker, stack->runs[i].place, stack->thread.tid);
+		layout_checker_try(prepare->checker, stack->runs[i].place, stack->thread.pid,
+				   stack->thread.tid);
 }
 
 static void scan(void *context, void *job)
@@ -57,12 +58,9 @@ void prepare_free(struct prepare *prepare)
 
 static bool needs_check(struct catalog *catalog, const struct raw_stack *stack)
 {
-	for (u32 i = 0; i < MAX_RUNTIMES && stack->runs[i].place.file; i++) {
-		const struct code_file *file = catalog_find(catalog, stack->runs[i].place.file);
-
-		if (file && file->verdict != CHECK_PASSED)
+	for (u32 i = 0; i < MAX_RUNTIMES && stack->runs[i].place.file; i++)
+		if (layout_needs_check(catalog_find(catalog, stack->runs[i].place.file)))
 			return true;
-	}
 	return false;
 }
 

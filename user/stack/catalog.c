@@ -9,8 +9,7 @@
 
 #include "base/files.h"
 #include "control.h"
-#include "elf/debug_file.h"
-#include "elf/unwind_table.h"
+#include "stack/catalog_private.h"
 #include "stack/idle_files.h"
 
 enum {
@@ -19,23 +18,6 @@ enum {
 	/* Of one file. Only samples that are not yet named still have an older one. */
 	MAX_ALIASES = 256,
 };
-
-struct catalog {
-	struct catalog_hooks hooks;
-	/* Guards the table, the counts, and the fields of each file that change. */
-	pthread_mutex_t lock;
-	GHashTable *files;   /* id to struct code_file */
-	GHashTable *aliases; /* the same, for the ids that files got when their times changed */
-	gint64 now;
-	struct catalog_counts counts;
-};
-
-static void close_if_open(int *fd)
-{
-	if (*fd >= 0)
-		close(*fd);
-	*fd = -1;
-}
 
 static void code_file_free(gpointer data)
 {
@@ -48,19 +30,12 @@ static void code_file_free(gpointer data)
 	g_clear_pointer(&file->image, runtime_image_free);
 	g_clear_pointer(&file->table, g_array_unref);
 	g_ptr_array_unref(file->aliases);
+	g_hash_table_unref(file->lessons);
+	g_array_unref(file->own_layouts);
 	g_free(file->problem);
 	g_free(file->path);
 	g_free(file->name);
 	g_free(file);
-}
-
-bool code_file_is_intact(struct code_file *file)
-{
-	if (file_version_holds(&file->version, file->fd) &&
-	    file_version_holds(&file->debug_version, file->debug_fd))
-		return true;
-	file->flaw = "it was written over before they were read";
-	return false;
 }
 
 /* A new descriptor is the lowest free one, so its number tells how many are left. */
@@ -105,6 +80,8 @@ static struct code_file *add_file(struct catalog *catalog, u64 id, int fd, const
 				    .root = root };
 	file->last_use = catalog->now;
 	file->aliases = g_ptr_array_new();
+	file->lessons = g_hash_table_new(NULL, NULL);
+	file->own_layouts = g_array_new(FALSE, FALSE, sizeof(struct own_layout));
 	file->version.stamp = file_stamp(fd);
 	file->inode = inode_of(fd);
 	g_hash_table_insert(catalog->files, &file->id, file);
@@ -322,6 +299,9 @@ void catalog_withdraw(struct catalog *catalog, const struct code_file *file)
 
 	for (guint i = 0; i < file->aliases->len; i++)
 		catalog->hooks.withdraw(catalog->hooks.context, (u64)file->aliases->pdata[i]);
+	for (guint i = 0; i < file->own_layouts->len; i++)
+		catalog->hooks.withdraw(catalog->hooks.context,
+					g_array_index(file->own_layouts, struct own_layout, i).key);
 	catalog->hooks.withdraw(catalog->hooks.context, file->id);
 }
 
@@ -335,165 +315,4 @@ void catalog_remove(struct catalog *catalog, struct code_file *file)
 	for (guint i = 0; i < file->aliases->len; i++)
 		g_hash_table_remove(catalog->aliases, file->aliases->pdata[i]);
 	g_hash_table_remove(catalog->files, &file->id);
-}
-
-char *catalog_problem(struct catalog *catalog, const struct code_file *file)
-{
-	HOLD_LOCK(&catalog->lock);
-
-	return g_strdup(file->problem);
-}
-
-char *code_file_version(struct code_file *file)
-{
-	HOLD_LOCK(&file->learning);
-
-	return g_strdup(file->image->version);
-}
-
-char *catalog_warning(struct catalog *catalog, const struct code_file *file)
-{
-	g_autofree char *problem = catalog_problem(catalog, file);
-	const char *flaw = file->flaw;
-
-	if (problem)
-		return g_strdup_printf("the %s in %s is profiled as native code: %s",
-				       file->runtime->name, file->path, problem);
-	return flaw ? g_strdup_printf("the frames of %s have no names: %s", file->path, flaw)
-		    : NULL;
-}
-
-/* With the lock held. */
-static void publish_info(struct catalog *catalog, struct code_file *file)
-{
-	file->info.unchecked = file->info.runtime && file->verdict == CHECK_NOT_YET;
-	catalog->hooks.publish_info(catalog->hooks.context, file->id, &file->info);
-}
-
-static void examine_runtime(struct catalog *catalog, struct code_file *file, struct elf_file *elf,
-			    const struct runtime *runtime)
-{
-	g_autoptr(ElfFile) debug = file->debug_fd < 0 ? NULL : elf_file_open(file->debug_fd, NULL);
-	g_autoptr(GError) error = NULL;
-
-	elf_file_set_shared_dwarf(debug ?: elf, file->shared_dwarf_fd);
-
-	struct runtime_image *image = runtime_examine(runtime, elf, debug, &error);
-	bool published = image && catalog->hooks.publish_runtime(catalog->hooks.context, file->id,
-								 &image->raw);
-	HOLD_LOCK(&catalog->lock);
-
-	file->runtime = runtime;
-	file->image = image;
-	file->problem = image ? NULL : g_strdup(error->message);
-	if (published) {
-		file->info.runtime = runtime->kind;
-		publish_info(catalog, file);
-	}
-}
-
-static void examine(struct catalog *catalog, struct code_file *file)
-{
-	g_autoptr(GError) error = NULL;
-	g_autoptr(ElfFile) elf = elf_file_open(file->fd, &error);
-	const struct runtime *runtime = elf ? runtime_recognise(elf) : NULL;
-
-	if (g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOMEM))
-		file->flaw = g_intern_string(error->message);
-	if (elf) {
-		file->debug_fd = debug_file_open(elf, file->path, file->root);
-		file->debug_version.stamp = file_stamp(file->debug_fd);
-		file_version_read(&file->version, file->fd);
-		file_version_read(&file->debug_version, file->debug_fd);
-		file->shared_dwarf_fd = debug_file_open_shared(
-			file->debug_fd >= 0 ? file->debug_fd : file->fd, file->root);
-	}
-	if (runtime)
-		examine_runtime(catalog, file, elf, runtime);
-	close_if_open(&file->root);
-}
-
-void catalog_examine(struct catalog *catalog, struct code_file *file)
-{
-	if (file->examined)
-		return;
-
-	HOLD_LOCK(&file->examining);
-
-	if (!file->examined)
-		examine(catalog, file);
-	file->examined = true;
-}
-
-static void compile(struct catalog *catalog, struct code_file *file)
-{
-	g_autoptr(ElfFile) elf = code_file_is_intact(file) ? elf_file_open(file->fd, NULL) : NULL;
-
-	file->table = unwind_table_build(elf);
-
-	/* If the kernel has no room for it, samples in this file keep being finished here. */
-	bool published =
-		catalog->hooks.publish_table(catalog->hooks.context, file->id, file->table);
-	HOLD_LOCK(&catalog->lock);
-
-	file->info.has_table = published;
-	catalog->counts.refused_tables += !published;
-	if (published)
-		publish_info(catalog, file);
-}
-
-const GArray *catalog_compile(struct catalog *catalog, struct code_file *file)
-{
-	if (file->compiled)
-		return file->table;
-	catalog_examine(catalog, file);
-
-	HOLD_LOCK(&file->compiling);
-
-	if (!file->compiled)
-		compile(catalog, file);
-	file->compiled = true;
-	return file->table;
-}
-
-static void learn(struct catalog *catalog, struct code_file *file, const struct process *process,
-		  u64 origin)
-{
-	g_autoptr(ElfFile) elf = elf_file_open(file->fd, NULL);
-	g_autoptr(GError) error = NULL;
-	struct loaded_file loaded = { elf, process, origin - file->image->raw.code_displacement };
-	enum check_result result =
-		elf ? file->runtime->learn(file->image, &loaded, &error) : CHECK_NOT_YET;
-
-	if (result == CHECK_FAILED)
-		catalog_set_verdict(catalog, file, result, error->message);
-	if (result == CHECK_PASSED)
-		catalog->hooks.publish_runtime(catalog->hooks.context, file->id, &file->image->raw);
-	file->learned = result != CHECK_NOT_YET;
-	file->teacher = process->tid;
-}
-
-struct raw_runtime catalog_load_runtime(struct catalog *catalog, struct code_file *file,
-					const struct process *process, u64 origin)
-{
-	HOLD_LOCK(&file->learning);
-	/* One damaged process must not spoil the file for the others. */
-	bool doubted = file->verdict == CHECK_FAILED && file->teacher != process->tid;
-
-	if (file->runtime->learn && (!file->learned || doubted))
-		learn(catalog, file, process, origin);
-	return file->image->raw;
-}
-
-void catalog_set_verdict(struct catalog *catalog, struct code_file *file, enum check_result verdict,
-			 const char *problem)
-{
-	HOLD_LOCK(&catalog->lock);
-
-	if (file->verdict == CHECK_PASSED)
-		return;
-	file->verdict = verdict;
-	g_free(file->problem);
-	file->problem = g_strdup(problem);
-	publish_info(catalog, file);
 }

@@ -37,7 +37,9 @@ struct code_file {
 	_Atomic bool examined, compiled;
 	pthread_mutex_t examining, compiling, learning;
 	bool learned;
-	u32 teacher;
+	/* By the address that a process has the file at: what came of learning from it. */
+	GHashTable *lessons;
+	GArray *own_layouts;
 	struct file_info info;
 	/* When it was last looked up, by the clock of catalog_idle_files. */
 	gint64 last_use;
@@ -116,6 +118,9 @@ const GArray *catalog_compile(struct catalog *catalog, struct code_file *file);
 /* The examined file's runtime, for a walk of a process that maps its offset 0 at this address. */
 struct raw_runtime catalog_load_runtime(struct catalog *catalog, struct code_file *file,
 					const struct process *process, u64 origin);
+
+/* The process that has the file at this address described a runtime that cannot be walked. */
+bool code_file_refuses(struct code_file *file, u64 origin);
 
 void catalog_set_verdict(struct catalog *catalog, struct code_file *file, enum check_result verdict,
 			 const char *problem);

@@ -6,14 +6,14 @@
 enum {
 	ATTEMPTS = 3,
 	PAUSE_US = 1000,
-	MAX_FAILURES = 1 << 14,
+	MAX_SETTLED = 1 << 14,
 };
 
 struct layout_checker {
 	struct catalog *catalog;
 	struct host_walk *walk;
-	/* Hashes of a file and a thread for which the check failed. */
-	GHashTable *failures;
+	/* Hashes of a file and a process that need no further look. */
+	GHashTable *settled;
 };
 
 struct layout_checker *layout_checker_new(struct catalog *catalog)
@@ -28,12 +28,13 @@ struct layout_checker *layout_checker_new(struct catalog *catalog)
 void layout_checker_free(struct layout_checker *checker)
 {
 	host_walk_free(checker->walk);
-	g_hash_table_unref(checker->failures);
+	g_hash_table_unref(checker->settled);
 	g_free(checker);
 }
 
-static enum check_result check_once(struct layout_checker *checker, const struct code_file *file,
-				    u32 tid, u64 address, GError **error)
+/* There is no error if the catalog has the reason already. */
+static enum check_result check_once(struct layout_checker *checker, struct code_file *file, u32 tid,
+				    u64 address, GError **error)
 {
 	g_autoptr(Process) process = process_open(tid, NULL);
 
@@ -45,32 +46,42 @@ static enum check_result check_once(struct layout_checker *checker, const struct
 
 	if (!walk_bind_runtime(w, address) || w->runtime.place.file != file->id)
 		return CHECK_NOT_YET;
+	if (code_file_refuses(file, w->runtime.mapping.start - w->runtime.mapping.offset))
+		return CHECK_FAILED;
 	return file->runtime->check(file->image, w, error);
 }
 
-void layout_checker_try(struct layout_checker *checker, struct runtime_place place, u32 tid)
+bool layout_needs_check(const struct code_file *file)
+{
+	return file && file->image && (file->verdict != CHECK_PASSED || file->runtime->learn);
+}
+
+void layout_checker_try(struct layout_checker *checker, struct runtime_place place, u32 pid,
+			u32 tid)
 {
 	struct code_file *code = catalog_find(checker->catalog, place.file);
-	gpointer key = GSIZE_TO_POINTER(hash_mix(place.file, tid));
+	gpointer key = GSIZE_TO_POINTER(hash_mix(place.file, pid));
 	g_autoptr(GError) error = NULL;
 	enum check_result result = CHECK_FAILED;
 
-	if (!code || code->verdict == CHECK_PASSED || g_hash_table_contains(checker->failures, key))
+	if (!layout_needs_check(code) || g_hash_table_contains(checker->settled, key))
 		return;
 	for (u32 attempt = 0; attempt < ATTEMPTS && result == CHECK_FAILED; attempt++) {
 		g_usleep(attempt * PAUSE_US);
 		g_clear_error(&error);
 		result = check_once(checker, code, tid, place.address, &error);
 	}
+	if (result == CHECK_NOT_YET)
+		return;
+	if (g_hash_table_size(checker->settled) >= MAX_SETTLED)
+		g_hash_table_remove_all(checker->settled);
+	g_hash_table_add(checker->settled, key);
 	if (result == CHECK_PASSED) {
 		catalog_set_verdict(checker->catalog, code, result, NULL);
-	} else if (result == CHECK_FAILED) {
+	} else if (error) {
 		g_autofree char *version = code_file_version(code);
 
 		g_prefix_error(&error, "it is not laid out as version %s should be: ", version);
-		if (g_hash_table_size(checker->failures) >= MAX_FAILURES)
-			g_hash_table_remove_all(checker->failures);
-		g_hash_table_add(checker->failures, key);
 		catalog_set_verdict(checker->catalog, code, result, error->message);
 	}
 }
