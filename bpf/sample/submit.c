@@ -4,6 +4,8 @@
 enum {
 	FRAME_BYTES = FRAME_ROOM * sizeof(struct raw_frame),
 	ROOT_BYTES = 4 * PAGE_BYTES,
+	/* In a large frame, or next to SP, this many pages may be untouched, and then hold nothing. */
+	MAX_UNTOUCHED_PAGES = 16,
 };
 
 WALKER int push_kernel_frames(struct walk *w, u32 count)
@@ -47,8 +49,8 @@ WALKER int env_send_symbol(struct walk *w)
 }
 
 /*
- * Copies the stack's next page to after the frames. scratch[0] counts those that were present.
- * Past an absent one it goes on at the root end: a runtime may keep its own stack in between.
+ * Copies the stack's next page to after the frames. scratch[0] counts absent ones in a row.
+ * Past many it goes on at the root end: a runtime may keep its own stack in between.
  */
 static inline int copy_next_page(struct walk *w)
 {
@@ -62,9 +64,8 @@ static inline int copy_next_page(struct walk *w)
 	bool near_root = w->mapping.end - address <= ROOT_BYTES;
 	bool present = env_read(w, (char *)w->frames + used, PAGE_BYTES, address);
 
-	w->scratch[0] += present;
-	/* The pages next to SP may be untouched so far, and then they hold nothing. */
-	if (present || near_root || !w->scratch[0]) {
+	w->scratch[0] = present ? 0 : w->scratch[0] + 1;
+	if (near_root || w->scratch[0] <= MAX_UNTOUCHED_PAGES) {
 		stack->copied_bytes += PAGE_BYTES;
 	} else {
 		stack->gap_at = stack->copied_bytes;
@@ -87,6 +88,7 @@ WALKER int send_unfinished(struct walk *w)
 	/* The rest of the ring is kept for names and finished stacks. */
 	if (!w || bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > RING_BYTES / 2)
 		return false;
+	w->scratch[0] = 0;
 	if (walk_find_mapping(w, w->stack.registers.general[REGISTER_SP]))
 		copy_pages(w, MAX_COPIED_BYTES / PAGE_BYTES);
 

@@ -251,7 +251,7 @@ const struct elf_symbol *elf_file_symbol(struct elf_file *file, const char *name
 
 static void read_relocations(struct elf_file *file, const char *section)
 {
-	GElf_Shdr header, symbols_header;
+	GElf_Shdr header, symbols_header = { 0 };
 	GElf_Rela raw;
 	Elf_Data *data = elf_file_section(file, section, &header);
 	Elf_Data *symbols = elf_file_section(file, ".dynsym", &symbols_header);

@@ -1,6 +1,7 @@
 #include "stack/late_unwind.h"
 
 #include "stack/host_walk.h"
+#include "stack/waiting_sample.h"
 
 enum {
 	/* Past this much waiting work, a sample keeps the frames that it has, and is marked. */
@@ -10,6 +11,7 @@ enum {
 	/* Or this many times as long as it took, so that looking never starves the compiling. */
 	SCAN_LIFE_IN_COSTS = 8,
 	KEPT_SCANS = 16,
+	KEPT_STACKS = 16,
 };
 
 struct scan {
@@ -27,13 +29,15 @@ struct late_unwind {
 	/* The rest is the adding thread's. */
 	struct host_walk *giving_up;
 	struct scan scans[KEPT_SCANS];
+	/* By thread, the pages of its last sample. */
+	GPtrArray *last_pages[KEPT_STACKS];
 };
 
 /* Without a sample, the job is to examine the process's files; without either, to compile one. */
 struct job {
 	u64 file;
 	struct process *process;
-	struct raw_stack *sample;
+	struct waiting_sample sample;
 };
 
 /* The process may have run another program since the sample, or unloaded the library. */
@@ -68,9 +72,11 @@ static void run_job(void *context, void *data)
 	struct late_unwind *late = context;
 	const struct job *job = data;
 	struct code_file *file = catalog_find(late->catalog, job->file);
+	g_autofree struct raw_stack *sample =
+		job->sample.stack ? waiting_sample_unpack(&job->sample) : NULL;
 
-	if (job->sample)
-		finish(late, job->process, job->sample);
+	if (sample)
+		finish(late, job->process, sample);
 	else if (job->process)
 		host_walk_find_runtimes(late->catalog, job->process,
 					(struct runtime_place[MAX_RUNTIMES]){ 0 });
@@ -89,7 +95,7 @@ static void job_free(gpointer data)
 	struct job *job = data;
 
 	g_clear_pointer(&job->process, process_release);
-	g_free(job->sample);
+	waiting_sample_clear(&job->sample);
 	g_free(job);
 }
 
@@ -101,6 +107,8 @@ struct late_unwind *late_unwind_new(struct catalog *catalog, struct record_sink 
 	late->sink = sink;
 	late->walk = host_walk_new(catalog, sink);
 	late->giving_up = host_walk_new(catalog, sink);
+	for (int i = 0; i < KEPT_STACKS; i++)
+		late->last_pages[i] = stack_pages_new();
 	late->worker = worker_new("unwind", run_job, late, job_free);
 	return late;
 }
@@ -146,10 +154,10 @@ void late_unwind_add(struct late_unwind *late, const struct raw_stack *unfinishe
 	struct process *process = has_room ? scan(late, unfinished) : NULL;
 
 	if (still_maps(late->catalog, process, unfinished)) {
-		size_t size = raw_stack_bytes(unfinished) + unfinished->copied_bytes;
 		struct job *job = job_new(NO_FILE, process);
-
-		job->sample = g_memdup2(unfinished, size);
+		size_t size =
+			waiting_sample_pack(&job->sample, unfinished,
+					    late->last_pages[unfinished->thread.tid % KEPT_STACKS]);
 		queue_push(jobs, job, size);
 		return;
 	}
@@ -167,6 +175,8 @@ void late_unwind_free(struct late_unwind *late)
 	worker_free(late->worker);
 	for (int i = 0; i < KEPT_SCANS; i++)
 		g_clear_pointer(&late->scans[i].process, process_release);
+	for (int i = 0; i < KEPT_STACKS; i++)
+		g_ptr_array_unref(late->last_pages[i]);
 	host_walk_free(late->walk);
 	host_walk_free(late->giving_up);
 	g_free(late);
