@@ -34,8 +34,11 @@ static inline bool copy_user_registers(struct task_struct *task, struct register
 	out->general[REGISTER_R15] = saved->r15;
 	out->thread_pointer = task->thread.fsbase;
 	out->interrupted = true;
-	/* Interrupts and faults leave -1 where a system call leaves its number. */
-	out->in_system_call = (s64)saved->orig_ax >= 0;
+	/*
+	 * Interrupts and faults leave -1 where a system call leaves its number. The call also
+	 * leaves pc in CX, so they differ once the kernel has set up a signal's handler.
+	 */
+	out->in_system_call = (s64)saved->orig_ax >= 0 && saved->cx == saved->ip;
 	return (u16)saved->cs != CODE_SEGMENT_32_BIT;
 }
 
