@@ -104,6 +104,14 @@ struct walk {
 	/* A bit for each of stack.runs that has been bound in this walk. */
 	u32 runs_bound;
 
+	/* What the native walk has learnt of Go's stacks on its way. */
+	struct {
+		/* SP in the next callback from C, on the system stack; 0 before the first. */
+		u64 callback_sp;
+		/* The thread's goroutine is not the one that called the scheduler. */
+		u64 has_moved_on;
+	} go;
+
 	/* For struct count_key. */
 	u64 context;
 
