@@ -209,6 +209,43 @@ u64 elf_file_entry(const struct elf_file *file)
 	return gelf_getehdr(file->elf, &header) ? header.e_entry : 0;
 }
 
+bool elf_file_may_hold_libc(const struct elf_file *file)
+{
+	GElf_Shdr section;
+	GElf_Dyn entry;
+	Elf_Data *dynamic = elf_file_section(file, ".dynamic", &section);
+	bool needs_libraries = false;
+
+	for (int i = 0; dynamic && gelf_getdyn(dynamic, i, &entry); i++) {
+		needs_libraries |= entry.d_tag == DT_NEEDED;
+		if (entry.d_tag != DT_SONAME)
+			continue;
+
+		const char *name = elf_strptr(file->elf, section.sh_link, entry.d_un.d_val) ?: "";
+
+		/* Before glibc 2.34, libpthread has a sigaction of its own. */
+		if (g_str_has_prefix(name, "libc.so") || g_str_has_prefix(name, "libpthread.so"))
+			return true;
+	}
+	return !needs_libraries;
+}
+
+GArray *elf_file_code_sections(const struct elf_file *file)
+{
+	GArray *sections = g_array_new(FALSE, FALSE, sizeof(struct address_range));
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
+			g_array_append_vals(
+				sections,
+				&(struct address_range){ header.sh_addr,
+							 header.sh_addr + header.sh_size },
+				1);
+	ranges_sort(sections);
+	return sections;
+}
+
 static void read_symbols(struct elf_file *file, const char *section)
 {
 	GElf_Shdr header;

@@ -52,6 +52,10 @@ size_t elf_file_read(const struct elf_file *file, u64 address, void *buffer, siz
 Elf_Data *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 /* The entry point of a program or of the dynamic loader; 0 for a library. */
 u64 elf_file_entry(const struct elf_file *file);
+/* It is the C library, or does without one: a static program, or the dynamic loader. */
+bool elf_file_may_hold_libc(const struct elf_file *file);
+/* Sorted struct address_range. A segment of code may hold constants as well. */
+GArray *elf_file_code_sections(const struct elf_file *file);
 
 /* The defined symbols of .dynsym and .symtab, as struct elf_symbol. */
 const GArray *elf_file_symbols(struct elf_file *file);

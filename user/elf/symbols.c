@@ -5,6 +5,7 @@
 
 #include "elf/functions.h"
 #include "elf/go_functions.h"
+#include "elf/trampolines.h"
 
 struct named_range {
 	struct address_range range;
@@ -16,6 +17,7 @@ struct symbols {
 	GArray *segments;
 	GArray *functions; /* struct address_range */
 	GArray *named;     /* struct named_range */
+	GArray *trampolines;
 	GStringChunk *names;
 };
 
@@ -110,11 +112,13 @@ struct symbols *symbols_new(struct elf_file *file, struct elf_file *debug_file)
 	if (file) {
 		symbols->segments = g_array_copy((GArray *)elf_file_segments(file));
 		symbols->functions = functions_read(file);
+		symbols->trampolines = trampolines_find(file);
 		collect(candidates, file);
 		collect_go(candidates, file);
 	} else {
 		symbols->segments = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr));
 		symbols->functions = g_array_new(FALSE, FALSE, sizeof(struct address_range));
+		symbols->trampolines = g_array_new(FALSE, FALSE, sizeof(struct trampoline));
 	}
 	if (debug_file)
 		collect(candidates, debug_file);
@@ -127,6 +131,7 @@ void symbols_free(struct symbols *symbols)
 	g_array_unref(symbols->segments);
 	g_array_unref(symbols->functions);
 	g_array_unref(symbols->named);
+	g_array_unref(symbols->trampolines);
 	g_string_chunk_free(symbols->names);
 	g_free(symbols);
 }
@@ -138,11 +143,19 @@ struct native_function symbols_find(const struct symbols *symbols, u64 offset)
 	if (!segments_address_of(symbols->segments, offset, &address))
 		return (struct native_function){ offset, offset, NULL };
 
+	const struct trampoline *trampoline = ranges_find(symbols->trampolines, address);
+
+	if (trampoline)
+		address = MAX(address, trampoline->range.start + 1);
+
 	const struct named_range *named = ranges_find(symbols->named, address);
 	const struct address_range *function = ranges_find(symbols->functions, address);
 
 	if (named)
 		return (struct native_function){ address, named->range.start, named->name };
+	if (trampoline)
+		return (struct native_function){ address, trampoline->range.start + 1,
+						 trampoline->name };
 	return (struct native_function){ address, function ? function->start : address, NULL };
 }
 

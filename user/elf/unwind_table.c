@@ -4,6 +4,7 @@
 
 #include "elf/functions.h"
 #include "elf/go_functions.h"
+#include "elf/trampolines.h"
 #include "elf/unwind_rule.h"
 
 enum {
@@ -12,6 +13,8 @@ enum {
 	/* Finding a row takes libdw as long as all the rows before it in its function. */
 	MAX_FUNCTION_ROWS = 1 << 14,
 	MAX_ROWS = 1 << 22,
+	/* A shorter gap is taken for padding, unread. A large file has one after most functions. */
+	MIN_INFERRED_BYTES = 16,
 };
 
 struct row {
@@ -20,7 +23,7 @@ struct row {
 };
 
 struct builder {
-	const struct elf_file *file;
+	struct elf_file *file;
 	Dwarf_CFI *cfi;
 	u64 entry;
 	GArray *rows;
@@ -28,6 +31,10 @@ struct builder {
 	const GArray *go_functions;
 	guint next_go_function;
 	guint go_rows;
+	struct go_runtime *go_runtime;
+	struct inference *inference;
+	const GArray *code_sections;
+	guint next_section;
 };
 
 static void add_row(struct builder *builder, u64 address, union unwind_rule rule)
@@ -41,35 +48,87 @@ static void add_row(struct builder *builder, u64 address, union unwind_rule rule
 		g_array_append_vals(builder->rows, &(struct row){ offset, rule }, 1);
 }
 
+/* What lies between the ranges has the other rule. */
+static void add_ranges(struct builder *builder, struct address_range whole, const GArray *ranges,
+		       union unwind_rule otherwise)
+{
+	u64 covered = whole.start;
+
+	for (guint i = 0; i < ranges->len; i++) {
+		const struct ruled_range *part = &g_array_index(ranges, struct ruled_range, i);
+
+		if (covered < part->range.start)
+			add_row(builder, covered, otherwise);
+		add_row(builder, part->range.start, part->rule);
+		covered = part->range.end;
+	}
+	if (covered < whole.end)
+		add_row(builder, covered, otherwise);
+}
+
+/* Gaps come in order. */
+static GArray *infer_rules(struct builder *builder, struct address_range gap)
+{
+	GArray *rules = g_array_new(FALSE, FALSE, sizeof(struct ruled_range));
+
+	for (; builder->next_section < builder->code_sections->len; builder->next_section++) {
+		struct address_range section = g_array_index(
+			builder->code_sections, struct address_range, builder->next_section);
+		struct address_range part = { MAX(section.start, gap.start),
+					      MIN(section.end, gap.end) };
+
+		if (part.start < part.end) {
+			g_autoptr(GArray) found = inference_rules(builder->inference, part);
+
+			g_array_append_vals(rules, found->data, found->len);
+		}
+		if (section.end > gap.end)
+			break;
+	}
+	return rules;
+}
+
 static void add_unknown(struct builder *builder, struct address_range gap)
 {
 	enum rule_kind kind = gap.end - gap.start <= MAX_STUB_BYTES ? RULE_STUB : RULE_NONE;
 
+	if (gap.start >= gap.end)
+		return;
 	/* The dynamic loader's entry has no unwind information, but it is where a thread begins. */
 	if (kind == RULE_STUB && builder->entry && range_contains(&gap, builder->entry))
 		kind = RULE_END;
-	if (gap.start < gap.end)
+	if (kind == RULE_END || gap.end - gap.start < MIN_INFERRED_BYTES) {
 		add_row(builder, gap.start, (union unwind_rule){ .kind = kind });
+		return;
+	}
+
+	g_autoptr(GArray) inferred = infer_rules(builder, gap);
+
+	add_ranges(builder, gap, inferred, (union unwind_rule){ .kind = kind });
 }
 
 static void add_go_function(struct builder *builder, const struct go_function *function)
 {
+	const union unwind_rule unsupported = { .kind = RULE_UNSUPPORTED };
+	g_autoptr(GArray) special = go_special_rules(builder->go_runtime, function);
 	struct go_depth depth = { 0 };
 
-	if (function->is_outermost || function->switches_stacks) {
-		add_row(builder, function->range.start,
-			(union unwind_rule){ .kind = function->is_outermost ? RULE_END
-									    : RULE_UNSUPPORTED });
-		return;
+	if (special) {
+		add_ranges(builder, function->range, special, unsupported);
+	} else if (function->is_outermost) {
+		add_row(builder, function->range.start, (union unwind_rule){ .kind = RULE_END });
+	} else if (function->switches_stacks) {
+		add_row(builder, function->range.start, unsupported);
+	} else if (!go_next_depth(function, &depth)) {
+		/* C that Go's own linker took in, without its .eh_frame. */
+		g_autoptr(GArray) inferred = infer_rules(builder, function->range);
+
+		add_ranges(builder, function->range, inferred, unsupported);
+	} else {
+		do
+			add_row(builder, depth.range.start, unwind_rule_for_depth(depth.bytes));
+		while (builder->go_rows++ < MAX_ROWS && go_next_depth(function, &depth));
 	}
-
-	u64 covered = function->range.start;
-
-	for (; builder->go_rows++ < MAX_ROWS && go_next_depth(function, &depth);
-	     covered = depth.range.end)
-		add_row(builder, depth.range.start, unwind_rule_for_depth(depth.bytes));
-	if (covered == function->range.start)
-		add_row(builder, covered, (union unwind_rule){ .kind = RULE_UNSUPPORTED });
 }
 
 static void add_gap(struct builder *builder, struct address_range gap)
@@ -128,13 +187,55 @@ static void add_segment(struct builder *builder, const GArray *functions, struct
 	add_gap(builder, (struct address_range){ covered, code.end });
 }
 
+/* The index of the first row that starts after the offset. Row 0 starts at 0. */
+static guint row_after(const GArray *rows, u64 offset)
+{
+	guint index = rows->len;
+
+	while (g_array_index(rows, struct row, index - 1).start > offset)
+		index--;
+	return index;
+}
+
+static void replace_rows(GArray *rows, u32 start, u32 end, union unwind_rule rule)
+{
+	guint first = row_after(rows, start - 1), last = row_after(rows, end);
+	struct row replacement[] = { { start, rule },
+				     { end, g_array_index(rows, struct row, last - 1).rule } };
+
+	g_array_remove_range(rows, first, last - first);
+	g_array_insert_vals(rows, first, replacement, G_N_ELEMENTS(replacement));
+}
+
+static void add_trampolines(struct builder *builder)
+{
+	g_autoptr(GArray) trampolines = trampolines_find(builder->file);
+
+	for (guint i = 0; i < trampolines->len; i++) {
+		const struct trampoline *found = &g_array_index(trampolines, struct trampoline, i);
+		u64 bytes = found->range.end - found->range.start, offset;
+
+		if (segments_offset_of(elf_file_segments(builder->file), found->range.start,
+				       &offset) &&
+		    offset && offset < G_MAXUINT32 - bytes)
+			replace_rows(builder->rows, offset, offset + bytes,
+				     (union unwind_rule){ .kind = found->kind });
+	}
+}
+
 static void add_file(struct builder *builder)
 {
 	g_autoptr(GArray) functions = functions_read(builder->file);
 	g_autoptr(GArray) go_functions = go_functions_read(builder->file);
+	g_autoptr(GArray) code_sections = elf_file_code_sections(builder->file);
+	g_autoptr(Inference) inference = inference_new(builder->file);
+	g_autofree struct go_runtime *go_runtime = go_runtime_read(builder->file, go_functions);
 	const GArray *segments = elf_file_segments(builder->file);
 
 	builder->go_functions = go_functions;
+	builder->go_runtime = go_runtime;
+	builder->inference = inference;
+	builder->code_sections = code_sections;
 	/* Where there is no .eh_frame, libdw would read the whole file, of whatever size. */
 	builder->cfi = functions->len ? dwarf_getcfi_elf(elf_file_handle(builder->file)) : NULL;
 	builder->entry = elf_file_entry(builder->file);
@@ -146,6 +247,7 @@ static void add_file(struct builder *builder)
 				    (struct address_range){ segment->p_vaddr,
 							    segment->p_vaddr + segment->p_filesz });
 	}
+	add_trampolines(builder);
 	dwarf_cfi_end(builder->cfi);
 }
 
@@ -180,7 +282,7 @@ static GArray *add_level(GArray *nodes, const GArray *rows)
 	return parents;
 }
 
-GArray *unwind_table_build(const struct elf_file *file)
+GArray *unwind_table_build(struct elf_file *file)
 {
 	g_autoptr(GArray) rows = g_array_new(FALSE, TRUE, sizeof(struct row));
 	GArray *nodes = g_array_new(FALSE, TRUE, sizeof(struct unwind_node));

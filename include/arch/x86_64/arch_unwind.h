@@ -25,6 +25,24 @@ enum rule_kind {
 	RULE_UNSUPPORTED,
 	/* Not a rule: look in the node whose index is offset. */
 	RULE_CHILD,
+	/* The offset is a union cfa_formula. The return address must then follow a call. */
+	RULE_CHECKED,
+	/* The bits are a union go_rule. */
+	RULE_GO,
+};
+
+/* CFA = register + displacement, or if it loads, *(register + displacement + 8 * index) + addend */
+union cfa_formula {
+	struct {
+		s32 displacement : 19;
+		u32 loads : 1;
+		u32 addend_words : 6;
+		u32 has_index : 1;
+		u32 index : 4;
+		/* The caller's frame may be anywhere, and not only a little above SP. */
+		u32 changes_stack : 1;
+	};
+	s32 bits;
 };
 
 /* Where a register was saved: a negative number of words from the CFA, or one of these. */

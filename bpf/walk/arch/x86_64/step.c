@@ -1,5 +1,5 @@
 /* What the native walk knows of x86-64: calls, frames and signal frames. */
-#include "walk/walk.h"
+#include "step.h"
 
 enum {
 	/* A frame pointer further than this from the stack pointer is something else. */
@@ -10,11 +10,6 @@ enum {
 	SIGNAL_REGISTERS = 40,
 	SIGNAL_PC = SIGNAL_REGISTERS + REGISTER_COUNT * 8,
 };
-
-static ALWAYS_INLINE u64 stack_word(struct walk *w, u64 address)
-{
-	return window_u64(w, 0, address);
-}
 
 ALWAYS_INLINE int follows_call(struct walk *w, u64 address)
 {
@@ -130,6 +125,17 @@ static ALWAYS_INLINE u64 restore(struct walk *w, u32 reg, s64 saved, u64 cfa)
 	return saved == SAVED_NOWHERE ? w->stack.registers.general[reg] : 0;
 }
 
+static ALWAYS_INLINE void restore_registers(struct walk *w, union unwind_rule rule, u64 cfa)
+{
+	u64 *general = w->stack.registers.general;
+
+	general[REGISTER_BX] = restore(w, REGISTER_BX, rule.saved_bx, cfa);
+	general[REGISTER_BP] = restore(w, REGISTER_BP, rule.saved_bp, cfa);
+	if (rule.pushed)
+		spill_high_registers(w, rule.pushed,
+				     rule.pushed_from ? cfa - 8 * rule.pushed_from : 0);
+}
+
 WALKER int step_by_cfa(struct walk *w, u64 rule_bits)
 {
 	if (!w)
@@ -152,12 +158,7 @@ WALKER int step_by_cfa(struct walk *w, u64 rule_bits)
 		cfa = stack_word(w, cfa) + (rule.kind == RULE_LOAD_PLUS_8 ? 8 : 0);
 	if (cfa <= sp)
 		return native_end(w, END_UNREADABLE_STACK);
-
-	registers->general[REGISTER_BX] = restore(w, REGISTER_BX, rule.saved_bx, cfa);
-	registers->general[REGISTER_BP] = restore(w, REGISTER_BP, rule.saved_bp, cfa);
-	if (rule.pushed)
-		spill_high_registers(w, rule.pushed,
-				     rule.pushed_from ? cfa - 8 * rule.pushed_from : 0);
+	restore_registers(w, rule, cfa);
 
 	u64 pc = stack_word(w, cfa - 8);
 
@@ -165,6 +166,45 @@ WALKER int step_by_cfa(struct walk *w, u64 rule_bits)
 	if (!pc && !w->fault)
 		return native_end(w, END_WHOLE);
 	return native_return(w, pc, cfa);
+}
+
+/*
+ * A scratch register still has the value that it had at the sample. That is the caller's too where
+ * a rule names it: assembly keeps its frame there only across subroutines that leave it alone.
+ */
+static ALWAYS_INLINE u64 register_value(struct walk *w, u32 reg)
+{
+	if (reg >= REGISTER_R12)
+		return preserved_register(w, PRESERVED_REGISTERS - (REGISTER_COUNT - reg));
+	return w->stack.registers.general[bounded(reg, REGISTER_COUNT)];
+}
+
+WALKER u64 cfa_by_formula(struct walk *w, u32 reg, s32 formula_bits)
+{
+	if (!w)
+		return 0;
+
+	union cfa_formula formula = { .bits = formula_bits };
+	u64 address = register_value(w, reg) + formula.displacement;
+
+	if (formula.has_index)
+		address += 8 * register_value(w, formula.index);
+	return formula.loads ? stack_word(w, address) + 8ULL * formula.addend_words : address;
+}
+
+WALKER int step_checked(struct walk *w, u64 rule_bits)
+{
+	if (!w)
+		return STEP_DONE;
+
+	union unwind_rule rule = { .bits = rule_bits };
+	u64 cfa = cfa_by_formula(w, rule.reg, rule.offset);
+
+	if (!(union cfa_formula){ .bits = rule.offset }.changes_stack &&
+	    cfa - 8 - w->stack.registers.general[REGISTER_SP] > MAX_FRAME_BYTES)
+		return native_end(w, w->fault ? END_UNREADABLE_STACK : END_UNSUPPORTED_RULE);
+	restore_registers(w, rule, cfa);
+	return return_if_called(w, stack_word(w, cfa - 8), cfa);
 }
 
 WALKER int step_by_rule(struct walk *w, u64 rule_bits)
@@ -178,6 +218,10 @@ WALKER int step_by_rule(struct walk *w, u64 rule_bits)
 	case RULE_PLT:
 	case RULE_RETURN_IN_REGISTER:
 		return step_by_cfa(w, rule_bits);
+	case RULE_CHECKED:
+		return step_checked(w, rule_bits);
+	case RULE_GO:
+		return step_in_go(w, rule_bits);
 	case RULE_NONE:
 		return step_by_frame_pointer(w);
 	case RULE_STUB:

@@ -1,7 +1,8 @@
 #include "elf/listing.h"
 
-#include <Zydis/Zydis.h>
 #include <string.h>
+
+#include "zydis_register.h"
 
 enum {
 	MAX_LISTED_BYTES = 256 << 10,
@@ -11,20 +12,6 @@ enum {
 	CALL_RELATIVE = 0xe8,
 	JUMP_RELATIVE = 0xe9,
 };
-
-/* DWARF's number, or -1. */
-static int register_number(ZydisRegister name)
-{
-	/* In the order of their encoding. */
-	static const u8 first[] = { REGISTER_AX, REGISTER_CX, REGISTER_DX, REGISTER_BX,
-				    REGISTER_SP, REGISTER_BP, REGISTER_SI, REGISTER_DI };
-	int code = (int)ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name) -
-		   ZYDIS_REGISTER_RAX;
-
-	if (code < 0 || code >= REGISTER_COUNT)
-		return -1;
-	return code < (int)G_N_ELEMENTS(first) ? first[code] : code;
-}
 
 static struct probe_argument describe_operand(const ZydisDecodedOperand *operand)
 {

@@ -3,7 +3,7 @@
 #include <dwarf.h>
 #include <glib.h>
 
-#include "arch.h"
+#include "rule_parts.h"
 
 struct expression {
 	Dwarf_Op *ops;
@@ -23,28 +23,75 @@ static union unwind_rule make_rule(enum rule_kind kind, u64 reg, u64 offset)
 	return (union unwind_rule){ .kind = kind, .reg = reg, .offset = (s32)offset };
 }
 
+union unwind_rule checked_rule(struct cfa_recipe recipe)
+{
+	union cfa_formula formula = { { (s32)recipe.displacement, recipe.loads, recipe.addend / 8,
+					recipe.has_index, recipe.index, recipe.changes_stack } };
+
+	if (formula.displacement != recipe.displacement ||
+	    formula.addend_words * 8ULL != recipe.addend)
+		return make_rule(RULE_UNSUPPORTED, 0, 0);
+	return make_rule(RULE_CHECKED, recipe.reg, formula.bits);
+}
+
+/* register + displacement [+ index * 8], and then perhaps a load [and an addend]. */
+static bool read_recipe(const Dwarf_Op *ops, size_t count, struct cfa_recipe *recipe)
+{
+	const Dwarf_Op *end = ops + count;
+
+	if (count == 1 && ops->atom == DW_OP_bregx) {
+		*recipe = (struct cfa_recipe){ ops->number, (s64)ops->number2 };
+		return true;
+	}
+	if (count == 0 || !is_register_based(ops))
+		return false;
+	*recipe = (struct cfa_recipe){ ops->atom - DW_OP_breg0, (s64)ops->number };
+	ops++;
+	if (end - ops >= 4 && is_register_based(ops) && !ops->number && ops[1].atom == DW_OP_lit8 &&
+	    ops[2].atom == DW_OP_mul && ops[3].atom == DW_OP_plus) {
+		recipe->has_index = true;
+		recipe->index = ops->atom - DW_OP_breg0;
+		ops += 4;
+	}
+	recipe->loads = ops < end && ops->atom == DW_OP_deref;
+	ops += recipe->loads;
+	if (recipe->loads && ops < end && ops->atom == DW_OP_plus_uconst)
+		recipe->addend = ops++->number;
+	return ops == end;
+}
+
+static union unwind_rule plain_rule(struct cfa_recipe recipe)
+{
+	enum rule_kind loading = recipe.addend ? RULE_LOAD_PLUS_8 : RULE_LOAD;
+
+	if (recipe.has_index || (recipe.addend && recipe.addend != 8))
+		return make_rule(RULE_UNSUPPORTED, 0, 0);
+	return make_rule(recipe.loads ? loading : RULE_REGISTER, recipe.reg, recipe.displacement);
+}
+
 /* Only the expressions that compilers, linkers and OpenSSL's assembly really emit. */
 static union unwind_rule cfa_rule(const Dwarf_Op *ops, size_t count)
 {
 	enum {
 		PLT_OPS = 9
 	};
-	enum rule_kind kind = RULE_UNSUPPORTED;
+	struct cfa_recipe recipe;
 
-	if (count == 1 && ops[0].atom == DW_OP_bregx)
-		return make_rule(RULE_REGISTER, ops[0].number, ops[0].number2);
-	if (count == 0 || !is_register_based(&ops[0]))
+	if (count == PLT_OPS && is_register_based(ops) &&
+	    ops[1].atom == DW_OP_breg0 + REGISTER_RETURN_ADDRESS)
+		return make_rule(RULE_PLT, ops->atom - DW_OP_breg0, ops->number);
+	if (!read_recipe(ops, count, &recipe))
 		return make_rule(RULE_UNSUPPORTED, 0, 0);
-	if (count == 1)
-		kind = RULE_REGISTER;
-	else if (count == 2 && ops[1].atom == DW_OP_deref)
-		kind = RULE_LOAD;
-	else if (count == 3 && ops[1].atom == DW_OP_deref && ops[2].atom == DW_OP_plus_uconst &&
-		 ops[2].number == 8)
-		kind = RULE_LOAD_PLUS_8;
-	else if (count == PLT_OPS && ops[1].atom == DW_OP_breg0 + REGISTER_RETURN_ADDRESS)
-		kind = RULE_PLT;
-	return make_rule(kind, ops[0].atom - DW_OP_breg0, ops[0].number);
+
+	union unwind_rule plain = plain_rule(recipe);
+
+	if (plain.kind != RULE_UNSUPPORTED &&
+	    (plain.reg == REGISTER_SP || plain.reg == REGISTER_BP || plain.reg == REGISTER_BX))
+		return plain;
+
+	union unwind_rule checked = checked_rule(recipe);
+
+	return checked.kind == RULE_CHECKED ? checked : plain;
 }
 
 static bool find_register(Dwarf_Frame *frame, int reg, struct expression *where)
@@ -77,7 +124,7 @@ static s8 register_saved_at(Dwarf_Frame *frame, int reg)
 	return find_register(frame, reg, &where) ? saved_at(&where) : SAVED_UNKNOWN;
 }
 
-static void note_high_registers(Dwarf_Frame *frame, union unwind_rule *rule)
+void note_saved_registers(union unwind_rule *rule, const s8 saved[REGISTER_COUNT])
 {
 	enum {
 		FURTHEST = 15
@@ -85,8 +132,10 @@ static void note_high_registers(Dwarf_Frame *frame, union unwind_rule *rule)
 	int first = 0, count = 0;
 	bool in_a_row = true;
 
+	rule->saved_bp = saved[REGISTER_BP];
+	rule->saved_bx = saved[REGISTER_BX];
 	for (int reg = REGISTER_R15; reg >= REGISTER_R12; reg--) {
-		int words = -register_saved_at(frame, reg);
+		int words = -saved[reg];
 
 		if (words == SAVED_NOWHERE)
 			continue;
@@ -119,9 +168,13 @@ union unwind_rule unwind_rule_for(Dwarf_Frame *frame)
 		return make_rule(RULE_RETURN_IN_REGISTER, caller.ops[0].number, rule.offset);
 	if (saved_at(&caller) != -1)
 		return make_rule(RULE_UNSUPPORTED, 0, 0);
-	rule.saved_bp = register_saved_at(frame, REGISTER_BP);
-	rule.saved_bx = register_saved_at(frame, REGISTER_BX);
-	note_high_registers(frame, &rule);
+
+	s8 saved[REGISTER_COUNT] = { 0 };
+
+	for (int reg = 0; reg < REGISTER_COUNT; reg++)
+		if (is_preserved(reg))
+			saved[reg] = register_saved_at(frame, reg);
+	note_saved_registers(&rule, saved);
 	return rule;
 }
 

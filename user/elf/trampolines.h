@@ -1,0 +1,20 @@
+/*
+ * Code that functions return to though it never called them: the way out of a signal handler, and
+ * the root of a stack that makecontext set up. A caller is looked up by the byte before its return
+ * address, so that byte counts as the trampoline's.
+ */
+#pragma once
+
+#include "elf/elf_file.h"
+#include "unwind.h"
+
+struct trampoline {
+	/* From the byte before its first instruction. */
+	struct address_range range;
+	enum rule_kind kind;
+	/* The C library's own name for it, which stripping removes. */
+	const char *name;
+};
+
+/* Sorted struct trampoline. */
+GArray *trampolines_find(const struct elf_file *file);
