@@ -1,6 +1,5 @@
 #include "elf/symbols.h"
 
-#include <libiberty/demangle.h>
 #include <string.h>
 
 #include "elf/functions.h"
@@ -157,9 +156,4 @@ struct native_function symbols_find(const struct symbols *symbols, u64 offset)
 		return (struct native_function){ address, trampoline->range.start + 1,
 						 trampoline->name };
 	return (struct native_function){ address, function ? function->start : address, NULL };
-}
-
-char *demangle(const char *name)
-{
-	return cplus_demangle(name, DMGL_AUTO) ?: g_strdup(name);
 }
