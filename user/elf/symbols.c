@@ -36,10 +36,8 @@ static void collect(GArray *named, struct elf_file *file)
 	}
 }
 
-static void collect_go(GArray *named, const struct elf_file *file)
+static void collect_go(GArray *named, const GArray *functions)
 {
-	g_autoptr(GArray) functions = go_functions_read(file);
-
 	for (guint i = 0; i < functions->len; i++) {
 		const struct go_function *function =
 			&g_array_index(functions, struct go_function, i);
@@ -109,11 +107,13 @@ struct symbols *symbols_new(struct elf_file *file, struct elf_file *debug_file)
 	symbols->names = g_string_chunk_new(1 << 14);
 	symbols->named = g_array_new(FALSE, FALSE, sizeof(struct named_range));
 	if (file) {
+		g_autoptr(GArray) go_functions = go_functions_read(file);
+
 		symbols->segments = g_array_copy((GArray *)elf_file_segments(file));
 		symbols->functions = functions_read(file);
-		symbols->trampolines = trampolines_find(file);
+		symbols->trampolines = trampolines_find(file, go_functions);
 		collect(candidates, file);
-		collect_go(candidates, file);
+		collect_go(candidates, go_functions);
 	} else {
 		symbols->segments = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr));
 		symbols->functions = g_array_new(FALSE, FALSE, sizeof(struct address_range));

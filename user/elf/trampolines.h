@@ -16,5 +16,5 @@ struct trampoline {
 	const char *name;
 };
 
-/* Sorted struct trampoline. */
-GArray *trampolines_find(const struct elf_file *file);
+/* Sorted struct trampoline. It takes what go_functions_read gives. */
+GArray *trampolines_find(const struct elf_file *file, const GArray *go_functions);

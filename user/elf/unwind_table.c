@@ -209,7 +209,7 @@ static void replace_rows(GArray *rows, u32 start, u32 end, union unwind_rule rul
 
 static void add_trampolines(struct builder *builder)
 {
-	g_autoptr(GArray) trampolines = trampolines_find(builder->file);
+	g_autoptr(GArray) trampolines = trampolines_find(builder->file, builder->go_functions);
 
 	for (guint i = 0; i < trampolines->len; i++) {
 		const struct trampoline *found = &g_array_index(trampolines, struct trampoline, i);
@@ -238,8 +238,8 @@ static void add_file(struct builder *builder)
 	builder->code_sections = code_sections;
 	/* Where there is no .eh_frame, libdw would read the whole file, of whatever size. */
 	builder->cfi = functions->len ? dwarf_getcfi_elf(elf_file_handle(builder->file)) : NULL;
-	builder->entry = elf_file_entry(builder->file);
-	for (guint i = 0; (builder->cfi || go_functions->len) && i < segments->len; i++) {
+	builder->entry = builder->cfi ? elf_file_entry(builder->file) : 0;
+	for (guint i = 0; code_sections->len && i < segments->len; i++) {
 		const GElf_Phdr *segment = &g_array_index(segments, GElf_Phdr, i);
 
 		if (segment->p_flags & PF_X)

@@ -48,9 +48,19 @@ struct effect {
 	u32 changed;
 };
 
+enum byte_mark {
+	BYTE_IS_GLOBAL = 1,
+	BYTE_IS_CALLED = 2,
+	/* A function seems to begin there. */
+	BYTE_IS_ENTRY = BYTE_IS_GLOBAL | BYTE_IS_CALLED,
+	BYTE_WAS_TRIED = 4,
+};
+
 /* A copy of some code. */
 struct code {
 	struct address_range range;
+	/* For each byte, what its reader has noted. */
+	u8 *marks;
 	u8 bytes[];
 };
 
@@ -61,4 +71,16 @@ struct effect effect_at(const struct code *code, u64 address);
 static inline bool goes_on(const struct effect *effect)
 {
 	return effect->action < ACTION_JUMP;
+}
+
+static inline void code_mark(struct code *code, u64 address, enum byte_mark mark)
+{
+	if (range_contains(&code->range, address))
+		code->marks[address - code->range.start] |= mark;
+}
+
+static inline bool code_has_mark(const struct code *code, u64 address, enum byte_mark mark)
+{
+	return range_contains(&code->range, address) &&
+	       code->marks[address - code->range.start] & mark;
 }

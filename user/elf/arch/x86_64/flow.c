@@ -6,6 +6,7 @@ enum {
 	/* Real code settles in two or three. */
 	MAX_VISITS_PER_STEP = 8,
 	MAX_PENDING = 1024,
+	MAX_PADDING_BYTES = 64,
 };
 
 struct search {
@@ -58,13 +59,31 @@ static bool has_target(const struct effect *effect)
 	return effect->action == ACTION_JUMP || effect->action == ACTION_BRANCH;
 }
 
+/* Of a function that does not return: only padding lies between it and the next function. */
+static bool is_last_call(const struct code *code, const struct effect *call)
+{
+	if (call->action != ACTION_CALL)
+		return false;
+	for (u64 at = call->range.end; at - call->range.end < MAX_PADDING_BYTES;) {
+		if (code_has_mark(code, at, BYTE_IS_ENTRY))
+			return true;
+
+		struct effect next = effect_at(code, at);
+
+		if (next.action != ACTION_PADDING)
+			break;
+		at = next.range.end;
+	}
+	return false;
+}
+
 static void visit(struct search *search, struct flow_step *step)
 {
 	struct frame_state after = step->state;
 
 	step->is_pending = false;
 	frame_apply(&after, &step->effect);
-	if (goes_on(&step->effect))
+	if (goes_on(&step->effect) && !is_last_call(search->code, &step->effect))
 		arrive(search, step->effect.range.end, &after);
 	if (has_target(&step->effect))
 		arrive(search, step->effect.displacement, &after);
@@ -73,8 +92,7 @@ static void visit(struct search *search, struct flow_step *step)
 		g_ptr_array_set_size(search->pending, 0);
 }
 
-GPtrArray *flow_follow(const struct code *code, u64 start, const struct frame_state *state,
-		       guint limit)
+GPtrArray *flow_follow(const struct code *code, u64 start, const struct frame_state *state)
 {
 	g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) pending = g_ptr_array_new();
@@ -82,7 +100,7 @@ GPtrArray *flow_follow(const struct code *code, u64 start, const struct frame_st
 
 	arrive(&search, start, state);
 	for (guint visits = 0;
-	     pending->len && pending->len < MAX_PENDING && search.steps->len < limit &&
+	     pending->len && pending->len < MAX_PENDING && search.steps->len < MAX_FLOW_STEPS &&
 	     visits < MAX_VISITS_PER_STEP * search.steps->len;
 	     visits++)
 		visit(&search, take_pending(pending));

@@ -12,6 +12,10 @@ enum verdict {
 	FLOW_REFUTED,
 };
 
+enum {
+	MAX_FLOW_STEPS = 1 << 14
+};
+
 struct flow_step {
 	struct effect effect;
 	/* Before the instruction, by whichever path. */
@@ -19,9 +23,8 @@ struct flow_step {
 	bool is_pending;
 };
 
-/* Each struct flow_step, by address. Past so many steps it gives none. */
-GPtrArray *flow_follow(const struct code *code, u64 start, const struct frame_state *state,
-		       guint limit);
+/* Each struct flow_step, by address. Past a limit it gives none. */
+GPtrArray *flow_follow(const struct code *code, u64 start, const struct frame_state *state);
 /* It met a limit, or bytes that are no code. Its states then mean nothing. */
 bool flow_is_cut_short(const GPtrArray *flow);
 enum verdict flow_verdict(const GPtrArray *flow, const struct code *code);

@@ -285,8 +285,7 @@ GArray *go_special_rules(struct go_runtime *runtime, const struct go_function *f
 
 	struct frame_state entry = frame_at_entry();
 	g_autofree struct code *code = code_of(runtime->file, function);
-	g_autoptr(GPtrArray) flow =
-		flow_follow(code, code->range.start, &entry, MAX_FUNCTION_BYTES);
+	g_autoptr(GPtrArray) flow = flow_follow(code, code->range.start, &entry);
 	g_autoptr(GArray) effects = effects_of(code);
 	g_autoptr(GArray) followed = g_array_new(FALSE, FALSE, sizeof(struct ruled_range));
 	struct subject subject = {

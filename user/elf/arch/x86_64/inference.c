@@ -1,35 +1,46 @@
 /*
- * Nothing says where the functions of such code begin. Each instruction that no path has reached is
+ * Little says where the functions of such code begin. Each instruction that no path has reached is
  * tried as an entry, and then as a case of the last jump table. A wrong start is found out where
  * the code returns, with SP somewhere else than at the return address.
  */
+#include <string.h>
+
 #include "elf/unwind_rule.h"
 #include "flow.h"
 
 enum {
 	/* More is a runtime's generated code or a whole program's, for which frame pointers do. */
 	MAX_CODE_BYTES = 1 << 20,
-	MAX_FUNCTION_STEPS = 1 << 14,
+	/* Every file has some start-up code, for which its symbols are not worth reading. */
+	MIN_BYTES_FOR_SYMBOLS = 512,
 	/* Samples wait for the table meanwhile. */
 	MAX_FILE_STEPS = 1 << 19,
 	FUNCTION_ALIGNMENT = 16,
+	/* After so many starts that led to no valid code, it is a table, and is only sampled. */
+	MAX_INVALID_STARTS = 8,
+	TABLE_STRIDE = 256,
+	/* A table may pass for a shorter function. */
+	CONVINCING_STEPS = 32,
+	CALL_OPCODE = 0xe8,
+	CALL_BYTES = 5,
 };
 
 struct inference {
 	struct elf_file *file;
-	/* The addresses of global functions. Read at first use. */
-	GHashTable *entries;
+	/* The sorted struct address_range of global functions' first bytes. Read at first use. */
+	GArray *globals;
 	u64 steps;
 };
 
 struct sweep {
 	struct inference *inference;
-	const struct code *code;
+	struct code *code;
 	/* For each byte of the code. RULE_NONE until a proved flow reaches it. */
 	union unwind_rule *rules;
 	/* The last flow that jumped through a table, and its frame there. */
 	GPtrArray *dispatcher;
 	const struct frame_state *at_dispatch;
+	u32 invalid_starts;
 };
 
 struct inference *inference_new(struct elf_file *file)
@@ -39,27 +50,47 @@ struct inference *inference_new(struct elf_file *file)
 
 void inference_free(struct inference *inference)
 {
-	g_clear_pointer(&inference->entries, g_hash_table_unref);
+	g_clear_pointer(&inference->globals, g_array_unref);
 	g_free(inference);
 }
 
 /* A local symbol may be a part that was split off a function. */
-static bool is_global_function(struct inference *inference, u64 address)
+static GArray *read_globals(struct elf_file *file)
 {
-	if (!inference->entries) {
-		const GArray *symbols = elf_file_symbols(inference->file);
+	const GArray *symbols = elf_file_symbols(file);
+	GArray *globals = g_array_new(FALSE, FALSE, sizeof(struct address_range));
 
-		inference->entries = g_hash_table_new(NULL, NULL);
-		for (guint i = 0; i < symbols->len; i++) {
-			const struct elf_symbol *symbol =
-				&g_array_index(symbols, struct elf_symbol, i);
+	for (guint i = 0; i < symbols->len; i++) {
+		const struct elf_symbol *symbol = &g_array_index(symbols, struct elf_symbol, i);
+		struct address_range start = { symbol->address, symbol->address + 1 };
 
-			if (symbol->type == STT_FUNC && symbol->binding != STB_LOCAL)
-				g_hash_table_add(inference->entries,
-						 GSIZE_TO_POINTER(symbol->address));
-		}
+		if (symbol->type == STT_FUNC && symbol->binding != STB_LOCAL)
+			g_array_append_val(globals, start);
 	}
-	return g_hash_table_contains(inference->entries, GSIZE_TO_POINTER(address));
+	ranges_sort(globals);
+	return globals;
+}
+
+static void mark_globals(struct inference *inference, struct code *code)
+{
+	inference->globals = inference->globals ?: read_globals(inference->file);
+	inference->steps += inference->globals->len / 256;
+	for (guint i = 0; i < inference->globals->len; i++)
+		code_mark(code, g_array_index(inference->globals, struct address_range, i).start,
+			  BYTE_IS_GLOBAL);
+}
+
+/* Some of these bytes are no calls, so this only ever keeps code from being followed. */
+static void mark_callees(struct code *code)
+{
+	for (u64 at = 0; at + CALL_BYTES <= code->range.end - code->range.start; at++) {
+		s32 distance;
+
+		memcpy(&distance, code->bytes + at + 1, sizeof(distance));
+		if (code->bytes[at] == CALL_OPCODE && distance)
+			code_mark(code, code->range.start + at + CALL_BYTES + distance,
+				  BYTE_IS_CALLED);
+	}
 }
 
 static union unwind_rule *rule_of(const struct sweep *sweep, u64 address)
@@ -72,6 +103,8 @@ static void accept(struct sweep *sweep, const GPtrArray *flow)
 	g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct ruled_range));
 
 	sweep->inference->steps += flow->len / 4;
+	if (flow->len >= CONVINCING_STEPS)
+		sweep->invalid_starts = 0;
 	flow_add_rules(flow, TRUST_NOTHING, found);
 	for (guint i = 0; i < found->len; i++) {
 		const struct ruled_range *part = &g_array_index(found, struct ruled_range, i);
@@ -99,9 +132,9 @@ static void note_dispatch(struct sweep *sweep, GPtrArray *flow)
 
 static GPtrArray *follow(struct sweep *sweep, u64 start, const struct frame_state *state)
 {
-	GPtrArray *flow = flow_follow(sweep->code, start, state, MAX_FUNCTION_STEPS);
+	GPtrArray *flow = flow_follow(sweep->code, start, state);
 
-	sweep->inference->steps += flow->len ?: MAX_FUNCTION_STEPS;
+	sweep->inference->steps += flow->len ?: MAX_FLOW_STEPS;
 	return flow;
 }
 
@@ -123,13 +156,21 @@ static void try_start(struct sweep *sweep, u64 start)
 	g_autoptr(GPtrArray) flow = follow(sweep, start, &entry);
 	enum verdict verdict = flow_verdict(flow, sweep->code);
 
+	if (flow_is_cut_short(flow)) {
+		sweep->invalid_starts++;
+		return;
+	}
 	if (verdict == FLOW_PROVED ||
-	    (verdict == FLOW_UNPROVED && is_global_function(sweep->inference, start)))
+	    (verdict == FLOW_UNPROVED && code_has_mark(sweep->code, start, BYTE_IS_GLOBAL)))
 		accept(sweep, flow);
-	else if (sweep->dispatcher && try_as_case(sweep, start))
+	else if (sweep->dispatcher && !code_has_mark(sweep->code, start, BYTE_IS_ENTRY) &&
+		 try_as_case(sweep, start))
 		return;
 	if (verdict != FLOW_REFUTED)
 		note_dispatch(sweep, flow);
+	for (guint i = 0; i < flow->len; i++)
+		code_mark(sweep->code, ((struct flow_step *)flow->pdata[i])->effect.range.start,
+			  BYTE_WAS_TRIED);
 }
 
 /* Past the instructions that follow one another from here. */
@@ -140,25 +181,31 @@ static u64 end_of_run(struct sweep *sweep, u64 start)
 	do {
 		effect = effect_at(sweep->code, effect.range.end);
 		sweep->inference->steps++;
-	} while (goes_on(&effect));
+	} while (goes_on(&effect) && !code_has_mark(sweep->code, effect.range.end, BYTE_IS_ENTRY));
 	if (effect.action == ACTION_INVALID)
 		return (effect.range.start | (FUNCTION_ALIGNMENT - 1)) + 1;
 	return effect.range.end;
 }
 
-/* Gives the next address to try. */
+/* Gives the next address to look at. */
 static u64 sweep_at(struct sweep *sweep, u64 address)
 {
+	const struct code *code = sweep->code;
+	bool is_entry = code_has_mark(code, address, BYTE_IS_ENTRY);
+	bool in_table = sweep->invalid_starts > MAX_INVALID_STARTS && address % TABLE_STRIDE;
+
 	if (rule_of(sweep, address)->kind != RULE_NONE ||
-	    !sweep->code->bytes[address - sweep->code->range.start])
+	    !code->bytes[address - code->range.start] || (in_table && !is_entry))
 		return address + 1;
 
-	struct effect first = effect_at(sweep->code, address);
+	struct effect first = effect_at(code, address);
 
-	if (first.action == ACTION_PADDING || first.action == ACTION_TRAP)
+	if (!is_entry && (first.action == ACTION_PADDING || first.action == ACTION_TRAP))
 		return first.range.end;
-	try_start(sweep, address);
-	return end_of_run(sweep, address);
+	if (is_entry || !code_has_mark(code, address, BYTE_WAS_TRIED))
+		try_start(sweep, address);
+	return rule_of(sweep, address)->kind != RULE_NONE ? address + 1
+							  : end_of_run(sweep, address);
 }
 
 static void collect(const struct sweep *sweep, GArray *rules)
@@ -172,15 +219,19 @@ static void collect(const struct sweep *sweep, GArray *rules)
 GArray *inference_rules(struct inference *inference, struct address_range range)
 {
 	GArray *rules = g_array_new(FALSE, FALSE, sizeof(struct ruled_range));
+	u64 bytes = range.end - range.start;
 
-	if (range.end - range.start > MAX_CODE_BYTES || inference->steps > MAX_FILE_STEPS)
+	if (bytes > MAX_CODE_BYTES || inference->steps > MAX_FILE_STEPS)
 		return rules;
 
 	g_autofree struct code *code = code_read(inference->file, range);
-	g_autofree union unwind_rule *by_byte = g_new0(union unwind_rule, range.end - range.start);
+	g_autofree union unwind_rule *by_byte = g_new0(union unwind_rule, bytes);
 	struct sweep sweep = { inference, code, by_byte };
 
-	inference->steps += (range.end - range.start) / FUNCTION_ALIGNMENT + 1;
+	inference->steps += bytes / FUNCTION_ALIGNMENT + 1;
+	mark_callees(code);
+	if (bytes >= MIN_BYTES_FOR_SYMBOLS)
+		mark_globals(inference, code);
 	for (u64 at = range.start;
 	     range_contains(&code->range, at) && inference->steps <= MAX_FILE_STEPS;)
 		at = sweep_at(&sweep, at);

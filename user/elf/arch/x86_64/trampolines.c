@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "arch.h"
+#include "elf/go_functions.h"
 
 #define CODE(bytes) bytes, sizeof(bytes) - 1
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
@@ -10,6 +11,8 @@
 enum {
 	RETURN = 0xc3,
 	MAX_TRAMPOLINES = 16,
+	/* What is looked at before a match. */
+	LEAD_BYTES = 16,
 };
 
 static const struct pattern {
@@ -33,15 +36,16 @@ static bool follows_padding(const u8 *code)
 	return code[-1] != RETURN && !ends_in_call(before);
 }
 
-static void add_matches(GArray *found, const struct pattern *pattern, const Elf_Data *text,
+static void add_matches(GArray *found, const struct pattern *pattern, const u8 *start, size_t size,
 			u64 address)
 {
-	const u8 *start = text->d_buf, *end = start + text->d_size;
 	const size_t mark = strlen(ENDBR64);
 
-	for (const u8 *at = start + mark + sizeof(u64);
+	if (size <= LEAD_BYTES)
+		return;
+	for (const u8 *at = start + LEAD_BYTES;
 	     found->len < MAX_TRAMPOLINES &&
-	     (at = memmem(at, end - at, pattern->code, pattern->bytes));
+	     (at = memmem(at, start + size - at, pattern->code, pattern->bytes));
 	     at++) {
 		const u8 *entry = memcmp(at - mark, ENDBR64, mark) == 0 ? at - mark : at;
 		struct trampoline trampoline = {
@@ -55,16 +59,39 @@ static void add_matches(GArray *found, const struct pattern *pattern, const Elf_
 	}
 }
 
-GArray *trampolines_find(const struct elf_file *file)
+static void add_from_go(GArray *found, const struct elf_file *file, const GArray *go_functions)
+{
+	for (guint i = 0; i < go_functions->len; i++) {
+		const struct go_function *function =
+			&g_array_index(go_functions, struct go_function, i);
+		u64 address = function->range.start - LEAD_BYTES;
+		u8 code[2 * LEAD_BYTES];
+
+		if (g_str_has_prefix(function->name, "runtime.sigreturn"))
+			add_matches(found, &patterns[0], code,
+				    elf_file_read(file, address, code, sizeof(code)), address);
+	}
+}
+
+static void add_from_text(GArray *found, const struct elf_file *file)
+{
+	GElf_Shdr header;
+	const Elf_Data *text = elf_file_section(file, ".text", &header);
+
+	for (size_t i = 0; text && i < G_N_ELEMENTS(patterns); i++)
+		add_matches(found, &patterns[i], text->d_buf, text->d_size, header.sh_addr);
+}
+
+GArray *trampolines_find(const struct elf_file *file, const GArray *go_functions)
 {
 	GArray *found = g_array_new(FALSE, FALSE, sizeof(struct trampoline));
 	GElf_Shdr header;
-	const Elf_Data *text =
-		elf_file_may_hold_libc(file) ? elf_file_section(file, ".text", &header) : NULL;
+	bool is_all_go = go_functions->len && !elf_file_section(file, ".eh_frame", &header);
 
-	for (size_t i = 0; text && text->d_size > 2 * sizeof(u64) && i < G_N_ELEMENTS(patterns);
-	     i++)
-		add_matches(found, &patterns[i], text, header.sh_addr);
+	if (!is_all_go && elf_file_may_hold_libc(file))
+		add_from_text(found, file);
+	else
+		add_from_go(found, file, go_functions);
 	ranges_sort(found);
 	return found;
 }
