@@ -11,4 +11,4 @@ esac
 folder=${WHOLESTACK_CACHE:-/var/cache/wholestack}/$name
 "$(dirname "$0")/conda-install.sh" "$folder" "$package"
 unset GOROOT
-CGO_ENABLED=0 PATH=$folder/bin:$PATH exec "$@"
+CGO_ENABLED=${CGO_ENABLED:-0} PATH=$folder/bin:$PATH exec "$@"
