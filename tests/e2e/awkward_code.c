@@ -12,13 +12,16 @@
 static const struct {
 	const char *place, *part, *stack;
 } places[] = {
-	{ "signal", ";burn", FROM_MAIN "in_signal;raise;.*;handler;raise;.*;handler;burn" },
+	{ "signal", ";burn",
+	  FROM_MAIN "in_signal;raise;.*;__restore_rt;handler;raise;.*;__restore_rt;handler;burn" },
 	{ "vdso", ";clock_gettime;[^;]*clock_gettime$", FROM_MAIN "in_vdso;" },
 	{ "plt", ";awkward\\+0x\\w+$", FROM_MAIN "in_plt;" },
 	{ "cold", ";burn", FROM_MAIN "in_cold.cold;seldom;burn" },
 	{ "tidy", ";burn", FROM_MAIN "in_tidy_assembly;tidy_assembly;burn" },
-	{ "wild", ";burn",
-	  "^awkward;\\[unwind failed: no unwind information\\];wild_assembly;burn" },
+	{ "wild", ";burn", FROM_MAIN "in_wild_assembly;wild_assembly;burn" },
+	{ "lost", ";burn",
+	  "^awkward;\\[unwind failed: no unwind information\\];lost_assembly;burn" },
+	{ "context", ";burn", "^awkward;__start_context;coroutine;burn" },
 };
 
 START_TEST(a_stack_reaches_its_root_or_is_marked)
@@ -26,6 +29,20 @@ START_TEST(a_stack_reaches_its_root_or_is_marked)
 	struct recorded recorded = record("-F 1999 -- " AWKWARD " %s 0.5", places[_i].place);
 
 	assert_share(folded_select(recorded.folded, places[_i].part), places[_i].stack, 0.9);
+}
+END_TEST
+
+START_TEST(trampolines_are_known_in_a_stripped_static_program)
+{
+	const char *program = scratch_path("bare");
+
+	run_ok("gcc -O2 -static -s -o %s tests/programs/awkward.c", program);
+
+	const char *folded =
+		record("-F 999 -- sh -c '%s signal 0.3; %s context 0.3'", program, program).folded;
+
+	assert_share(folded, "^bare(;bare\\+0x\\w+)+(;__restore_rt(;bare\\+0x\\w+)+){2}", 0.3);
+	assert_share(folded, "^bare;__start_context;bare\\+0x", 0.3);
 }
 END_TEST
 
@@ -198,6 +215,7 @@ void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_stack_reaches_its_root_or_is_marked, 0, G_N_ELEMENTS(places));
 	tcase_add_test(tests, a_sample_that_is_finished_late_has_its_red_zone);
+	tcase_add_test(tests, trampolines_are_known_in_a_stripped_static_program);
 	tcase_add_loop_test(tests, musl_ends_a_stack_with_a_mark, 0, 2);
 	tcase_add_test(tests, a_32_bit_process_is_marked);
 	tcase_add_loop_test(tests, a_damaged_file_is_marked, 0, G_N_ELEMENTS(damages));

@@ -1,4 +1,5 @@
 /* Native code with no frame pointers: unwinding it, and naming it. */
+#include "elf/symbols.h"
 #include "support/recorded.h"
 
 #define SORTER BUILT_PROGRAM("sorter")
@@ -62,6 +63,26 @@ START_TEST(names_are_demangled_and_inlined_functions_shown)
 }
 END_TEST
 
+static const char *const rust_names[][2] = {
+	{ "_ZN4demo13gr$uf6$$udf$e17h8f1c2b7a9d04e563E", "demo::größe" },
+	{ "_ZN4demo13gr$uf6$$udf$e17h8f1c2b7a9d04e563E.llvm.1234", "demo::größe" },
+	{ "_ZN4demo15_$u6f22$$u5b57$17h8f1c2b7a9d04e563E", "demo::漢字" },
+	{ "_ZN39_$LT$$u6f22$..A$u20$as$u20$$RF$b..C$GT$1f17h8f1c2b7a9d04e563E",
+	  "<漢::A as &b::C>::f" },
+	{ "_RNvCs123_4demou9gre_6ka8i", "demo::größe" },
+	/* Neither a control character nor a name in C++ is decoded. */
+	{ "_ZN4demo6a$u85$17h8f1c2b7a9d04e563E", "demo::a$u85$" },
+	{ "_ZN4demo6a$uf6$Ev", "demo::a$uf6$" },
+};
+
+START_TEST(rust_names_keep_their_letters)
+{
+	g_autofree char *name = demangle(rust_names[_i][0]);
+
+	ck_assert_str_eq(name, rust_names[_i][1]);
+}
+END_TEST
+
 START_TEST(each_view_of_frames_keeps_its_own)
 {
 	const char *saved =
@@ -90,5 +111,6 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_stripped_function_is_one_frame);
 	tcase_add_test(tests, a_debug_file_gives_names_only_to_its_own_build);
 	tcase_add_test(tests, names_are_demangled_and_inlined_functions_shown);
+	tcase_add_loop_test(tests, rust_names_keep_their_letters, 0, G_N_ELEMENTS(rust_names));
 	tcase_add_test(tests, each_view_of_frames_keeps_its_own);
 }

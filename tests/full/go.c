@@ -22,7 +22,23 @@ START_TEST(a_goroutine_is_whole_and_named)
 }
 END_TEST
 
+static const char *const switching_builds[] = {
+	"/usr/lib/go-1.19/bin/go build -buildmode pie",
+	"$PWD/scripts/toolchain.sh go build",
+	"$PWD/scripts/toolchain.sh go build -ldflags=-s -buildmode pie",
+	"$PWD/scripts/toolchain.sh go build -ldflags=-s -gcflags all=-N",
+};
+
+START_TEST(each_build_is_walked_across_its_changes_of_stack)
+{
+	run_ok("env -u CK_RUN_CASE TEST_GO=\"%s\" " BUILD_DIR "/tests/e2e/native/go",
+	       switching_builds[_i]);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_goroutine_is_whole_and_named, 0, G_N_ELEMENTS(builds));
+	tcase_add_loop_test(tests, each_build_is_walked_across_its_changes_of_stack, 0,
+			    G_N_ELEMENTS(switching_builds));
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <ucontext.h>
 
 /* The store after a call keeps it from becoming a jump. */
 #define FRAME static __attribute__((noinline))
@@ -76,9 +77,13 @@ FRAME void in_cold(void)
 	sink++;
 }
 
-/* Neither has unwind information. One keeps a frame pointer; the other has a use for it. */
+/*
+ * None has unwind information. One keeps a frame pointer, and the others have a use for it. The
+ * last moves SP by an amount that cannot be told from its code.
+ */
 void tidy_assembly(void (*callee)(void));
 void wild_assembly(void (*callee)(void));
+void lost_assembly(void (*callee)(void), long room);
 __asm__(".pushsection .text\n"
 	".type tidy_assembly, @function\n"
 	"tidy_assembly: push %rbp; mov %rsp, %rbp; sub $64, %rsp; call *%rdi; leave; ret\n"
@@ -87,6 +92,10 @@ __asm__(".pushsection .text\n"
 	"wild_assembly: push %rbp; mov $1, %ebp; sub $64, %rsp; call *%rdi\n"
 	"add $64, %rsp; pop %rbp; ret\n"
 	".size wild_assembly, . - wild_assembly\n"
+	".type lost_assembly, @function\n"
+	"lost_assembly: push %rbp; mov %rsi, %rbp; sub %rbp, %rsp; call *%rdi\n"
+	"add %rbp, %rsp; pop %rbp; ret\n"
+	".size lost_assembly, . - lost_assembly\n"
 	".popsection");
 
 FRAME void in_tidy_assembly(void)
@@ -100,6 +109,33 @@ FRAME void in_wild_assembly(void)
 	wild_assembly(burn);
 	sink++;
 }
+
+FRAME void in_lost_assembly(void)
+{
+	lost_assembly(burn, 64);
+	sink++;
+}
+
+/* musl has no makecontext. */
+#ifdef __GLIBC__
+FRAME void coroutine(void)
+{
+	burn();
+	sink++;
+}
+
+FRAME void in_context(void)
+{
+	static char own_stack[1 << 16];
+	static ucontext_t outer, inner;
+
+	getcontext(&inner);
+	inner.uc_stack = (stack_t){ .ss_sp = own_stack, .ss_size = sizeof(own_stack) };
+	inner.uc_link = &outer;
+	makecontext(&inner, coroutine, 0);
+	swapcontext(&outer, &inner);
+}
+#endif
 
 /* As in OpenSSL, the way back is kept below SP, and here that is on another page. */
 void red_zone_assembly(void);
@@ -126,9 +162,17 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*enter)(void);
 	} places[] = {
-		{ "signal", in_signal }, { "vdso", in_vdso },          { "plt", in_plt },
-		{ "cold", in_cold },     { "tidy", in_tidy_assembly }, { "wild", in_wild_assembly },
+		{ "signal", in_signal },
+		{ "vdso", in_vdso },
+		{ "plt", in_plt },
+		{ "cold", in_cold },
+		{ "tidy", in_tidy_assembly },
+		{ "wild", in_wild_assembly },
 		{ "red", in_red_zone },
+		{ "lost", in_lost_assembly },
+#ifdef __GLIBC__
+		{ "context", in_context },
+#endif
 	};
 
 	for (size_t i = 0; argc == 3 && i < sizeof(places) / sizeof(*places); i++) {

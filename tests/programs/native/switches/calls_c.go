@@ -1,0 +1,21 @@
+package main
+
+// void enter_c(int levels);
+// void enter_from_thread(void);
+import "C"
+
+func init() {
+	places["cgo"] = func() { C.enter_c(0) }
+	places["callback"] = func() { C.enter_c(2) }
+	places["thread"] = func() { C.enter_from_thread() }
+}
+
+//export backInGo
+func backInGo(levels C.int) {
+	if stepping {
+		// The goroutine's stack moves while C is in the middle of it.
+		outgrow()
+	}
+	inVdso()
+	C.enter_c(levels - 1)
+}
