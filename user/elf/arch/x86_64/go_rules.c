@@ -27,6 +27,8 @@ enum role {
 	ROLE_SWITCH,
 	/* A new thread begins at its first load of SP. */
 	ROLE_CLONE,
+	/* The process begins in it. */
+	ROLE_ENTRY,
 };
 
 static const struct special {
@@ -47,6 +49,8 @@ static const struct special {
 	{ "runtime.sigpanic", ROLE_PLAIN, GO_INJECTED },
 	{ "runtime.sigpanic0", ROLE_PLAIN, GO_INJECTED },
 	{ "runtime.clone", ROLE_CLONE },
+	{ "_rt0_amd64_linux", ROLE_ENTRY },
+	{ "_rt0_amd64", ROLE_ENTRY },
 	/* Go's table has it as outermost, but the interrupted code is its caller. */
 	{ "runtime.sigtramp", ROLE_FOLLOWED },
 	/* It saves the registers of its caller in C. */
@@ -236,6 +240,8 @@ static union unwind_rule rule_at(const struct subject *subject, u64 address, s64
 	const struct special *special = subject->special;
 	const struct ruled_range *followed = ranges_find(subject->followed, address);
 
+	if (special->role == ROLE_ENTRY)
+		return (union unwind_rule){ .kind = RULE_END };
 	if (special->role == ROLE_PLAIN)
 		return go_rule(subject->base, special->step, depth);
 	if (range_contains(&subject->away, address))
