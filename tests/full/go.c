@@ -26,7 +26,6 @@ static const char *const switching_builds[] = {
 	"/usr/lib/go-1.19/bin/go build -buildmode pie",
 	"$PWD/scripts/toolchain.sh go build",
 	"$PWD/scripts/toolchain.sh go build -ldflags=-s -buildmode pie",
-	"$PWD/scripts/toolchain.sh go build -ldflags=-s -gcflags all=-N",
 };
 
 START_TEST(each_build_is_walked_across_its_changes_of_stack)

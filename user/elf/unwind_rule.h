@@ -35,7 +35,7 @@ struct inference;
 struct inference *inference_new(struct elf_file *file);
 void inference_free(struct inference *inference);
 /* Sorted struct ruled_range, for the parts of the code whose frames could be proved. */
-GArray *inference_rules(struct inference *inference, struct address_range code);
+GArray *inference_rules(struct inference *inference, struct address_range range);
 
 /* What a file's Go runtime keeps where, read off its code. The caller frees it with g_free. */
 struct go_runtime *go_runtime_read(const struct elf_file *file, const GArray *go_functions);

@@ -43,13 +43,14 @@ static void note_operands(struct effect *effect, const ZydisDecodedInstruction *
 {
 	for (u32 i = 0; i < is->operand_count; i++) {
 		const ZydisDecodedOperand *operand = &operands[i];
+		int number = operand->type == ZYDIS_OPERAND_TYPE_REGISTER
+				     ? register_number(operand->reg.value)
+				     : NO_REGISTER;
 
 		if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && i < is->operand_count_visible)
 			note_address(effect, operand);
-		else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-			 operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
-			 register_number(operand->reg.value) >= 0)
-			effect->changed |= 1 << register_number(operand->reg.value);
+		else if (number >= 0 && operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+			effect->changed |= 1 << number;
 	}
 	if (is->mnemonic == ZYDIS_MNEMONIC_SYSCALL)
 		effect->changed |= 1 << REGISTER_AX;
