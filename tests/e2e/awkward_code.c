@@ -32,6 +32,18 @@ START_TEST(a_stack_reaches_its_root_or_is_marked)
 }
 END_TEST
 
+START_TEST(a_switch_of_context_is_under_the_one_or_the_other)
+{
+	struct recorded recorded =
+		record("-F 4999 -- sh -c '" AWKWARD " cold 0.2; " AWKWARD " switches 0.5'");
+
+	assert_share(folded_select(recorded.folded, ";(set|swap)context(;|$)"),
+		     "(" FROM_MAIN
+		     "in_switches|^awkward;__start_context(;yield_once)?);(set|swap)context",
+		     0.998);
+}
+END_TEST
+
 START_TEST(trampolines_are_known_in_a_stripped_static_program)
 {
 	const char *program = scratch_path("bare");
@@ -215,6 +227,7 @@ void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_stack_reaches_its_root_or_is_marked, 0, G_N_ELEMENTS(places));
 	tcase_add_test(tests, a_sample_that_is_finished_late_has_its_red_zone);
+	tcase_add_test(tests, a_switch_of_context_is_under_the_one_or_the_other);
 	tcase_add_test(tests, trampolines_are_known_in_a_stripped_static_program);
 	tcase_add_loop_test(tests, musl_ends_a_stack_with_a_mark, 0, 2);
 	tcase_add_test(tests, a_32_bit_process_is_marked);

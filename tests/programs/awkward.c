@@ -135,6 +135,29 @@ FRAME void in_context(void)
 	makecontext(&inner, coroutine, 0);
 	swapcontext(&outer, &inner);
 }
+
+static ucontext_t resumer, resumed;
+
+FRAME void yield_once(void)
+{
+	swapcontext(&resumed, &resumer);
+	sink++;
+}
+
+/* Coroutines that do nothing but begin, yield and end. */
+FRAME void in_switches(void)
+{
+	static char own_stack[1 << 16];
+
+	getcontext(&resumed);
+	resumed.uc_stack = (stack_t){ .ss_sp = own_stack, .ss_size = sizeof(own_stack) };
+	resumed.uc_link = &resumer;
+	while (has_time()) {
+		makecontext(&resumed, yield_once, 0);
+		swapcontext(&resumer, &resumed);
+		swapcontext(&resumer, &resumed);
+	}
+}
 #endif
 
 /* As in OpenSSL, the way back is kept below SP, and here that is on another page. */
@@ -172,6 +195,7 @@ int main(int argc, char **argv)
 		{ "lost", in_lost_assembly },
 #ifdef __GLIBC__
 		{ "context", in_context },
+		{ "switches", in_switches },
 #endif
 	};
 

@@ -144,7 +144,7 @@ struct native_function symbols_find(const struct symbols *symbols, u64 offset)
 
 	const struct trampoline *trampoline = ranges_find(symbols->trampolines, address);
 
-	if (trampoline)
+	if (trampoline && trampoline->name)
 		address = MAX(address, trampoline->range.start + 1);
 
 	const struct named_range *named = ranges_find(symbols->named, address);
@@ -152,7 +152,7 @@ struct native_function symbols_find(const struct symbols *symbols, u64 offset)
 
 	if (named)
 		return (struct native_function){ address, named->range.start, named->name };
-	if (trampoline)
+	if (trampoline && trampoline->name)
 		return (struct native_function){ address, trampoline->range.start + 1,
 						 trampoline->name };
 	return (struct native_function){ address, function ? function->start : address, NULL };

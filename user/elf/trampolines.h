@@ -1,7 +1,8 @@
 /*
  * Code that functions return to though it never called them: the way out of a signal handler, and
  * the root of a stack that makecontext set up. A caller is looked up by the byte before its return
- * address, so that byte counts as the trampoline's.
+ * address, so that byte counts as the trampoline's. Also the parts of setcontext and swapcontext
+ * that run between two stacks, which their unwind information does not describe.
  */
 #pragma once
 
@@ -9,10 +10,11 @@
 #include "unwind.h"
 
 struct trampoline {
-	/* From the byte before its first instruction. */
+	/* If it has a name, from the byte before its first instruction. */
 	struct address_range range;
 	enum rule_kind kind;
-	/* The C library's own name for it, which stripping removes. */
+	/* The C library's own name for it, which stripping removes. NULL for a part of a function.
+	 */
 	const char *name;
 };
 

@@ -29,6 +29,10 @@ enum rule_kind {
 	RULE_CHECKED,
 	/* The bits are a union go_rule. */
 	RULE_GO,
+	/* The thread is on its way to the ucontext that DX points to. */
+	RULE_CONTEXT,
+	/* It has all of that context but the pc, which is at SP and need not follow a call. */
+	RULE_RESUME,
 };
 
 /* CFA = register + displacement, or if it loads, *(register + displacement + 8 * index) + addend */

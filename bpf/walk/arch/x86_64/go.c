@@ -87,16 +87,6 @@ static ALWAYS_INLINE int step_out_of_scheduler(struct walk *w, union go_rule rul
 	return return_if_called(w, stack_word(w, goroutine + GO_G_SCHED + GO_GOBUF_PC), sp);
 }
 
-/* To a frame that goes on at pc, and did not call from just before it. */
-static ALWAYS_INLINE int step_to_stopped_frame(struct walk *w, u64 pc, u64 sp)
-{
-	int step = native_return(w, pc, sp);
-
-	w->stack.registers.interrupted = true;
-	w->stack.registers.in_system_call = false;
-	return step;
-}
-
 WALKER int step_in_go(struct walk *w, u64 rule_bits)
 {
 	if (!w)

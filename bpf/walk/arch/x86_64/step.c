@@ -95,7 +95,7 @@ static inline int step_out_of_stub(struct walk *w)
 	return step_by_frame_pointer(w);
 }
 
-WALKER int step_out_of_signal(struct walk *w)
+WALKER int step_into_context(struct walk *w, u64 context)
 {
 	/* The registers of struct sigcontext, a hex digit each, the first lowest. */
 	const u64 order = 0x72013645fedcba98;
@@ -104,7 +104,6 @@ WALKER int step_out_of_signal(struct walk *w)
 		return STEP_DONE;
 
 	struct registers *registers = &w->stack.registers;
-	u64 context = registers->general[REGISTER_SP];
 
 	for (u32 i = 0; i < REGISTER_COUNT; i++)
 		registers->general[order >> 4 * i & 0xf] =
@@ -211,6 +210,9 @@ WALKER int step_by_rule(struct walk *w, u64 rule_bits)
 {
 	if (!w)
 		return STEP_DONE;
+
+	const u64 *general = w->stack.registers.general;
+
 	switch ((union unwind_rule){ .bits = rule_bits }.kind) {
 	case RULE_REGISTER:
 	case RULE_LOAD:
@@ -227,7 +229,12 @@ WALKER int step_by_rule(struct walk *w, u64 rule_bits)
 	case RULE_STUB:
 		return step_out_of_stub(w);
 	case RULE_SIGNAL:
-		return step_out_of_signal(w);
+		return step_into_context(w, general[REGISTER_SP]);
+	case RULE_CONTEXT:
+		return step_into_context(w, general[REGISTER_DX]);
+	case RULE_RESUME:
+		return step_to_stopped_frame(w, stack_word(w, general[REGISTER_SP]),
+					     general[REGISTER_SP] + 8);
 	case RULE_END:
 		return native_end(w, END_WHOLE);
 	default:

@@ -18,3 +18,13 @@ static ALWAYS_INLINE int return_if_called(struct walk *w, u64 pc, u64 sp)
 		return native_end(w, END_NOT_CODE);
 	return native_return(w, pc, sp);
 }
+
+/* To a frame that goes on at pc, and did not call from just before it. */
+static ALWAYS_INLINE int step_to_stopped_frame(struct walk *w, u64 pc, u64 sp)
+{
+	int step = native_return(w, pc, sp);
+
+	w->stack.registers.interrupted = true;
+	w->stack.registers.in_system_call = false;
+	return step;
+}

@@ -5,8 +5,22 @@
 #include "arch.h"
 #include "elf/go_functions.h"
 
-#define CODE(bytes) bytes, sizeof(bytes) - 1
+#define CODE(bytes)                                                                                \
+	{                                                                                          \
+		bytes, sizeof(bytes) - 1                                                           \
+	}
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
+/* mov $SYS_rt_sigreturn, %rax */
+#define SIGNAL_RETURN "\x48\xc7\xc0\x0f\x00\x00\x00"
+#define SYSCALL "\x0f\x05"
+/* mov %rbx, %rsp; mov (%rsp), %rdi; test %rdi, %rdi: on to uc_link, if there is one. */
+#define FOLLOW_LINK "\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff"
+#define HLT "\xf4"
+/* setcontext and swapcontext load SP and BX first from the ucontext, and DX itself last. */
+#define LOAD_SP_BX "\x48\x8b\xa2\xa0\x00\x00\x00\x48\x8b\x9a\x80\x00\x00\x00"
+#define LOAD_DX "\x48\x8b\x92\x88\x00\x00\x00"
+/* xor %eax, %eax; ret */
+#define RETURN_0 "\x31\xc0\xc3"
 
 enum {
 	RETURN = 0xc3,
@@ -15,47 +29,72 @@ enum {
 	LEAD_BYTES = 16,
 };
 
-static const struct pattern {
+struct bytes {
 	const char *code;
-	size_t bytes;
+	size_t count;
+};
+
+static const struct pattern {
+	/* It begins with `first`, and ends with the furthest `last` within so many bytes. */
+	struct bytes first, last;
+	size_t within;
+	/* How many bytes at its start and at its end the rule does not cover. */
+	size_t before, after;
 	enum rule_kind kind;
 	const char *name;
 } patterns[] = {
-	/* mov $SYS_rt_sigreturn, %rax; syscall */
-	{ CODE("\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"), RULE_SIGNAL, "__restore_rt" },
-	/* mov %rbx, %rsp; mov (%rsp), %rdi; test %rdi, %rdi: on to uc_link, if there is one. */
-	{ CODE("\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff"), RULE_END, "__start_context" },
+	{ CODE(SIGNAL_RETURN), CODE(SYSCALL), 9, .kind = RULE_SIGNAL, "__restore_rt" },
+	{ CODE(FOLLOW_LINK), CODE(HLT), 28, .kind = RULE_END, "__start_context" },
+	/* A C library that knows of shadow stacks has two ways out, and the usual one is last. */
+	{ CODE(LOAD_SP_BX), CODE(LOAD_DX RETURN_0), 400, .after = 3, RULE_CONTEXT },
+	{ CODE(LOAD_DX RETURN_0), CODE(RETURN_0), 10, .before = 7, .kind = RULE_RESUME },
 };
 
-/* No frame of other code is ever looked up by the byte before this one. */
-static bool follows_padding(const u8 *code)
+static const u8 *find(const u8 *from, const u8 *end, struct bytes wanted)
 {
-	u64 before;
-
-	memcpy(&before, code - sizeof(before), sizeof(before));
-	return code[-1] != RETURN && !ends_in_call(before);
+	return memmem(from, end - from, wanted.code, wanted.count);
 }
 
-static void add_matches(GArray *found, const struct pattern *pattern, const u8 *start, size_t size,
-			u64 address)
+/* NULL if it has no end before the next of its kind. */
+static const u8 *end_of_match(const struct pattern *pattern, const u8 *at, const u8 *limit)
+{
+	const u8 *end = NULL;
+
+	limit = at + MIN(pattern->within, (size_t)(limit - at));
+	limit = find(at + 1, limit, pattern->first) ?: limit;
+	for (; (at = find(at, limit, pattern->last)); at++)
+		end = at + pattern->last.count - pattern->after;
+	return end;
+}
+
+/* The byte before a function, or NULL if a frame of other code may be looked up by it. */
+static const u8 *padding_before(const u8 *code)
 {
 	const size_t mark = strlen(ENDBR64);
+	u64 before;
 
+	code -= memcmp(code - mark, ENDBR64, mark) == 0 ? mark : 0;
+	memcpy(&before, code - sizeof(before), sizeof(before));
+	return code[-1] != RETURN && !ends_in_call(before) ? code - 1 : NULL;
+}
+
+static void add_matches(GArray *found, const struct pattern *pattern, const u8 *code, size_t size,
+			u64 address)
+{
 	if (size <= LEAD_BYTES)
 		return;
-	for (const u8 *at = start + LEAD_BYTES;
-	     found->len < MAX_TRAMPOLINES &&
-	     (at = memmem(at, start + size - at, pattern->code, pattern->bytes));
-	     at++) {
-		const u8 *entry = memcmp(at - mark, ENDBR64, mark) == 0 ? at - mark : at;
-		struct trampoline trampoline = {
-			{ address + (entry - start) - 1, address + (at - start) + pattern->bytes },
-			pattern->kind,
-			pattern->name,
-		};
+	for (const u8 *at = code + LEAD_BYTES;
+	     found->len < MAX_TRAMPOLINES && (at = find(at, code + size, pattern->first)); at++) {
+		const u8 *start = pattern->name ? padding_before(at) : at + pattern->before;
+		const u8 *end = end_of_match(pattern, at, code + size);
 
-		if (follows_padding(entry))
-			g_array_append_val(found, trampoline);
+		if (start && end)
+			g_array_append_vals(found,
+					    &(struct trampoline){ { address + (start - code),
+								    address + (end - code) },
+								  pattern->kind,
+								  pattern->name },
+					    1);
 	}
 }
 
