@@ -16,9 +16,9 @@ enum {
 	MAX_FILES = 16384,
 
 	RING_BYTES = 4 << 20,
-	/* The most stack memory that an unfinished sample carries. Its frames take from this room.
-	 */
-	MAX_COPIED_BYTES = FRAME_ROOM * sizeof(struct raw_frame),
+	/* The most stack memory that an unfinished sample carries. Some of rustc's frames take
+	 * half. */
+	MAX_COPIED_BYTES = 1 << 20,
 };
 
 /* Read-only, set before the programs load. */

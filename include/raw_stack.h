@@ -86,6 +86,8 @@ enum record_type {
 	RECORD_UNFINISHED,
 	/* The rest is up to the event. */
 	RECORD_EVENT,
+	/* As RECORD_UNFINISHED, with a part of a copy that is too large for one record. */
+	RECORD_STACK_PART,
 };
 
 /* The file of a runtime, and an address in its code in one process. All zeros for none. */
@@ -112,6 +114,8 @@ struct raw_stack {
 	/* The copy leaves out this many bytes of the stack, after this many of its own. */
 	u32 gap_bytes;
 	u32 gap_at;
+	/* In the ring: how much of the copy went ahead, in records of RECORD_STACK_PART. */
+	u64 earlier_bytes;
 	/* In the order that the walk met their runtimes. Unused ones come last. */
 	struct language_run runs[MAX_RUNTIMES];
 	/* The file that stopped an unfinished sample, and when, by the monotonic clock. */

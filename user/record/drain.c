@@ -32,7 +32,7 @@ static void copy_record(void *context, const void *record, size_t size)
 {
 	struct drain *drain = context;
 
-	if (*(const u32 *)record == RECORD_UNFINISHED)
+	if (*(const u32 *)record == RECORD_UNFINISHED || *(const u32 *)record == RECORD_STACK_PART)
 		sink_add(&drain->unfinished, record, size);
 	else
 		batch_add(drain->batch, record, size);

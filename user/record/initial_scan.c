@@ -13,9 +13,11 @@ static bool is_in_most_stacks(const struct code_file *file)
 /* For a process that was named: nothing should be left for its first samples to wait on. */
 static void prepare_files(const struct initial_scan *scan, const GPtrArray *files)
 {
+	/* A command has not begun, so nothing is missed by the wait. */
+	bool wants_all = scan->needs_tables || scan->target->awaits_exec;
 	for (guint i = 0; i < files->len; i++) {
 		catalog_examine(scan->catalog, files->pdata[i]);
-		if (scan->needs_tables || is_in_most_stacks(files->pdata[i]))
+		if (wants_all || i == 0 || is_in_most_stacks(files->pdata[i]))
 			catalog_compile(scan->catalog, files->pdata[i]);
 	}
 }

@@ -7,7 +7,7 @@
 #include "arch_replay.h"
 #include "control.h"
 #include "stack/late_unwind.h"
-#include "support/run.h"
+#include "support/recorded.h"
 
 static u64 identify(G_GNUC_UNUSED void *context, int fd)
 {
@@ -104,7 +104,23 @@ START_TEST(a_library_that_was_loaded_since_the_last_look_is_walked_through)
 }
 END_TEST
 
+/* At so low a rate, the first sample to meet the file is a deep one. */
+START_TEST(a_new_file_under_large_frames_is_walked_to_the_root)
+{
+	const char *program = scratch_path("big_frames");
+
+	run_ok("gcc -O2 tests/programs/native/big_frames.c -o %s", program);
+
+	struct recorded late = record("-F 19 -- sh -c '%s; :'", program);
+
+	ck_assert_int_gt(recorded_stat(&late, "finished_late"), 0);
+	assert_share(folded_select(late.folded, ";descend"),
+		     ";_start;.*;main;descend;descend;descend", 1);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, a_new_file_under_large_frames_is_walked_to_the_root);
 	tcase_add_test(tests, a_library_that_was_loaded_since_the_last_look_is_walked_through);
 }
