@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "arch_look_ahead.h"
 #include "walk/hotspot/layout.h"
 #include "walk/walk.h"
 
@@ -69,6 +70,8 @@ struct hotspot_state {
 	u64 cursor, low, high, wanted;
 	u32 at_bci, at_line, best_bci, line;
 
+	struct look_ahead ahead;
+
 	u64 block_addresses[HOTSPOT_BLOCKS];
 	u64 blocks[HOTSPOT_BLOCKS][HOTSPOT_BLOCK_BYTES / 8];
 };
@@ -118,7 +121,7 @@ u64 hotspot_find_desc(struct walk *w, u64 pc);
 u32 hotspot_read_scope(struct walk *w);
 
 /* flow.c: the PcDesc that best describes an interrupted pc, given the next one; or 0. */
-u64 hotspot_choose_desc(struct walk *w, u64 next);
+u64 hotspot_choose_desc(struct walk *w, u64 pc, u64 next);
 
 /* methods.c */
 

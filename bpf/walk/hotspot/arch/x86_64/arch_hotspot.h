@@ -16,25 +16,6 @@ u32 hotspot_pushed_words(struct walk *w, u64 pc);
 /* How far before the pc these bytes of code last begin, up to the limit; or 0. */
 u32 hotspot_look_back(struct walk *w, u64 pattern, u32 bytes, u32 limit);
 
-/* edges.c, for an interrupted frame of the state's blob */
-
-enum frame_progress {
-	NO_FRAME,
-	BP_PUSHED,
-	BP_NOT_SAVED,
-	FRAME_BUILT,
-};
-
-enum {
-	SUBTRACT_BYTE_FROM_SP = 0x4883ec,
-	SUBTRACT_FROM_SP = 0x4881ec,
-};
-
-/* osr_entry is where the blob has a second prologue, or 0. */
-int hotspot_frame_progress(struct walk *w, u64 osr_entry);
-/* Sets the caller for any progress but FRAME_BUILT. */
-int hotspot_return_from_unbuilt(struct walk *w, u32 progress, u64 words);
-
 /* The interpreter calls by pushing the address of a return entry, and jumping. */
 static ALWAYS_INLINE bool hotspot_is_return(struct walk *w, u64 address)
 {

@@ -1,9 +1,12 @@
-/* Frames of C1 and C2. They have a fixed size. */
+/* Frames of C1 and C2. They have a known size wherever the code has a PcDesc. */
 #include "walk/hotspot/hotspot.h"
 
 enum {
 	FRAME_WORDS_SHIFT = 48,
 	MOVE_ADDRESS_BYTES = 10,
+	/* Several times the longest intrinsic or barrier, and the calls that one may make. */
+	MAX_STEPS_AHEAD = 512,
+	MAX_STOPS_AHEAD = 16,
 };
 
 /* A call into the interpreter goes by way of a stub after the caller's code: mov rbx, n; jmp. */
@@ -67,35 +70,122 @@ static ALWAYS_INLINE u64 original_pc(struct walk *w)
 					     (s32)hotspot_blob_get(w, at->original_pc));
 }
 
-static ALWAYS_INLINE u32 find_scope(struct walk *w, u64 pc)
+static ALWAYS_INLINE bool describes(struct walk *w, u64 desc, u64 pc)
 {
-	u64 desc = hotspot_in_prologue(w, pc - 1) ? 0 : hotspot_find_desc(w, pc);
+	const struct hotspot_fields *at = hotspot_at(w);
 
-	if (desc && w->stack.registers.interrupted)
-		desc = hotspot_choose_desc(w, desc);
+	return desc && hotspot_place(w, at->code) + hotspot_get(w, desc, at->desc_pc) == pc;
+}
+
+static ALWAYS_INLINE u32 scope_of(struct walk *w, u64 desc)
+{
 	return desc ? hotspot_get(w, desc, hotspot_at(w)->desc_scope) : 0;
 }
 
-WALKER int hotspot_locate_built(struct walk *w, u64 words)
+/* For a pc that has no PcDesc of its own. */
+WALKER u32 hotspot_nearest_scope(struct walk *w, u64 pc)
 {
 	if (!w)
 		return 0;
 
+	u64 rejoins = hotspot_state(w)->ahead.rejoins;
+	u64 desc = hotspot_find_desc(w, pc);
+
+	/* A barrier's slow path lies after the method's code, and belongs where it jumps back to.
+	 */
+	if (rejoins && (!w->stack.registers.interrupted || !scope_of(w, desc))) {
+		pc = rejoins;
+		desc = hotspot_find_desc(w, pc);
+	}
+	if (!desc || hotspot_in_prologue(w, pc - 1))
+		return 0;
+	return scope_of(w,
+			w->stack.registers.interrupted ? hotspot_choose_desc(w, pc, desc) : desc);
+}
+
+/* Sets the caller, for a pc at which the frame may be smaller or larger than its words. */
+WALKER int hotspot_measure_frame(struct walk *w, u64 words)
+{
+	if (!w)
+		return false;
+
+	struct hotspot_state *state = hotspot_state(w);
+
+	hotspot_begin_look_ahead(w, MAX_STEPS_AHEAD);
+	for (u32 i = 0; i < MAX_STOPS_AHEAD; i++) {
+		int stop = hotspot_look_ahead(w);
+
+		if (stop == AHEAD_RETURNS || stop == AHEAD_LEAVES)
+			return hotspot_return_ahead(w, 1);
+		if (stop == AHEAD_MAY_BE_DESCRIBED &&
+		    describes(w, hotspot_find_desc(w, state->ahead.described),
+			      state->ahead.described))
+			return hotspot_return_ahead(w, words);
+		/* The only computed jump in a method is that of a switch. */
+		if (stop == AHEAD_LOST ||
+		    (stop == AHEAD_DEAD_END && state->ahead.instruction.opcode == INDIRECT))
+			break;
+	}
+	hotspot_return_ahead(w, words);
+	if (!hotspot_is_return(w, state->caller.pc))
+		state->caller.pc = 0;
+	return false;
+}
+
+static ALWAYS_INLINE int locate_interrupted(struct walk *w, u64 words)
+{
+	struct hotspot_state *state = hotspot_state(w);
+	u64 pc = w->stack.registers.pc, sp = hotspot_register(w, REGISTER_SP);
+
+	if (in_call_stub(w))
+		return hotspot_return_by(w, sp);
+	state->frame = HOTSPOT_COMPILED;
+	/* The methods that link method handles only jump. */
+	if (!words)
+		return hotspot_return_by(w, sp);
+	/* So do the handlers of exceptions and deoptimisation, but they keep the frame. */
+	if (pc >= hotspot_place(w, hotspot_at(w)->stubs))
+		return hotspot_return_from_frame(w, sp + 8 * words - 8);
+	hotspot_measure_frame(w, words);
+	/* A frame that is being built or removed runs nothing that was inlined. */
+	if (state->caller.sp >= sp + 8 * words)
+		state->scope = hotspot_nearest_scope(w, pc);
+	return 0;
+}
+
+static ALWAYS_INLINE int remember_return(struct walk *w)
+{
+	const struct hotspot_state *state = hotspot_state(w);
+	u64 words = (state->caller.sp - hotspot_register(w, REGISTER_SP)) / 8;
+
+	if (w->fault || !state->caller.pc || words >> (64 - FRAME_WORDS_SHIFT))
+		return 0;
+	w->cached[0] = words << FRAME_WORDS_SHIFT | state->blob;
+	w->cached[1] = (u64)state->compile_id << 32 | state->scope;
+	return cache_store(w, return_key(w));
+}
+
+static ALWAYS_INLINE int locate_calling(struct walk *w, u64 words)
+{
 	struct hotspot_state *state = hotspot_state(w);
 	u64 pc = original_pc(w);
 
 	if (pc - state->blob > hotspot_blob_get(w, hotspot_at(w)->blob_bytes))
 		return 0;
-	words += hotspot_pushed_words(w, pc);
+
+	u64 desc = hotspot_find_desc(w, pc);
+	bool is_deoptimised = pc != w->stack.registers.pc;
+
 	state->frame = HOTSPOT_COMPILED;
-	state->scope = find_scope(w, pc);
-	return_from_sized_frame(w, words);
-	if (w->fault || w->stack.registers.interrupted || pc != w->stack.registers.pc ||
-	    words >> (64 - FRAME_WORDS_SHIFT))
-		return 0;
-	w->cached[0] = words << FRAME_WORDS_SHIFT | state->blob;
-	w->cached[1] = (u64)state->compile_id << 32 | state->scope;
-	return cache_store(w, return_key(w));
+	/* A native method's wrapper has no PcDesc at all. */
+	if (!desc || is_deoptimised || describes(w, desc, pc)) {
+		state->scope = scope_of(w, desc);
+		return_from_sized_frame(w, words);
+	} else {
+		hotspot_measure_frame(w, words);
+		state->scope = hotspot_nearest_scope(w, pc);
+	}
+	return is_deoptimised ? 0 : remember_return(w);
 }
 
 WALKER int hotspot_locate_compiled(struct walk *w)
@@ -105,17 +195,9 @@ WALKER int hotspot_locate_compiled(struct walk *w)
 
 	struct hotspot_state *state = hotspot_state(w);
 	u64 words = hotspot_blob_get(w, hotspot_at(w)->blob_frame_words);
-	/* The methods that link method handles only jump. */
-	int progress = words ? FRAME_BUILT : NO_FRAME;
 
 	state->compile_id = hotspot_blob_get(w, hotspot_at(w)->compile_id);
 	state->scope = 0;
-	if (w->stack.registers.interrupted && in_call_stub(w))
-		return hotspot_return_by(w, hotspot_register(w, REGISTER_SP));
-	if (w->stack.registers.interrupted && words)
-		progress = hotspot_frame_progress(w, hotspot_blob_get(w, hotspot_at(w)->osr_entry));
-	if (progress == FRAME_BUILT)
-		return hotspot_locate_built(w, words);
-	state->frame = HOTSPOT_COMPILED;
-	return hotspot_return_from_unbuilt(w, progress, words);
+	return w->stack.registers.interrupted ? locate_interrupted(w, words)
+					      : locate_calling(w, words);
 }

@@ -49,7 +49,7 @@ static ALWAYS_INLINE int scan_next_byte(struct walk *w)
 
 DEFINE_LOOP(scan_bytes, scan_next_byte)
 
-WALKER u64 hotspot_choose_desc(struct walk *w, u64 next)
+WALKER u64 hotspot_choose_desc(struct walk *w, u64 pc, u64 next)
 {
 	if (!w)
 		return 0;
@@ -59,10 +59,10 @@ WALKER u64 hotspot_choose_desc(struct walk *w, u64 next)
 	/* The first PcDesc is a sentinel that lies before all code, so there is one. */
 	u64 previous = next - hotspot_layout(w)->desc_bytes;
 	u64 previous_pc = code + (s32)hotspot_get(w, previous, hotspot_at(w)->desc_pc);
-	u64 gap = code + hotspot_get(w, next, hotspot_at(w)->desc_pc) - w->stack.registers.pc;
+	u64 gap = code + hotspot_get(w, next, hotspot_at(w)->desc_pc) - pc;
 
 	state->high = is_safepoint_poll(hotspot_code_at(w, previous_pc)) ? previous_pc : 0;
-	state->cursor = w->stack.registers.pc;
+	state->cursor = pc;
 	state->low = 0;
 	state->wanted = GOES_ON;
 	scan_bytes(w, gap < MAX_SCANNED_BYTES ? gap : MAX_SCANNED_BYTES);

@@ -12,6 +12,11 @@ enum {
 	MAX_ADAPTER_BYTES = 256,
 	/* The call stub's code lies within this of the return address in it. */
 	CALL_STUB_BYTES = 256,
+	/* The rounds of a hash are unrolled. */
+	MAX_STEPS_AHEAD = 4096,
+	MAX_STOPS_AHEAD = 16,
+	SUBTRACT_BYTE_FROM_SP = 0x4883ec,
+	SUBTRACT_FROM_SP = 0x4881ec,
 };
 
 /* call rel32, or mov r10, imm64; call r10. */
@@ -115,17 +120,6 @@ WALKER u64 hotspot_framed_return(struct walk *w, u32 is_entry)
 	return hotspot_stack_word(w, bp + 8);
 }
 
-/* At the instructions that make and remove a frame pointer's frame, and at the last one. */
-static ALWAYS_INLINE bool try_edge(struct walk *w)
-{
-	u64 code = hotspot_code_at(w, w->stack.registers.pc);
-	u64 sp = hotspot_register(w, REGISTER_SP);
-
-	if (code_begins(code, 0x55488bec, 4) || code_begins(code, 0xc3, 1))
-		return hotspot_return_by(w, sp);
-	return code_begins(code, 0x488bec, 3) && hotspot_return_from_frame(w, sp + 8);
-}
-
 /* It was called from Java or from native code. */
 static ALWAYS_INLINE bool is_any_return(struct walk *w, u64 pc)
 {
@@ -137,29 +131,38 @@ static ALWAYS_INLINE bool try_slot(struct walk *w, u64 slot)
 	return is_any_return(w, hotspot_stack_word(w, slot)) && hotspot_return_by(w, slot);
 }
 
-/* C2 compiles some stubs, and gives them the frames that it gives methods. */
-static ALWAYS_INLINE bool try_compiled_frame(struct walk *w, u64 words)
+/* Follows the stub's code to its ret. */
+WALKER int hotspot_run_out_of_stub(struct walk *w)
 {
-	struct hotspot_caller *caller = &hotspot_state(w)->caller;
-	u64 end = hotspot_register(w, REGISTER_SP) +
-		  8 * (words + hotspot_pushed_words(w, w->stack.registers.pc));
-
-	/* Their names begin with _ up to 21, and then with "C2 Runtime". */
-	if (!code_begins(blob_name(w), '_', 1) && !code_begins(blob_name(w), 'C' << 8 | '2', 2))
+	if (!w)
 		return false;
 
-	int progress = hotspot_frame_progress(w, 0);
+	struct hotspot_caller *caller = &hotspot_state(w)->caller;
+	int stop = AHEAD_GOES_ON;
 
-	if (progress == FRAME_BUILT)
-		hotspot_return_from_frame(w, end - 8);
-	else
-		hotspot_return_from_unbuilt(w, progress, words);
-	if (!hotspot_is_return(w, caller->pc))
+	hotspot_begin_look_ahead(w, MAX_STEPS_AHEAD);
+	for (u32 i = 0; i < MAX_STOPS_AHEAD && stop != AHEAD_RETURNS && stop != AHEAD_LOST; i++)
+		stop = hotspot_look_ahead(w);
+	if (stop != AHEAD_RETURNS)
+		return false;
+	hotspot_return_ahead(w, 1);
+	if (!is_any_return(w, caller->pc))
 		caller->pc = 0;
-	return caller->pc;
+	return caller->pc != 0;
 }
 
-/* Each way is surer than the next. */
+/* For a stub that ends in a jump, at the instructions that make a frame pointer's frame. */
+static ALWAYS_INLINE bool try_edge(struct walk *w)
+{
+	u64 code = hotspot_code_at(w, w->stack.registers.pc);
+	u64 sp = hotspot_register(w, REGISTER_SP);
+
+	if (code_begins(code, 0x55488bec, 4))
+		return hotspot_return_by(w, sp);
+	return code_begins(code, 0x488bec, 3) && hotspot_return_from_frame(w, sp + 8);
+}
+
+/* Each way is surer than the next, or as sure and quicker. */
 static ALWAYS_INLINE bool find_caller(struct walk *w, bool is_entry)
 {
 	u64 sp = hotspot_register(w, REGISTER_SP), bp = hotspot_register(w, REGISTER_BP);
@@ -168,13 +171,17 @@ static ALWAYS_INLINE bool find_caller(struct walk *w, bool is_entry)
 
 	if (w->stack.registers.interrupted && try_edge(w))
 		return true;
-	if (is_entry ? framed && !hotspot_in_code(w, framed) : hotspot_calls_blob(w, framed))
+	if (!is_entry && hotspot_calls_blob(w, framed))
 		return hotspot_return_from_frame(w, bp + 8);
 	/* The barrier at a method's entry pushes -1 before it makes its frame. */
 	if (framed == ~0ULL && hotspot_calls_blob(w, hotspot_stack_word(w, bp + 16)))
 		return hotspot_return_by(w, bp + 16);
+	if (is_entry && framed && !hotspot_in_code(w, framed))
+		return hotspot_return_from_frame(w, bp + 8);
 	if (bytes > 0 && !w->stack.registers.interrupted)
 		return hotspot_return_from_frame(w, sp + bytes - 8);
+	if (hotspot_run_out_of_stub(w))
+		return true;
 	if (bytes <= 0 && try_slot(w, sp + 8 * hotspot_pushed_words(w, w->stack.registers.pc)))
 		return true;
 	framed = is_any_return(w, framed);
@@ -183,9 +190,7 @@ static ALWAYS_INLINE bool find_caller(struct walk *w, bool is_entry)
 	if (hotspot_state(w)->caller.pc)
 		return true;
 	/* It was called through a register, or jumped to, or the call has been patched since. */
-	if (framed && (bytes <= 0 || bp < sp + bytes))
-		return hotspot_return_from_frame(w, bp + 8);
-	return bytes > 0 && try_compiled_frame(w, bytes / 8);
+	return framed && (bytes <= 0 || bp < sp + bytes) && hotspot_return_from_frame(w, bp + 8);
 }
 
 WALKER int hotspot_locate_stub(struct walk *w)
