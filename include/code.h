@@ -24,7 +24,7 @@ struct file_info {
 };
 
 enum {
-	LAYOUT_BYTES = 512
+	LAYOUT_BYTES = 576
 };
 
 struct raw_runtime {
