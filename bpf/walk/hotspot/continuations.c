@@ -22,23 +22,9 @@ WALKER u64 hotspot_int_field(struct walk *w, u64 object, u64 variable)
 	return w && variable ? hotspot_read(w, object + read_global(w, variable, 4), 4) : 0;
 }
 
-WALKER u64 hotspot_object_field(struct walk *w, u64 object, u64 variable)
+static ALWAYS_INLINE u64 object_field(struct walk *w, u64 object, u64 variable)
 {
-	if (!w)
-		return 0;
-
-	const struct hotspot_layout *layout = hotspot_layout(w);
-	u64 field = object + read_global(w, variable, 4);
-
-	if (read_global(w, layout->symbols.compressed_oops, 1)) {
-		u64 narrow = hotspot_read(w, field, 4);
-
-		return narrow ? read_global(w, layout->globals.oop_base, 8) +
-					(narrow
-					 << read_global(w, layout->globals.oop_shift, 4) % 64)
-			      : 0;
-	}
-	return hotspot_uncolour(hotspot_word(w, field));
+	return hotspot_uncolour(hotspot_reference(w, object, variable));
 }
 
 /* The caller is in other memory than the frame, and may be below it. */
@@ -83,7 +69,7 @@ WALKER int hotspot_leap_to_chunk(struct walk *w, u64 chunk)
 	for (u32 i = 0; chunk && i < MAX_EMPTY_CHUNKS; i++) {
 		if (enter_chunk(w, chunk))
 			return true;
-		chunk = hotspot_object_field(w, chunk, hotspot_layout(w)->symbols.chunk_parent);
+		chunk = object_field(w, chunk, hotspot_layout(w)->symbols.chunk_parent);
 	}
 	w->fault |= chunk != 0;
 	return leap_to_carrier(w);
@@ -99,7 +85,7 @@ WALKER int hotspot_follow_chunk(struct walk *w)
 	if (state->caller.sp < state->chunk_end - CHUNK_SLACK)
 		return 0;
 	return hotspot_leap_to_chunk(
-		w, hotspot_object_field(w, state->chunk, hotspot_layout(w)->symbols.chunk_parent));
+		w, object_field(w, state->chunk, hotspot_layout(w)->symbols.chunk_parent));
 }
 
 /* Through a window, so that it fails for a sample that is finished late: it has changed by then. */
@@ -141,6 +127,5 @@ WALKER int hotspot_leave_continuation_stub(struct walk *w)
 	u64 continuation = hotspot_stack_word(w, state->entry + ENTRY_CONTINUATION)
 				   ?: hotspot_stack_word(w, state->entry + ENTRY_CONTINUATION + 8);
 
-	return hotspot_leap_to_chunk(
-		w, hotspot_object_field(w, continuation, symbols->continuation_tail));
+	return hotspot_leap_to_chunk(w, object_field(w, continuation, symbols->continuation_tail));
 }

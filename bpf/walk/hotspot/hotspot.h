@@ -66,6 +66,9 @@ struct hotspot_state {
 	/* The nmethod of Continuation.doYield, and whether the walk has been through it. */
 	u64 yield_stub, yielding;
 
+	/* A reference was followed that ZGC has yet to bring up to date. */
+	u64 may_have_moved;
+
 	/* For loops, one at a time. */
 	u64 cursor, low, high, wanted;
 	u32 at_bci, at_line, best_bci, line;
@@ -153,12 +156,39 @@ int hotspot_leave_continuation_stub(struct walk *w);
 /* If the located frame is the last in the state's chunk, changes its caller to the real one. */
 int hotspot_follow_chunk(struct walk *w);
 
+/* objects.c. A variable is the link-time address of one that holds a field's offset. */
+
+/* What an object's field holds, widened if it is compressed, but with ZGC's colours. */
+u64 hotspot_reference(struct walk *w, u64 object, u64 variable);
+/* The address in a reference. Sets the state's may_have_moved if its colours are out of date. */
+u64 hotspot_follow(struct walk *w, u64 reference);
+/* The Klass, or 0. */
+u64 hotspot_class_of(struct walk *w, u64 object);
+
+/* strings.c: makes a String the only part of the walk's symbol. False if it is not one. */
+int hotspot_add_string(struct walk *w, u64 string);
+
+/* threads.c: the JVM's Thread for the walked one, or 0. */
+u64 hotspot_own_thread(struct walk *w);
+
 /* waits.c: the object that an ObjectMonitor belongs to. */
 u64 hotspot_monitor_object(struct walk *w, u64 monitor);
 
 static ALWAYS_INLINE u64 hotspot_get(struct walk *w, u64 object, union hotspot_field field)
 {
 	return hotspot_read(w, object + field.offset, field.bytes);
+}
+
+/* These two need no hotspot_load. A variable that this version lacks reads as 0. */
+
+static ALWAYS_INLINE u64 hotspot_pointer(struct walk *w, u64 object, union hotspot_field field)
+{
+	return read_u64(w, object + field.offset);
+}
+
+static ALWAYS_INLINE u64 hotspot_global(struct walk *w, u64 address, u32 bytes)
+{
+	return address ? read_unsigned(w, w->runtime.bias + address, bytes) : 0;
 }
 
 static ALWAYS_INLINE u64 hotspot_word(struct walk *w, u64 address)

@@ -66,8 +66,8 @@ struct hotspot_globals {
 struct hotspot_private {
 	/* StubCodeDesc::_list */
 	u64 stub_list;
-	/* For virtual threads. */
 	struct tls_variable current_thread;
+	/* For virtual threads, but for compressed_oops. */
 	u64 return_barrier, entry_return, yield_stub, compressed_oops;
 	/* Each of these holds the offset of a field in a Java object. */
 	u64 continuation_tail, chunk_parent, chunk_size, chunk_sp, chunk_stack;
@@ -86,6 +86,18 @@ struct hotspot_monitors {
 	u64 class_base, class_shift, compressed_classes, compact_headers;
 };
 
+/* For the names of threads. */
+struct hotspot_threads {
+	/* JavaThread::_threadObj, which after 11 is a handle, and NamedThread::_name */
+	union hotspot_field object, own_name;
+	/* From .symtab, or 0. Each holds the offset of a field: Thread's name and eetop, String's.
+	 */
+	u64 name, java_thread, string_value, string_coder;
+	/* Each holds the colours that are out of date for one generation of ZGC, if that is in use.
+	 */
+	u64 bad_masks[2];
+};
+
 enum {
 	FIRST_WITH_MONITOR_HANDLES = 16,
 	FIRST_WITH_COMPACT_HEADERS = 24,
@@ -102,6 +114,7 @@ struct hotspot_layout {
 	struct hotspot_globals globals;
 	struct hotspot_private symbols;
 	struct hotspot_monitors monitors;
+	struct hotspot_threads threads;
 };
 
 _Static_assert(sizeof(struct hotspot_layout) <= LAYOUT_BYTES, "the layout must fit");

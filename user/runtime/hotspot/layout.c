@@ -135,6 +135,12 @@ static const struct fact monitor_facts[] = {
 	{ 0 },
 };
 
+static const struct fact thread_facts[] = {
+	{ IN_LAYOUT(threads.own_name), EMBEDDED, "NamedThread::_name", true },
+	{ IN_LAYOUT(threads.object), EMBEDDED, "JavaThread::_threadObj", true },
+	{ 0 },
+};
+
 static bool is_plain(struct vm_field field)
 {
 	return field.bytes && field.bytes <= sizeof(u64) && sizeof(u64) % field.bytes == 0 &&
@@ -204,7 +210,7 @@ enum check_result hotspot_learn(struct runtime_image *image, const struct loaded
 {
 	g_autoptr(VmStructs) structs = vm_structs_read(loaded);
 	struct hotspot_layout *kept = (struct hotspot_layout *)image->raw.layout;
-	struct hotspot_layout layout = { .symbols = kept->symbols };
+	struct hotspot_layout layout = { .symbols = kept->symbols, .threads = kept->threads };
 	/* The call stub is made after the tables are, and before any Java code runs. */
 	const char *booted = "StubRoutines::_call_stub_return_address";
 
@@ -221,8 +227,10 @@ enum check_result hotspot_learn(struct runtime_image *image, const struct loaded
 			       image->version);
 		return CHECK_FAILED;
 	}
-	if (find_facts(structs, loaded->bias, monitor_facts, &layout, NULL))
+	if (find_facts(structs, loaded->bias, monitor_facts, &layout, NULL)) {
 		hotspot_learn_headers(structs, loaded, &layout);
+		find_facts(structs, loaded->bias, thread_facts, &layout, NULL);
+	}
 	*kept = layout;
 	return CHECK_PASSED;
 }

@@ -3,31 +3,46 @@
 
 struct wanted_symbol {
 	size_t member;
-	const char *name;
+	/* The names that versions have had. */
+	const char *names[2];
 	bool optional;
 };
 
-#define PRIVATE(member) offsetof(struct hotspot_private, member)
+#define PRIVATE(member) offsetof(struct hotspot_layout, symbols.member)
+#define THREADS(member) offsetof(struct hotspot_layout, threads.member)
 
 static const struct wanted_symbol for_virtual_threads[] = {
-	{ PRIVATE(return_barrier), "_ZN12StubRoutines19_cont_returnBarrierE" },
-	{ PRIVATE(entry_return), "_ZN17ContinuationEntry10_return_pcE" },
-	{ PRIVATE(yield_stub), "_ZN13SharedRuntime18_cont_doYield_stubE" },
-	{ PRIVATE(compressed_oops), "UseCompressedOops" },
-	{ PRIVATE(continuation_tail), "_ZN28jdk_internal_vm_Continuation12_tail_offsetE" },
-	{ PRIVATE(chunk_parent), "_ZN26jdk_internal_vm_StackChunk14_parent_offsetE" },
-	{ PRIVATE(chunk_size), "_ZN26jdk_internal_vm_StackChunk12_size_offsetE" },
-	{ PRIVATE(chunk_sp), "_ZN26jdk_internal_vm_StackChunk10_sp_offsetE" },
-	{ PRIVATE(chunk_stack), "_ZN23InstanceStackChunkKlass16_offset_of_stackE" },
+	{ PRIVATE(return_barrier), { "_ZN12StubRoutines19_cont_returnBarrierE" } },
+	{ PRIVATE(entry_return), { "_ZN17ContinuationEntry10_return_pcE" } },
+	{ PRIVATE(yield_stub), { "_ZN13SharedRuntime18_cont_doYield_stubE" } },
+	{ PRIVATE(continuation_tail), { "_ZN28jdk_internal_vm_Continuation12_tail_offsetE" } },
+	{ PRIVATE(chunk_parent), { "_ZN26jdk_internal_vm_StackChunk14_parent_offsetE" } },
+	{ PRIVATE(chunk_size), { "_ZN26jdk_internal_vm_StackChunk12_size_offsetE" } },
+	{ PRIVATE(chunk_sp), { "_ZN26jdk_internal_vm_StackChunk10_sp_offsetE" } },
+	{ PRIVATE(chunk_stack), { "_ZN23InstanceStackChunkKlass16_offset_of_stackE" } },
 	/* An update of 21 replaced the first with the second. */
-	{ PRIVATE(chunk_argument_words), "_ZN26jdk_internal_vm_StackChunk15_argsize_offsetE",
+	{ PRIVATE(chunk_argument_words),
+	  { "_ZN26jdk_internal_vm_StackChunk15_argsize_offsetE" },
 	  true },
-	{ PRIVATE(chunk_bottom), "_ZN26jdk_internal_vm_StackChunk14_bottom_offsetE", true },
+	{ PRIVATE(chunk_bottom), { "_ZN26jdk_internal_vm_StackChunk14_bottom_offsetE" }, true },
+	{ 0 },
+};
+
+static const struct wanted_symbol for_thread_names[] = {
+	{ THREADS(name), { "_ZN16java_lang_Thread12_name_offsetE" } },
+	{ THREADS(java_thread), { "_ZN16java_lang_Thread13_eetop_offsetE" } },
+	{ THREADS(string_value),
+	  { "_ZN16java_lang_String13_value_offsetE", "_ZN16java_lang_String12value_offsetE" } },
+	{ THREADS(string_coder),
+	  { "_ZN16java_lang_String13_coder_offsetE", "_ZN16java_lang_String12coder_offsetE" } },
+	{ THREADS(bad_masks[0]), { "ZAddressBadMask", "XAddressBadMask" }, true },
+	{ THREADS(bad_masks[1]), { "ZPointerLoadBadMask" }, true },
+	{ 0 },
 };
 
 static u64 address_of(struct elf_file *file, const char *name)
 {
-	const struct elf_symbol *symbol = elf_file_symbol(file, name);
+	const struct elf_symbol *symbol = name ? elf_file_symbol(file, name) : NULL;
 
 	return symbol ? symbol->address : 0;
 }
@@ -53,31 +68,39 @@ static bool find_thread(struct elf_file *file, struct elf_file *named, struct tl
 	return false;
 }
 
-static bool find_virtual_threads(struct elf_file *file, struct elf_file *named,
-				 struct hotspot_private *symbols)
+/* Sets all that are found, or nothing if one that is needed is not. */
+static void find_symbols(struct elf_file *named, const struct wanted_symbol *wanted,
+			 struct hotspot_layout *layout)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(for_virtual_threads); i++) {
-		const struct wanted_symbol *wanted = &for_virtual_threads[i];
-		u64 *member = (u64 *)((char *)symbols + wanted->member);
+	struct hotspot_layout found = *layout;
 
-		*member = address_of(named, wanted->name);
+	for (; wanted->names[0]; wanted++) {
+		u64 *member = (u64 *)((char *)&found + wanted->member);
+
+		*member =
+			address_of(named, wanted->names[0]) ?: address_of(named, wanted->names[1]);
 		if (!*member && !wanted->optional)
-			return false;
+			return;
 	}
-	return (symbols->chunk_argument_words || symbols->chunk_bottom) &&
-	       find_thread(file, named, &symbols->current_thread);
+	*layout = found;
 }
 
 bool hotspot_examine(struct runtime_image *image, struct elf_file *file,
 		     struct elf_file *debug_file, GError **error)
 {
-	struct hotspot_private *symbols = &((struct hotspot_layout *)image->raw.layout)->symbols;
+	struct hotspot_layout *layout = (struct hotspot_layout *)image->raw.layout;
+	struct hotspot_private *symbols = &layout->symbols;
 	struct elf_file *named = debug_file ?: file;
 
 	if (!elf_file_symbol(file, "gHotSpotVMStructs"))
 		return failed(error, "it is not HotSpot, or was built without vmStructs");
-	if (!find_virtual_threads(file, named, symbols))
-		*symbols = (struct hotspot_private){ 0 };
 	symbols->stub_list = address_of(named, "_ZN12StubCodeDesc5_listE");
+	symbols->compressed_oops = address_of(named, "UseCompressedOops");
+	if (symbols->compressed_oops && find_thread(file, named, &symbols->current_thread)) {
+		find_symbols(named, for_virtual_threads, layout);
+		find_symbols(named, for_thread_names, layout);
+	}
+	if (!symbols->chunk_argument_words && !symbols->chunk_bottom)
+		symbols->return_barrier = 0;
 	return true;
 }
