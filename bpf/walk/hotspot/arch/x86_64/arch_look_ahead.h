@@ -25,8 +25,10 @@ enum {
 	REX_R = 4,
 	REX_W = 8,
 	/* Registers as instructions number them, which is not as DWARF does. */
+	CODED_CX = 1,
 	CODED_SP = 4,
 	CODED_BP = 5,
+	CODED_R13 = 13,
 	/* For an address that is more than a register and a displacement. */
 	NO_BASE = REGISTER_COUNT,
 };
@@ -65,6 +67,8 @@ struct look_ahead {
 	/* Where a jump back leads that the code takes whatever happens, or 0. */
 	u64 rejoins;
 	u64 has_branched;
+	/* The opcode that last moved SP. */
+	u64 moved_by;
 	/* A bit for each pair of the walk's scratch words that is an address and what it was given.
 	 */
 	u64 stored;
@@ -77,6 +81,11 @@ struct look_ahead {
 	u64 at;
 	u8 code[CODE_BUFFER_BYTES];
 };
+
+static ALWAYS_INLINE bool is_at_computed_jump(const struct look_ahead *ahead)
+{
+	return ahead->stop == AHEAD_DEAD_END && ahead->instruction.opcode == INDIRECT;
+}
 
 /* decode.c: sets the instruction from the code, and moves past it. False if it is not one. */
 int hotspot_decode(struct walk *w);

@@ -122,8 +122,7 @@ WALKER int hotspot_measure_frame(struct walk *w, u64 words)
 			      state->ahead.described))
 			return hotspot_return_ahead(w, words);
 		/* The only computed jump in a method is that of a switch. */
-		if (stop == AHEAD_LOST ||
-		    (stop == AHEAD_DEAD_END && state->ahead.instruction.opcode == INDIRECT))
+		if (stop == AHEAD_LOST || is_at_computed_jump(&state->ahead))
 			break;
 	}
 	hotspot_return_ahead(w, words);

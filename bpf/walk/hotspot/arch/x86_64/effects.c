@@ -194,6 +194,8 @@ WALKER int hotspot_apply_instruction(struct walk *w)
 
 	if (!push_or_pop(w) && ahead->instruction.rex & REX_W)
 		move_or_calculate(w);
+	if (ahead->registers[CODED_SP] != sp)
+		ahead->moved_by = ahead->instruction.opcode;
 	if (ahead->registers[CODED_SP] - sp + MAX_FRAME_BYTES < 2 * MAX_FRAME_BYTES)
 		return true;
 	ahead->registers[CODED_SP] = sp;

@@ -30,7 +30,7 @@ static ALWAYS_INLINE void go_to_start(struct walk *w)
 				      opaque(-(u64)(is_kept | w->stack.registers.interrupted));
 	}
 	ahead->pc = w->stack.registers.pc;
-	ahead->stored = 0;
+	ahead->stored = ahead->moved_by = 0;
 }
 
 WALKER int hotspot_begin_look_ahead(struct walk *w, u32 steps)

@@ -8,15 +8,12 @@ enum {
 	/* Room for every register, vectors too. */
 	MAX_STUB_FRAME_BYTES = 4096,
 	MAX_SEARCHED_WORDS = MAX_STUB_FRAME_BYTES / 8,
-	/* Enough code to copy some dozens of arguments. */
-	MAX_ADAPTER_BYTES = 256,
 	/* The call stub's code lies within this of the return address in it. */
 	CALL_STUB_BYTES = 256,
 	/* The rounds of a hash are unrolled. */
 	MAX_STEPS_AHEAD = 4096,
 	MAX_STOPS_AHEAD = 16,
-	SUBTRACT_BYTE_FROM_SP = 0x4883ec,
-	SUBTRACT_FROM_SP = 0x4881ec,
+	POP_RDX = 0x5a,
 };
 
 /* call rel32, or mov r10, imm64; call r10. */
@@ -61,38 +58,42 @@ static ALWAYS_INLINE bool is_dispatch_stub(u64 name)
 	       code_begins(name, TEXT_OF('M', 'e', 't', 'h'), 4);   /* MethodHandles adapters */
 }
 
-/* True from where an adapter into the interpreter notes its caller's SP in R13. */
-static ALWAYS_INLINE bool has_noted_sender(struct walk *w)
+/* Gives the first stop that is not a call. */
+static ALWAYS_INLINE int look_past_calls(struct walk *w)
 {
-	/* Up to 17, pop rax; mov r13, rsp. Then lea r13, [rsp+8]. */
-	u32 noted = hotspot_look_back(w, 0x584c8bec, 4, MAX_ADAPTER_BYTES)
-			    ?: hotspot_look_back(w, 0x4c8d6c2408, 5, MAX_ADAPTER_BYTES);
+	int stop = AHEAD_MAY_BE_DESCRIBED;
 
-	/* jmp rcx is its last instruction. */
-	return noted && !hotspot_look_back(w, 0xffe1, 2, noted);
+	for (u32 i = 0; i < MAX_STOPS_AHEAD && stop == AHEAD_MAY_BE_DESCRIBED; i++)
+		stop = hotspot_look_ahead(w);
+	return stop;
 }
 
-/* An adapter holds the return address in RAX while it makes room for the arguments. */
+/*
+ * An adapter moves the arguments and the return address, and ends in a jump with that on top of the
+ * stack. One that goes into the interpreter does so by RCX, and has its caller's SP in R13.
+ */
 WALKER int hotspot_leave_adapter(struct walk *w)
 {
 	if (!w)
 		return false;
 
-	u64 code = hotspot_code_at(w, w->stack.registers.pc);
-	u64 sp = hotspot_register(w, REGISTER_SP), pc = hotspot_register(w, REGISTER_AX);
-	bool in_register = code_begins(code, 0x4c8bec, 3) || code_begins(code, 0x50, 1) ||
-			   code_begins(code, 0x4883e4, 3) || code_begins(code, 0x48890424, 4) ||
-			   code_begins(code, SUBTRACT_BYTE_FROM_SP, 3) ||
-			   code_begins(code, SUBTRACT_FROM_SP, 3);
+	const struct look_ahead *ahead = &hotspot_state(w)->ahead;
 
-	if (!in_register) {
-		pc = hotspot_stack_word(w, sp);
-		sp += 8;
-	}
-	if (has_noted_sender(w))
-		sp = hotspot_register(w, REGISTER_R13);
-	return hotspot_is_return(w, pc) &&
-	       hotspot_set_caller(w, pc, sp, hotspot_register(w, REGISTER_BP));
+	hotspot_begin_look_ahead(w, MAX_STEPS_AHEAD);
+
+	int stop = look_past_calls(w);
+	bool is_computed = is_at_computed_jump(ahead);
+	u64 sp = ahead->registers[CODED_SP] + 8, own_sp = hotspot_register(w, REGISTER_SP);
+	u64 pc = hotspot_word_ahead(w, sp - 8);
+
+	if ((!is_computed && stop != AHEAD_LEAVES) || !hotspot_is_return(w, pc))
+		return false;
+	if (is_computed && ahead->instruction.rm == CODED_CX)
+		sp = ahead->registers[CODED_R13];
+	/* The interpreter finds its frame by RBP alone. */
+	if (hotspot_in_interpreter(w, pc) || pc == hotspot_state(w)->call_stub_return)
+		sp = sp > own_sp ? sp : own_sp;
+	return hotspot_set_caller(w, pc, sp, ahead->registers[CODED_BP]);
 }
 
 /* The ways into Java from native code: JavaCalls' stub, and those of the foreign function API. */
@@ -131,7 +132,22 @@ static ALWAYS_INLINE bool try_slot(struct walk *w, u64 slot)
 	return is_any_return(w, hotspot_stack_word(w, slot)) && hotspot_return_by(w, slot);
 }
 
-/* Follows the stub's code to its ret. */
+/* A stub that passes an exception on pops the return address into RDX, and jumps to a handler. */
+static ALWAYS_INLINE bool passes_exception(struct walk *w)
+{
+	const struct look_ahead *ahead = &hotspot_state(w)->ahead;
+	u64 sp = ahead->registers[CODED_SP];
+
+	if (!is_at_computed_jump(ahead) || ahead->moved_by != POP_RDX)
+		return false;
+
+	u64 pc = hotspot_word_ahead(w, sp - 8);
+
+	return hotspot_is_return(w, pc) &&
+	       hotspot_set_caller(w, pc, sp, ahead->registers[CODED_BP]);
+}
+
+/* Follows the stub's code to its end. */
 WALKER int hotspot_run_out_of_stub(struct walk *w)
 {
 	if (!w)
@@ -141,8 +157,13 @@ WALKER int hotspot_run_out_of_stub(struct walk *w)
 	int stop = AHEAD_GOES_ON;
 
 	hotspot_begin_look_ahead(w, MAX_STEPS_AHEAD);
-	for (u32 i = 0; i < MAX_STOPS_AHEAD && stop != AHEAD_RETURNS && stop != AHEAD_LOST; i++)
+	for (u32 i = 0; i < MAX_STOPS_AHEAD && stop != AHEAD_RETURNS; i++) {
 		stop = hotspot_look_ahead(w);
+		if (stop == AHEAD_LOST)
+			return false;
+		if (passes_exception(w))
+			return true;
+	}
 	if (stop != AHEAD_RETURNS)
 		return false;
 	hotspot_return_ahead(w, 1);
@@ -203,7 +224,7 @@ WALKER int hotspot_locate_stub(struct walk *w)
 	hotspot_state(w)->frame = HOTSPOT_IN_STUB;
 	/* These pass a call on by a jump, so the calls of older frames lead to them too. */
 	if (code_begins(name, TEXT_OF('I', '2', 'C', '/'), 4))
-		return w->stack.registers.interrupted && hotspot_leave_adapter(w);
+		return hotspot_leave_adapter(w);
 	if (is_dispatch_stub(name))
 		return w->stack.registers.interrupted &&
 		       try_slot(w, hotspot_register(w, REGISTER_SP));
