@@ -87,14 +87,22 @@ static ALWAYS_INLINE bool is_at_computed_jump(const struct look_ahead *ahead)
 	return ahead->stop == AHEAD_DEAD_END && ahead->instruction.opcode == INDIRECT;
 }
 
-/* decode.c: sets the instruction from the code, and moves past it. False if it is not one. */
-int hotspot_decode(struct walk *w);
+/* decode.c. The first gives what the second needs to know. */
+
+u32 hotspot_decode_opcode(struct walk *w);
+int hotspot_decode_operands(struct walk *w, u32 form);
+
+/* Sets the instruction from the code, and moves past it. False if it is not one. */
+static ALWAYS_INLINE bool hotspot_decode(struct walk *w)
+{
+	return hotspot_decode_operands(w, hotspot_decode_opcode(w));
+}
 
 /* effects.c */
 
 /* Does what the instruction does to the stack. False if SP is no longer known. */
 int hotspot_apply_instruction(struct walk *w);
-/* A word of the stack as it will be by then. */
+/* A word of the stack as it will be by then, or 0. It does not set fault. */
 u64 hotspot_word_ahead(struct walk *w, u64 address);
 
 /* look_ahead.c, in the state's blob */

@@ -148,12 +148,8 @@ WALKER u32 hotspot_decode_opcode(struct walk *w)
 	return INVALID;
 }
 
-WALKER int hotspot_decode_modrm(struct walk *w)
+static ALWAYS_INLINE void decode_modrm(struct look_ahead *ahead)
 {
-	if (!w)
-		return 0;
-
-	struct look_ahead *ahead = &hotspot_state(w)->ahead;
 	struct instruction *instruction = &ahead->instruction;
 	u32 modrm = next_byte(ahead), mod = modrm >> 6, rm = modrm % 8;
 	bool is_indexed = false;
@@ -173,7 +169,6 @@ WALKER int hotspot_decode_modrm(struct walk *w)
 		is_indexed || is_absolute ? NO_BASE : rm + (instruction->rex & REX_B ? 8 : 0);
 	instruction->displacement =
 		next_number(ahead, mod == MOD_LONG || is_absolute ? 4 : mod == MOD_BYTE);
-	return 0;
 }
 
 static ALWAYS_INLINE u32 immediate_bytes(const struct instruction *instruction, u32 form)
@@ -189,16 +184,15 @@ static ALWAYS_INLINE u32 immediate_bytes(const struct instruction *instruction, 
 	return form == SHORT ? 2 : form == BYTE || form == MODRM_BYTE;
 }
 
-WALKER int hotspot_decode(struct walk *w)
+WALKER int hotspot_decode_operands(struct walk *w, u32 form)
 {
 	if (!w)
 		return false;
 
 	struct look_ahead *ahead = &hotspot_state(w)->ahead;
-	u32 form = hotspot_decode_opcode(w);
 
 	if (form == MODRM || form == MODRM_BYTE || form == MODRM_LONG || form == UNARY)
-		hotspot_decode_modrm(w);
+		decode_modrm(ahead);
 	ahead->instruction.immediate =
 		next_number(ahead, immediate_bytes(&ahead->instruction, form));
 	return form != INVALID && form != ESCAPE;

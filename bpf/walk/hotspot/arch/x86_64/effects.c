@@ -54,7 +54,13 @@ ALWAYS_INLINE u64 hotspot_word_ahead(struct walk *w, u64 address)
 
 	if (hotspot_state(w)->ahead.stored >> index & 1 && w->scratch[2 * index] == address)
 		return w->scratch[2 * index + 1];
-	return hotspot_stack_word(w, address);
+	if (window_holds(&w->windows[0], address))
+		return window_word(&w->windows[0], address);
+
+	u64 word = 0;
+
+	/* No call is left for moving the window. */
+	return env_read(w, &word, sizeof(word), address) ? word : 0;
 }
 
 /* Of two words that want one place, the outer is kept: the caller's registers are saved first. */

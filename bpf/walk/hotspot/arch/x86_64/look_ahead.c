@@ -39,7 +39,11 @@ WALKER int hotspot_begin_look_ahead(struct walk *w, u32 steps)
 		return 0;
 
 	struct look_ahead *ahead = &hotspot_state(w)->ahead;
+	u32 fault = w->fault;
 
+	/* Moves the window there, unless that page is untouched so far. */
+	hotspot_stack_word(w, hotspot_register(w, REGISTER_SP));
+	w->fault = fault;
 	go_to_start(w);
 	for (u32 i = 0; i < BRANCH_WORDS; i++)
 		ahead->branches[i] = 0;
@@ -146,14 +150,11 @@ ALWAYS_INLINE int hotspot_look_ahead(struct walk *w)
 		return AHEAD_LOST;
 
 	struct look_ahead *ahead = &hotspot_state(w)->ahead;
-	u32 fault = w->fault;
 
 	if (ahead->stop == AHEAD_DEAD_END || ahead->stop == AHEAD_LEAVES)
 		go_to_start(w);
 	ahead->stop = AHEAD_GOES_ON;
 	repeat_step_ahead(w, ahead->steps_left);
-	/* The stack's next page may be untouched so far. */
-	w->fault = fault;
 	return ahead->stop == AHEAD_GOES_ON ? AHEAD_LOST : (int)ahead->stop;
 }
 
