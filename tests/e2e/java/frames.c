@@ -141,6 +141,7 @@ START_TEST(javac_has_whole_stacks_in_every_thread)
 	const char *java = java_threads(&javac);
 	const char *compiler = folded_select(javac.folded, "^javac;C2 Compiler");
 
+	assert_whole(&javac, 0.995);
 	ck_assert_int_ge(folded_sum(java, ""), 500);
 	assert_share(java, "^(?!.*\\[(unwind failed|truncated|unnamed))", 0.98);
 	assert_share(java, ";com.sun.tools.javac.Main.main;", 0.8);
@@ -170,16 +171,9 @@ START_TEST(dump_shows_a_waiting_threads_frames)
 }
 END_TEST
 
-static bool has_symbol_table(void)
-{
-	return !run("readelf -S $(dirname $(realpath %s))/../lib/server/libjvm.so | grep -q symtab",
-		    TEST_JAVA)
-			.status;
-}
-
 START_TEST(a_virtual_thread_has_its_own_frames)
 {
-	if (has_symbol_table()) {
+	if (java_has_symbol_table(TEST_JAVA)) {
 		assert_virtual_places(TEST_JAVA, java_modes[_i]);
 		return;
 	}

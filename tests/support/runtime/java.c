@@ -15,6 +15,13 @@ int java_version(const char *java)
 		       : 0;
 }
 
+bool java_has_symbol_table(const char *java)
+{
+	return !run("readelf -S $(dirname $(realpath %s))/../lib/server/libjvm.so | grep -q symtab",
+		    java)
+			.status;
+}
+
 const char *java_command(const char *java, const char *flags)
 {
 	return g_strdup_printf("%s -XX:CompileCommand=quiet %s -cp %s -Djava.library.path=%s", java,
@@ -73,17 +80,52 @@ void assert_virtual_places(const char *java, const char *flags)
 			   "^.*ForkJoinWorkerThread\\.run .*\\.vm\\.Continuation\\.[^;]*;");
 }
 
-struct recorded record_javac(const char *options)
+/* A stack that lost a frame of the work has an intrinsic's stub straight under Intrinsics.step. */
+static void assert_no_frame_is_skipped(const struct recorded *recorded)
+{
+	const char *all = run_ok(WHOLESTACK " report --frames all %s", recorded->saved).out;
+	const char *skipped = folded_select(
+		all, ";Intrinsics\\.step[^;]*;(Intrinsics\\$\\$Lambda[^;]*;)?[^;.]*"
+		     "(StubRoutines|arraycopy|Compress|[cC]rypt|updateBytes|libm|ultiply|Barrier)");
+
+	ck_assert_msg(!*skipped, "%.3000s", skipped);
+}
+
+void assert_java_intrinsics(const char *java, const char *flags, const char *kinds)
+{
+	g_autofree char *all = g_strconcat("-XX:+UnlockExperimentalVMOptions -Xbatch "
+					   "'-XX:CompileCommand=dontinline,Intrinsics::*' ",
+					   flags, NULL);
+	g_autofree char *program = g_strconcat("Intrinsics 0.7 ", kinds, NULL);
+	struct recorded work =
+		record_java("-F 4999 --frames lang", java_command(java, all), program);
+	const char *whole = folded_select(work.folded, "^java;[^[].*;Intrinsics\\.do");
+	const char *callers =
+		without(whole, "^java;|_\\[[ji]\\]|Intrinsics\\.do(?!.*;Intrinsics\\.).*");
+
+	assert_whole(&work, 0.995);
+	ck_assert_int_ge(folded_sum(whole, ""), 1000);
+	assert_lines_within(callers, without(work.run.out, " \\([^)]*\\)"),
+			    "the JVM gave no such trace");
+	assert_no_frame_is_skipped(&work);
+}
+
+struct recorded record_javac_of(const char *java, const char *flags, const char *options)
 {
 	const char *sources = scratch_path("sources");
 
 	/* Each JDK's own sources, which its javac is sure to accept. */
-	run_ok("unzip -qo $(dirname $(realpath %s))/../lib/src.zip 'java.net.http/*' -d %s",
-	       TEST_JAVA, sources);
+	run_ok("unzip -qo $(dirname $(realpath %s))/../lib/src.zip 'java.net.http/*' -d %s", java,
+	       sources);
 	return record(
-		"%s -- %sc -nowarn -proc:none -d %s --patch-module java.net.http=%s/java.net.http "
+		"%s -- %sc %s -nowarn -proc:none -d %s --patch-module java.net.http=%s/java.net.http "
 		"$(find %s -name '*.java' ! -name module-info.java)",
-		options, TEST_JAVA, scratch_path("classes"), sources, sources);
+		options, java, flags, scratch_path("classes"), sources, sources);
+}
+
+struct recorded record_javac(const char *options)
+{
+	return record_javac_of(TEST_JAVA, "", options);
 }
 
 const char *java_threads(const struct recorded *recorded)

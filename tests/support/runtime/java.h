@@ -8,6 +8,8 @@ extern const char *const java_modes[3];
 
 /* The major version. It may be asked for outside a test. */
 int java_version(const char *java);
+/* Whether its libjvm.so has one. */
+bool java_has_symbol_table(const char *java);
 /* A command line up to the name of the class. */
 const char *java_command(const char *java, const char *flags);
 
@@ -25,7 +27,12 @@ void assert_java_places(const struct recorded *recorded, const char *root);
 /* A virtual thread's frames, on a JVM from 21 on that has its symbol table. */
 void assert_virtual_places(const char *java, const char *flags);
 
+/* Intrinsics.java at those kinds of work: its stacks are whole, and have the JVM's own callers. */
+void assert_java_intrinsics(const char *java, const char *flags, const char *kinds);
+
 /* Records the JVM's own javac at work on the sources of java.net.http. */
 struct recorded record_javac(const char *options);
+/* The same for any JVM, with flags for javac. */
+struct recorded record_javac_of(const char *java, const char *flags, const char *options);
 /* The stacks of javac's Java threads, in a recording with --threads. */
 const char *java_threads(const struct recorded *recorded);

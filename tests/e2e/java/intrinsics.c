@@ -1,0 +1,30 @@
+/* The code that the JVM writes in assembly. tests/full/java_collectors.c has every collector. */
+#include "support/runtime/java.h"
+
+START_TEST(string_intrinsics_have_their_callers)
+{
+	assert_java_intrinsics(TEST_JAVA, "", "search compare encode");
+}
+END_TEST
+
+START_TEST(stubs_have_their_callers)
+{
+	assert_java_intrinsics(TEST_JAVA, "", "arrays digests ciphers checksums math integers");
+}
+END_TEST
+
+START_TEST(barriers_have_their_callers)
+{
+	static const char *const modes[] = { "-Xmx96m -XX:+UseZGC",
+					     "-Xmx96m -XX:+UseZGC -XX:TieredStopAtLevel=1" };
+
+	assert_java_intrinsics(TEST_JAVA, modes[_i], "barriers");
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+	tcase_add_test(tests, string_intrinsics_have_their_callers);
+	tcase_add_test(tests, stubs_have_their_callers);
+	tcase_add_loop_test(tests, barriers_have_their_callers, 0, 2);
+}

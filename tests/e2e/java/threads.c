@@ -1,0 +1,62 @@
+/* The names of threads, held against what Thread.getName gives. */
+#include "support/runtime/java.h"
+
+/* Of a line that Named.java printed: a method's letter, and its thread's name. */
+static void assert_named(const struct recorded *recorded, const char *line)
+{
+	g_autofree char *method = g_strdup_printf(";Named\\.%c[;_]", *line);
+	g_autofree char *thread = g_strdup_printf("^java;\\Q%s\\E;", line + 2);
+	const char *stacks = folded_select(recorded->folded, method);
+
+	ck_assert_int_ge(folded_sum(stacks, ""), 50);
+	assert_share(stacks, thread, 1);
+}
+
+START_TEST(a_thread_has_the_name_that_it_had_at_the_time)
+{
+	static const char *const heaps[] = {
+		"-Xmx16m -XX:+UseSerialGC",
+		"-Xmx16m -XX:+UseG1GC -XX:-UseCompressedOops -XX:-UseCompressedClassPointers",
+		"-Xmx128m -XX:+UnlockExperimentalVMOptions -XX:+UseZGC",
+	};
+	g_autofree char *flags = g_strconcat("-XX:-PrintWarnings -Xshare:off ", heaps[_i], NULL);
+	struct recorded named = record_java("-F 1999 --threads --frames lang",
+					    java_command(TEST_JAVA, flags), "Named 0.1");
+	g_auto(GStrv) lines = g_strsplit(named.run.out, "\n", 0);
+
+	ck_assert_int_eq(g_strv_length(lines), 6 + 1);
+	if (!java_has_symbol_table(TEST_JAVA)) {
+		assert_share(folded_select(named.folded, ";Named\\.b[;_]"),
+			     "^java;payment-gateway;", 1);
+		return;
+	}
+	for (char **line = lines; **line; line++)
+		assert_named(&named, *line);
+}
+END_TEST
+
+START_TEST(dump_has_whole_names)
+{
+	/* ZGC starts all of these at once, and the last has a name of 16 bytes. */
+	const char *flags =
+		"-XX:+UnlockExperimentalVMOptions -XX:+UseZGC -Xmx128m -XX:ParallelGCThreads=11";
+	struct child java = child_start("%s Split 0", java_command(TEST_JAVA, flags));
+	bool is_whole = java_has_symbol_table(TEST_JAVA);
+
+	child_read_line(&java);
+
+	const char *dump = run_ok(WHOLESTACK " dump -p %d", java.pid).out;
+
+	assert_contains(dump, "Reference Handl");
+	ck_assert_int_eq(strstr(dump, "Reference Handler") != NULL, is_whole);
+	ck_assert_int_eq(strstr(dump, "C2 CompilerThread0") != NULL, is_whole);
+	ck_assert_int_eq(strstr(dump, "RuntimeWorker#10") != NULL, is_whole);
+	child_finish(&java, 0);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+	tcase_add_loop_test(tests, a_thread_has_the_name_that_it_had_at_the_time, 0, 3);
+	tcase_add_test(tests, dump_has_whole_names);
+}
