@@ -50,7 +50,7 @@ struct hotspot_state {
 	u64 bcp;
 	u64 mirror;
 	struct hotspot_caller caller;
-	/* The last return address that came from a frame of generated code. */
+	/* The last return address that came from a method's frame. */
 	u64 reached;
 	/* Where the stack was before the frame's first push. */
 	u64 id_before;

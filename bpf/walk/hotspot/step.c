@@ -138,7 +138,7 @@ WALKER int hotspot_move_to_caller(struct walk *w)
 	/* Nothing but generated code calls a method. */
 	if (is_method && !hotspot_in_code(w, caller->pc))
 		return native_end(w, END_BAD_LANGUAGE_FRAME);
-	state->reached = caller->pc;
+	state->reached = is_method ? caller->pc : 0;
 	hotspot_restore_registers(w);
 	return native_return(w, caller->pc, caller->sp);
 }

@@ -13,6 +13,17 @@ START_TEST(stubs_have_their_callers)
 }
 END_TEST
 
+/* Until they are compiled, these are called by way of the interpreter, which makes no frame. */
+START_TEST(the_interpreters_intrinsics_have_their_callers)
+{
+	assert_java_intrinsics(
+		TEST_JAVA,
+		"-XX:TieredStopAtLevel=1 '-XX:CompileCommand=exclude,java.lang.Math::*' "
+		"'-XX:CompileCommand=exclude,java.util.zip.*::updateBytes'",
+		"checksums math");
+}
+END_TEST
+
 START_TEST(barriers_have_their_callers)
 {
 	static const char *const modes[] = { "-Xmx96m -XX:+UseZGC",
@@ -26,5 +37,6 @@ void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, string_intrinsics_have_their_callers);
 	tcase_add_test(tests, stubs_have_their_callers);
+	tcase_add_test(tests, the_interpreters_intrinsics_have_their_callers);
 	tcase_add_loop_test(tests, barriers_have_their_callers, 0, 2);
 }

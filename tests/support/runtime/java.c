@@ -80,13 +80,13 @@ void assert_virtual_places(const char *java, const char *flags)
 			   "^.*ForkJoinWorkerThread\\.run .*\\.vm\\.Continuation\\.[^;]*;");
 }
 
-/* A stack that lost a frame of the work has an intrinsic's stub straight under Intrinsics.step. */
+/* A stack that lost a frame of the work has an intrinsic's stub straight under its callers. */
 static void assert_no_frame_is_skipped(const struct recorded *recorded)
 {
 	const char *all = run_ok(WHOLESTACK " report --frames all %s", recorded->saved).out;
 	const char *skipped = folded_select(
-		all, ";Intrinsics\\.step[^;]*;(Intrinsics\\$\\$Lambda[^;]*;)?[^;.]*"
-		     "(StubRoutines|arraycopy|Compress|[cC]rypt|updateBytes|libm|ultiply|Barrier)");
+		all, ";Intrinsics\\.(main|slice|step)[^;]*;(Intrinsics\\$\\$Lambda[^;]*;)?[^;.]*"
+		     "(StubRoutines|arraycopy|Compress|[cC]rypt|updateBytes|libm|ultiply)");
 
 	ck_assert_msg(!*skipped, "%.3000s", skipped);
 }

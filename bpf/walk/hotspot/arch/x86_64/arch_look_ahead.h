@@ -62,6 +62,8 @@ struct look_ahead {
 	/* Where the PcDesc of the last instruction is, if it has one. */
 	u64 described;
 	u64 registers[REGISTER_COUNT];
+	/* At the start. It may be the SP of the interpreter's caller. */
+	u64 first_r13;
 	u64 blob_bytes;
 	u32 stop, steps_left;
 	/* Where a jump back leads that the code takes whatever happens, or 0. */

@@ -18,6 +18,8 @@ enum {
 	/* From pop r13; mov rsp, rbx to the jump, with a check for virtual threads between. */
 	MAX_EXIT_BYTES = 40,
 	POP_AND_RESTORE_BYTES = 5,
+	/* Instructions from the call in an intrinsic entry to its jump. */
+	MAX_INTRINSIC_STEPS = 16,
 };
 
 #define POP_AND_RESTORE 0x415d488be3
@@ -142,6 +144,34 @@ WALKER int hotspot_locate_unwinding(struct walk *w)
 	       hotspot_set_caller(w, pc, slot + 16, hotspot_register(w, REGISTER_BP));
 }
 
+/*
+ * Math.sin, CRC32C.updateBytes and the like have entries that call a stub and make no frame. They
+ * end by popping the return address, moving the sender's SP from R13, and jumping.
+ */
+WALKER int hotspot_locate_intrinsic(struct walk *w)
+{
+	if (!w)
+		return false;
+
+	const struct look_ahead *ahead = &hotspot_state(w)->ahead;
+
+	hotspot_begin_look_ahead(w, MAX_INTRINSIC_STEPS);
+	hotspot_look_ahead(w);
+
+	u64 pc = ahead->registers[bounded(ahead->instruction.rm, REGISTER_COUNT)];
+	u64 sp = ahead->registers[CODED_SP];
+
+	return is_at_computed_jump(ahead) && !ahead->instruction.in_memory &&
+	       sp == ahead->registers[CODED_R13] && hotspot_is_return(w, pc) &&
+	       hotspot_set_caller(w, pc, sp, ahead->registers[CODED_BP]);
+}
+
+static ALWAYS_INLINE bool is_in_intrinsic(struct walk *w)
+{
+	hotspot_state(w)->blob = hotspot_find_blob(w, w->stack.registers.pc);
+	return hotspot_locate_intrinsic(w);
+}
+
 WALKER int hotspot_locate_interpreted(struct walk *w)
 {
 	if (!w)
@@ -150,11 +180,14 @@ WALKER int hotspot_locate_interpreted(struct walk *w)
 	struct hotspot_state *state = hotspot_state(w);
 	u64 bp = hotspot_register(w, REGISTER_BP);
 	bool interrupted = w->stack.registers.interrupted;
+	bool calls_java = is_calling_java(w);
 
 	if (interrupted && (hotspot_locate_exit(w) || hotspot_locate_entry(w)))
 		return 0;
+	if (!interrupted && !calls_java && is_in_intrinsic(w))
+		return 0;
 	if (bp - hotspot_register(w, REGISTER_SP) > MAX_FRAME_BYTES ||
-	    (!is_calling_java(w) && !is_running(w, bp)))
+	    (!calls_java && !is_running(w, bp)))
 		return !interrupted && hotspot_locate_unwinding(w);
 	state->frame = HOTSPOT_INTERPRETED;
 	state->bcp = hotspot_stack_word(w, bp + FRAME_BCP);

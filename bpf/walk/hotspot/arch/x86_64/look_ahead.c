@@ -13,22 +13,24 @@ enum {
 	UNDEFINED = ESCAPED_OPCODE + 0x0b,
 	BRANCH_LONG = ESCAPED_OPCODE + 0x80,
 	CONDITIONS = 16,
+	PRESERVED_R13 = PRESERVED_REGISTERS - HIGH_REGISTERS + REGISTER_R13 - REGISTER_R12,
 };
 
 static ALWAYS_INLINE void go_to_start(struct walk *w)
 {
 	/* DWARF's number for each register, a hex digit each, the first lowest. */
 	const u64 order = 0xfedcba9854673120;
+	/* After a call the others mean nothing, or hold where they were saved. */
+	const u64 kept = 1 << REGISTER_SP | 1 << REGISTER_BP | 1 << REGISTER_BX;
 	struct look_ahead *ahead = &hotspot_state(w)->ahead;
+	u64 known = opaque(w->stack.registers.interrupted ? ~0ULL : kept);
 
 	for (u32 i = 0; i < REGISTER_COUNT; i++) {
 		u32 number = order >> 4 * i & 0xf;
-		bool is_kept =
-			number == REGISTER_SP || number == REGISTER_BP || number == REGISTER_BX;
 
-		ahead->registers[i] = hotspot_register(w, number) &
-				      opaque(-(u64)(is_kept | w->stack.registers.interrupted));
+		ahead->registers[i] = hotspot_register(w, number) & -opaque(known >> number & 1);
 	}
+	ahead->registers[CODED_R13] = ahead->first_r13;
 	ahead->pc = w->stack.registers.pc;
 	ahead->stored = ahead->moved_by = 0;
 }
@@ -43,6 +45,7 @@ WALKER int hotspot_begin_look_ahead(struct walk *w, u32 steps)
 
 	/* Moves the window there, unless that page is untouched so far. */
 	hotspot_stack_word(w, hotspot_register(w, REGISTER_SP));
+	ahead->first_r13 = preserved_register(w, PRESERVED_R13);
 	w->fault = fault;
 	go_to_start(w);
 	for (u32 i = 0; i < BRANCH_WORDS; i++)
