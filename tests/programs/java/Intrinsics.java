@@ -1,3 +1,5 @@
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -51,6 +53,7 @@ final class Intrinsics {
                     "math", Intrinsics::doMath,
                     "integers", Intrinsics::doIntegers,
                     "barriers", Intrinsics::doBarriers);
+    private static MethodHandle handle = MethodHandles.identity(Object.class);
     private static int turn;
     private static Object kept;
 
@@ -163,7 +166,11 @@ final class Intrinsics {
         for (int i = 0; i < 8; i++) {
             kept = TABLE.put(RANDOM.nextInt(100_000), new ArrayList<>(List.of(i, turn)));
         }
-        return kept;
+        try {
+            return handle.invokeExact(kept);
+        } catch (Throwable unexpected) {
+            throw new AssertionError(unexpected);
+        }
     }
 
     /** It leaves return addresses on the stack, where the frames of the work then lie. */

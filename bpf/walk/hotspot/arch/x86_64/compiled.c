@@ -121,7 +121,7 @@ WALKER int hotspot_measure_frame(struct walk *w, u64 words)
 		    describes(w, hotspot_find_desc(w, state->ahead.described),
 			      state->ahead.described))
 			return hotspot_return_ahead(w, words);
-		/* The only computed jump in a method is that of a switch. */
+		/* A computed jump is that of a switch, or the last instruction of a linker. */
 		if (stop == AHEAD_LOST || is_at_computed_jump(&state->ahead))
 			break;
 	}
@@ -139,10 +139,7 @@ static ALWAYS_INLINE int locate_interrupted(struct walk *w, u64 words)
 	if (in_call_stub(w))
 		return hotspot_return_by(w, sp);
 	state->frame = HOTSPOT_COMPILED;
-	/* The methods that link method handles only jump. */
-	if (!words)
-		return hotspot_return_by(w, sp);
-	/* So do the handlers of exceptions and deoptimisation, but they keep the frame. */
+	/* The handlers of exceptions and deoptimisation jump away with the frame in place. */
 	if (pc >= hotspot_place(w, hotspot_at(w)->stubs))
 		return hotspot_return_from_frame(w, sp + 8 * words - 8);
 	hotspot_measure_frame(w, words);
@@ -164,6 +161,15 @@ static ALWAYS_INLINE int remember_return(struct walk *w)
 	return cache_store(w, return_key(w));
 }
 
+/* A native method's wrapper has no PcDesc, but a frame pointer, unless that has been lost. */
+static ALWAYS_INLINE bool wrapper_has_its_size(struct walk *w, u64 words)
+{
+	u64 bp = hotspot_register(w, REGISTER_BP);
+
+	return !bp || hotspot_state(w)->chunk ||
+	       bp == hotspot_register(w, REGISTER_SP) + 8 * words - 16;
+}
+
 static ALWAYS_INLINE int locate_calling(struct walk *w, u64 words)
 {
 	struct hotspot_state *state = hotspot_state(w);
@@ -176,8 +182,7 @@ static ALWAYS_INLINE int locate_calling(struct walk *w, u64 words)
 	bool is_deoptimised = pc != w->stack.registers.pc;
 
 	state->frame = HOTSPOT_COMPILED;
-	/* A native method's wrapper has no PcDesc at all. */
-	if (!desc || is_deoptimised || describes(w, desc, pc)) {
+	if (is_deoptimised || (desc ? describes(w, desc, pc) : wrapper_has_its_size(w, words))) {
 		state->scope = scope_of(w, desc);
 		return_from_sized_frame(w, words);
 	} else {
@@ -197,6 +202,11 @@ WALKER int hotspot_locate_compiled(struct walk *w)
 
 	state->compile_id = hotspot_blob_get(w, hotspot_at(w)->compile_id);
 	state->scope = 0;
+	/* The methods that link method handles have no frame, but their barriers push registers. */
+	if (!words) {
+		state->frame = HOTSPOT_COMPILED;
+		return hotspot_measure_frame(w, 1);
+	}
 	return w->stack.registers.interrupted ? locate_interrupted(w, words)
 					      : locate_calling(w, words);
 }

@@ -54,7 +54,12 @@ static ALWAYS_INLINE u64 blob_name(struct walk *w)
 static ALWAYS_INLINE bool is_dispatch_stub(u64 name)
 {
 	return code_begins(name, TEXT_OF('v', 't', 'a', 'b'), 4) || /* vtable chunks */
-	       code_begins(name, TEXT_OF('I', 'n', 'l', 'i'), 4) || /* InlineCacheBuffer */
+	       code_begins(name, TEXT_OF('I', 'n', 'l', 'i'), 4);   /* InlineCacheBuffer */
+}
+
+static ALWAYS_INLINE bool is_adapter(u64 name)
+{
+	return code_begins(name, TEXT_OF('I', '2', 'C', '/'), 4) || /* I2C/C2I adapters */
 	       code_begins(name, TEXT_OF('M', 'e', 't', 'h'), 4);   /* MethodHandles adapters */
 }
 
@@ -88,7 +93,7 @@ WALKER int hotspot_leave_adapter(struct walk *w)
 
 	if ((!is_computed && stop != AHEAD_LEAVES) || !hotspot_is_return(w, pc))
 		return false;
-	if (is_computed && ahead->instruction.rm == CODED_CX)
+	if (is_computed && !ahead->instruction.in_memory && ahead->instruction.rm == CODED_CX)
 		sp = ahead->registers[CODED_R13];
 	/* The interpreter finds its frame by RBP alone. */
 	if (hotspot_in_interpreter(w, pc) || pc == hotspot_state(w)->call_stub_return)
@@ -196,7 +201,8 @@ static ALWAYS_INLINE bool find_caller(struct walk *w, bool is_entry)
 		return hotspot_return_from_frame(w, bp + 8);
 	/* The barrier at a method's entry pushes -1 before it makes its frame. */
 	if (framed == ~0ULL && hotspot_calls_blob(w, hotspot_stack_word(w, bp + 16)))
-		return hotspot_return_by(w, bp + 16);
+		return hotspot_set_caller(w, hotspot_stack_word(w, bp + 16), bp + 24,
+					  hotspot_stack_word(w, bp));
 	if (is_entry && framed && !hotspot_in_code(w, framed))
 		return hotspot_return_from_frame(w, bp + 8);
 	if (bytes > 0 && !w->stack.registers.interrupted)
@@ -223,7 +229,7 @@ WALKER int hotspot_locate_stub(struct walk *w)
 
 	hotspot_state(w)->frame = HOTSPOT_IN_STUB;
 	/* These pass a call on by a jump, so the calls of older frames lead to them too. */
-	if (code_begins(name, TEXT_OF('I', '2', 'C', '/'), 4))
+	if (is_adapter(name))
 		return hotspot_leave_adapter(w);
 	if (is_dispatch_stub(name))
 		return w->stack.registers.interrupted &&
