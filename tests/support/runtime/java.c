@@ -80,13 +80,17 @@ void assert_virtual_places(const char *java, const char *flags)
 			   "^.*ForkJoinWorkerThread\\.run .*\\.vm\\.Continuation\\.[^;]*;");
 }
 
-/* A stack that lost a frame of the work has an intrinsic's stub straight under its callers. */
+/*
+ * A stack that lost a frame of the work has an intrinsic's stub straight under its callers. A group
+ * of stubs also holds the barrier at a compiled method's entry, but main is interpreted.
+ */
 static void assert_no_frame_is_skipped(const struct recorded *recorded)
 {
 	const char *all = run_ok(WHOLESTACK " report --frames all %s", recorded->saved).out;
 	const char *skipped = folded_select(
-		all, ";Intrinsics\\.(main|slice|step)[^;]*;(Intrinsics\\$\\$Lambda[^;]*;)?[^;.]*"
-		     "(StubRoutines|arraycopy|Compress|[cC]rypt|updateBytes|libm|ultiply)");
+		all,
+		";Intrinsics\\.(main|slice|step)[^;]*;(Intrinsics\\$\\$Lambda[^;]*;)?[^;.]*"
+		"(arraycopy|Compress|[cC]rypt|updateBytes|libm[A-Z]|ultiply)|;Intrinsics\\.main;StubRoutines");
 
 	ck_assert_msg(!*skipped, "%.3000s", skipped);
 }
