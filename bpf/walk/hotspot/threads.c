@@ -119,15 +119,30 @@ static ALWAYS_INLINE bool read_name(struct walk *w, u64 reference)
 	       (!hotspot_state(w)->may_have_moved || kernel_agrees(w) || is_main(w));
 }
 
+/* A thread that renames itself tells the kernel, and then what was known of it no longer counts. */
+static ALWAYS_INLINE u64 name_key(const struct walk *w, u64 thread)
+{
+	u64 key = hash_mix(hash_mix(w->epoch, thread), w->stack.thread.tid);
+
+	return hash_mix(hash_mix(key, word_of(w->stack.thread.name, 0)),
+			word_of(w->stack.thread.name, 1));
+}
+
+/* The walk's own copy of the cache may be older than what another CPU has read. */
+static ALWAYS_INLINE u64 last_name(struct walk *w, u64 key)
+{
+	return cache_find_shared(w, key) ? w->cached[0] : 0;
+}
+
 /*
  * A String never changes, and only a collection puts another at its address, so its text is read
  * once in between. While a collector has the objects in motion, the last name that was read stands.
  */
 static ALWAYS_INLINE u64 name_symbol(struct walk *w, u64 thread)
 {
-	u64 key = hash_mix(hash_mix(w->epoch, thread), w->stack.thread.tid);
+	u64 key = name_key(w, thread);
 	bool is_known = cache_find(w, key);
-	u64 known = is_known ? w->cached[0] : 0, known_version = is_known ? w->cached[1] : 0;
+	u64 known = w->cached[0], known_version = is_known ? w->cached[1] : 0;
 
 	if (known_version == NEVER_CHANGES)
 		return known;
@@ -135,15 +150,16 @@ static ALWAYS_INLINE u64 name_symbol(struct walk *w, u64 thread)
 	u64 object = hotspot_thread_object(w, thread);
 
 	if (!object)
-		return is_known ? known : hotspot_own_name(w, thread, key);
+		return is_known ? last_name(w, key) : hotspot_own_name(w, thread, key);
 	if (!hotspot_state(w)->loaded && !hotspot_load(w))
-		return known;
+		return 0;
 
 	u64 reference = hotspot_reference(w, object, hotspot_layout(w)->threads.name);
 	u64 version = hash_mix(reference, hotspot_state(w)->collections);
 
-	return version != known_version && read_name(w, reference) ? keep_name(w, key, version)
-								   : known;
+	if (is_known && version == known_version)
+		return known;
+	return read_name(w, reference) ? keep_name(w, key, version) : last_name(w, key);
 }
 
 /* Java's frames are in the native run, so this one has only the name. */
