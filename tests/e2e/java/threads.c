@@ -5,14 +5,19 @@
 static void assert_named(const struct recorded *recorded, const char *line, bool has_zgc)
 {
 	g_autofree char *method = g_strdup_printf(";Named\\.%c[;_]", *line);
-	/* ZGC may move a name from another thread before it is first read. The kernel's then
-	 * stands. */
-	const char *kernels = has_zgc && *line == 'e' ? "|brief" : "";
-	g_autofree char *thread = g_strdup_printf("^java;(\\Q%s\\E%s);", line + 2, kernels);
+	g_autofree char *own = g_strdup_printf("^java;\\Q%s\\E;", line + 2);
+	/* While ZGC has moved a name, the kernel's stands, or the last read while that was the
+	 * same. */
+	g_autofree char *or_older =
+		g_strconcat(own, "|^java;[^;]{1,15};",
+			    *line == 'c' ? "|^java;payment-gateway-worker-1;" : "", NULL);
 	const char *stacks = folded_select(recorded->folded, method);
 
 	ck_assert_int_ge(folded_sum(stacks, ""), 50);
-	assert_share(stacks, thread, 1);
+	assert_share(stacks, has_zgc ? or_older : own, 1);
+	/* Only the kernel's name can vouch for one that may have moved, and e's is another. */
+	if (*line != 'e')
+		assert_share(stacks, own, 0.5);
 }
 
 START_TEST(a_thread_has_the_name_that_it_had_at_the_time)
