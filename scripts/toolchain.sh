@@ -1,10 +1,11 @@
 #!/bin/sh
-# Usage: toolchain.sh go|gofmt|npm ARGUMENT...
-# Runs a tool of conda-forge's Go or Node.js, which is installed first if need be.
+# Usage: toolchain.sh go|gofmt|rustc|npm ARGUMENT...
+# Runs a tool of conda-forge's Go, Rust or Node.js, which is installed first if need be.
 set -eu
 
 case $1 in
 go | gofmt) name=go-1.26 package=go-nocgo=1.26 ;;
+rustc) name=rust package=rust ;;
 npm) name=nodejs-22 package=nodejs=22 ;;
 *) echo "Unknown tool: $1" >&2 && exit 2 ;;
 esac
