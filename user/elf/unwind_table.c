@@ -239,7 +239,7 @@ static void add_file(struct builder *builder)
 	/* Where there is no .eh_frame, libdw would read the whole file, of whatever size. */
 	builder->cfi = functions->len ? dwarf_getcfi_elf(elf_file_handle(builder->file)) : NULL;
 	builder->entry = builder->cfi ? elf_file_entry(builder->file) : 0;
-	for (guint i = 0; code_sections->len && i < segments->len; i++) {
+	for (guint i = 0; (builder->cfi || code_sections->len) && i < segments->len; i++) {
 		const GElf_Phdr *segment = &g_array_index(segments, GElf_Phdr, i);
 
 		if (segment->p_flags & PF_X)
