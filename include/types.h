@@ -14,7 +14,8 @@ typedef __s16 s16;
 typedef __s32 s32;
 typedef __s64 s64;
 
-/* Folds a value into a 64-bit hash. Stacks, names and files are known by such hashes. */
+/* Folds a value into a 64-bit hash. Stacks, names and files are known by such hashes.
+ * One word at a step is enough: hashing is no measurable part of a walk. */
 static inline __attribute__((always_inline)) u64 hash_mix(u64 hash, u64 value)
 {
 	hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;

@@ -25,7 +25,10 @@ struct mapping {
 	u64 executable;
 };
 
-/* One page of the target's memory. A read costs about the same for a page as for a word. */
+/*
+ * One page of the target's memory. A read costs about the same for a page as for a word. Keeping
+ * more pages gains nothing: a walk's time goes to cache and TLB misses, and not to the reads.
+ */
 struct window {
 	u64 address;
 	u64 words[PAGE_BYTES / 8];
