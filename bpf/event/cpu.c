@@ -4,10 +4,16 @@
 /* The one that was asked for: the kernel may lengthen the timer's own. */
 static const volatile u64 tick_period_ns = 0;
 
+enum {
+	/* Fewer slow walks in a row are more likely the work of a hypervisor, or of a new file. */
+	LEAST_SLOW_WALKS = 8
+};
+
 struct tick {
 	u64 start_ns;
-	/* How long its walk took, or 0; and the last walk before it. */
-	u64 walk_ns, earlier_walk_ns;
+	u32 was_walked;
+	/* How many of the latest walks took more than half a period. */
+	u32 slow_walks;
 };
 
 struct {
@@ -17,15 +23,12 @@ struct {
 	__type(value, struct tick);
 } last_tick SEC(".maps");
 
-/*
- * The kernel skips the ticks that fall due during a walk, and after several such walks it holds the
- * timer back for a while. A single slow walk is more likely the work of a hypervisor.
- */
+/* The kernel skips the ticks that fall due during a walk, and may then hold the timer back. */
 static __always_inline void count_missed_ticks(const struct tick *last, u64 now, u64 period)
 {
 	u64 gap = now - last->start_ns;
 
-	if (period && last->walk_ns > period / 2 && last->earlier_walk_ns > period / 2 &&
+	if (period && last->was_walked && last->slow_walks >= LEAST_SLOW_WALKS &&
 	    gap > period + period / 2)
 		__sync_fetch_and_add(&control.lost[LOST_TICK], (gap - period / 2) / period);
 }
@@ -40,7 +43,9 @@ int on_tick(void *context)
 		return 0;
 	count_missed_ticks(last, start, tick_period_ns);
 	last->start_ns = start;
-	last->earlier_walk_ns = last->walk_ns ?: last->earlier_walk_ns;
-	last->walk_ns = take_sample(context, true, 1) ? bpf_ktime_get_ns() - start : 0;
+	last->was_walked = take_sample(context, true, 1);
+	if (last->was_walked)
+		last->slow_walks =
+			bpf_ktime_get_ns() - start > tick_period_ns / 2 ? last->slow_walks + 1 : 0;
 	return 0;
 }

@@ -215,7 +215,7 @@ END_TEST
 
 START_TEST(a_sample_that_is_finished_late_has_its_red_zone)
 {
-	struct recorded recorded = record("-F 9973 -- " AWKWARD " red 0.1");
+	struct recorded recorded = record("-F 9973 -- sh -c 'exec " AWKWARD " red 0.1'");
 
 	ck_assert_int_gt(recorded_stat(&recorded, "finished_late"), 0);
 	assert_share(folded_select(recorded.folded, ";red_zone_assembly"), FROM_MAIN "in_red_zone;",

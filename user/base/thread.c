@@ -1,6 +1,8 @@
 #include "base/thread.h"
 
 #include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 pthread_t thread_start(const char *name, void *(*run)(void *), void *context)
 {
@@ -32,4 +34,11 @@ bool condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, gin
 	struct timespec time = { deadline / G_USEC_PER_SEC, deadline % G_USEC_PER_SEC * 1000 };
 
 	return pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &time) == 0;
+}
+
+void thread_hurry(void)
+{
+	const int niceness = -10;
+
+	setpriority(PRIO_PROCESS, gettid(), niceness);
 }

@@ -31,3 +31,7 @@ static inline void release_lock(pthread_mutex_t **mutex)
 /* Holds the mutex until the end of the block. */
 #define HOLD_LOCK(mutex)                                                                           \
 	__attribute__((cleanup(release_lock), unused)) pthread_mutex_t *held_lock = take_lock(mutex)
+
+/* Puts the calling thread ahead of the targets, where allowed: its work cannot wait when the CPUs
+ * are busiest. */
+void thread_hurry(void);

@@ -57,6 +57,7 @@ static void *run(void *context)
 {
 	struct drain *drain = context;
 
+	thread_hurry();
 	for (gint64 due = g_get_monotonic_time() + COUNT_EVERY;;) {
 		bool has_room = queue_bytes(drain->inbox) < MAX_INBOX_BYTES;
 

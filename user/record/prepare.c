@@ -21,6 +21,7 @@ struct prepare {
 	/* The maker's. */
 	bool paused;
 	/* The scanner's, or while that is paused the maker's. */
+	bool hurries;
 	struct late_unwind *late;
 	struct layout_checker *checker;
 };
@@ -37,6 +38,10 @@ static void scan(void *context, void *job)
 	struct prepare *prepare = context;
 	const struct raw_stack *stack = job;
 
+	/* The process may be about to exit. */
+	if (!prepare->hurries)
+		thread_hurry();
+	prepare->hurries = true;
 	if (stack->type == RECORD_UNFINISHED)
 		late_unwind_add(prepare->late, stack);
 	check_runtimes(prepare, stack);

@@ -1,24 +1,25 @@
-#!/bin/sh
+#!/bin/bash
 # Usage: program.sh prepare|run NAME FOLDER
 # A program of the corpus, for a few seconds. Servers listen on loopback, and bring their own load.
 set -eu
 
 step=$1 name=$2
-here=$(dirname "$(realpath "$0")")
+here=$(cd "${0%/*}" && pwd)
 tools=$here/../../../scripts/toolchain.sh
 jdk=/usr/lib/jvm/java-17-openjdk-amd64
 postgres=$(echo /usr/lib/postgresql/*/bin)
-mkdir -p "$3"
+[ -d "$3" ] || mkdir "$3"
 cd "$3"
-[ -s address ] || ruby -rsocket -e 'puts "127.0.0.1:#{TCPServer.new("127.0.0.1", 0).addr[1]}"' >address
+[ -s address.txt ] || ruby -rsocket -e 'puts "127.0.0.1:#{TCPServer.new("127.0.0.1", 0).addr[1]}"' >address.txt
+read -r address <address.txt
 
 as_postgres() { setpriv --reuid postgres --regid postgres --clear-groups "$@"; }
 
 # Runs the server that is its arguments, under load.
 serve() {
 	"$@" &
-	until curl -so /dev/null "http://$(cat address)/"; do sleep 0.02; done
-	wrk -t 1 -c 8 -d 3 "http://$(cat address)/" >/dev/null
+	until (: <"/dev/tcp/${address/://}") 2>/dev/null; do sleep 0.05; done
+	wrk -t 1 -c 8 -d 3 "http://$address/" >/dev/null
 	kill $!
 	wait
 }
@@ -27,7 +28,7 @@ case $step-$name in
 prepare-go-build) "$tools" go version ;;
 run-go-build) GOCACHE=$PWD/cache "$tools" go build -a encoding/json ;;
 prepare-go-server) GOCACHE=$PWD/cache "$tools" go build -o server "$here/server.go" ;;
-run-go-server) serve ./server "$(cat address)" ;;
+run-go-server) serve ./server "$address" ;;
 prepare-rustc) "$tools" rustc --version ;;
 run-rustc) "$tools" rustc -O --emit obj "$here/words.rs" ;;
 run-openssl)
@@ -52,11 +53,11 @@ run-xz) xz -T 2 -c input >/dev/null ;;
 prepare-postgres) chown postgres . && as_postgres "$postgres/initdb" -N data ;;
 run-postgres)
 	as_postgres "$postgres/pg_ctl" -D data -o "-k $PWD -h '' -F" -l log start
-	as_postgres pgbench -h "$PWD" -i && as_postgres pgbench -h "$PWD" -c 4 -T 3
+	as_postgres "$postgres/pgbench" -h "$PWD" -i && as_postgres "$postgres/pgbench" -h "$PWD" -c 4 -T 3
 	as_postgres "$postgres/pg_ctl" -D data stop
 	;;
 prepare-nginx)
-	echo "daemon off; pid pid; events {} http { access_log access; gzip on; server { listen $(cat address); root /usr/share/nginx/html; } }" >nginx.conf
+	echo "daemon off; pid pid; events {} http { access_log access; gzip on; server { listen $address; root /usr/share/nginx/html; } }" >nginx.conf
 	;;
 run-nginx) serve /usr/sbin/nginx -p "$PWD" -e errors -c nginx.conf ;;
 prepare-*) ;;

@@ -1,8 +1,5 @@
 #include "trigger/scheduler/long_waits.h"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include "base/queue.h"
 #include "base/thread.h"
 
@@ -10,8 +7,6 @@ enum {
 	PAUSE_US = 4000,
 	/* After the first pass, it rests this many times as long as it has used the CPU. */
 	REST_FACTOR = 10,
-	/* It is needed most when the CPUs are busiest. */
-	NICENESS = -10,
 };
 
 struct long_waits {
@@ -167,7 +162,7 @@ static void *run(void *context)
 	/* The time from which it has earned more of the CPU. Up to a second's worth is saved up. */
 	gint64 earned = 0;
 
-	setpriority(PRIO_PROCESS, gettid(), NICENESS);
+	thread_hurry();
 	rest(self, 0);
 	walk_watched(self);
 	for (gint64 used = thread_cpu_us(); !self->finishing;) {
