@@ -50,14 +50,14 @@ KEPT void *malloc(size_t size)
 	return take(size);
 }
 
-KEPT void *calloc(size_t count, size_t size)
+KEPT void *calloc(size_t nmemb, size_t size)
 {
-	return memset(take(count * size), 0, count * size);
+	return memset(take(nmemb * size), 0, nmemb * size);
 }
 
-KEPT void free(void *block)
+KEPT void free(void *ptr)
 {
-	seen = block;
+	seen = ptr;
 }
 
 static KEPT void leak(size_t size)
