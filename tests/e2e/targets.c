@@ -161,8 +161,16 @@ START_TEST(a_usdt_probe_is_counted_exactly)
 }
 END_TEST
 
+START_TEST(a_rate_past_the_kernels_limit_is_lowered)
+{
+	assert_contains(record("-F 200000 -- true").run.err, "sampling at 100000 Hz");
+	ck_assert_int_eq(run(WHOLESTACK " record -F 2000000 -- true").status, 2);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, a_rate_past_the_kernels_limit_is_lowered);
 	tcase_add_test(tests, every_process_is_recorded_and_drawn);
 	tcase_add_test(tests, pids_bring_their_descendants_and_no_one_else);
 	tcase_add_test(tests, a_cgroup_brings_its_subtree);
