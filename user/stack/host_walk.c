@@ -131,7 +131,7 @@ static void add_place(struct runtime_place places[MAX_RUNTIMES], struct runtime_
 }
 
 void host_walk_find_runtimes(struct catalog *catalog, const struct process *process,
-			     struct runtime_place places[MAX_RUNTIMES])
+			     struct runtime_place *places)
 {
 	memset(places, 0, MAX_RUNTIMES * sizeof(*places));
 	for (guint i = 0; i < process->mappings->len; i++) {

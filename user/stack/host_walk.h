@@ -14,7 +14,7 @@ void host_walk_free(struct host_walk *host);
 struct walk *host_walk_begin(struct host_walk *host, const struct process *process);
 /* The process's runtimes, as a walk's hints. It examines the process's files. */
 void host_walk_find_runtimes(struct catalog *catalog, const struct process *process,
-			     struct runtime_place places[MAX_RUNTIMES]);
+			     struct runtime_place *places);
 
 /*
  * Goes on with the native walk of an unfinished sample, over its copy of the stack. Without a
