@@ -12,7 +12,7 @@ void host_walk_free(struct host_walk *host);
 
 /* A fresh walk over the memory of a process that catalog_scan has seen. */
 struct walk *host_walk_begin(struct host_walk *host, const struct process *process);
-/* The process's runtimes, as a walk's hints. It examines the process's files. */
+/* Fills MAX_RUNTIMES places, as a walk's hints. It examines the process's files. */
 void host_walk_find_runtimes(struct catalog *catalog, const struct process *process,
 			     struct runtime_place *places);
 

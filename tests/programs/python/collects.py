@@ -33,6 +33,8 @@ def main():
     kept = []
     before = counts()
     gc.callbacks.append(note)
+    # This clock includes what the probes cost, so the collections are few and long.
+    gc.set_threshold(5000)
     gc.enable()
     make_cycles(kept)
     collect_by_hand()
