@@ -4,9 +4,41 @@
 
 #include "stack/record_sink.h"
 
+/* Not GBytes, whose count of references ThreadSanitizer cannot see. */
+struct page {
+	_Atomic unsigned references;
+	char bytes[PAGE_BYTES];
+};
+
+static struct page *page_new(const char *bytes)
+{
+	struct page *page = g_new(struct page, 1);
+
+	page->references = 1;
+	memcpy(page->bytes, bytes, PAGE_BYTES);
+	return page;
+}
+
+static struct page *page_acquire(struct page *page)
+{
+	page->references++;
+	return page;
+}
+
+static void page_release(gpointer page)
+{
+	if (!--((struct page *)page)->references)
+		g_free(page);
+}
+
+static const char *page_at(const GPtrArray *pages, guint index)
+{
+	return ((const struct page *)pages->pdata[index])->bytes;
+}
+
 GPtrArray *stack_pages_new(void)
 {
-	return g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+	return g_ptr_array_new_with_free_func(page_release);
 }
 
 static size_t page_offset(const struct raw_stack *sample, guint index)
@@ -23,16 +55,15 @@ size_t waiting_sample_pack(struct waiting_sample *waiting, const struct raw_stac
 	for (guint i = 0; i < sample->copied_bytes / PAGE_BYTES; i++) {
 		const char *page = (const char *)sample + page_offset(sample, i);
 		bool is_shared =
-			i < earlier->len &&
-			memcmp(page, g_bytes_get_data(earlier->pdata[i], NULL), PAGE_BYTES) == 0;
+			i < earlier->len && memcmp(page, page_at(earlier, i), PAGE_BYTES) == 0;
 
-		g_ptr_array_add(waiting->pages, is_shared ? g_bytes_ref(earlier->pdata[i])
-							  : g_bytes_new(page, PAGE_BYTES));
+		g_ptr_array_add(waiting->pages,
+				is_shared ? page_acquire(earlier->pdata[i]) : page_new(page));
 		bytes += is_shared ? sizeof(gpointer) : PAGE_BYTES;
 	}
 	g_ptr_array_set_size(earlier, 0);
 	for (guint i = 0; i < waiting->pages->len; i++)
-		g_ptr_array_add(earlier, g_bytes_ref(waiting->pages->pdata[i]));
+		g_ptr_array_add(earlier, page_acquire(waiting->pages->pdata[i]));
 	return bytes;
 }
 
@@ -43,8 +74,7 @@ struct raw_stack *waiting_sample_unpack(const struct waiting_sample *waiting)
 
 	memcpy(sample, stack, raw_stack_bytes(stack));
 	for (guint i = 0; i < waiting->pages->len; i++)
-		memcpy(sample + page_offset(stack, i),
-		       g_bytes_get_data(waiting->pages->pdata[i], NULL), PAGE_BYTES);
+		memcpy(sample + page_offset(stack, i), page_at(waiting->pages, i), PAGE_BYTES);
 	return (struct raw_stack *)sample;
 }
 

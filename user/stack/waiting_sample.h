@@ -10,7 +10,7 @@
 
 struct waiting_sample {
 	struct raw_stack *stack;
-	GPtrArray *pages; /* GBytes, from the root end */
+	GPtrArray *pages; /* from the root end */
 };
 
 /*

@@ -26,8 +26,8 @@ END_TEST
 
 START_TEST(barriers_have_their_callers)
 {
-	static const char *const modes[] = { "-Xmx96m -XX:+UseZGC",
-					     "-Xmx96m -XX:+UseZGC -XX:TieredStopAtLevel=1" };
+	static const char *const modes[] = { "-Xmx256m -XX:+UseZGC",
+					     "-Xmx256m -XX:+UseZGC -XX:TieredStopAtLevel=1" };
 
 	assert_java_intrinsics(TEST_JAVA, modes[_i], "barriers");
 }
