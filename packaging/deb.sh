@@ -19,7 +19,8 @@ depends=$(cd "$here" && dpkg-shlibdeps -O "$root/usr/bin/wholestack" 2>/dev/null
 
 install -D -t "$root/DEBIAN" "$here/debian/postinst" "$here/debian/prerm"
 sed -e '1,/^$/d' -e "s/^Depends: /&${depends#shlibs:Depends=}, /" \
-	-e "/^Package:/a Version: $version\nArchitecture: $(dpkg --print-architecture)\nInstalled-Size: $size" \
+	-e "s/^Architecture: any/Architecture: $(dpkg --print-architecture)/" \
+	-e "/^Package:/a Version: $version\nInstalled-Size: $size" \
 	"$here/debian/control" >"$root/DEBIAN/control"
 chmod 755 "$root"
 dpkg-deb --root-owner-group --build "$root" "$(dirname "$root")"

@@ -12,4 +12,4 @@ esac
 folder=${WHOLESTACK_CACHE:-/var/cache/wholestack}/$name
 "$(dirname "$0")/conda-install.sh" "$folder" "$package"
 unset GOROOT
-CGO_ENABLED=${CGO_ENABLED:-0} PATH=$folder/bin:$PATH exec "$@"
+CC=${CC:-gcc} CGO_ENABLED=${CGO_ENABLED:-0} PATH=$folder/bin:$PATH exec "$@"

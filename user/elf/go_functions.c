@@ -92,13 +92,33 @@ static bool read_function(const Elf_Data *data, const struct header *header, u64
 	       function->range.start <= function->range.end;
 }
 
+/* An external linker merges the table of a position-independent program into this section. */
+static const Elf_Data *find_merged_table(const struct elf_file *file, Elf_Data *table)
+{
+	GElf_Shdr section;
+	const Elf_Data *data = elf_file_section(file, ".go.buildinfo", &section)
+				       ? elf_file_section(file, ".data.rel.ro", &section)
+				       : NULL;
+	struct header header;
+	struct go_function first;
+
+	for (u64 at = 0; read_at(data, at, &header, sizeof(header)); at += sizeof(u64)) {
+		*table = (Elf_Data){ (u8 *)data->d_buf + at, .d_size = data->d_size - at };
+		if ((header.magic == MAGIC_1_18 || header.magic == MAGIC_1_20) &&
+		    header.sizes[3] == sizeof(u64) && read_function(table, &header, 0, &first))
+			return table;
+	}
+	return NULL;
+}
+
 GArray *go_functions_read(const struct elf_file *file)
 {
 	GArray *functions = g_array_new(FALSE, FALSE, sizeof(struct go_function));
 	GElf_Shdr section;
+	Elf_Data merged;
 	const Elf_Data *data =
 		elf_file_section(file, ".gopclntab", &section)
-			?: elf_file_section(file, ".data.rel.ro.gopclntab", &section);
+			?: elf_file_section(file, ".data.rel.ro.gopclntab", &section) ?: find_merged_table(file, &merged);
 	struct header header;
 	struct go_function function;
 
