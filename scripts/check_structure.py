@@ -13,7 +13,7 @@ LAYERS = """
     user/cli/top user/cli user/agent user/inspect user/record user/event
     user/trigger/* user/trigger user/kernel user/symbolize user/stack
     user/runtime/* user/runtime user/process user/elf/dwarf user/elf
-    user/output user/format/* user/format user/view user/profile user/base
+    user/output user/format/* user/format user/analysis user/view user/profile user/base
     bpf/event bpf/probe bpf/scheduler bpf/sample bpf/walk/* bpf/walk bpf
     . include/event include
 """.split()

@@ -29,6 +29,8 @@ static const char *const formats[] = {
 	"hprof",
 	"callgrind",
 	"top",
+	"summary",
+	"top --own",
 	"tree",
 	"callers --function Layer3",
 	"source --function Layer3",

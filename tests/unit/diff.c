@@ -34,6 +34,15 @@ static struct profile *sample_program(GRand *random, double factor, double lengt
 	return profile;
 }
 
+static struct diff *compare(const struct profile *before, const struct profile *after,
+			    bool absolute)
+{
+	const struct diff_side sides[] = { { &before, 1 }, { &after, 1 } };
+
+	return diff_new(sides, &(struct view_options){ 0 },
+			absolute ? DIFF_ABSOLUTE : DIFF_RELATIVE, NULL);
+}
+
 static const struct {
 	double factor, length;
 	bool absolute;
@@ -59,8 +68,7 @@ START_TEST(only_the_function_that_changed_is_flagged)
 		g_autoptr(Profile) before = sample_program(random, 1, 1);
 		g_autoptr(Profile) after =
 			sample_program(random, changes[_i].factor, changes[_i].length);
-		g_autoptr(Diff) diff = diff_new(before, after, &(struct view_options){ 0 },
-						changes[_i].absolute, NULL);
+		g_autoptr(Diff) diff = compare(before, after, changes[_i].absolute);
 
 		found += diff->changes[0].self.verdict == changes[_i].verdict;
 		growth += diff->changes[0].self.growth / PAIRS;
@@ -92,7 +100,7 @@ START_TEST(microseconds_are_not_taken_for_so_many_samples)
 {
 	g_autoptr(Profile) before = two_waits(1000000, 1000000);
 	g_autoptr(Profile) after = two_waits(1100000, 1000000);
-	g_autoptr(Diff) diff = diff_new(before, after, &(struct view_options){ 0 }, false, NULL);
+	g_autoptr(Diff) diff = compare(before, after, false);
 
 	ck_assert_int_eq(diff->changes[0].self.verdict, NOISE);
 	ck_assert_double_eq_tol(diff->changes[0].self.growth, 0.1, 0.001);

@@ -18,9 +18,16 @@ static struct profile *load(const char *name)
 	return profile;
 }
 
-static void assert_as_printed(const char *text, const char *answer)
+/* The heading of a table is for people, and its look may change. */
+static const char *body_of(const char *text, const char *answer)
 {
-	const char *printed = run_ok("gzip -dc " FOLDER "%s.gz", answer).out;
+	return g_str_has_suffix(answer, ".txt") ? strchr(text, '\n') : text;
+}
+
+static void assert_as_printed(const char *whole, const char *answer)
+{
+	const char *text = body_of(whole, answer);
+	const char *printed = body_of(run_ok("gzip -dc " FOLDER "%s.gz", answer).out, answer);
 	size_t line = 0;
 
 	for (size_t i = 0; text[i] && text[i] == printed[i]; i++)

@@ -10,7 +10,7 @@
 #include "cli/options.h"
 #include "cli/outputs.h"
 #include "cli/session.h"
-#include "cli/summary.h"
+#include "cli/stats.h"
 
 static const char description[] =
 	"A token is a bearer token or USER:PASSWORD. Without a file, it is taken from\n"
@@ -239,7 +239,7 @@ static void run(struct agent *agent)
 	struct recording_stats stats = recording_stats(agent->session.recording);
 
 	last->duration_ns = agent->elapsed_ns;
-	print_summary(&stats, last);
+	print_stats(&stats, last);
 }
 
 /* False if a destination was failing at the end. */

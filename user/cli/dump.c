@@ -8,6 +8,7 @@
 #include "cli/options.h"
 #include "cli/request_options.h"
 #include "cli/view_options.h"
+#include "view/lens.h"
 
 static void print_name(const struct thread *thread)
 {
@@ -44,26 +45,22 @@ static void print_state(const struct dump *dump, const struct dumped_thread *dum
 		printf(", holds the %s", dump->gvl_name);
 }
 
-static void print_stack(const struct profile *profile, const struct stack *stack,
-			const struct view_options *view)
+static void print_stack(struct lens *lens, const struct stack *stack)
 {
 	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 
-	view_select_frames(profile, stack, view, ids);
-	if (view->depth)
-		view_keep_leaves(profile, view->depth, ids);
-	for (guint i = ids->len; i--;) {
-		g_autofree char *frame = view_spell_frame(
-			profile_frame(profile, g_array_index(ids, uint32_t, i)), view);
-
-		printf("    %s\n", frame);
-	}
+	/* None of dump's options depends on the thread. */
+	lens_select(lens, 0, stack, ids);
+	lens_keep_leaves(lens, ids);
+	for (guint i = ids->len; i--;)
+		printf("    %s\n", lens_frame_text(lens, g_array_index(ids, uint32_t, i)));
 }
 
 static void print_dump(const struct dump *dump, const struct view_options *view)
 {
 	const struct dumped_thread *threads = (const struct dumped_thread *)dump->threads->data;
 	g_autofree char *name = printable(threads->thread->process_name);
+	g_autoptr(Lens) lens = lens_new(dump->profile, view);
 
 	printf("process %u \"%s\": %u thread%s\n", threads->thread->pid, name, dump->threads->len,
 	       dump->threads->len == 1 ? "" : "s");
@@ -74,7 +71,7 @@ static void print_dump(const struct dump *dump, const struct view_options *view)
 		print_state(dump, &threads[i]);
 		putchar('\n');
 		if (threads[i].stack)
-			print_stack(dump->profile, threads[i].stack, view);
+			print_stack(lens, threads[i].stack);
 		else
 			puts("    [not sampled]");
 	}
@@ -85,8 +82,8 @@ static bool parse(struct request *request, struct view_options *view, int argc, 
 {
 	g_autoptr(GOptionContext) context = g_option_context_new("-p PID");
 	const GOptionEntry entries[] = {
-		{ "pid", 'p', 0, G_OPTION_ARG_STRING_ARRAY, &request->pid_lists, "These processes",
-		  "PID[,PID]" },
+		{ "pid", 'p', 0, G_OPTION_ARG_STRING_ARRAY, &request->pid_lists,
+		  "These processes and their descendants", "PID[,PID]" },
 		G_OPTION_ENTRY_NULL,
 	};
 
@@ -107,25 +104,28 @@ static bool parse(struct request *request, struct view_options *view, int argc, 
 	return request_finish(request, false, error);
 }
 
+static bool print_dumps(const struct dumps *dumps, const struct view_options *view, GError **error)
+{
+	for (guint i = 0; i < dumps->processes->len; i++) {
+		if (i)
+			putchar('\n');
+		print_dump(dumps->processes->pdata[i], view);
+	}
+	for (char **warning = dumps->warnings; *warning; warning++)
+		say("warning: %s", *warning);
+	if (fflush(stdout) != 0 && errno != EPIPE)
+		return failed(error, "cannot write to stdout: %s", g_strerror(errno));
+	return !dumps->exited || failed(error, "cannot dump %u: it has exited", dumps->exited);
+}
+
 int dump_command(int argc, char **argv, GError **error)
 {
 	g_auto(ViewOptions) view = { .lines = true };
 	struct request request = { 0 };
-	bool done = parse(&request, &view, argc, argv, error);
+	g_autoptr(Dumps) dumps = parse(&request, &view, argc, argv, error)
+					 ? dumps_take(request.target.pids, error)
+					 : NULL;
 
-	for (guint i = 0; done && i < request.target.pids->len; i++) {
-		g_autoptr(Dump) dump = dump_take(g_array_index(request.target.pids, u32, i), error);
-
-		if (!dump)
-			break;
-		if (i)
-			putchar('\n');
-		print_dump(dump, &view);
-		for (char **warning = dump->warnings; *warning; warning++)
-			say("warning: %s", *warning);
-		done = fflush(stdout) == 0 || errno == EPIPE ||
-		       failed(error, "cannot write to stdout: %s", g_strerror(errno));
-	}
 	request_clear(&request);
-	return 0;
+	return dumps && print_dumps(dumps, &view, error) ? 0 : ERROR_FAILED;
 }

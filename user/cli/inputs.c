@@ -4,10 +4,13 @@
 
 #include "agent/folder.h"
 #include "cli/command.h"
+#include "cli/options.h"
 #include "cli/request_options.h"
 #include "format/read.h"
 #include "profile/labels.h"
 #include "profile/merge.h"
+#include "profile/periods.h"
+#include "profile/quantity.h"
 #include "view/select.h"
 
 struct merger {
@@ -19,8 +22,38 @@ struct merger {
 
 static bool is_in_range(const struct input_filter *filter, int64_t start_ns, int64_t duration_ns)
 {
-	return (!filter->until_ns || start_ns < filter->until_ns) &&
-	       (!filter->since_ns || duration_ns > filter->since_ns - start_ns);
+	struct span span = filter->span;
+
+	if (filter->goes_by_middle) {
+		start_ns = add_times(start_ns, duration_ns / 2);
+		duration_ns = 1;
+	}
+	return (!span.until_ns || start_ns < span.until_ns) &&
+	       (!span.since_ns || duration_ns > span.since_ns - start_ns);
+}
+
+static bool is_cut_by(struct span span, const struct profile *profile)
+{
+	return span.since_ns > profile->start_ns ||
+	       (span.until_ns && span.until_ns - profile->start_ns < profile->duration_ns);
+}
+
+/* Takes the profile, and gives its part in the filter's span, or NULL if there is none. */
+static struct profile *take_span(const struct input_filter *filter, struct profile *taken,
+				 const char *named_path)
+{
+	g_autoptr(Profile) profile = taken;
+	struct span span = filter->span;
+
+	if (!is_in_range(profile->slices->len ? &(struct input_filter){ span } : filter,
+			 profile->start_ns, profile->duration_ns))
+		return NULL;
+	if (is_cut_by(span, profile) && profile->slices->len)
+		return profile_crop(profile, span.since_ns, span.until_ns ?: INT64_MAX);
+	if (is_cut_by(span, profile) && named_path)
+		say("warning: all %s of %s are read, since it does not say when each sample was taken: record with --timeline",
+		    quantity_of_time((double)profile->duration_ns).text, named_path);
+	return g_steal_pointer(&profile);
 }
 
 static bool has_labels(G_GNUC_UNUSED uint32_t id, struct thread *thread, void *labels)
@@ -40,16 +73,16 @@ static struct profile *read_and_warn(const char *path, GError **error)
 
 /* Takes the profile. */
 static bool add_profile(struct merger *merger, struct profile *taken, const char *path,
-			GError **error)
+			bool is_period, GError **error)
 {
 	const struct input_filter *filter = merger->filter;
 	g_autoptr(Profile) profile = taken;
 
-	if (!profile->start_ns && (filter->since_ns || filter->until_ns))
-		return failed(error,
-			      "%s does not say when it was recorded: drop --since and --until",
-			      path);
-	if (!is_in_range(filter, profile->start_ns, profile->duration_ns))
+	if (!profile->start_ns && (filter->span.since_ns || filter->span.until_ns))
+		return failed(error, "%s does not say when it was recorded: drop %s", path,
+			      filter->goes_by_middle ? "the spans" : "--since and --until");
+	profile = take_span(filter, profile, is_period ? NULL : path);
+	if (!profile)
 		return true;
 	if (filter->labels) {
 		g_autoptr(Profile) all = profile;
@@ -59,6 +92,8 @@ static bool add_profile(struct merger *merger, struct profile *taken, const char
 	if (!merger->merged) {
 		merger->merged = g_steal_pointer(&profile);
 		merger->first_path = g_strdup(path);
+		if (filter->keeps_periods)
+			profile_keep_periods(merger->merged);
 	} else if (!profile_merge(merger->merged, profile, error)) {
 		g_prefix_error(error, "cannot merge %s and %s: ", merger->first_path, path);
 		return false;
@@ -70,7 +105,7 @@ static bool add_file(struct merger *merger, const char *path, GError **error)
 {
 	struct profile *profile = read_and_warn(path, error);
 
-	return profile && add_profile(merger, profile, path, error);
+	return profile && add_profile(merger, profile, path, false, error);
 }
 
 /* A power cut can leave a file empty, cut short, or with another's bytes. */
@@ -96,7 +131,7 @@ static bool add_period(struct merger *merger, const struct period_file *file, GE
 	struct profile *profile = read_period(file, &cause);
 
 	if (profile)
-		return add_profile(merger, profile, file->path, error);
+		return add_profile(merger, profile, file->path, true, error);
 	/* The agent may delete its oldest file at any moment. */
 	if (g_file_test(file->path, G_FILE_TEST_EXISTS)) {
 		say("warning: a period is left out: %s", cause->message);
@@ -194,6 +229,40 @@ bool parse_moment(const char *option, const char *text, int64_t *moment_ns, GErr
 			       "%s takes 15m for that long ago, or a time such as 14:30 or "
 			       "2026-01-31T14:30:00Z, not '%s'",
 			       option, text);
+	return true;
+}
+
+bool parse_span(const char *option, const char *text, struct span *span, GError **error)
+{
+	g_auto(GStrv) ends = g_strsplit(text, "..", 0);
+
+	if (g_strv_length(ends) != 2 || (!*ends[0] && !*ends[1]))
+		return misused(error,
+			       "%s takes FROM..TO, such as 14:30..14:35 or 15m..10m, not '%s'",
+			       option, text);
+	if ((*ends[0] && !parse_moment(option, ends[0], &span->since_ns, error)) ||
+	    (*ends[1] && !parse_moment(option, ends[1], &span->until_ns, error)))
+		return false;
+	return !span->until_ns || span->since_ns < span->until_ns ||
+	       misused(error, "%s: %s is not before %s", option, ends[0], ends[1]);
+}
+
+void add_label_option(GOptionContext *context, char ***labels)
+{
+	const GOptionEntry entries[] = {
+		{ "label", 0, 0, G_OPTION_ARG_STRING_ARRAY, labels,
+		  "Keep only samples with this label; may be repeated", "KEY=VALUE" },
+		G_OPTION_ENTRY_NULL,
+	};
+
+	add_options(context, entries);
+}
+
+bool check_labels(char *const *labels, GError **error)
+{
+	for (char *const *pair = labels; pair && *pair; pair++)
+		if (!strchr(*pair, '='))
+			return misused(error, "--label takes KEY=VALUE, not '%s'", *pair);
 	return true;
 }
 

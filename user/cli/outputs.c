@@ -1,11 +1,13 @@
 #include "cli/outputs.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/options.h"
 #include "cli/view_options.h"
+#include "format/shell.h"
 #include "output/output_file.h"
 
 struct output {
@@ -35,13 +37,32 @@ static void output_free(gpointer output)
 	g_free(output);
 }
 
+/* Such as /dev/null or /dev/stderr, whose name says nothing. */
+static bool is_stream(const char *path)
+{
+	struct stat status;
+
+	return g_str_has_prefix(path, "/dev/std") || g_str_has_prefix(path, "/dev/fd/") ||
+	       (stat(path, &status) == 0 && (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode)));
+}
+
 static const struct format *pick_format(const struct outputs *outputs, const char *path,
 					GError **error)
 {
+	const struct format *by_name = format_for_path(path, NULL);
+	const struct format *asked =
+		outputs->format_name ? format_named(outputs->format_name, error) : NULL;
+
+	/* Any table may be called .txt. */
+	if (asked && by_name && asked != by_name && !(by_name == &top_format && !asked->is_binary))
+		say("warning: %s is named as a %s file, and -f writes it as %s: leave -f out to go by each name",
+		    path, by_name->name, asked->name);
 	if (outputs->format_name)
-		return format_named(outputs->format_name, error);
-	if (g_str_equal(path, "-"))
-		return isatty(STDOUT_FILENO) ? &top_format : &folded_format;
+		return asked;
+	if (g_str_equal(path, "-") && isatty(STDOUT_FILENO))
+		return outputs->are_diffs ? &top_format : &summary_format;
+	if (!by_name && (g_str_equal(path, "-") || is_stream(path)))
+		return &folded_format;
 	return format_for_path(path, error);
 }
 
@@ -99,34 +120,48 @@ bool outputs_use_stdout(const struct outputs *outputs)
 	return g_strv_contains((const char *const *)outputs->paths, "-");
 }
 
-bool outputs_need_timeline(const struct outputs *outputs)
+/* Whether any output's format has the flag at this offset. */
+static bool any_format(const struct outputs *outputs, size_t flag)
 {
 	for (guint i = 0; i < outputs->opened->len; i++)
-		if (((struct output *)outputs->opened->pdata[i])->format->needs_timeline)
+		if (G_STRUCT_MEMBER(bool, ((struct output *)outputs->opened->pdata[i])->format,
+				    flag))
 			return true;
 	return false;
+}
+
+bool outputs_need_timeline(const struct outputs *outputs)
+{
+	return any_format(outputs, offsetof(struct format, needs_timeline));
+}
+
+bool outputs_show_times(const struct outputs *outputs)
+{
+	return any_format(outputs, offsetof(struct format, shows_times));
 }
 
 bool outputs_keep_lines(const struct outputs *outputs)
 {
+	return any_format(outputs, offsetof(struct format, keeps_lines));
+}
+
+bool outputs_are_tables(const struct outputs *outputs)
+{
 	for (guint i = 0; i < outputs->opened->len; i++)
-		if (((struct output *)outputs->opened->pdata[i])->format->keeps_lines)
-			return true;
-	return false;
+		if (!((struct output *)outputs->opened->pdata[i])->format->is_table)
+			return false;
+	return true;
 }
 
 static void warn_of_idle_options(const struct outputs *outputs, const struct view_options *options)
 {
-	bool has_table = false, has_subject = false;
+	bool has_table = any_format(outputs, offsetof(struct format, is_table));
+	bool has_subject = any_format(outputs, offsetof(struct format, needs_function));
 
-	for (guint i = 0; i < outputs->opened->len; i++) {
-		const struct output *output = outputs->opened->pdata[i];
-
-		has_table |= output->format->is_table;
-		has_subject |= output->format->needs_function;
-	}
 	if ((options->limit || options->has_cutoff) && !has_table)
 		say("--limit and --cutoff shorten only tables, such as -f top");
+	if (options->sort && !has_table)
+		say("--sort orders only tables, such as -f top");
 	if (outputs->function && !has_subject)
 		say("--function is only for -f callers and -f source: --focus picks stacks");
 }
@@ -138,27 +173,41 @@ void warn_of_values_left_out(const struct profile *profile)
 		    profile->values_left_out);
 }
 
+/* The whole profile goes first, so that the others can name its file in the commands they suggest.
+ */
+static gint saved_first(gconstpointer left, gconstpointer right)
+{
+	return ORDER((*(struct output *const *)right)->format == &pprof_format,
+		     (*(struct output *const *)left)->format == &pprof_format);
+}
+
 /* Writes the diff or, if that is NULL, the profile. */
 static bool write_all(struct outputs *outputs, const struct diff *diff,
-		      const struct profile *profile, const struct view_options *options,
-		      GError **error)
+		      const struct profile *profile, struct view_options *options, GError **error)
 {
-	bool written = true;
+	g_autofree char *saved = NULL;
+	bool written = true, has_copy = false;
 
+	g_ptr_array_sort(outputs->opened, saved_first);
 	for (guint i = 0; i < outputs->opened->len; i++) {
 		struct output *output = outputs->opened->pdata[i];
 		FILE *stream = output_file_stream(output->file);
 		GError *cause = NULL;
-		bool made = diff ? output->format->write_diff(diff, stream, &cause)
-				 : format_write(output->format, profile, options, stream, &cause);
+		bool made =
+			(diff ? output->format->write_diff(diff, stream, &cause)
+			      : format_write(output->format, profile, options, stream, &cause)) &&
+			output_file_commit(output->file, &cause);
 
-		if (!made || !output_file_commit(output->file, &cause))
-			written = false;
-		else if (output->file == outputs->automatic_copy)
-			say("saved as %s: 'wholestack report' makes other views of it",
-			    output_file_path(output->file));
+		written &= made;
+		has_copy |= made && output->file == outputs->automatic_copy;
+		if (made && output->format == &pprof_format && !options->source && stream != stdout)
+			options->source = options->source_at_any_time = saved =
+				shell_word(output_file_path(output->file));
 		add_failure(error, cause);
 	}
+	if (has_copy)
+		say("saved as %s: 'wholestack report' makes other views of it",
+		    output_file_path(outputs->automatic_copy));
 	return written;
 }
 
@@ -175,7 +224,7 @@ bool outputs_write(struct outputs *outputs, const struct profile *profile,
 
 bool outputs_write_diff(struct outputs *outputs, const struct diff *diff, GError **error)
 {
-	return write_all(outputs, diff, NULL, NULL, error);
+	return write_all(outputs, diff, NULL, &diff->view->options, error);
 }
 
 void outputs_clear(struct outputs *outputs)

@@ -5,7 +5,7 @@
 #include "cli/options.h"
 #include "cli/outputs.h"
 #include "cli/session.h"
-#include "cli/summary.h"
+#include "cli/stats.h"
 #include "cli/view_options.h"
 #include "output/output_file.h"
 
@@ -34,7 +34,7 @@ static bool parse(struct record *record, int argc, char **argv, GError **error)
 	gboolean timeline = false;
 	const GOptionEntry entries[] = {
 		{ "timeline", 0, 0, G_OPTION_ARG_NONE, &timeline,
-		  "Also keep when each thread did what, for -o FILE.trace.json", NULL },
+		  "Also keep when each thread did what, for -f time and -f trace", NULL },
 		{ "stats", 0, 0, G_OPTION_ARG_FILENAME, &stats,
 		  "Write counts of samples and losses, and the profiler's cost, as JSON", "FILE" },
 		G_OPTION_ENTRY_NULL,
@@ -71,7 +71,7 @@ static bool write_results(struct record *record, GError **error)
 	struct recording_stats stats = recording_stats(record->session.recording);
 
 	print_runtime_warnings(record->session.recording);
-	print_summary(&stats, profile);
+	print_stats(&stats, profile);
 	if (!record->stats_file)
 		return written;
 	write_stats(&stats, profile, output_file_stream(record->stats_file));
@@ -93,8 +93,9 @@ int record_command(int argc, char **argv, GError **error)
 			  error) ||
 	    !session_start(session, error))
 		return ERROR_FAILED;
-	if (isatty(STDERR_FILENO) && !session->launch)
-		say("recording; Ctrl-C ends it%s", session->duration ? " early" : "");
+	if (!session->launch)
+		say("recording; %s ends it%s", isatty(STDERR_FILENO) ? "Ctrl-C" : "SIGINT",
+		    session->duration ? " early" : "");
 	do {
 		print_notes(session->recording);
 		recording_tidy(session->recording, needs_lines(&record));

@@ -1,5 +1,4 @@
 /* wholestack report: converts, merges and queries saved profiles. */
-#include <string.h>
 #include <unistd.h>
 
 #include "cli/command.h"
@@ -7,28 +6,58 @@
 #include "cli/options.h"
 #include "cli/outputs.h"
 #include "cli/view_options.h"
+#include "format/shell.h"
 
 static const char examples[] =
 	"A FILE is pprof or folded stacks, gzipped or not, or the agent's folder.\n"
 	"- or no FILE is stdin.\n\n"
 	"Examples:\n"
+	"  wholestack report app.pb.gz -f summary\n"
+	"  wholestack report app.pb.gz -f top --own --sort total\n"
 	"  wholestack report app.pb.gz -o app.html\n"
 	"  wholestack report app.pb.gz -f tree --frames lang --focus 'Cart#'\n"
 	"  wholestack report app.pb.gz -f callers --function malloc\n"
 	"  wholestack report web1.pb.gz web2.pb.gz -o both.pb.gz\n"
-	"  wholestack report /var/lib/wholestack --since 15m --label runtime=ruby\n";
+	"  wholestack report /var/lib/wholestack --since 15m --label runtime=ruby\n"
+	"  wholestack report /var/lib/wholestack --since 15m -f time\n";
 
 static bool parse_filter(const char *since, const char *until, struct input_filter *filter,
 			 GError **error)
 {
-	for (char **pair = filter->labels; pair && *pair; pair++)
-		if (!strchr(*pair, '='))
-			return misused(error, "--label takes KEY=VALUE, not '%s'", *pair);
-	if ((since && !parse_moment("--since", since, &filter->since_ns, error)) ||
-	    (until && !parse_moment("--until", until, &filter->until_ns, error)))
+	struct span *span = &filter->span;
+
+	if (!check_labels(filter->labels, error) ||
+	    (since && !parse_moment("--since", since, &span->since_ns, error)) ||
+	    (until && !parse_moment("--until", until, &span->until_ns, error)))
 		return false;
-	return !until || filter->since_ns < filter->until_ns ||
+	return !until || span->since_ns < span->until_ns ||
 	       misused(error, "--since %s is not before --until %s", since, until);
+}
+
+static void add_words(GString *words, const char *option, const char *value)
+{
+	g_autofree char *word = value ? shell_word(value) : NULL;
+
+	if (word)
+		g_string_append_printf(words, "%s%s%s", words->len ? " " : "", option, word);
+}
+
+/* How a suggested command can read the same again; NULL for stdin.  */
+static char *spell_inputs(char *const *paths, int count, const char *since, const char *until,
+			  char *const *labels)
+{
+	g_autoptr(GString) words = g_string_new(NULL);
+
+	for (int i = 0; i < count; i++) {
+		if (g_str_equal(paths[i], "-"))
+			return NULL;
+		add_words(words, *paths[i] == '-' ? "./" : "", paths[i]);
+	}
+	add_words(words, "--since ", since);
+	add_words(words, "--until ", until);
+	for (; labels && *labels; labels++)
+		add_words(words, "--label ", *labels);
+	return count ? g_strdup(words->str) : NULL;
 }
 
 int report_command(int argc, char **argv, GError **error)
@@ -45,8 +74,6 @@ int report_command(int argc, char **argv, GError **error)
 		  "Read the profiles from WHEN on: 15m (ago), 14:30, 2026-01-31T14:30Z", "WHEN" },
 		{ "until", 0, 0, G_OPTION_ARG_STRING, &until, "Read the profiles up to WHEN",
 		  "WHEN" },
-		{ "label", 0, 0, G_OPTION_ARG_STRING_ARRAY, &labels,
-		  "Keep only samples with this label; may be repeated", "KEY=VALUE" },
 		G_OPTION_ENTRY_NULL,
 	};
 
@@ -55,6 +82,7 @@ int report_command(int argc, char **argv, GError **error)
 	add_view_options(context, &options);
 	add_output_options(context, &outputs);
 	add_options(context, entries);
+	add_label_option(context, &labels);
 	if (!parse_options(context, &argc, &argv, error))
 		return ERROR_USAGE;
 
@@ -66,10 +94,16 @@ int report_command(int argc, char **argv, GError **error)
 	if (!parse_filter(since, until, &filter, error) || !outputs_open(&outputs, error))
 		return ERROR_FAILED;
 
+	filter.keeps_periods = outputs_show_times(&outputs);
+
 	bool is_partial = false;
+	g_autofree char *source = spell_inputs(argv + 1, count, since, until, labels);
+	g_autofree char *all_times = spell_inputs(argv + 1, count, NULL, NULL, labels);
 	g_autoptr(Profile) profile = read_inputs(count ? argv + 1 : (char *[]){ "-" },
 						 MAX(count, 1), &filter, &is_partial, error);
 
+	options.source = source;
+	options.source_at_any_time = all_times;
 	return profile && outputs_write(&outputs, profile, &options, error) && !is_partial
 		       ? 0
 		       : ERROR_FAILED;

@@ -1,5 +1,7 @@
 #include "cli/view_options.h"
 
+#include <string.h>
+
 #include "base/failure.h"
 #include "cli/options.h"
 
@@ -73,6 +75,63 @@ static gboolean parse_filter(const char *option, const char *value, gpointer dat
 			     error);
 }
 
+static gboolean parse_own_match(const char *option, const char *value, gpointer data,
+				GError **error)
+{
+	struct view_options *options = data;
+
+	options->own = true;
+	return parse_pattern(option, value, &options->own_match, error);
+}
+
+static gboolean parse_sort(const char *option, const char *value, gpointer data, GError **error)
+{
+	struct view_options *options = data;
+
+	options->sort = g_str_equal(value, "self")    ? SORT_SELF
+			: g_str_equal(value, "total") ? SORT_TOTAL
+						      : SORT_DEFAULT;
+	return options->sort || misused(error, "%s takes self or total, not '%s'", option, value);
+}
+
+static void renaming_clear(gpointer data)
+{
+	struct renaming *renaming = data;
+
+	g_regex_unref(renaming->pattern);
+	g_free(renaming->replacement);
+}
+
+/* The pattern ends at the first = that is neither escaped nor part of a look-around. */
+static gboolean parse_renaming(const char *option, const char *value, gpointer data, GError **error)
+{
+	struct view_options *options = data;
+	g_autoptr(GRegex) syntax =
+		g_regex_new("^((?:\\\\.|\\(\\?<?=|[^=])++)=", G_REGEX_DOTALL, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+	g_autoptr(GError) cause = NULL;
+	struct renaming renaming = { 0 };
+
+	if (!g_regex_match(syntax, value, 0, &match))
+		return misused(error, "%s takes RE=TEXT, such as '_[0-9]+$=', not '%s'", option,
+			       value);
+
+	g_autofree char *pattern = g_match_info_fetch(match, 1);
+	const char *replacement = value + strlen(pattern) + 1;
+
+	if (!g_regex_check_replacement(replacement, NULL, &cause))
+		return misused(error, "%s: %s", option, cause->message);
+	if (!parse_pattern(option, pattern, &renaming.pattern, error))
+		return false;
+	if (!options->renamings) {
+		options->renamings = g_array_new(FALSE, FALSE, sizeof(renaming));
+		g_array_set_clear_func(options->renamings, renaming_clear);
+	}
+	renaming.replacement = g_strdup(replacement);
+	g_array_append_val(options->renamings, renaming);
+	return true;
+}
+
 void add_stack_options(GOptionContext *context, struct view_options *options)
 {
 	const GOptionEntry entries[] = {
@@ -102,6 +161,15 @@ void add_view_options(GOptionContext *context, struct view_options *options)
 		  "Keep only stacks that hold a matching frame; may be repeated", "RE" },
 		{ "ignore", 0, 0, G_OPTION_ARG_CALLBACK, parse_filter,
 		  "Drop stacks that hold a matching frame; may be repeated", "RE" },
+		{ "own", 0, 0, G_OPTION_ARG_NONE, &options->own,
+		  "Show only the application's own frames; a library's share goes to its caller",
+		  NULL },
+		{ "own-match", 0, 0, G_OPTION_ARG_CALLBACK, parse_own_match,
+		  "As --own, for the frames whose path or name matches; may be repeated", "RE" },
+		{ "rename", 0, 0, G_OPTION_ARG_CALLBACK, parse_renaming,
+		  "Rewrite names before they are merged or compared; may be repeated", "RE=TEXT" },
+		{ "sort", 0, 0, G_OPTION_ARG_CALLBACK, parse_sort, "Order a table by self or total",
+		  "WHICH" },
 		{ "value", 0, 0, G_OPTION_ARG_STRING, &options->value,
 		  "The value to show, where the event has several", "NAME" },
 		{ "cutoff", 0, 0, G_OPTION_ARG_CALLBACK, parse_cutoff,

@@ -4,9 +4,10 @@
 
 /* The first whose pattern fits a name is taken: *.hprof.txt comes before *.txt. */
 static const struct format *const formats[] = {
-	&folded_format,  &pprof_format, &html_format,      &speedscope_format, &stackprof_format,
-	&nytprof_format, &hprof_format, &callgrind_format, &trace_format,      &threads_format,
-	&gc_format,      &top_format,   &tree_format,      &callers_format,    &source_format,
+	&folded_format,  &pprof_format,   &html_format,      &speedscope_format, &stackprof_format,
+	&nytprof_format, &hprof_format,   &callgrind_format, &trace_format,      &threads_format,
+	&gc_format,      &summary_format, &time_format,      &top_format,        &tree_format,
+	&callers_format, &source_format,
 };
 
 char *format_list(void)
@@ -61,11 +62,12 @@ bool format_write(const struct format *format, const struct profile *profile,
 	own.split = format->split;
 	own.charges_lines = format->charges_lines;
 	own.skips_nameless = format->skips_nameless;
+	own.stable_names = format->has_stable_names;
 	/* Such a format has its own place for lines, so they stay out of the names. */
 	if (own.split & SPLIT_LINES)
 		own.lines = false;
 
-	g_autoptr(View) view = view_new(profile, &own);
+	g_autoptr(View) view = (format->needs_no_rows ? view_new_bare : view_new)(profile, &own);
 
 	return format->write(view, out, error);
 }

@@ -13,6 +13,8 @@ struct format {
 	bool keeps_lines;
 	/* It writes the profile itself, and its view has no labels or rows. */
 	bool ignores_view;
+	/* It reads the samples through the lens of a bare view. */
+	bool needs_no_rows;
 	bool is_binary;
 	/* It honours the view's limit and cutoff. */
 	bool is_table;
@@ -20,10 +22,14 @@ struct format {
 	bool skips_nameless;
 	/* It is a language's own: see charges_lines in struct view_options. */
 	bool charges_lines;
+	/* See stable_names there. */
+	bool has_stable_names;
 	/* It is about the functions that the view's function pattern picks. */
 	bool needs_function;
 	/* A recording for it must keep a timeline. */
 	bool needs_timeline;
+	/* Merged inputs must keep their periods for it: see history.h. */
+	bool shows_times;
 	/* What its view must keep apart: see enum view_split. */
 	unsigned split;
 	/* A write error is left in the stream, for the caller to find. */
@@ -34,7 +40,8 @@ struct format {
 
 extern const struct format folded_format, top_format, pprof_format, tree_format, callers_format,
 	source_format, speedscope_format, stackprof_format, nytprof_format, hprof_format,
-	callgrind_format, html_format, gc_format, threads_format, trace_format;
+	callgrind_format, html_format, gc_format, threads_format, trace_format, summary_format,
+	time_format;
 
 /* The names and first patterns of all formats. The caller frees the result. */
 char *format_list(void);

@@ -1,5 +1,6 @@
 #include "inspect/dump.h"
 
+#include "process/descendants.h"
 #include "record/recording.h"
 #include "trigger/scheduler/offcpu_walk.h"
 #include "trigger/scheduler/wait_marks.h"
@@ -188,8 +189,7 @@ static struct dump *describe_all(struct search *search, u32 pid)
 
 	*dump = (struct dump){ recording_take_profile(search->recording, false),
 			       g_array_new(FALSE, FALSE, sizeof(struct dumped_thread)),
-			       runtime && runtime->gvl_name ? runtime->gvl_name : "GVL",
-			       recording_warnings(search->recording) };
+			       runtime && runtime->gvl_name ? runtime->gvl_name : "GVL" };
 	for (guint i = 0; i < search->threads->len; i++) {
 		struct dumped_thread thread =
 			describe(search, dump->profile,
@@ -201,10 +201,37 @@ static struct dump *describe_all(struct search *search, u32 pid)
 	return dump;
 }
 
-struct dump *dump_take(u32 pid, GError **error)
+static void dump_free(gpointer data)
 {
-	g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(u32));
-	const struct target target = { TARGET_PROCESSES, g_array_append_val(pids, pid) };
+	struct dump *dump = data;
+
+	profile_free(dump->profile);
+	g_array_unref(dump->threads);
+	g_free(dump);
+}
+
+/* The process's struct walked_thread; none if it has exited. */
+static GArray *walk_process(struct search *search, u32 pid)
+{
+	gint64 deadline = g_get_monotonic_time() + PATIENCE_US;
+
+	for (int looks = 1; !look(search, pid); looks++)
+		if (looks == MAX_LOOKS || g_get_monotonic_time() > deadline)
+			break;
+	return g_steal_pointer(&search->threads);
+}
+
+static bool is_among(const GArray *pids, u32 pid)
+{
+	for (guint i = 0; i < pids->len; i++)
+		if (g_array_index(pids, u32, i) == pid)
+			return true;
+	return false;
+}
+
+struct dumps *dumps_take(GArray *pids, GError **error)
+{
+	const struct target target = { TARGET_PROCESSES, pids };
 	const struct event event = { .type = &dump_event, .name = "dump", .frequency = FREQUENCY };
 	g_autoptr(Recording) recording = recording_new(&target, &event, error);
 
@@ -215,28 +242,31 @@ struct dump *dump_take(u32 pid, GError **error)
 	g_autoptr(OffcpuWalker) walker =
 		offcpu_walker_new(parts.kernel, parts.catalog, store_sink(parts.store));
 	struct search search = { recording, parts, walker, .start = g_get_monotonic_time() };
-	gint64 deadline = search.start + PATIENCE_US;
+	g_autoptr(GArray) family = with_descendants(pids);
+	g_autoptr(GPtrArray) walked = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+	struct dumps dumps = { g_ptr_array_new_with_free_func(dump_free) };
 
 	recording_start(recording);
-	for (int looks = 1; !look(&search, pid); looks++)
-		if (looks == MAX_LOOKS || g_get_monotonic_time() > deadline)
-			break;
+	for (guint i = 0; i < family->len; i++)
+		g_ptr_array_add(walked, walk_process(&search, g_array_index(family, u32, i)));
 	recording_stop(recording);
 	search.stop = g_get_monotonic_time();
+	for (guint i = 0; i < family->len; i++) {
+		u32 pid = g_array_index(family, u32, i);
 
-	g_autoptr(GArray) threads = search.threads;
-
-	if (!threads->len) {
-		(void)failed(error, "cannot dump %u: it has exited", pid);
-		return NULL;
+		search.threads = walked->pdata[i];
+		if (search.threads->len)
+			g_ptr_array_add(dumps.processes, describe_all(&search, pid));
+		else if (is_among(pids, pid))
+			dumps.exited = pid;
 	}
-	return describe_all(&search, pid);
+	dumps.warnings = recording_warnings(recording);
+	return g_memdup2(&dumps, sizeof(dumps));
 }
 
-void dump_free(struct dump *dump)
+void dumps_free(struct dumps *dumps)
 {
-	profile_free(dump->profile);
-	g_array_unref(dump->threads);
-	g_strfreev(dump->warnings);
-	g_free(dump);
+	g_ptr_array_unref(dumps->processes);
+	g_strfreev(dumps->warnings);
+	g_free(dumps);
 }

@@ -1,4 +1,4 @@
-/* Every thread of one process: its stack, what it waits for, and who holds that. */
+/* Every thread of some processes: its stack, what it waits for, and who holds that. */
 #pragma once
 
 #include "profile/profile.h"
@@ -23,11 +23,18 @@ struct dump {
 	GArray *threads; /* struct dumped_thread */
 	/* What the process's runtime calls its GVL. */
 	const char *gvl_name;
-	char **warnings;
 };
 
-struct dump *dump_take(u32 pid, GError **error);
-void dump_free(struct dump *dump);
+struct dumps {
+	GPtrArray *processes; /* struct dump */
+	char **warnings;
+	/* One of the processes that were asked for, if it had exited; else 0. */
+	u32 exited;
+};
 
-typedef struct dump Dump;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dump, dump_free)
+/* Of these u32 pids and their descendants. */
+struct dumps *dumps_take(GArray *pids, GError **error);
+void dumps_free(struct dumps *dumps);
+
+typedef struct dumps Dumps;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dumps, dumps_free)

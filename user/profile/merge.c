@@ -1,10 +1,24 @@
 #include "profile/merge.h"
 
+#include "profile/periods.h"
 #include "profile/timeline.h"
 
 int64_t profile_total(const struct profile *profile, unsigned value_index)
 {
 	return profile->totals[value_index];
+}
+
+/* A value that is no count is taken to come in equal parts: one for each count, or each stack. */
+double profile_observations(const struct profile *profile, unsigned value_index)
+{
+	double count = profile->samples->len;
+
+	if (g_str_equal(profile->value_types[value_index].unit, "count"))
+		return (double)profile_total(profile, value_index);
+	for (unsigned i = profile->value_count; i-- > 0;)
+		if (g_str_equal(profile->value_types[i].unit, "count") && profile_total(profile, i))
+			count = (double)profile_total(profile, i);
+	return count;
 }
 
 void profile_add_samples(struct profile *into, const struct profile *from, const int *sources)
@@ -13,6 +27,7 @@ void profile_add_samples(struct profile *into, const struct profile *from, const
 	g_autofree uint32_t *threads = g_new(uint32_t, from->threads->len);
 	g_autofree uint32_t *stacks = g_new(uint32_t, from->stacks->len);
 	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	GArray *portions = into->periods ? profile_add_period(into, from) : NULL;
 
 	for (guint i = 0; i < from->frames->len; i++)
 		frames[i] = profile_add_frame(into, profile_frame(from, i));
@@ -21,15 +36,19 @@ void profile_add_samples(struct profile *into, const struct profile *from, const
 	for (guint i = 0; i < from->samples->len; i++) {
 		const struct sample *sample = profile_sample(from, i);
 		const struct stack *stack = profile_stack(from, sample->stack);
-		int64_t values[PROFILE_MAX_VALUES];
+		struct portion portion = { 0 };
 
 		g_array_set_size(ids, stack->depth);
 		for (uint32_t at = 0; at < stack->depth; at++)
 			g_array_index(ids, uint32_t, at) = frames[stack->frames[at]];
 		for (unsigned value = 0; value < into->value_count; value++)
-			values[value] = sources[value] < 0 ? 0 : sample->values[sources[value]];
+			portion.values[value] =
+				sources[value] < 0 ? 0 : sample->values[sources[value]];
 		stacks[sample->stack] = profile_add_stack(into, (uint32_t *)ids->data, ids->len);
-		profile_add_sample(into, threads[sample->thread], stacks[sample->stack], values);
+		portion.sample = profile_add_sample(into, threads[sample->thread],
+						    stacks[sample->stack], portion.values);
+		if (portions)
+			g_array_append_val(portions, portion);
 	}
 	profile_add_timeline(into, from, threads, stacks);
 }
@@ -63,7 +82,6 @@ bool profile_merge(struct profile *into, const struct profile *from, GError **er
 	profile_add_samples(into, from, sources);
 	if (from->start_ns && (!into->start_ns || from->start_ns < into->start_ns))
 		into->start_ns = from->start_ns;
-	if (__builtin_add_overflow(into->duration_ns, from->duration_ns, &into->duration_ns))
-		into->duration_ns = INT64_MAX;
+	into->duration_ns = add_times(into->duration_ns, from->duration_ns);
 	return true;
 }

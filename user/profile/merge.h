@@ -14,3 +14,5 @@ bool profile_merge(struct profile *into, const struct profile *from, GError **er
 void profile_add_samples(struct profile *into, const struct profile *from, const int *sources);
 
 int64_t profile_total(const struct profile *profile, unsigned value_index);
+/* The number of independent observations behind a value, which is what its noise depends on. */
+double profile_observations(const struct profile *profile, unsigned value_index);

@@ -146,6 +146,7 @@ void profile_free(struct profile *profile)
 	g_ptr_array_unref(profile->samples);
 	g_array_unref(profile->slices);
 	g_array_unref(profile->gvl_counts);
+	g_clear_pointer(&profile->periods, g_array_unref);
 	g_free(profile);
 }
 
@@ -212,31 +213,42 @@ uint32_t profile_add_stack(struct profile *profile, const uint32_t *frames, uint
 	return own->id;
 }
 
-static struct sample *find_sample(struct profile *profile, uint32_t thread, uint32_t stack)
+static struct sample *first_sample(const struct profile *profile, uint32_t stack)
 {
-	struct sample *sample = &((struct stored_stack *)profile->stacks->pdata[stack])->first;
-	struct sample empty = { .thread = thread, .stack = stack };
+	return &((struct stored_stack *)profile->stacks->pdata[stack])->first;
+}
 
-	if (sample->thread == thread)
-		return sample;
-	if (sample->thread == NO_THREAD) {
-		*sample = empty;
-	} else {
-		sample = g_hash_table_lookup(profile->index->samples, &empty);
-		if (sample)
-			return sample;
+const struct sample *profile_find_sample(const struct profile *profile, uint32_t thread,
+					 uint32_t stack)
+{
+	const struct sample *first = first_sample(profile, stack);
+
+	if (first->thread == NO_THREAD)
+		return NULL;
+	return first->thread == thread ? first
+				       : g_hash_table_lookup(profile->index->samples,
+							     &(struct sample){ thread, stack });
+}
+
+static struct sample *new_sample(struct profile *profile, uint32_t thread, uint32_t stack)
+{
+	struct sample *sample = first_sample(profile, stack);
+	bool is_first = sample->thread == NO_THREAD;
+
+	if (!is_first)
 		sample = arena_take(&profile->index->arena, sizeof(*sample));
-		*sample = empty;
+	*sample = (struct sample){ thread, stack, .id = profile->samples->len };
+	if (!is_first)
 		g_hash_table_add(profile->index->samples, sample);
-	}
 	g_ptr_array_add(profile->samples, sample);
 	return sample;
 }
 
-void profile_add_sample(struct profile *profile, uint32_t thread, uint32_t stack,
-			const int64_t *values)
+uint32_t profile_add_sample(struct profile *profile, uint32_t thread, uint32_t stack,
+			    const int64_t *values)
 {
-	struct sample *sample = find_sample(profile, thread, stack);
+	struct sample *sample = (struct sample *)profile_find_sample(profile, thread, stack)
+					?: new_sample(profile, thread, stack);
 
 	for (unsigned i = 0; i < profile->value_count; i++) {
 		if (values[i] < 0 || values[i] > PROFILE_MAX_TOTAL - profile->totals[i]) {
@@ -246,6 +258,7 @@ void profile_add_sample(struct profile *profile, uint32_t thread, uint32_t stack
 		sample->values[i] += values[i];
 		profile->totals[i] += values[i];
 	}
+	return sample->id;
 }
 
 int profile_find_value(const struct profile *profile, const char *name)

@@ -8,6 +8,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* For comparison functions: -1, 0 or 1. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
 enum frame_kind {
 	FRAME_LANGUAGE,
 	FRAME_NATIVE,
@@ -69,6 +72,7 @@ struct sample {
 	uint32_t thread;
 	uint32_t stack;
 	int64_t values[PROFILE_MAX_VALUES];
+	uint32_t id;
 };
 
 struct value_type {
@@ -99,6 +103,9 @@ struct profile {
 	/* See timeline.h: struct slice, in no order, and struct gvl_counts. Mostly empty. */
 	GArray *slices;
 	GArray *gvl_counts;
+	/* See periods.h: struct period. NULL unless the profiles that were merged are kept apart.
+	 */
+	GArray *periods;
 
 	struct profile_index *index;
 };
@@ -117,10 +124,13 @@ uint32_t profile_add_stack(struct profile *profile, const uint32_t *frames, uint
 /*
  * Adds value_count values to the sample of this thread and stack. One that is negative, or would
  * take its total past the limit, is left out and counted: cut to fit, it would leave no room for
- * the sound ones after it.
+ * the sound ones after it. Returns the sample's id.
  */
-void profile_add_sample(struct profile *profile, uint32_t thread, uint32_t stack,
-			const int64_t *values);
+uint32_t profile_add_sample(struct profile *profile, uint32_t thread, uint32_t stack,
+			    const int64_t *values);
+/* NULL if the thread never had that stack. */
+const struct sample *profile_find_sample(const struct profile *profile, uint32_t thread,
+					 uint32_t stack);
 
 /* The index of the value with this name, or -1. */
 int profile_find_value(const struct profile *profile, const char *name);
@@ -149,10 +159,22 @@ static inline const struct sample *profile_sample(const struct profile *profile,
 	return profile->samples->pdata[id];
 }
 
+/* Times come from files, and may be absurd. Neither is negative. */
+static inline int64_t add_times(int64_t a, int64_t b)
+{
+	return a > INT64_MAX - b ? INT64_MAX : a + b;
+}
+
 /* The fullest name known for the frame's source file. */
 static inline const char *frame_source(const struct frame *frame)
 {
 	return *frame->path ? frame->path : frame->file;
+}
+
+/* A process that runs another program gets another name. Equal names have the same address. */
+static inline gpointer process_key(const struct thread *thread)
+{
+	return GSIZE_TO_POINTER((gsize)thread->process_name ^ (gsize)thread->pid << 42);
 }
 
 /* The number of frames, from the root, that two stacks have in common. */

@@ -1,4 +1,5 @@
-/* The state of a thread, as the mark at the end of its stack gives it. */
+/* What a stack's marks say: its thread's state at its end, and at its root that it is incomplete.
+ */
 #pragma once
 
 #include "profile/profile.h"
@@ -11,3 +12,10 @@
 const char *state_mark(enum thread_state state);
 /* The leaf may be NULL. */
 enum thread_state state_of_leaf(const struct frame *leaf);
+
+bool frame_marks_incomplete_stack(const struct frame *frame);
+
+/* Whether its event follows threads through their waits, as wall does. */
+bool profile_has_states(const struct profile *profile);
+/* Whether its stacks are samples of whatever was running, and not calls for something. */
+bool profile_is_sampled(const struct profile *profile);

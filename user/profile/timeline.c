@@ -20,3 +20,20 @@ void profile_add_timeline(struct profile *into, const struct profile *from, cons
 	}
 	g_array_append_vals(into->gvl_counts, from->gvl_counts->data, from->gvl_counts->len);
 }
+
+double *timeline_rates(const struct profile *profile, unsigned value_index)
+{
+	double *rates = g_new0(double, profile->samples->len + 1);
+
+	for (guint i = 0; i < profile->slices->len; i++) {
+		const struct slice *slice = &g_array_index(profile->slices, struct slice, i);
+
+		rates[profile_find_sample(profile, slice->thread, slice->stack)->id] +=
+			(double)slice->duration_ns;
+	}
+	for (guint i = 0; i < profile->samples->len; i++)
+		if (rates[i] > 0)
+			rates[i] =
+				(double)profile_sample(profile, i)->values[value_index] / rates[i];
+	return rates;
+}

@@ -30,3 +30,17 @@ void profile_add_slice(struct profile *profile, const struct slice *slice);
 /* Adds another's slices and GVL counts. The tables give its threads and stacks their new ids. */
 void profile_add_timeline(struct profile *into, const struct profile *from, const uint32_t *threads,
 			  const uint32_t *stacks);
+
+/* How much of the slice lies between these times. */
+static inline int64_t slice_overlap(const struct slice *slice, int64_t since_ns, int64_t until_ns)
+{
+	return MAX(MIN(slice->start_ns + slice->duration_ns, until_ns) -
+			   MAX(slice->start_ns, since_ns),
+		   0);
+}
+
+/*
+ * By sample id, its value for each nanosecond of its slices, or 0 if it has none: a sample's value
+ * is taken to be spread evenly over them. The caller frees the array.
+ */
+double *timeline_rates(const struct profile *profile, unsigned value_index);

@@ -1,13 +1,18 @@
 /* docs/reading.md explains the method. */
 #include "view/diff.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "profile/merge.h"
+#include "profile/periods.h"
 #include "view/weights.h"
 
 /* The chance that sampling noise alone gets any function of a diff flagged. */
 #define FALSE_ALARM 0.001
+/* The same for the noise between runs. It is mostly the machine's, and so common to all functions.
+ */
+#define FALSE_ALARM_BETWEEN_RUNS 0.01
 /* A function has a say in the scale from this share of the samples. */
 #define VOTING_SHARE 0.01
 
@@ -16,12 +21,16 @@ enum {
 	FEWEST_OBSERVATIONS = 10
 };
 
-/* Numbers of independent observations, which is what noise depends on. */
-struct counts {
-	double before, after;
+/* Each function's observations in one run. */
+struct run {
+	enum side side;
+	/* By label id. */
+	double *self, *total;
+	double sum;
 };
 
 struct judge {
+	GArray *runs; /* struct run; empty with one a side */
 	/* Observations for each unit of value. */
 	struct counts per_value;
 	/* After over before in observations: for equal work, and as the median function has it. */
@@ -32,53 +41,10 @@ struct judge {
 	double threshold;
 };
 
-static double g_term(double observed, double expected)
-{
-	return observed > 0 ? 2 * observed * log(observed / expected) : 0;
-}
-
-/*
- * The two-sided p-value of a G-test with Yates's correction: that these counts have the ratio of
- * the reference counts, or, without any, exactly the given ratio.
- */
-static double chance(struct counts own, const struct counts *reference, double ratio)
-{
-	double sum = own.before + own.after;
-	double others = reference ? reference->before + reference->after : 0;
-
-	if (sum <= 0 || (reference && others <= 0))
-		return 1;
-
-	double share =
-		reference ? (own.after + reference->after) / (sum + others) : ratio / (1 + ratio);
-	double excess = own.after - sum * share;
-	double shift = copysign(fmin(fabs(excess), 0.5), excess);
-	double g = g_term(own.after - shift, sum * share) +
-		   g_term(own.before + shift, sum * (1 - share));
-
-	if (reference)
-		g += g_term(reference->after + shift, others * share) +
-		     g_term(reference->before - shift, others * (1 - share));
-	return erfc(sqrt(fmax(g, 0) / 2));
-}
-
 static struct counts observed(const struct judge *judge, const int64_t *values)
 {
 	return (struct counts){ (double)values[BEFORE] * judge->per_value.before,
 				(double)values[AFTER] * judge->per_value.after };
-}
-
-/* A value that is no count is taken to come in equal parts: one for each count, or each stack. */
-static double observations_per_value(const struct profile *profile, unsigned index)
-{
-	double total = (double)profile_total(profile, index), count = profile->samples->len;
-
-	if (g_str_equal(profile->value_types[index].unit, "count") || total == 0)
-		return 1;
-	for (unsigned i = profile->value_count; i-- > 0;)
-		if (g_str_equal(profile->value_types[i].unit, "count") && profile_total(profile, i))
-			count = (double)profile_total(profile, i);
-	return count / total;
 }
 
 static int compare_doubles(gconstpointer left, gconstpointer right)
@@ -131,15 +97,74 @@ static void calibrate(const struct diff *diff, struct judge *judge)
 	judge->threshold = FALSE_ALARM / tests;
 }
 
-/* Without a reference, the typical ratio is expected. */
-static void judge_change(const struct judge *judge, const struct counts *reference, double scale,
-			 struct change *change)
+/* The logarithms of one measure in each run. */
+struct spread {
+	double sums[2], squares[2], counts[2];
+};
+
+static void spread_add(struct spread *spread, enum side side, double measure)
 {
+	spread->sums[side] += log(measure);
+	spread->squares[side] += log(measure) * log(measure);
+	spread->counts[side]++;
+}
+
+/* Pooled over both sides. */
+static double spread_variance(const struct spread *spread)
+{
+	double deviations = 0;
+
+	for (enum side side = BEFORE; side <= AFTER; side++)
+		deviations += spread->squares[side] -
+			      spread->sums[side] * spread->sums[side] / spread->counts[side];
+	return deviations / (spread->counts[BEFORE] + spread->counts[AFTER] - 2);
+}
+
+/*
+ * A t-test on the logarithms of the runs' values. A few runs may agree by luck, so a function is
+ * taken to vary at least as much as the runs' sums do.
+ */
+static bool is_beyond_runs(const struct diff *diff, const struct judge *judge, uint32_t label,
+			   bool is_self)
+{
+	struct spread own = { 0 }, sums = { 0 };
+
+	for (guint i = 0; i < judge->runs->len; i++) {
+		const struct run *run = &g_array_index(judge->runs, struct run, i);
+		double value = (is_self ? run->self : run->total)[label] + 1, sum = run->sum + 1;
+
+		spread_add(&own, run->side, judge->absolute ? value : value / sum);
+		spread_add(&sums, run->side, judge->absolute ? sum : 1);
+	}
+
+	double expected =
+		judge->absolute
+			? judge->equal_work * diff->runs[BEFORE] / diff->runs[AFTER]
+			: diff->scale * (double)diff->totals[BEFORE] / (double)diff->totals[AFTER];
+	double shift = own.sums[AFTER] / own.counts[AFTER] - own.sums[BEFORE] / own.counts[BEFORE] -
+		       log(expected);
+	double variance = fmax(fmax(spread_variance(&own), spread_variance(&sums)), DBL_EPSILON);
+
+	return t_chance(shift / sqrt(variance * (1 / own.counts[BEFORE] + 1 / own.counts[AFTER])),
+			judge->runs->len - 2) < FALSE_ALARM_BETWEEN_RUNS;
+}
+
+/* Without a reference, the typical ratio is expected. */
+static void judge_change(const struct diff *diff, const struct judge *judge,
+			 const struct counts *reference, double scale,
+			 struct function_change *function, bool is_self)
+{
+	struct change *change = is_self ? &function->self : &function->total;
 	double before = (double)change->values[BEFORE], after = (double)change->values[AFTER];
+	struct counts own = observed(judge, change->values);
 
 	change->growth = before > 0 ? after / (before * scale) - 1 : after > 0 ? INFINITY : 0;
-	if (chance(observed(judge, change->values), reference, judge->typical) < judge->threshold)
+	if (chance(own, reference, judge->typical) < judge->threshold &&
+	    (!judge->runs->len || is_beyond_runs(diff, judge, function->label, is_self)))
 		change->verdict = change->growth > 0 ? GREW : SHRANK;
+	change->is_hidden = diff->rescaled && diff->scale > diff->equal_work &&
+			    change->verdict != GREW && after > before * diff->equal_work &&
+			    chance(own, NULL, judge->equal_work) < judge->threshold;
 }
 
 static void judge_functions(struct diff *diff, struct judge *judge)
@@ -154,7 +179,9 @@ static void judge_functions(struct diff *diff, struct judge *judge)
 
 	diff->scale = to_values *
 		      (by_others ? judge->steady.after / judge->steady.before : judge->typical);
-	diff->rescaled = by_others && chance(judge->steady, NULL, judge->equal_work) < FALSE_ALARM;
+	diff->equal_work = to_values * judge->equal_work;
+	diff->rescaled = by_others ? chance(judge->steady, NULL, judge->equal_work) < FALSE_ALARM
+				   : judge->typical != judge->equal_work;
 	for (guint i = 0; i < diff->view->labels->len; i++) {
 		struct function_change *function = &diff->changes[i];
 		struct counts others = judge->steady, own = observed(judge, function->self.values);
@@ -166,21 +193,80 @@ static void judge_functions(struct diff *diff, struct judge *judge)
 			if (others.before > 0 && others.after > 0)
 				scale = to_values * others.after / others.before;
 		}
-		judge_change(judge, by_others ? &others : NULL, scale, &function->self);
-		judge_change(judge, by_others ? &others : NULL, scale, &function->total);
+		judge_change(diff, judge, by_others ? &others : NULL, scale, function, true);
+		judge_change(diff, judge, by_others ? &others : NULL, scale, function, false);
 	}
 }
 
-static void view_both(struct diff *diff, const struct profile *const *sides, int index,
+static void run_clear(gpointer run)
+{
+	g_free(((struct run *)run)->self);
+	g_free(((struct run *)run)->total);
+}
+
+static struct run weigh_run(const struct view *view, const struct period *period, enum side side,
+			    double per_value)
+{
+	struct run run = { side, g_new0(double, view->labels->len),
+			   g_new0(double, view->labels->len) };
+	g_autofree guint *seen_in = g_new0(guint, view->labels->len);
+
+	for (guint i = 0; i < period->portions->len; i++) {
+		const struct portion *portion = &g_array_index(period->portions, struct portion, i);
+		const struct view_row *row = view_row_of_sample(view, portion->sample);
+		double observations = (double)portion->values[side] * per_value;
+
+		if (!row)
+			continue;
+		run.sum += observations;
+		run.self[row->stack.frames[row->stack.depth - 1]] += observations;
+		for (uint32_t at = 0; at < row->stack.depth; at++) {
+			if (seen_in[row->stack.frames[at]] != i + 1)
+				run.total[row->stack.frames[at]] += observations;
+			seen_in[row->stack.frames[at]] = i + 1;
+		}
+	}
+	return run;
+}
+
+static GArray *weigh_runs(const struct diff *diff)
+{
+	GArray *runs = g_array_new(FALSE, FALSE, sizeof(struct run));
+	const GArray *periods = diff->both->periods;
+
+	g_array_set_clear_func(runs, run_clear);
+	for (guint i = 0; periods && i < periods->len; i++) {
+		enum side side = i < diff->runs[BEFORE] ? BEFORE : AFTER;
+		struct run run =
+			weigh_run(diff->view, &g_array_index(periods, struct period, i), side,
+				  side == BEFORE ? diff->per_value.before : diff->per_value.after);
+
+		g_array_append_val(runs, run);
+	}
+	return runs;
+}
+
+static void view_both(struct diff *diff, const struct diff_side *sides, int index,
 		      const struct view_options *options)
 {
-	const struct value_type *type = &sides[BEFORE]->value_types[index];
+	const struct profile *first = sides[BEFORE].runs[0];
 	struct view_options own = *options;
 
-	diff->both = profile_new(sides[BEFORE]->event, (struct value_type[]){ *type, *type }, 2);
-	profile_add_samples(diff->both, sides[BEFORE], (int[]){ index, -1 });
-	profile_add_samples(diff->both, sides[AFTER], (int[]){ -1, index });
-	own.split = SPLIT_VALUES;
+	diff->both = profile_new(
+		first->event,
+		(struct value_type[]){ first->value_types[index], first->value_types[index] }, 2);
+	if (sides[BEFORE].count + sides[AFTER].count > 2)
+		profile_keep_periods(diff->both);
+	for (enum side side = BEFORE; side <= AFTER; side++) {
+		diff->runs[side] = sides[side].count;
+		diff->value_ns[side] = profile_value_ns(sides[side].runs[0], index);
+		for (unsigned i = 0; i < sides[side].count; i++)
+			profile_add_samples(diff->both, sides[side].runs[i],
+					    side == BEFORE ? (int[]){ index, -1 }
+							   : (int[]){ -1, index });
+	}
+	own.split = SPLIT_VALUES | SPLIT_OWN;
+	own.stable_names = true;
 	diff->view = view_new(diff->both, &own);
 	diff->changes = g_new0(struct function_change, diff->view->labels->len);
 	for (enum side side = BEFORE; side <= AFTER; side++) {
@@ -195,31 +281,78 @@ static void view_both(struct diff *diff, const struct profile *const *sides, int
 	}
 }
 
-struct diff *diff_new(const struct profile *before, const struct profile *after,
-		      const struct view_options *options, bool absolute, GError **error)
+static bool check_sides(const struct diff_side *sides, enum diff_mode mode, GError **error)
 {
-	if (!profiles_comparable(before, after, error) ||
-	    !view_options_check(options, before, error))
+	for (enum side side = BEFORE; side <= AFTER; side++) {
+		for (unsigned i = 0; i < sides[side].count; i++) {
+			const struct profile *run = sides[side].runs[i];
+
+			if (!profiles_comparable(sides[BEFORE].runs[0], run, error))
+				return false;
+			if (run->period_ns != sides[side].runs[0]->period_ns)
+				return failed(
+					error,
+					"the runs of one side were recorded at different rates");
+			if (mode == DIFF_RATES && !run->duration_ns)
+				return failed(error, "a profile does not say how long it took");
+		}
+	}
+	return true;
+}
+
+/* The value that a side would have, if it did a unit of work, or ran for a nanosecond, in each run.
+ */
+static double unit_of_work(const struct diff *diff, const struct diff_side *sides, enum side side)
+{
+	bool are_times = diff->value_ns[BEFORE] && diff->value_ns[AFTER];
+	double work = 0;
+
+	for (unsigned i = 0; i < sides[side].count; i++)
+		work += diff->mode == DIFF_RATES ? (double)sides[side].runs[i]->duration_ns : 1;
+	return are_times ? work / (double)diff->value_ns[side] : work;
+}
+
+static double side_per_value(const struct diff_side *side, unsigned index)
+{
+	double observations = 0, total = 0;
+
+	for (unsigned i = 0; i < side->count; i++) {
+		observations += profile_observations(side->runs[i], index);
+		total += (double)profile_total(side->runs[i], index);
+	}
+	return total > 0 ? observations / total : 1;
+}
+
+struct diff *diff_new(const struct diff_side sides[2], const struct view_options *options,
+		      enum diff_mode mode, GError **error)
+{
+	const struct profile *first = sides[BEFORE].runs[0];
+
+	if (!check_sides(sides, mode, error) || !view_options_check(options, first, error))
 		return NULL;
 
 	g_autoptr(Diff) diff = g_new0(struct diff, 1);
-	int index = options->value ? profile_find_value(before, options->value) : 0;
-	double before_ns = (double)profile_value_ns(before, index),
-	       after_ns = (double)profile_value_ns(after, index);
-	struct judge judge = {
-		.per_value = { observations_per_value(before, index),
-			       observations_per_value(after, index) },
-		.absolute = absolute,
-	};
+	int index = options->value ? profile_find_value(first, options->value) : 0;
 
-	view_both(diff, (const struct profile *[]){ before, after }, index, options);
+	diff->mode = mode;
+	diff->per_value = (struct counts){ side_per_value(&sides[BEFORE], index),
+					   side_per_value(&sides[AFTER], index) };
+	view_both(diff, sides, index, options);
 	if (!diff->totals[BEFORE] || !diff->totals[AFTER]) {
 		(void)failed(error, "the %s has no samples in this view",
 			     diff->totals[BEFORE] ? "second" : "first");
 		return NULL;
 	}
-	judge.equal_work = (before_ns > 0 && after_ns > 0 ? before_ns / after_ns : 1) *
-			   judge.per_value.after / judge.per_value.before;
+
+	g_autoptr(GArray) runs = weigh_runs(diff);
+	struct judge judge = {
+		runs,
+		diff->per_value,
+		.equal_work = unit_of_work(diff, sides, AFTER) / unit_of_work(diff, sides, BEFORE) *
+			      diff->per_value.after / diff->per_value.before,
+		.absolute = mode != DIFF_RELATIVE,
+	};
+
 	judge_functions(diff, &judge);
 	return g_steal_pointer(&diff);
 }

@@ -1,5 +1,7 @@
 #include "view/select.h"
 
+#include <math.h>
+
 #include "profile/timeline.h"
 
 /* The maps hold ids in the copy plus one, 0 for what was not met yet, or this. */
@@ -97,6 +99,64 @@ struct profile *profile_select(const struct profile *from, const struct selectio
 	return into;
 }
 
+/* Rounding errors are carried on to the next sample, so that the totals stay right. */
+static void add_cropped_values(struct copier *copier, const double *inside_ns)
+{
+	const struct profile *from = copier->from;
+
+	for (unsigned value = 0; value < from->value_count; value++) {
+		g_autofree double *rates = timeline_rates(from, value);
+		double carried = 0;
+
+		for (guint i = 0; i < from->samples->len; i++) {
+			const struct sample *sample = profile_sample(from, i);
+			int64_t values[PROFILE_MAX_VALUES] = { 0 };
+
+			if (inside_ns[i] <= 0)
+				continue;
+			carried += rates[i] * inside_ns[i];
+			values[value] = MAX(llround(carried), 0);
+			carried -= (double)values[value];
+			profile_add_sample(copier->into, copier->threads[sample->thread] - 1,
+					   copy_stack(copier, profile_stack(from, sample->stack)),
+					   values);
+		}
+	}
+}
+
+struct profile *profile_crop(const struct profile *from, int64_t since_ns, int64_t until_ns)
+{
+	struct profile *into = profile_new(from->event, from->value_types, from->value_count);
+	g_autofree uint32_t *threads = g_new0(uint32_t, from->threads->len);
+	g_autofree uint32_t *frames = g_new0(uint32_t, from->frames->len);
+	g_autofree double *inside_ns = g_new0(double, from->samples->len);
+	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	struct copier copier = { from, &(struct selection){ 0 }, into, threads, frames, ids };
+
+	into->period_ns = from->period_ns;
+	into->start_ns = MAX(from->start_ns, since_ns);
+	into->duration_ns = MAX(
+		MIN(add_times(from->start_ns, from->duration_ns), until_ns) - into->start_ns, 0);
+	for (guint i = 0; i < from->slices->len; i++) {
+		const struct slice *slice = &g_array_index(from->slices, struct slice, i);
+		int64_t overlap = slice_overlap(slice, since_ns, until_ns);
+
+		if (!overlap)
+			continue;
+		inside_ns[profile_find_sample(from, slice->thread, slice->stack)->id] +=
+			(double)overlap;
+		threads[slice->thread] =
+			threads[slice->thread] ?: copy_thread(&copier, slice->thread);
+		profile_add_slice(
+			into,
+			&(struct slice){ MAX(slice->start_ns, since_ns), overlap,
+					 threads[slice->thread] - 1,
+					 copy_stack(&copier, profile_stack(from, slice->stack)) });
+	}
+	add_cropped_values(&copier, inside_ns);
+	return into;
+}
+
 /* A language says more about a process than native code, and that more than the kernel's. */
 static const struct frame *most_telling(const struct profile *profile, const struct stack *stack,
 					const struct frame *best)
@@ -109,12 +169,6 @@ static const struct frame *most_telling(const struct profile *profile, const str
 			best = frame;
 	}
 	return best;
-}
-
-/* A process that runs another program gets another name. Equal names have the same address. */
-static gpointer process_key(const struct thread *thread)
-{
-	return GSIZE_TO_POINTER((gsize)thread->process_name ^ (gsize)thread->pid << 42);
 }
 
 const char **profile_runtimes(const struct profile *profile)

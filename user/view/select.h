@@ -17,6 +17,9 @@ struct selection {
 /* A profile of the same event and time, which holds nothing that its samples do not use. */
 struct profile *profile_select(const struct profile *from, const struct selection *selection);
 
+/* The part of a profile that lies between these times, going by its timeline. */
+struct profile *profile_crop(const struct profile *from, int64_t since_ns, int64_t until_ns);
+
 /* By thread id: the language of its process, or else "native" or "kernel". The caller frees the
  * array, and the profile owns the names. */
 const char **profile_runtimes(const struct profile *profile);

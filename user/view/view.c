@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "view/lens.h"
 #include "view/row_sort.h"
 
 #define NO_LABEL UINT32_MAX
@@ -19,7 +20,6 @@ struct draft {
 	uint32_t line;
 	bool is_task;
 	uint32_t id;
-	bool focused, ignored;
 };
 
 struct builder {
@@ -60,19 +60,12 @@ static gboolean draft_equal(gconstpointer a, gconstpointer b)
 	return compare_drafts(&a, &b) == 0;
 }
 
-static void label_free(gpointer label)
-{
-	g_free(((struct label *)label)->text);
-	g_free(label);
-}
-
 static struct draft *draft_at(const struct builder *builder, uint32_t id)
 {
 	return builder->drafts->pdata[id];
 }
 
-/* Takes the text. */
-static uint32_t add_label(struct builder *builder, char *text, const struct frame *frame)
+static uint32_t add_label(struct builder *builder, const char *text, const struct frame *frame)
 {
 	const struct view_options *options = &builder->view->options;
 	bool split = frame && options->split & SPLIT_LINES;
@@ -81,49 +74,33 @@ static uint32_t add_label(struct builder *builder, char *text, const struct fram
 			       .line = split ? frame->line : 0,
 			       .is_task = !frame && options->split,
 			       .id = builder->drafts->len };
+
+	if (!text)
+		return NO_LABEL;
+
 	struct draft *known = g_hash_table_lookup(builder->draft_set, &draft);
 
-	if (known) {
-		g_free(text);
+	if (known)
 		return known->id;
-	}
-	draft.focused = options->focus && label_matches(&draft.label, options->focus);
-	draft.ignored = options->ignore && label_matches(&draft.label, options->ignore);
 	known = g_memdup2(&draft, sizeof(draft));
 	g_hash_table_add(builder->draft_set, known);
 	g_ptr_array_add(builder->drafts, known);
 	return draft.id;
 }
 
-static uint32_t add_task_label(struct builder *builder, const char *name, uint32_t id)
-{
-	g_autofree char *text =
-		builder->view->options.pids ? g_strdup_printf("%s/%u", name, id) : g_strdup(name);
-
-	return *name ? add_label(builder, printable(text), NULL) : NO_LABEL;
-}
-
 static void add_labels(struct builder *builder)
 {
 	static const struct frame no_frames = { FRAME_MARK, 0, "[no frames]", "", "", "" };
-	const struct profile *profile = builder->view->profile;
-	const struct view_options *options = &builder->view->options;
+	struct lens *lens = builder->view->lens;
 
-	for (guint i = 0; i < profile->frames->len; i++) {
-		const struct frame *frame = profile_frame(profile, i);
-
+	for (guint i = 0; i < lens_frame_count(lens); i++)
 		builder->frame_labels[i] =
-			add_label(builder, view_spell_frame(frame, options), frame);
+			add_label(builder, lens_frame_text(lens, i), lens_frame(lens, i));
+	for (guint i = 0; i < builder->view->profile->threads->len; i++) {
+		builder->task_labels[i][0] = add_label(builder, lens_process_text(lens, i), NULL);
+		builder->task_labels[i][1] = add_label(builder, lens_thread_text(lens, i), NULL);
 	}
-	for (guint i = 0; i < profile->threads->len; i++) {
-		const struct thread *thread = profile_thread(profile, i);
-		uint32_t *labels = builder->task_labels[i];
-
-		labels[0] = add_task_label(builder, thread->process_name, thread->pid);
-		labels[1] =
-			add_task_label(builder, options->threads ? thread->name : "", thread->tid);
-	}
-	builder->no_frames_label = add_label(builder, g_strdup(no_frames.name), &no_frames);
+	builder->no_frames_label = add_label(builder, no_frames.name, &no_frames);
 }
 
 /* The labels of the thread and of the builder's frames. They last until the next call. */
@@ -144,18 +121,17 @@ static struct stack spell_stack(struct builder *builder, uint32_t thread)
 	return (struct stack){ depth, labels };
 }
 
-static bool passes_filters(const struct builder *builder, const uint32_t *labels, uint32_t depth)
+static void mark_own_labels(const struct builder *builder, uint32_t thread)
 {
-	bool focused = !builder->view->options.focus;
+	const struct programs *programs = lens_programs(builder->view->lens);
+	const struct program *program = program_of(programs, thread);
 
-	if (focused && !builder->view->options.ignore)
-		return true;
-	for (uint32_t i = 0; i < depth; i++) {
-		if (draft_at(builder, labels[i])->ignored)
-			return false;
-		focused |= draft_at(builder, labels[i])->focused;
+	for (guint i = 0; i < builder->frames->len; i++) {
+		uint32_t id = g_array_index(builder->frames, uint32_t, i);
+
+		if (id < builder->view->profile->frames->len && frame_is_own(programs, program, id))
+			draft_at(builder, builder->frame_labels[id])->label.is_own = true;
 	}
-	return focused;
 }
 
 static void add_row(struct builder *builder, const struct sample *sample, const struct stack *stack)
@@ -176,6 +152,7 @@ static void add_row(struct builder *builder, const struct sample *sample, const 
 	row->value = sample->values[view->value_index];
 	memcpy(row->values, sample->values, count * sizeof(int64_t));
 	g_ptr_array_add(view->rows, row);
+	view->sample_rows[sample->id] = row;
 	view->total += row->value;
 	view->depth = MAX(view->depth, stack->depth);
 }
@@ -188,18 +165,15 @@ static void add_sample(struct builder *builder, const struct sample *sample)
 	if (!value && !(view->options.split & SPLIT_VALUES))
 		return;
 	view->unfiltered_total += value;
-	g_array_set_size(builder->frames, 0);
-	view_select_frames(view->profile, profile_stack(view->profile, sample->stack),
-			   &view->options, builder->frames);
+	if (lens_select(view->lens, sample->thread, profile_stack(view->profile, sample->stack),
+			builder->frames) != LENS_KEPT)
+		return;
+	lens_keep_leaves(view->lens, builder->frames);
+	if (view->options.split & SPLIT_OWN)
+		mark_own_labels(builder, sample->thread);
 
 	struct stack stack = spell_stack(builder, sample->thread);
 
-	if (!passes_filters(builder, stack.frames, stack.depth))
-		return;
-	if (view->options.depth) {
-		view_keep_leaves(view->profile, view->options.depth, builder->frames);
-		stack = spell_stack(builder, sample->thread);
-	}
 	add_row(builder, sample, &stack);
 }
 
@@ -215,7 +189,7 @@ static void keep_used_labels(struct builder *builder)
 		struct draft *draft = draft_at(builder, i);
 
 		if (!builder->used[draft->id]) {
-			label_free(draft);
+			g_free(draft);
 			continue;
 		}
 		draft->label.function = new_ids[draft->id] = view->labels->len;
@@ -245,7 +219,10 @@ static void merge_equal_rows(struct view *view)
 
 	sort_rows(rows, view->rows->len, view->labels->len);
 	for (guint i = 0; i < view->rows->len; i++) {
-		if (!count || !rows_equal(rows[count - 1], view_row(view, i))) {
+		bool is_new = !count || !rows_equal(rows[count - 1], view_row(view, i));
+
+		rows[i]->index = is_new ? count : count - 1;
+		if (is_new) {
 			rows[count++] = rows[i];
 			continue;
 		}
@@ -256,24 +233,33 @@ static void merge_equal_rows(struct view *view)
 	g_ptr_array_set_size(view->rows, (gint)count);
 }
 
-struct view *view_new(const struct profile *profile, const struct view_options *options)
+struct view *view_new_bare(const struct profile *profile, const struct view_options *options)
 {
 	struct view *view = g_new0(struct view, 1);
+
+	view->profile = profile;
+	view->options = *options;
+	view->lens = lens_new(profile, &view->options);
+	view->value_index =
+		options->value ? MAX(profile_find_value(profile, options->value), 0) : 0;
+	view->labels = g_ptr_array_new_with_free_func(g_free);
+	view->rows = g_ptr_array_new();
+	return view;
+}
+
+struct view *view_new(const struct profile *profile, const struct view_options *options)
+{
+	struct view *view = view_new_bare(profile, options);
 	g_autoptr(GHashTable) draft_set = g_hash_table_new(draft_hash, draft_equal);
 	g_autoptr(GPtrArray) drafts = g_ptr_array_new();
-	g_autofree uint32_t *frame_labels = g_new(uint32_t, profile->frames->len);
+	g_autofree uint32_t *frame_labels = g_new(uint32_t, lens_frame_count(view->lens));
 	g_autofree void *task_labels = g_new(uint32_t, 2 * profile->threads->len);
 	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	struct builder builder = { view,        draft_set,        drafts,          frame_labels,
 				   task_labels, .frames = frames, .labels = labels };
 
-	view->profile = profile;
-	view->options = *options;
-	view->value_index =
-		options->value ? MAX(profile_find_value(profile, options->value), 0) : 0;
-	view->labels = g_ptr_array_new_with_free_func(label_free);
-	view->rows = g_ptr_array_new();
+	view->sample_rows = g_new0(const struct view_row *, profile->samples->len);
 	add_labels(&builder);
 	builder.used = g_new0(bool, drafts->len);
 	for (guint i = 0; i < profile->samples->len; i++)
@@ -289,6 +275,8 @@ void view_free(struct view *view)
 	g_ptr_array_unref(view->labels);
 	g_ptr_array_unref(view->rows);
 	arena_clear(&view->row_storage);
+	g_free(view->sample_rows);
+	lens_free(view->lens);
 	g_free(view);
 }
 
@@ -309,5 +297,7 @@ void view_options_clear(struct view_options *options)
 	g_clear_pointer(&options->focus, g_regex_unref);
 	g_clear_pointer(&options->ignore, g_regex_unref);
 	g_clear_pointer(&options->function, g_regex_unref);
+	g_clear_pointer(&options->own_match, g_regex_unref);
+	g_clear_pointer(&options->renamings, g_array_unref);
 	g_clear_pointer(&options->value, g_free);
 }

@@ -9,9 +9,6 @@
 #include "profile/arena.h"
 #include "profile/profile.h"
 
-/* For comparison functions: -1, 0 or 1. */
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 enum view_frames {
 	/* Everything but the interpreter's own native frames above and between language frames. */
 	VIEW_MIXED,
@@ -28,6 +25,19 @@ enum view_split {
 	SPLIT_THREADS = 1 << 1,
 	/* Rows in which only another value than the chosen one is above zero. */
 	SPLIT_VALUES = 1 << 2,
+	/* Labels say whether they are the application's own code. */
+	SPLIT_OWN = 1 << 3,
+};
+
+enum view_sort {
+	SORT_DEFAULT,
+	SORT_SELF,
+	SORT_TOTAL,
+};
+
+struct renaming {
+	GRegex *pattern;
+	char *replacement;
 };
 
 /* All zeros is the default view. */
@@ -46,6 +56,16 @@ struct view_options {
 	/* Stacks are kept if a shown frame matches focus and none matches ignore. */
 	GRegex *focus;
 	GRegex *ignore;
+	/* Shows only the application's own frames, after focus and ignore have seen the others. */
+	gboolean own;
+	/* NULL, or picks the own frames by path or name. */
+	GRegex *own_match;
+	/* NULL, or struct renaming, applied in turn to the name of each frame, process and thread.
+	 */
+	GArray *renamings;
+	/* Leaves out the parts of names that differ from one start to the next. */
+	bool stable_names;
+	enum view_sort sort;
 	/* The name of the value to show; NULL for the profile's first. */
 	char *value;
 	/* The subject of the formats that are about some functions only. */
@@ -56,6 +76,11 @@ struct view_options {
 	/* As a language's own profiler does: in the mixed view, what the interpreter does for a
 	 * line is that line's own. So is the object that it makes, or its wait. */
 	bool charges_lines;
+	/*
+	 * For the commands that a format suggests: the words that read this profile, and the same
+	 * without a range of time. NULL if nothing can read it again.
+	 */
+	const char *source, *source_at_any_time;
 };
 
 /* Frees the patterns and the name. A view only borrows them. */
@@ -67,11 +92,13 @@ bool view_options_check(const struct view_options *options, const struct profile
 /* One distinct piece of text in the view's stacks. */
 struct label {
 	/* Holds no control characters. */
-	char *text;
+	const char *text;
 	/* The first frame that was spelled this way; NULL for a process or a thread. */
 	const struct frame *frame;
 	/* The id of its function's first label: its own, unless the view has SPLIT_LINES. */
 	uint32_t function;
+	/* With SPLIT_OWN: in some stack it is the application's own code. */
+	bool is_own;
 };
 
 struct view_row {
@@ -79,6 +106,8 @@ struct view_row {
 	struct stack stack;
 	/* Meaningful with SPLIT_THREADS. */
 	uint32_t thread;
+	/* Its place among the view's rows. */
+	uint32_t index;
 	/* The chosen value, and all of the profile's. */
 	int64_t value;
 	int64_t values[];
@@ -87,6 +116,7 @@ struct view_row {
 struct view {
 	const struct profile *profile;
 	struct view_options options;
+	struct lens *lens;
 	GPtrArray *labels; /* struct label, indexed by id and ordered by text */
 	GPtrArray *rows;   /* struct view_row, ordered by the text of their labels */
 	/* That of the deepest row. */
@@ -96,9 +126,13 @@ struct view {
 	/* The total before focus and ignore. */
 	int64_t unfiltered_total;
 	struct arena row_storage;
+	/* See view_row_of_sample. */
+	const struct view_row **sample_rows;
 };
 
 struct view *view_new(const struct profile *profile, const struct view_options *options);
+/* One with no labels, rows or totals, for a format that reads the samples through its lens. */
+struct view *view_new_bare(const struct profile *profile, const struct view_options *options);
 void view_free(struct view *view);
 
 static inline const struct label *view_label(const struct view *view, uint32_t id)
@@ -123,6 +157,13 @@ static inline const struct view_row *view_row(const struct view *view, uint32_t 
 	return view->rows->pdata[index];
 }
 
+/* The row that a sample went into; NULL if the view leaves it out. */
+static inline const struct view_row *view_row_of_sample(const struct view *view, uint32_t sample)
+{
+	return view->sample_rows[sample] ? view->rows->pdata[view->sample_rows[sample]->index]
+					 : NULL;
+}
+
 static inline const struct value_type *view_value_type(const struct view *view)
 {
 	return &view->profile->value_types[view->value_index];
@@ -143,9 +184,6 @@ bool view_frame_is_nameless(const struct frame *frame, const struct view_options
 /* Appends the ids of the stack's frames that these options show, root first. */
 void view_select_frames(const struct profile *profile, const struct stack *stack,
 			const struct view_options *options, GArray *ids);
-
-/* Cuts the frame ids to this many from the leaf. The mark of an incomplete stack stays. */
-void view_keep_leaves(const struct profile *profile, unsigned depth, GArray *ids);
 
 /* A frame as these options spell it. The caller frees the result. */
 char *view_spell_frame(const struct frame *frame, const struct view_options *options);

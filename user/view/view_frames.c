@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "profile/states.h"
+
 char *view_spell_frame(const struct frame *frame, const struct view_options *options)
 {
 	g_autoptr(GString) text = g_string_new(frame->name);
@@ -44,30 +46,13 @@ static bool is_shown(const struct frame *frame, bool above_language,
 		 frame->flags & FRAME_INTERPRETER);
 }
 
-static bool marks_incomplete_stack(const struct frame *frame)
-{
-	return frame->kind == FRAME_MARK && (g_str_equal(frame->name, "[truncated]") ||
-					     g_str_has_prefix(frame->name, "[unwind failed"));
-}
-
-void view_keep_leaves(const struct profile *profile, unsigned depth, GArray *ids)
-{
-	guint marks = 0;
-
-	while (marks < ids->len &&
-	       marks_incomplete_stack(profile_frame(profile, g_array_index(ids, uint32_t, marks))))
-		marks++;
-	if (ids->len - marks > depth)
-		g_array_remove_range(ids, marks, ids->len - marks - depth);
-}
-
 /* A mark that says what became of the code above it, such as [new String] or [sleep]. */
 static bool is_annotation(const struct frame *frame)
 {
 	static const char *const work[] = { "[gc]", "[marking]", "[sweeping]", NULL };
 
 	return frame->kind == FRAME_MARK && !g_strv_contains(work, frame->name) &&
-	       !marks_incomplete_stack(frame);
+	       !frame_marks_incomplete_stack(frame);
 }
 
 void view_select_frames(const struct profile *profile, const struct stack *stack,

@@ -14,6 +14,15 @@ struct weight *weigh_labels(const struct view *view, unsigned value_index);
 /* A function's lines all count towards its first label. */
 struct weight *weigh_functions(const struct view *view, unsigned value_index);
 
+/*
+ * By label id, the process that has most of its total, as "puma", or as "puma +2" if two more have
+ * some. NULL unless there are several processes. The caller frees it with g_strfreev.
+ */
+char **name_processes(const struct view *view);
+
+/* The order that the options ask for, or else the given one. */
+GCompareFunc weight_order(const struct view *view, enum view_sort fallback);
+
 /* For qsort: by self and then total, or the other way round. Ties go by the label's text. */
 int by_self_weight(const void *left, const void *right);
 int by_total_weight(const void *left, const void *right);

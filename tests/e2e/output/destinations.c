@@ -186,7 +186,7 @@ START_TEST(a_full_spool_gives_up_the_oldest_and_counts_them)
 	assert_contains(run_ok(WHOLESTACK " report -f top --since 1970-01-01T00:08:20Z %s",
 			       receiver_accepted(&server))
 				.out,
-			"cpu: 1000000000 nanoseconds");
+			"exactly 1000000000 nanoseconds");
 }
 END_TEST
 

@@ -88,9 +88,7 @@ static void G_GNUC_PRINTF(3, 4) put(int row, attr_t style, const char *format, .
 	int width = 0;
 
 	for (; *end; end = g_utf8_next_char(end)) {
-		gunichar c = g_utf8_get_char(end);
-
-		width += g_unichar_iszerowidth(c) ? 0 : g_unichar_iswide(c) ? 2 : 1;
+		width += character_width(g_utf8_get_char(end));
 		if (width > COLS)
 			break;
 	}
@@ -112,7 +110,7 @@ guint top_screen_function_rows(guint tasks)
 static void draw_heading(const struct view *view, const struct top_choices *choices)
 {
 	const struct profile *profile = view->profile;
-	g_autofree char *unit = table_unit(profile, view->value_index);
+	g_autofree char *amount = table_amount(profile, view->value_index, view->total);
 	g_autoptr(GString) text = g_string_new(choices->paused ? "PAUSED  " : "");
 
 	if (choices->opened)
@@ -121,10 +119,9 @@ static void draw_heading(const struct view *view, const struct top_choices *choi
 					       ? profile_thread(profile, 0)->process_name
 					       : "process",
 				       choices->opened);
-	g_string_append_printf(text, "%s: %" PRId64 " %s in the last %.0f s  frames: %s",
-			       profile->event, view->total, unit,
-			       (double)profile->duration_ns / 1e9,
-			       view_frames_name(view->options.frames));
+	g_string_append_printf(text, "%s: %s in the last %.0f s  frames: %s", profile->event,
+			       amount, (double)profile->duration_ns / 1e9,
+			       view->options.own ? "own" : view_frames_name(view->options.frames));
 	if (choices->filter)
 		g_string_append_printf(text, "  filter: %s", choices->filter);
 	put(0, A_BOLD, "%s", text->str);
@@ -143,7 +140,7 @@ static struct measure measure_of(const struct view *view)
 	double value_ns = (double)profile_value_ns(profile, view->value_index);
 	double elapsed_ns = (double)MAX(profile->duration_ns, 1);
 
-	if (g_str_has_prefix(view_value_type(view)->name, "live_"))
+	if (value_is_level(profile, view->value_index))
 		return (struct measure){ "LIVE", 1 };
 	if (!value_ns)
 		return (struct measure){ "PER SECOND", 1e9 / elapsed_ns };
@@ -205,7 +202,7 @@ void top_screen_draw(const struct top_tables *tables, const struct top_choices *
 		put(LINES - 1, A_BOLD, "%s", notice);
 	else
 		put(LINES - 1, A_REVERSE,
-		    "%s  s sort  / filter  p pause  f frames  l lines  w save  q quit",
+		    "%s  s sort  / filter  p pause  f frames  o own  l lines  w save  q quit",
 		    choices->opened ? "Esc back" : "Enter open");
 	refresh();
 }

@@ -7,7 +7,7 @@
 #include "cli/command.h"
 #include "cli/options.h"
 #include "cli/session.h"
-#include "cli/summary.h"
+#include "cli/stats.h"
 #include "cli/top/screen.h"
 #include "cli/view_options.h"
 #include "format/format.h"
@@ -20,7 +20,8 @@ static const char description[] =
 	"  PgUp, PgDn   scroll the functions  s            sort by self, total or name\n"
 	"  /            filter by name        p, Space     pause\n"
 	"  f            change --frames       l            change --lines\n"
-	"  w            save as pprof         q            quit\n\n"
+	"  o            switch --own          w            save as pprof\n"
+	"  q            quit\n\n"
 	"Examples:\n"
 	"  sudo wholestack top\n"
 	"  sudo wholestack top -p 4312 --frames lang --window 1m\n";
@@ -212,6 +213,8 @@ static void press(struct top *top, gunichar key)
 		top->view.frames = (top->view.frames + 1) % (VIEW_NATIVE + 1);
 	else if (key == 'l')
 		top->view.lines = !top->view.lines;
+	else if (key == 'o')
+		top->view.own = !top->view.own;
 	else if (key == 'w')
 		save(top);
 	else
@@ -251,6 +254,7 @@ int top_command(int argc, char **argv, GError **error)
 	take_profile(&top);
 	if (!view_options_check(&top.view, top.shown, error) || !top_screen_open(error))
 		return ERROR_FAILED;
+	top.choices.sort = top.view.sort == SORT_TOTAL ? BY_TOTAL : BY_SELF;
 	rebuild(&top);
 	run(&top);
 	top_screen_close();
@@ -262,7 +266,7 @@ int top_command(int argc, char **argv, GError **error)
 
 	top.shown->duration_ns = top.elapsed_ns;
 	print_runtime_warnings(top.session.recording);
-	print_summary(&stats, top.shown);
+	print_stats(&stats, top.shown);
 
 	int status = session_finish(&top.session);
 

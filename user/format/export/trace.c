@@ -8,6 +8,7 @@
 #include "format/json.h"
 #include "profile/states.h"
 #include "profile/timeline.h"
+#include "view/lens.h"
 
 enum {
 	/* A shorter wait is drawn without its stack, which would be most of the file. */
@@ -38,7 +39,7 @@ struct drawn {
 struct trace {
 	const struct view *view;
 	FILE *out;
-	/* By the id of a stack, and of a frame. Made when they are first needed. */
+	/* By the id of a sample, and of a frame. Made when they are first needed. */
 	struct chart *charts;
 	const char **names;
 	GStringChunk *texts;
@@ -73,27 +74,12 @@ static struct box frame_box(struct trace *trace, uint32_t id)
 		[FRAME_KERNEL] = "kernel",
 		[FRAME_MARK] = "mark",
 	};
-	const struct frame *frame = profile_frame(trace->view->profile, id);
+	struct lens *lens = trace->view->lens;
 
-	if (!trace->names[id]) {
-		g_autofree char *name = view_spell_frame(frame, &trace->view->options);
-
-		trace->names[id] = g_string_chunk_insert_const(trace->texts, name);
-	}
-	return (struct box){ trace->names[id], categories[frame->kind] };
-}
-
-static bool has_match(struct trace *trace, const GArray *ids, const GRegex *pattern)
-{
-	for (guint i = 0; i < ids->len; i++) {
-		uint32_t id = g_array_index(ids, uint32_t, i);
-		struct label label = { (char *)frame_box(trace, id).name,
-				       profile_frame(trace->view->profile, id) };
-
-		if (label_matches(&label, pattern))
-			return true;
-	}
-	return false;
+	if (!trace->names[id])
+		trace->names[id] =
+			g_string_chunk_insert_const(trace->texts, lens_frame_text(lens, id));
+	return (struct box){ trace->names[id], categories[lens_frame(lens, id)->kind] };
 }
 
 static bool has_mark(const struct profile *profile, const struct stack *stack, const char *mark)
@@ -104,21 +90,19 @@ static bool has_mark(const struct profile *profile, const struct stack *stack, c
 	return false;
 }
 
-static const struct chart *chart_of(struct trace *trace, uint32_t id)
+static const struct chart *chart_of(struct trace *trace, const struct slice *slice)
 {
 	const struct profile *profile = trace->view->profile;
-	const struct view_options *options = &trace->view->options;
-	const struct stack *stack = profile_stack(profile, id);
-	struct chart *chart = &trace->charts[id];
+	const struct stack *stack = profile_stack(profile, slice->stack);
+	struct chart *chart =
+		&trace->charts[profile_find_sample(profile, slice->thread, slice->stack)->id];
 
 	if (chart->boxes)
 		return chart;
 
 	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 
-	view_select_frames(profile, stack, options, ids);
-	chart->dropped = (options->focus && !has_match(trace, ids, options->focus)) ||
-			 (options->ignore && has_match(trace, ids, options->ignore));
+	chart->dropped = lens_select(trace->view->lens, slice->thread, stack, ids) != LENS_KEPT;
 	chart->state = state_of_leaf(
 		stack->depth ? profile_frame(profile, stack->frames[stack->depth - 1]) : NULL);
 	chart->boxes = g_array_new(FALSE, FALSE, sizeof(struct box));
@@ -130,8 +114,7 @@ static const struct chart *chart_of(struct trace *trace, uint32_t id)
 	chart->sampled = !has_mark(profile, stack, "[not sampled]");
 	if (!chart->sampled)
 		return chart;
-	if (options->depth)
-		view_keep_leaves(profile, options->depth, ids);
+	lens_keep_leaves(trace->view->lens, ids);
 	for (guint i = 0; i < ids->len; i++) {
 		struct box box = frame_box(trace, g_array_index(ids, uint32_t, i));
 
@@ -237,7 +220,7 @@ static void write_track(struct trace *trace, const struct slice *slices, guint c
 	write_name(trace, "process_name", trace->thread->process_name);
 	write_name(trace, "thread_name", trace->thread->name);
 	for (const struct slice *slice = slices; slice < slices + count; slice++) {
-		const struct chart *chart = chart_of(trace, slice->stack);
+		const struct chart *chart = chart_of(trace, slice);
 
 		if (slice->start_ns > trace->end_ns)
 			draw(trace, &not_itemised, 1, slice->start_ns);
@@ -290,8 +273,8 @@ static bool write_trace(const struct view *view, FILE *out, GError **error)
 	if (!profile->slices->len && profile->samples->len)
 		return failed(error, "the profile has no timeline: record it with --timeline");
 
-	g_autofree struct chart *charts = g_new0(struct chart, profile->stacks->len);
-	g_autofree const char **names = g_new0(const char *, profile->frames->len);
+	g_autofree struct chart *charts = g_new0(struct chart, profile->samples->len);
+	g_autofree const char **names = g_new0(const char *, lens_frame_count(view->lens));
 	g_autofree uint64_t *by_name = g_new0(uint64_t, profile->threads->len);
 	g_autoptr(GStringChunk) texts = g_string_chunk_new(1 << 16);
 	g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(guint));
@@ -302,7 +285,7 @@ static bool write_trace(const struct view *view, FILE *out, GError **error)
 	fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[", out);
 	write_tracks(&trace);
 	fputs("\n]}\n", out);
-	for (guint i = 0; i < profile->stacks->len; i++)
+	for (guint i = 0; i < profile->samples->len; i++)
 		g_clear_pointer(&charts[i].boxes, g_array_unref);
 	return true;
 }

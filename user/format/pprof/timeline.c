@@ -15,29 +15,15 @@ enum {
 
 _Static_assert(sizeof(struct gvl_counts) == COUNTS_NUMBERS * sizeof(uint32_t), "it is saved as is");
 
-static gpointer sample_key(uint32_t thread, uint32_t stack)
-{
-	/* The table hashes the low half only. */
-	return GSIZE_TO_POINTER((uint64_t)thread << 32 | (stack ^ thread * 0x9e3779b9));
-}
-
 static int64_t *slice_numbers(const struct profile *profile)
 {
-	g_autoptr(GHashTable) samples = g_hash_table_new(NULL, NULL);
 	int64_t *numbers = g_new(int64_t, profile->slices->len * SLICE_NUMBERS), end = 0;
 
-	for (guint i = 0; profile->slices->len && i < profile->samples->len; i++) {
-		const struct sample *sample = profile_sample(profile, i);
-
-		g_hash_table_insert(samples, sample_key(sample->thread, sample->stack),
-				    GUINT_TO_POINTER(i));
-	}
 	for (guint i = 0; i < profile->slices->len; i++) {
 		const struct slice *slice = &g_array_index(profile->slices, struct slice, i);
 		int64_t *own = numbers + i * SLICE_NUMBERS;
 
-		own[SAMPLE] = GPOINTER_TO_UINT(
-			g_hash_table_lookup(samples, sample_key(slice->thread, slice->stack)));
+		own[SAMPLE] = profile_find_sample(profile, slice->thread, slice->stack)->id;
 		own[GAP] = slice->start_ns - end;
 		own[DURATION] = slice->duration_ns;
 		end = slice->start_ns + slice->duration_ns;

@@ -43,13 +43,16 @@ static bool write_callers(const struct view *view, FILE *out, GError **error)
 
 	if (!subjects)
 		return false;
+
+	g_auto(GStrv) processes = name_processes(view);
+
 	table_heading(view, out);
 	for (guint i = 0; i < MIN(subjects->len, table_limit(view, DEFAULT_ROWS)); i++) {
 		const struct weight *subject = &g_array_index(subjects, struct weight, i);
 		g_autoptr(GArray) callers = find_callers(view, graph, subject->label);
 		g_autoptr(GArray) callees = call_graph_callees(graph, view, subject->label);
 
-		table_subject(view, subject, out);
+		table_subject(view, subject, processes, out);
 		write_rows(view, "called by", callers, out);
 		write_rows(view, "calls", callees, out);
 	}

@@ -1,6 +1,7 @@
-/* A diff as text: the functions that grew or shrank, then those inside sampling noise. */
+/* A diff as text: what explains the change, the functions that changed, then those inside noise. */
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "format/table.h"
 
@@ -9,54 +10,66 @@ enum {
 	NARROWEST_COLUMN = 8
 };
 
-static double excess(const struct diff *diff, const struct change *change)
+/* With several runs, that of the average run. */
+static struct quantity amount(const struct diff *diff, enum side side, int64_t value)
 {
-	return fabs((double)change->values[AFTER] - (double)change->values[BEFORE] * diff->scale);
+	double per_run = (double)value / diff->runs[side];
+
+	return diff->value_ns[side] ? quantity_of_time(per_run * (double)diff->value_ns[side])
+				    : quantity_of(diff->both, side, per_run);
 }
 
-/* A function's own change says more than that of its callers, which only contain it. */
-static int rank(const struct function_change *function)
-{
-	return function->self.verdict != NOISE ? 0 : function->total.verdict != NOISE ? 1 : 2;
-}
-
-static gint by_importance(gconstpointer left, gconstpointer right, gpointer diff)
-{
-	const struct function_change *a = left, *b = right;
-
-	return ORDER(rank(a), rank(b))
-		       ?: (rank(a) == 1 ? 0 : ORDER(excess(diff, &b->self), excess(diff, &a->self)))
-		       ?: ORDER(excess(diff, &b->total), excess(diff, &a->total))
-		       ?: ORDER(a->label, b->label);
-}
-
-static void write_heading(const struct diff *diff, const GArray *rows, FILE *out)
+static void write_totals(const struct diff *diff, FILE *out)
 {
 	g_autofree char *event = printable(diff->both->event);
-	g_autofree char *unit = table_unit(diff->both, BEFORE);
+	g_autofree char *before =
+		table_amount(diff->both, BEFORE, diff->totals[BEFORE] / diff->runs[BEFORE]);
+
+	fprintf(out, "%s: %s before, %s after", event, before,
+		quantity_of(diff->both, AFTER,
+			    floor((double)diff->totals[AFTER] / diff->runs[AFTER]))
+			.text);
+	if (diff->runs[BEFORE] + diff->runs[AFTER] > 2)
+		fprintf(out, ", on average over %u and %u runs", diff->runs[BEFORE],
+			diff->runs[AFTER]);
+	fputs(diff->mode == DIFF_RATES ? "; changes are for each second\n" : "\n", out);
+}
+
+static void write_verdicts(const struct diff *diff, const GArray *rows, FILE *out)
+{
+	const char *noise = diff->runs[BEFORE] + diff->runs[AFTER] > 2 ? "the noise between runs"
+								       : "sampling noise";
 	unsigned verdicts[SHRANK + 1] = { 0 };
 
 	for (guint i = 0; i < rows->len; i++)
 		verdicts[leading_change(&g_array_index(rows, struct function_change, i))
 				 ->verdict]++;
-	fprintf(out, "%s: %" PRId64 " %s before, %" PRId64 " after\n", event, diff->totals[BEFORE],
-		unit, diff->totals[AFTER]);
-	if (diff->rescaled)
-		fprintf(out,
-			"The typical function has %.2f times as much after, and changes are measured from that.\n"
-			"If both runs did the same work, --absolute counts that as a change too.\n",
-			diff->scale);
 	if (verdicts[GREW] || verdicts[SHRANK])
-		fprintf(out, "%u grew, %u shrank, %u inside sampling noise\n\n", verdicts[GREW],
-			verdicts[SHRANK], verdicts[NOISE]);
+		fprintf(out, "%u grew, %u shrank, %u inside %s\n", verdicts[GREW], verdicts[SHRANK],
+			verdicts[NOISE], noise);
 	else
-		fputs("No function changed by more than sampling noise\n\n", out);
+		fprintf(out, "No function changed by more than %s\n", noise);
 }
 
-static void write_change(const struct change *change, int width, FILE *out)
+static void write_heading(const struct diff *diff, const GArray *rows, FILE *out)
 {
-	fprintf(out, "%*" PRId64 " %*" PRId64 " ", width, change->values[BEFORE], width,
-		change->values[AFTER]);
+	g_autofree char *warning = diff_warning(diff);
+
+	if (warning)
+		fprintf(out, "%s\n\n", warning);
+	write_totals(diff, out);
+	if (diff->rescaled)
+		fprintf(out,
+			"The typical function has %.2f times as much after, and changes are measured from that.\n",
+			diff->scale / diff->equal_work);
+	write_verdicts(diff, rows, out);
+	fputc('\n', out);
+}
+
+static void write_change(const struct diff *diff, const struct change *change, int width, FILE *out)
+{
+	for (enum side side = BEFORE; side <= AFTER; side++)
+		fprintf(out, "%*s ", width, amount(diff, side, change->values[side]).text);
 	if (!change->values[BEFORE])
 		fprintf(out, "%8s  ", change->values[AFTER] ? "new" : "");
 	else
@@ -68,27 +81,28 @@ bool write_diff_table(const struct diff *diff, FILE *out, G_GNUC_UNUSED GError *
 	static const char *const verdicts[] = {
 		[NOISE] = "noise", [GREW] = "grew", [SHRANK] = "shrank"
 	};
-	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct function_change));
-	int width = MAX(NARROWEST_COLUMN, snprintf(NULL, 0, "%" PRId64,
-						   MAX(diff->totals[BEFORE], diff->totals[AFTER])));
+	g_autoptr(GArray) rows = diff_ranking(diff);
+	g_auto(ProcessColumn) processes = { 0 };
+	int width = NARROWEST_COLUMN;
 
-	for (guint i = 0; i < diff->view->labels->len; i++)
-		if (diff_reaches_cutoff(diff, &diff->changes[i]))
-			g_array_append_val(rows, diff->changes[i]);
-	g_array_sort_with_data(rows, by_importance, (void *)diff);
+	for (enum side side = BEFORE; side <= AFTER; side++)
+		width = MAX(width, (int)strlen(amount(diff, side, diff->totals[side]).text));
 	write_heading(diff, rows, out);
 	fprintf(out, "%*s %*s %8s  %*s\n", width, "SELF", width, "", "", width, "TOTAL");
 	for (int i = 0; i < 2; i++)
 		fprintf(out, "%*s %*s %8s  ", width, "BEFORE", width, "AFTER", "CHANGE");
-	fputs("VERDICT  FUNCTION\n", out);
+	fputs("VERDICT ", out);
+	process_column_open(&processes, diff->view, out);
+	fputs(" FUNCTION\n", out);
 	for (guint i = 0; i < MIN(rows->len, table_limit(diff->view, DEFAULT_ROWS)); i++) {
 		const struct function_change *function =
 			&g_array_index(rows, struct function_change, i);
 
-		write_change(&function->self, width, out);
-		write_change(&function->total, width, out);
-		fprintf(out, "%-7s  %s\n", verdicts[leading_change(function)->verdict],
-			view_label(diff->view, function->label)->text);
+		write_change(diff, &function->self, width, out);
+		write_change(diff, &function->total, width, out);
+		fprintf(out, "%-7s ", verdicts[leading_change(function)->verdict]);
+		process_column_write(&processes, function->label, out);
+		fprintf(out, " %s\n", view_label(diff->view, function->label)->text);
 	}
 	return true;
 }

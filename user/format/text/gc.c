@@ -1,5 +1,6 @@
 /* The report on a recording of -e gc: counts, pause percentiles, and what falls inside requests. */
 #include "format/table.h"
+#include "view/lens.h"
 
 enum {
 	DEFAULT_ROWS = 10
@@ -82,7 +83,7 @@ static void charge_marks(const struct report *report, const GArray *ids, guint f
 
 	for (guint i = first; i < ids->len; i++) {
 		const char *mark =
-			profile_frame(report->view->profile, g_array_index(ids, uint32_t, i))->name;
+			lens_frame(report->view->lens, g_array_index(ids, uint32_t, i))->name;
 		g_autofree char *text = bare(*mark ? mark : "[]");
 		g_autofree char *reason = kind ? g_strconcat(kind, ": ", text, NULL) : NULL;
 
@@ -95,41 +96,27 @@ static void charge_marks(const struct report *report, const GArray *ids, guint f
 	}
 }
 
-static bool any_matches(const struct view *view, const GArray *ids, const GRegex *pattern)
-{
-	for (guint i = 0; pattern && i < ids->len; i++) {
-		const struct frame *frame =
-			profile_frame(view->profile, g_array_index(ids, uint32_t, i));
-		g_autofree char *text = view_spell_frame(frame, &view->options);
-
-		if (label_matches(&(struct label){ text, frame }, pattern))
-			return true;
-	}
-	return false;
-}
-
 static void add_sample(const struct report *report, const struct sample *sample)
 {
 	const struct view *view = report->view;
 	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	const struct frame *caller = NULL;
+	enum lens_verdict verdict = lens_select(view->lens, sample->thread,
+						profile_stack(view->profile, sample->stack), ids);
+	const char *place = NULL;
 	guint marks = 0;
 
-	view_select_frames(view->profile, profile_stack(view->profile, sample->stack),
-			   &view->options, ids);
-	if (!ids->len || any_matches(view, ids, view->options.ignore))
+	if (!ids->len || verdict == LENS_IGNORED)
 		return;
 	for (guint i = 0; i < ids->len; i++) {
-		const struct frame *frame =
-			profile_frame(view->profile, g_array_index(ids, uint32_t, i));
+		uint32_t id = g_array_index(ids, uint32_t, i);
+		const struct frame *frame = lens_frame(view->lens, id);
 
-		caller = frame->kind == FRAME_LANGUAGE ? frame : caller;
+		place = frame->kind == FRAME_LANGUAGE ? lens_frame_text(view->lens, id) : place;
 		marks = frame->kind == FRAME_MARK && g_str_equal(frame->name, "[gc]") ? i + 1
 										      : marks;
 	}
 
-	bool is_inside = any_matches(view, ids, view->options.focus);
-	g_autofree char *place = caller ? view_spell_frame(caller, &view->options) : NULL;
+	bool is_inside = view->options.focus && verdict == LENS_KEPT;
 
 	charge(report, report->all, sample);
 	charge(report, is_inside ? report->inside : report->outside, sample);

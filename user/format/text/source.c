@@ -118,13 +118,16 @@ static bool write_source(const struct view *view, FILE *out, GError **error)
 
 	if (!subjects)
 		return false;
+
+	g_auto(GStrv) processes = name_processes(view);
+
 	table_heading(view, out);
 	for (guint i = 0; i < MIN(subjects->len, table_limit(view, DEFAULT_FUNCTIONS)); i++) {
 		const struct weight *subject = &g_array_index(subjects, struct weight, i);
 
 		if (subject->total < table_floor(view, 0))
 			break;
-		table_subject(view, subject, out);
+		table_subject(view, subject, processes, out);
 		write_function(view, sites, subject->label, out);
 	}
 	return true;

@@ -115,11 +115,19 @@ static void gather(struct report *report)
 	g_ptr_array_sort(report->rows, busiest_first);
 }
 
+/* Only wall can see every state, so elsewhere a column of zeros would mislead. */
+static bool has_column(const struct report *report, const struct column *column)
+{
+	return g_str_equal(report->view->profile->event, "wall") ||
+	       report->all.times[column->index];
+}
+
 static void write_titles(const struct report *report)
 {
 	fprintf(report->out, "%10s", "total ms");
 	for (size_t i = 0; i < G_N_ELEMENTS(time_columns); i++)
-		fprintf(report->out, " %9s", time_columns[i].title);
+		if (has_column(report, &time_columns[i]))
+			fprintf(report->out, " %9s", time_columns[i].title);
 	for (size_t i = 0; report->has_events && i < G_N_ELEMENTS(event_columns); i++)
 		fprintf(report->out, " %7s", event_columns[i].title);
 	fputs("  thread\n", report->out);
@@ -132,7 +140,9 @@ static void write_numbers(const struct report *report, const struct row *row)
 
 	fprintf(report->out, "%10.1f", (double)row->total * ms);
 	for (size_t i = 0; i < G_N_ELEMENTS(time_columns); i++)
-		fprintf(report->out, " %9.1f", (double)row->times[time_columns[i].index] * ms);
+		if (has_column(report, &time_columns[i]))
+			fprintf(report->out, " %9.1f",
+				(double)row->times[time_columns[i].index] * ms);
 	for (size_t i = 0; report->has_events && i < G_N_ELEMENTS(event_columns); i++)
 		fprintf(report->out, " %*" PRIu64, MAX(7, (int)strlen(event_columns[i].title)),
 			row->events[event_columns[i].index]);
@@ -154,8 +164,10 @@ static void write_sums(const struct report *report)
 	fprintf(report->out, "  all %u\n%9.1f%%", report->rows->len,
 		view_percent(report->view, report->all.total));
 	for (size_t i = 0; i < G_N_ELEMENTS(time_columns); i++)
-		fprintf(report->out, " %8.1f%%",
-			view_percent(report->view, report->all.times[time_columns[i].index]));
+		if (has_column(report, &time_columns[i]))
+			fprintf(report->out, " %8.1f%%",
+				view_percent(report->view,
+					     report->all.times[time_columns[i].index]));
 	fputc('\n', report->out);
 }
 

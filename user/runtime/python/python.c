@@ -1,5 +1,9 @@
 #include "runtime/python/python.h"
 
+#include "profile/languages.h"
+
+#define LIBRARY_FOLDERS "/(?:site|dist)-packages/|/lib(?:64)?/python3\\.[0-9]+t?/"
+
 static bool examine(struct runtime_image *image, struct elf_file *file,
 		    G_GNUC_UNUSED struct elf_file *debug_file, GError **error)
 {
@@ -18,7 +22,7 @@ const struct runtime python_runtime = {
 	.signature = "PyEval_EvalFrameEx",
 	.function_prefixes = (const char *const[]){ "_Py", "Py", NULL },
 	.message_start = "Python runtime state",
-	.library_folders = "/(site|dist)-packages/|/lib(64)?/python3\\.[0-9]+t?/",
+	.library_folders = LIBRARY_FOLDERS,
 	.entry_calls_itself = true,
 	.stack_switcher = "_greenlet.",
 	.gvl_name = "GIL",
@@ -26,4 +30,19 @@ const struct runtime python_runtime = {
 	.examine = examine,
 	.check = python_check,
 	.name_frame = python_name_frame,
+};
+
+const struct conventions python_conventions = {
+	.libraries =
+		(const char *const[]){
+			"^.*(?:" LIBRARY_FOLDERS ")([^/.]+)",
+			"^<frozen ([^.>]+)",
+			"^(<string>|<attrs|<decorator-gen)",
+			NULL,
+		},
+	.launchers =
+		"^<frozen |/lib(64)?/python3[^/]*/(runpy|threading|importlib|concurrent|multiprocessing|asyncio)\\b",
+	.compiler = "^_Py(JIT_Compile|Optimizer_Optimize)",
+	.serials =
+		"(?<=<decorator-gen)-[0-9]+|(?<=<ipython-input)-[0-9]+|(?<=ipykernel)_[0-9]+|(?<=memory:)0x[0-9a-f]+",
 };

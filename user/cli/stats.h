@@ -11,5 +11,5 @@ u64 samples_dropped(const struct recording_stats *stats);
 /* The warnings about runtimes. */
 void print_runtime_warnings(const struct recording *recording);
 /* One line, and a warning with a remedy if more than 1% is incomplete. */
-void print_summary(const struct recording_stats *stats, const struct profile *profile);
+void print_stats(const struct recording_stats *stats, const struct profile *profile);
 void write_stats(const struct recording_stats *stats, const struct profile *profile, FILE *out);

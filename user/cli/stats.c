@@ -1,4 +1,4 @@
-#include "cli/summary.h"
+#include "cli/stats.h"
 
 #include <json.h>
 #include <math.h>
@@ -55,7 +55,7 @@ static const char *remedy(const struct recording_stats *stats)
 	return worst->remedy;
 }
 
-void print_summary(const struct recording_stats *stats, const struct profile *profile)
+void print_stats(const struct recording_stats *stats, const struct profile *profile)
 {
 	const struct tally *tally = &stats->tally;
 	u64 all = tally->samples + samples_dropped(stats);
