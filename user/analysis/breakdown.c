@@ -167,6 +167,7 @@ static void divide_among_programs(struct builder *builder)
 					   ? value
 					   : 0;
 		*(builder->fates[i] == IDLE ? &share->idle : &share->value) += value;
+		share->awake += is_rest(state_of(builder, stack_of(builder, sample))) ? 0 : value;
 		builder->threads[sample->thread].value += value;
 		builder->threads[sample->thread].counted |= builder->fates[i] == COUNTED;
 	}
@@ -198,7 +199,7 @@ static gint busiest_first(gconstpointer left, gconstpointer right)
 {
 	const struct program_share *a = left, *b = right;
 
-	return ORDER(b->value, a->value) ?: ORDER(b->idle, a->idle) ?: ORDER(a->program, b->program);
+	return ORDER(b->awake, a->awake) ?: ORDER(b->value, a->value) ?: ORDER(b->idle, a->idle) ?: ORDER(a->program, b->program);
 }
 
 static struct site *site_of(struct builder *builder, uint32_t id)

@@ -28,6 +28,9 @@ struct program_share {
 	int64_t value;
 	/* Sleeps and I/O outside own code, and threads that never woke while others worked. */
 	int64_t idle;
+	/* Without any sleep or I/O, which cannot always be told from idling. It ranks the programs.
+	 */
+	int64_t awake;
 	unsigned threads, idle_threads;
 };
 

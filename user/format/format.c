@@ -61,6 +61,7 @@ bool format_write(const struct format *format, const struct profile *profile,
 		return false;
 	own.split = format->split;
 	own.charges_lines = format->charges_lines;
+	own.hides_stubs = format->hides_stubs;
 	own.skips_nameless = format->skips_nameless;
 	own.stable_names = format->has_stable_names;
 	/* Such a format has its own place for lines, so they stay out of the names. */

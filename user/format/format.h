@@ -20,8 +20,8 @@ struct format {
 	bool is_table;
 	/* It ranks functions by their own value: see view_frame_is_nameless. */
 	bool skips_nameless;
-	/* It is a language's own: see charges_lines in struct view_options. */
-	bool charges_lines;
+	/* It is a language's own: see the same in struct view_options. */
+	bool charges_lines, hides_stubs;
 	/* See stable_names there. */
 	bool has_stable_names;
 	/* It is about the functions that the view's function pattern picks. */

@@ -76,6 +76,8 @@ struct view_options {
 	/* As a language's own profiler does: in the mixed view, what the interpreter does for a
 	 * line is that line's own. So is the object that it makes, or its wait. */
 	bool charges_lines;
+	/* The first half of that alone: the stubs and the interpreter go, and the marks stay. */
+	bool hides_stubs;
 	/*
 	 * For the commands that a format suggests: the words that read this profile, and the same
 	 * without a range of time. NULL if nothing can read it again.

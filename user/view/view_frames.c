@@ -29,7 +29,7 @@ bool view_frame_is_nameless(const struct frame *frame, const struct view_options
 	       strstr(frame->name, "+0x");
 }
 
-static bool is_shown(const struct frame *frame, bool above_language,
+static bool is_shown(const struct frame *frame, bool hides_interpreter,
 		     const struct view_options *options)
 {
 	if (frame->kind == FRAME_MARK)
@@ -42,7 +42,7 @@ static bool is_shown(const struct frame *frame, bool above_language,
 	/* Inlined native functions come from the same DWARF as lines, and appear with them. */
 	if (frame->flags & FRAME_INLINED && !options->lines)
 		return false;
-	return !(options->frames == VIEW_MIXED && (above_language || options->charges_lines) &&
+	return !(options->frames == VIEW_MIXED && (hides_interpreter || options->charges_lines) &&
 		 frame->flags & FRAME_INTERPRETER);
 }
 
@@ -69,7 +69,8 @@ void view_select_frames(const struct profile *profile, const struct stack *stack
 		depth--;
 	g_array_set_size(ids, count + depth);
 	for (uint32_t i = 0; i < depth; i++)
-		if (is_shown(profile_frame(profile, stack->frames[i]), i < language_end, options))
+		if (is_shown(profile_frame(profile, stack->frames[i]),
+			     language_end && (i < language_end || options->hides_stubs), options))
 			g_array_index(ids, uint32_t, count++) = stack->frames[i];
 	g_array_set_size(ids, count);
 }

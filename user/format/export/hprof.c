@@ -261,6 +261,7 @@ const struct format hprof_format = {
 	.patterns = { "*.hprof.txt" },
 	.keeps_lines = true,
 	.is_table = true,
+	.hides_stubs = true,
 	.split = SPLIT_LINES | SPLIT_THREADS | SPLIT_VALUES,
 	.write = write_hprof,
 };

@@ -6,6 +6,8 @@
 #include "format/shell.h"
 #include "format/table.h"
 
+#define DEFAULT_CUTOFF 0.01
+
 enum {
 	PROGRAM_ROWS = 5,
 	DEFAULT_FUNCTIONS = 8,
@@ -85,18 +87,18 @@ static void write_programs(const struct summary *summary)
 	int64_t sum = 0, rest = 0;
 	guint count = 0;
 
-	for (; count < programs->len && shares[count].value; count++) {
-		sum += shares[count].value;
-		rest += count < PROGRAM_ROWS ? 0 : shares[count].value;
+	for (; count < programs->len && shares[count].awake; count++) {
+		sum += shares[count].awake;
+		rest += count < PROGRAM_ROWS ? 0 : shares[count].awake;
 	}
 	if (count < 2)
 		return;
 	fprintf(summary->out, "\n%17s  PROCESS\n",
-		summary->breakdown->has_states ? "NOT IDLE" : "SHARE");
+		summary->breakdown->has_states ? "AWAKE" : "SHARE");
 	for (guint i = 0; i < MIN(count, PROGRAM_ROWS); i++) {
 		fprintf(summary->out, "%10s %5.1f%%  ",
-			table_quantity(summary->view, shares[i].value).text,
-			percent(shares[i].value, sum));
+			table_quantity(summary->view, shares[i].awake).text,
+			percent(shares[i].awake, sum));
 		write_program(&shares[i], summary->out);
 		fputc('\n', summary->out);
 	}
@@ -142,15 +144,18 @@ static void write_division(const struct summary *summary)
 		{ "GC", all->parts[PART_COLLECTOR] },  { "JIT", all->parts[PART_COMPILER] },
 		{ "native", all->parts[PART_NATIVE] }, { "kernel", all->parts[PART_KERNEL] },
 	};
+	g_autofree char *amount =
+		table_amount(summary->view->profile, summary->view->value_index, busiest->value);
 
 	fputc('\n', summary->out);
 	write_program(busiest, summary->out);
-	fprintf(summary->out, ": %s", table_quantity(summary->view, busiest->value).text);
+	fprintf(summary->out, ": %s", amount);
 	if (busiest->idle)
-		fprintf(summary->out,
-			", without %s of idling; %u of its %u threads did nothing else",
-			table_quantity(summary->view, busiest->idle).text, busiest->idle_threads,
-			busiest->threads);
+		fprintf(summary->out, ", without %s of idling",
+			table_quantity(summary->view, busiest->idle).text);
+	if (busiest->idle_threads)
+		fprintf(summary->out, "; %u of its %u threads did nothing else",
+			busiest->idle_threads, busiest->threads);
 	fputc('\n', summary->out);
 	if (all->has_states)
 		write_shares(summary, "States:", states, G_N_ELEMENTS(states));
@@ -177,11 +182,11 @@ static GArray *pick_functions(const struct summary *summary)
 	enum view_sort sort = summary->view->options.sort ?: SORT_TOTAL;
 	guint rows = table_limit(summary->view, DEFAULT_FUNCTIONS);
 	guint by_self = MIN(sort == SORT_SELF ? rows : (rows + 1) / 2, all->len);
-	int64_t floor = table_floor_of(summary->view, summary->busiest->value, 0);
+	int64_t floor = table_floor_of(summary->view, summary->busiest->value, DEFAULT_CUTOFF);
 	g_autoptr(GArray) rest = g_array_copy(all);
 
 	g_array_sort_with_data(rest, compare_functions, GINT_TO_POINTER(SORT_SELF));
-	while (by_self && g_array_index(rest, struct own_function, by_self - 1).self < floor)
+	while (by_self > 1 && g_array_index(rest, struct own_function, by_self - 1).self < floor)
 		by_self--;
 	g_array_append_vals(picked, rest->data, by_self);
 	g_array_remove_range(rest, 0, by_self);
@@ -239,6 +244,9 @@ static void write_functions(const struct summary *summary)
 		write_function(summary, &g_array_index(functions, struct own_function, i), width);
 	fputs("* costs the most by itself. Self includes the libraries that a function calls.\n",
 	      summary->out);
+	if (strstr(costliest_function(summary->breakdown)->frame->name, "+0x"))
+		fputs("Its file is stripped, so functions go by their offsets: its debug package names them.\n",
+		      summary->out);
 	if (program->is_library) {
 		fputs("All its code is installed as libraries, so ", summary->out);
 		write_text(program->entry, summary->out);
@@ -256,6 +264,17 @@ static void begin_report(const struct summary *summary)
 
 		fprintf(summary->out, " --value %s", value);
 	}
+}
+
+/* The view of the whole that suits the event best. */
+static const char *overview(const struct summary *summary)
+{
+	if (profile_find_value(summary->view->profile, "pauses") >= 0)
+		return "-f gc";
+	return summary->breakdown->has_states &&
+			       profile_value_ns(summary->view->profile, summary->view->value_index)
+		       ? "-f threads"
+		       : "-o profile.html";
 }
 
 static void write_next(const struct summary *summary, const GArray *findings)
@@ -282,7 +301,7 @@ static void write_next(const struct summary *summary, const GArray *findings)
 	}
 	if (!command || !costliest) {
 		begin_report(summary);
-		fputs(" -o profile.html\n", summary->out);
+		fprintf(summary->out, " %s\n", overview(summary));
 	}
 }
 

@@ -50,6 +50,14 @@ static void cut_serial_numbers(char *class_name)
 		lambda[strlen("$$Lambda")] = '\0';
 }
 
+/* The JVM makes these methods up as jumps between method handles, and no trace of its own has them.
+ */
+static bool is_linker(const char *class_name, const char *method)
+{
+	return g_str_equal(class_name, "java/lang/invoke/MethodHandle") &&
+	       (g_str_has_prefix(method, "linkTo") || g_str_equal(method, "invokeBasic"));
+}
+
 void hotspot_name_frame(G_GNUC_UNUSED const struct runtime_image *image,
 			const struct raw_symbol *symbol, struct language_name *out)
 {
@@ -63,6 +71,7 @@ void hotspot_name_frame(G_GNUC_UNUSED const struct runtime_image *image,
 	g_autofree char *method = utf8_part(symbol, HOTSPOT_METHOD);
 	const char *package_end = strrchr(class_name, '/');
 
+	out->is_internal |= is_linker(class_name, method);
 	out->file = utf8_part(symbol, HOTSPOT_SOURCE);
 	if (package_end && *out->file)
 		out->absolute_file = g_strdup_printf("%.*s/%s", (int)(package_end - class_name),

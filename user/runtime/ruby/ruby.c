@@ -25,7 +25,7 @@ const struct conventions ruby_conventions = {
 	.libraries =
 		(const char *const[]){
 			"^.*/gems/(?!gems/)([^/]+?)-(?:[0-9]+\\.[^/]*|[0-9a-f]{12})/",
-			"^.*/lib(?:64)?/ruby/(?:site_ruby/|vendor_ruby/)?(?:[0-9.+]+/)?(?:[^/]*-linux[^/]*/)?([^/.]+)",
+			"^.*/lib(?:64)?/(?:[^/]*-linux[^/]*/)?ruby/(?:site_ruby/|vendor_ruby/)?(?:[0-9.+]+/)?(?:[^/]*-linux[^/]*/)?([^/.]+)",
 			"^/usr/(?:local/)?(?:share|lib64)/(?:ruby|rubygems)/([^/.]+)",
 			"^<(internal):",
 			"^(\\(eval\\))$",
