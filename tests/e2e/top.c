@@ -27,6 +27,7 @@ START_TEST(keys_sort_filter_pause_open_and_save)
 	press("Escape", "four_parts");
 	ck_assert_ptr_null(strstr(press("Down Enter", opened), "four_parts"));
 	ck_assert_ptr_null(strstr(press("f f", "frames: lang"), "libc"));
+	ck_assert_ptr_null(strstr(press("o", "frames: own"), "Kernel#loop"));
 	press("l", "Busy#work \\(.*busy.rb:4\\)");
 	press("w", "^Saved as wholestack-.*\\.pb\\.gz");
 	assert_share(run_ok(WHOLESTACK " report %s*.pb.gz", scratch_path("wholestack-")).out,

@@ -6,8 +6,9 @@
 
 /* Not source, which would open whatever files the input names. */
 static const struct format *const formats[] = {
-	&folded_format,  &top_format,   &tree_format,      &speedscope_format, &stackprof_format,
-	&nytprof_format, &hprof_format, &callgrind_format, &html_format,
+	&folded_format,    &top_format,     &tree_format,  &speedscope_format,
+	&stackprof_format, &nytprof_format, &hprof_format, &callgrind_format,
+	&html_format,      &summary_format, &time_format,
 };
 
 static struct profile *read_bytes(const void *data, size_t size, GError **error)
@@ -23,7 +24,8 @@ static char *write_bytes(const struct format *format, const struct profile *prof
 	char *bytes;
 	FILE *out = open_memstream(&bytes, size);
 
-	format_write(format, profile, &(struct view_options){ 0 }, out, NULL);
+	format_write(format, profile, &(struct view_options){ .own = profile->samples->len % 2 },
+		     out, NULL);
 	fclose(out);
 	return bytes;
 }

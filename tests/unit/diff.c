@@ -1,6 +1,6 @@
 /* The verdicts of a diff, on seeded random samples of a program whose true costs are known. */
 #include "view/diff.h"
-#include "support/suite.h"
+#include "support/spelled_profile.h"
 
 enum {
 	FUNCTIONS = 60,
@@ -107,9 +107,126 @@ START_TEST(microseconds_are_not_taken_for_so_many_samples)
 }
 END_TEST
 
+/* A machine whose speed differs from run to run by up to this much, as a shared one's does. */
+#define UNSTEADINESS 0.15
+
+enum {
+	RUNS = 5,
+	TRIALS = 100
+};
+
+static struct diff *compare_runs(GRand *random, double factor, enum diff_mode mode,
+				 unsigned after_runs)
+{
+	g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)profile_free);
+
+	for (unsigned i = 0; i < RUNS + after_runs; i++)
+		g_ptr_array_add(
+			runs, sample_program(random, i < RUNS ? 1 : factor,
+					     0.25 * (1 + g_rand_double_range(random, -UNSTEADINESS,
+									     UNSTEADINESS))));
+
+	const struct profile *const *all = (const struct profile *const *)runs->pdata;
+
+	return diff_new((struct diff_side[]){ { all, RUNS }, { all + RUNS, after_runs } },
+			&(struct view_options){ 0 }, mode, NULL);
+}
+
+static const struct {
+	double factor;
+	enum diff_mode mode;
+	unsigned after_runs;
+} series[] = {
+	{ 1, DIFF_ABSOLUTE, RUNS }, { 2, DIFF_ABSOLUTE, RUNS }, { 1, DIFF_ABSOLUTE, 2 },
+	{ 2, DIFF_ABSOLUTE, 3 },    { 1, DIFF_RELATIVE, RUNS }, { 1.3, DIFF_RELATIVE, 3 },
+};
+
+START_TEST(several_runs_tell_a_change_from_an_unsteady_machine)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+	unsigned flagged = 0, led = 0;
+
+	for (int trial = 0; trial < TRIALS; trial++) {
+		g_autoptr(Diff) diff = compare_runs(random, series[_i].factor, series[_i].mode,
+						    series[_i].after_runs);
+		g_autoptr(GArray) ranking = diff_ranking(diff);
+		const struct function_change *first = (const struct function_change *)ranking->data;
+
+		flagged += first->self.verdict != NOISE;
+		led += first->self.verdict == GREW && first->label == 0;
+	}
+	if (series[_i].factor == 1)
+		ck_assert_uint_le(flagged, 3);
+	else
+		ck_assert_uint_ge(led, TRIALS - 2);
+}
+END_TEST
+
+/* From a printed table of the distribution: its two-sided 1% points. */
+START_TEST(students_t_has_its_tabled_values)
+{
+	static const double points[][2] = {
+		{ 1, 63.657 }, { 2, 9.925 }, { 3, 5.841 }, { 8, 3.355 }, { 29, 2.756 }
+	};
+
+	ck_assert_double_eq_tol(t_chance(-points[_i][1], (unsigned)points[_i][0]), 0.01, 1e-4);
+}
+END_TEST
+
+#define CALLERS                                                                                    \
+	"ruby/1/1;ruby|serve|/gems/puma-6.0.0/server.rb;ruby|wrap|/app/wrap.rb;ruby|index|/app/shop.rb"
+#define LIBRARY(name) ";ruby|" name "|/gems/pg-1.5.0/pg.rb "
+
+/* Of `costly`, the part that is slowed down, nothing is its own value. */
+static struct profile *shop(int costly)
+{
+	g_autofree char *stacks = g_strdup_printf(
+		CALLERS ";ruby|costly|/app/cart.rb" LIBRARY(
+			"send") "%d\n" CALLERS
+				";ruby|costly|/app/cart.rb" LIBRARY(
+					"parse") "%d\n" CALLERS
+						 ";ruby|costly|/app/cart.rb;ruby|helper|/app/cart.rb" LIBRARY(
+							 "quote") "%d\n" CALLERS
+								  ";ruby|render|/app/cart.rb 1000\n",
+		costly, costly, costly);
+
+	return spelled_profile("cpu", stacks);
+}
+
+START_TEST(the_own_function_that_explains_a_change_leads)
+{
+	g_autoptr(Profile) before = shop(_i ? 3000 : 100), after = shop(_i ? 6000 : 200);
+	g_autoptr(Diff) diff = compare(before, after, true);
+	g_autoptr(GArray) ranking = diff_ranking(diff);
+
+	ck_assert_str_eq(
+		view_label(diff->view, g_array_index(ranking, struct function_change, 0).label)
+			->text,
+		"costly");
+	ck_assert_ptr_null(diff_warning(diff));
+}
+END_TEST
+
+START_TEST(a_scale_that_hides_growth_names_the_function)
+{
+	g_autoptr(Profile) before = shop(3000), after = shop(6000);
+	g_autoptr(Diff) diff = compare(before, after, false), back = compare(after, before, false);
+	g_autofree char *warning = diff_warning(diff);
+
+	ck_assert_double_eq_tol(diff->scale, 2, 0.01);
+	assert_contains(warning, "costly grew by 100%");
+	ck_assert_ptr_null(diff_warning(back));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, only_the_function_that_changed_is_flagged, 0,
 			    G_N_ELEMENTS(changes));
 	tcase_add_test(tests, microseconds_are_not_taken_for_so_many_samples);
+	tcase_add_loop_test(tests, several_runs_tell_a_change_from_an_unsteady_machine, 0,
+			    G_N_ELEMENTS(series));
+	tcase_add_loop_test(tests, students_t_has_its_tabled_values, 0, 5);
+	tcase_add_loop_test(tests, the_own_function_that_explains_a_change_leads, 0, 2);
+	tcase_add_test(tests, a_scale_that_hides_growth_names_the_function);
 }

@@ -2,16 +2,7 @@
 #include <json.h>
 #include <sys/stat.h>
 
-#include "support/made_profile.h"
-
-/* With runs of spaces as one, and none at the start of a line. */
-static const char *squeezed(const char *text)
-{
-	g_autoptr(GRegex) spaces = g_regex_new("(?<=^| ) +", G_REGEX_MULTILINE, 0, NULL);
-	g_autofree char *result = g_regex_replace_literal(spaces, text, -1, 0, "", 0, NULL);
-
-	return g_intern_string(result);
-}
+#include "support/spelled_profile.h"
 
 static const struct {
 	const char *event, *format, *function;
@@ -139,8 +130,8 @@ START_TEST(source_does_not_wait_for_a_fifo)
 END_TEST
 
 static const char *const text_formats[] = {
-	"folded", "top",       "tree", "callers",    "source",
-	"hprof",  "callgrind", "html", "speedscope", "stackprof",
+	"folded",    "top",  "tree",       "callers",   "source",  "hprof",
+	"callgrind", "html", "speedscope", "stackprof", "summary",
 };
 
 START_TEST(names_stay_valid_text_in_every_format)
@@ -159,7 +150,8 @@ START_TEST(names_stay_valid_text_in_every_format)
 		ck_assert(g_utf8_validate(text, -1, NULL));
 		ck_assert(!strpbrk(text, "\033\r\a") && !strstr(text, "\u2028") &&
 			  !strstr(text, "\nline 5"));
-		if (!seed)
+		/* The summary has only the heaviest few. */
+		if (!seed && !g_str_equal(format, "summary"))
 			assert_contains(text, "ééééééé\xef\xbf\xbd");
 		if (*text == '{')
 			ck_assert_int_eq(json_object_put(json_tokener_parse(text)), 1);

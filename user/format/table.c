@@ -32,7 +32,7 @@ char *table_amount(const struct profile *profile, unsigned value_index, int64_t 
 	g_autofree char *unit = table_unit(profile, value_index);
 	const char *subject = strstr(unit, " of ");
 
-	if (!value_has_unit(profile, value_index))
+	if (!value || !value_has_unit(profile, value_index))
 		return g_strdup_printf("%" PRId64 " %s", value, unit);
 	if (g_str_equal(type->unit, "count"))
 		return g_strdup_printf("%" PRId64 " %s, %s", value, unit, quantity.text);

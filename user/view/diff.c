@@ -1,7 +1,6 @@
 /* docs/reading.md explains the method. */
 #include "view/diff.h"
 
-#include <float.h>
 #include <math.h>
 
 #include "profile/merge.h"
@@ -122,12 +121,13 @@ static double spread_variance(const struct spread *spread)
 
 /*
  * A t-test on the logarithms of the runs' values. A few runs may agree by luck, so a function is
- * taken to vary at least as much as the runs' sums do.
+ * taken to vary at least as much as the runs' sums do, with its own sampling noise on top.
  */
 static bool is_beyond_runs(const struct diff *diff, const struct judge *judge, uint32_t label,
 			   bool is_self)
 {
 	struct spread own = { 0 }, sums = { 0 };
+	double sampling = 0;
 
 	for (guint i = 0; i < judge->runs->len; i++) {
 		const struct run *run = &g_array_index(judge->runs, struct run, i);
@@ -135,6 +135,7 @@ static bool is_beyond_runs(const struct diff *diff, const struct judge *judge, u
 
 		spread_add(&own, run->side, judge->absolute ? value : value / sum);
 		spread_add(&sums, run->side, judge->absolute ? sum : 1);
+		sampling += 1 / value / judge->runs->len;
 	}
 
 	double expected =
@@ -143,7 +144,7 @@ static bool is_beyond_runs(const struct diff *diff, const struct judge *judge, u
 			: diff->scale * (double)diff->totals[BEFORE] / (double)diff->totals[AFTER];
 	double shift = own.sums[AFTER] / own.counts[AFTER] - own.sums[BEFORE] / own.counts[BEFORE] -
 		       log(expected);
-	double variance = fmax(fmax(spread_variance(&own), spread_variance(&sums)), DBL_EPSILON);
+	double variance = fmax(spread_variance(&own), spread_variance(&sums) + sampling);
 
 	return t_chance(shift / sqrt(variance * (1 / own.counts[BEFORE] + 1 / own.counts[AFTER])),
 			judge->runs->len - 2) < FALSE_ALARM_BETWEEN_RUNS;

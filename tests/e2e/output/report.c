@@ -240,7 +240,7 @@ static const gunichar unseen[] = { 0x061c, 0x200e, 0x200f, 0x202a, 0x202b, 0x202
 				   0x202e, 0x2066, 0x2067, 0x2068, 0x2069, 0x200b, 0xe0041 };
 static const char *const shown_formats[] = { "folded",  "top",   "tree",       "callers",
 					     "source",  "html",  "speedscope", "stackprof",
-					     "nytprof", "hprof", "callgrind" };
+					     "nytprof", "hprof", "callgrind",  "summary" };
 
 START_TEST(no_output_holds_a_character_that_reorders_text)
 {
