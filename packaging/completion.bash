@@ -6,6 +6,7 @@ _wholestack_values() {
 	case $argument in
 	PID*) ps -e -o pid= ;;
 	WHICH) echo mixed all lang native ;;
+	ORDER) echo self total ;;
 	EVENT) sed -n 's/.*--event=[^:]*: //p' <<<"$help" | tr , '\n' | sed 's/:.*/:/' ;;
 	FORMAT) "$program" report --help | sed -n 's/ ([^)]*)//g; s/,//g; s/^Formats://p' ;;
 	esac
@@ -37,7 +38,7 @@ _wholestack() {
 		if ($1 == option "," || long[1] == option) print long[2] }' <<<"$help")
 	if [[ $argument == DIR || $argument == PATH ]]; then
 		_filedir -d
-	elif [[ $argument && $argument != FILE ]]; then
+	elif [[ $argument && $argument != FILE* ]]; then
 		mapfile -t COMPREPLY < <(compgen -W \
 			"$(_wholestack_values "$program" "$help" "$argument")" -- "$cur")
 		[[ ${COMPREPLY[0]-} != *: ]] || compopt -o nospace

@@ -20,7 +20,7 @@ done
 dd if=/dev/urandom of=/dev/null bs=1M &
 
 "$build/wholestack" record -d 6 -F 499 -o "$build/demo.pb.gz" -o "$build/demo.folded" -o "$build/demo.html"
-"$build/wholestack" report -f top --limit 25 "$build/demo.pb.gz"
+"$build/wholestack" report -f summary "$build/demo.pb.gz"
 stackprof-flamegraph.pl --title "wholestack demo" "$build/demo.folded" >"$build/demo.svg"
 echo
 echo "Open $build/demo.html, or flamegraph.pl's $build/demo.svg, in a browser."

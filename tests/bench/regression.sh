@@ -15,7 +15,7 @@ redmine=/usr/share/redmine
 variants=(main same dominant tenth)
 declare -A files=([dominant]=app/controllers/issues_controller.rb [tenth]=app/models/group_builtin.rb)
 declare -A functions=([dominant]='IssuesController#index' [tenth]='GroupBuiltin.load_instance')
-# Each does its work twice. The second time must not come from the cache of queries.
+# Each does its work twice.
 declare -A edits=(
 	[dominant]='/^  def index$/,/^  rescue/{
 		s/^  def index$/&; pass = 0; while (pass += 1) <= 2; @_response_body = nil; Issue.connection.clear_query_cache/
@@ -61,7 +61,7 @@ compare() {
 			before+=("$folder/main-$round.pb.gz") after+=("$folder/$variant-$round.pb.gz")
 		done
 		table=$("$wholestack" diff --before "${before[@]}" --after "${after[@]}" \
-			--absolute --fail-above 10 --cutoff 1% -f top --limit 1 2>/dev/null) || failed=$((failed + 1))
+			--absolute --own --fail-above 10 --cutoff 1% -f top --limit 1 2>/dev/null) || failed=$((failed + 1))
 		[[ $table != *"grew     ${functions[$variant]:-?}" ]] || named=$((named + 1))
 	done
 	echo "$variant: $failed of $diffs failed${functions[$variant]:+, and $named led with ${functions[$variant]}}"

@@ -178,7 +178,7 @@ static void assert_none_lost(const struct recorded *recorded)
 {
 	ck_assert_int_ge(folded_sum(recorded->folded, ""),
 			 0.8 * 499 * g_ascii_strtod(recorded->run.out, NULL));
-	ck_assert_int_eq(recorded_stat(recorded, "dropped"), 0);
+	ck_assert_int_eq(recorded_losses(recorded), 0);
 }
 
 START_TEST(hundreds_of_libraries_stall_nothing)

@@ -102,7 +102,7 @@ START_TEST(a_scribbler_spoils_only_its_own_stacks)
 
 	ck_assert_int_eq(child_finish(&scribbler, SIGKILL), 128 + SIGKILL);
 	ck_assert_int_gt(folded_sum(both.folded, other), 0);
-	ck_assert_int_eq(recorded_stat(&both, "dropped"), 0);
+	ck_assert_int_eq(recorded_losses(&both), 0);
 	ck_assert_int_ge(folded_sum(stacks, ""), 850);
 	assert_share(stacks, interpreters[_i].stack, 0.95);
 	assert_share(folded_select(stacks, interpreters[_i].stack), "^[^[]*$|_\\[k\\]|\\[gc\\]",

@@ -129,6 +129,11 @@ int64_t recorded_stat(const struct recorded *recorded, const char *name)
 	return value;
 }
 
+int64_t recorded_losses(const struct recorded *recorded)
+{
+	return recorded_stat(recorded, "dropped") - recorded_stat(recorded, "dropped_missed_ticks");
+}
+
 double recorded_whole(const struct recorded *recorded)
 {
 	int64_t all = recorded_stat(recorded, "samples") + recorded_stat(recorded, "dropped");

@@ -46,6 +46,8 @@ struct recorded recorder_finish(struct recorder *recorder, int signal);
 
 /* A number from --stats. */
 int64_t recorded_stat(const struct recorded *recorded, const char *name);
+/* Stacks that were taken and then lost. Missed ticks are not: they go by the machine's speed. */
+int64_t recorded_losses(const struct recorded *recorded);
 /* The fraction of all samples, dropped ones included, whose stack is whole. */
 double recorded_whole(const struct recorded *recorded);
 

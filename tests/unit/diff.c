@@ -108,7 +108,7 @@ START_TEST(microseconds_are_not_taken_for_so_many_samples)
 END_TEST
 
 /* A machine whose speed differs from run to run by up to this much, as a shared one's does. */
-#define UNSTEADINESS 0.15
+#define UNSTEADINESS 0.3
 
 enum {
 	RUNS = 5,
@@ -136,15 +136,22 @@ static const struct {
 	double factor;
 	enum diff_mode mode;
 	unsigned after_runs;
+	enum verdict verdict;
 } series[] = {
-	{ 1, DIFF_ABSOLUTE, RUNS }, { 2, DIFF_ABSOLUTE, RUNS }, { 1, DIFF_ABSOLUTE, 2 },
-	{ 2, DIFF_ABSOLUTE, 3 },    { 1, DIFF_RELATIVE, RUNS }, { 1.3, DIFF_RELATIVE, 3 },
+	{ 1, DIFF_ABSOLUTE, RUNS },
+	{ 2, DIFF_ABSOLUTE, RUNS, GREW },
+	{ 1, DIFF_ABSOLUTE, 2 },
+	{ 2, DIFF_ABSOLUTE, 3, GREW },
+	{ 1, DIFF_RELATIVE, RUNS },
+	{ 1.3, DIFF_RELATIVE, 3, GREW },
+	/* What got faster makes nothing else look slower. */
+	{ 0.3, DIFF_ABSOLUTE, RUNS, SHRANK },
 };
 
 START_TEST(several_runs_tell_a_change_from_an_unsteady_machine)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(_i);
-	unsigned flagged = 0, led = 0;
+	unsigned false_alarms = 0, led = 0;
 
 	for (int trial = 0; trial < TRIALS; trial++) {
 		g_autoptr(Diff) diff = compare_runs(random, series[_i].factor, series[_i].mode,
@@ -152,13 +159,16 @@ START_TEST(several_runs_tell_a_change_from_an_unsteady_machine)
 		g_autoptr(GArray) ranking = diff_ranking(diff);
 		const struct function_change *first = (const struct function_change *)ranking->data;
 
-		flagged += first->self.verdict != NOISE;
-		led += first->self.verdict == GREW && first->label == 0;
+		bool others_changed = false;
+
+		for (guint i = 1; i < FUNCTIONS; i++)
+			others_changed |= diff->changes[i].self.verdict != NOISE;
+		false_alarms += others_changed;
+		led += first->self.verdict == series[_i].verdict &&
+		       (first->label == 0 || series[_i].verdict == NOISE);
 	}
-	if (series[_i].factor == 1)
-		ck_assert_uint_le(flagged, 3);
-	else
-		ck_assert_uint_ge(led, TRIALS - 2);
+	ck_assert_uint_le(false_alarms, TRIALS / 20);
+	ck_assert_uint_ge(led, TRIALS - TRIALS / 20);
 }
 END_TEST
 

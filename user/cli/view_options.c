@@ -169,7 +169,7 @@ void add_view_options(GOptionContext *context, struct view_options *options)
 		{ "rename", 0, 0, G_OPTION_ARG_CALLBACK, parse_renaming,
 		  "Rewrite names before they are merged or compared; may be repeated", "RE=TEXT" },
 		{ "sort", 0, 0, G_OPTION_ARG_CALLBACK, parse_sort, "Order a table by self or total",
-		  "WHICH" },
+		  "ORDER" },
 		{ "value", 0, 0, G_OPTION_ARG_STRING, &options->value,
 		  "The value to show, where the event has several", "NAME" },
 		{ "cutoff", 0, 0, G_OPTION_ARG_CALLBACK, parse_cutoff,

@@ -1,5 +1,7 @@
 #include "view/culprit.h"
 
+#include <math.h>
+
 /* A callee that has this much of the best score has all of the change, but for noise. */
 #define AS_GOOD 0.97
 
@@ -10,6 +12,12 @@ struct suspect {
 	guint seen_in;
 	double score;
 };
+
+/* A small function that is new changed the most, but a large one that doubled explains more. */
+static double score(struct counts total, double ratio)
+{
+	return deviance(total, NULL, ratio) * sqrt(fabs(total.after - total.before * ratio));
+}
 
 static void weigh(const struct view *view, const struct counts *rows, struct suspect *all)
 {
@@ -57,7 +65,7 @@ bool find_culprit(const struct view *view, struct counts *rows, double ratio, co
 	weigh(view, rows, all);
 	for (guint i = 0; i < view->labels->len; i++) {
 		if (suspects[i] && (all[i].total.after < all[i].total.before * ratio) == shrinking)
-			all[i].score = deviance(all[i].total, NULL, ratio);
+			all[i].score = score(all[i].total, ratio);
 		best = MAX(best, all[i].score);
 	}
 	for (guint i = 0; best > 0 && i < view->labels->len; i++)
@@ -90,7 +98,7 @@ bool find_main_culprit(const struct view *view, const struct counts *rows, doubl
 	if (!find_among(view, rows, ratio, suspects, false, culprit))
 		return false;
 	if (find_among(view, rows, ratio, suspects, true, &own) &&
-	    2 * deviance(own.total, NULL, ratio) >= deviance(culprit->total, NULL, ratio))
+	    2 * score(own.total, ratio) >= score(culprit->total, ratio))
 		*culprit = own;
 	return true;
 }

@@ -1,17 +1,15 @@
-/* docs/reading.md explains the method. */
+/* docs/comparing.md explains the method. */
 #include "view/diff.h"
 
 #include <math.h>
 
 #include "profile/merge.h"
 #include "profile/periods.h"
+#include "view/runs.h"
 #include "view/weights.h"
 
 /* The chance that sampling noise alone gets any function of a diff flagged. */
 #define FALSE_ALARM 0.001
-/* The same for the noise between runs. It is mostly the machine's, and so common to all functions.
- */
-#define FALSE_ALARM_BETWEEN_RUNS 0.01
 /* A function has a say in the scale from this share of the samples. */
 #define VOTING_SHARE 0.01
 
@@ -20,16 +18,9 @@ enum {
 	FEWEST_OBSERVATIONS = 10
 };
 
-/* Each function's observations in one run. */
-struct run {
-	enum side side;
-	/* By label id. */
-	double *self, *total;
-	double sum;
-};
-
 struct judge {
-	GArray *runs; /* struct run; empty with one a side */
+	/* NULL with one a side. */
+	struct runs *runs;
 	/* Observations for each unit of value. */
 	struct counts per_value;
 	/* After over before in observations: for equal work, and as the median function has it. */
@@ -96,60 +87,6 @@ static void calibrate(const struct diff *diff, struct judge *judge)
 	judge->threshold = FALSE_ALARM / tests;
 }
 
-/* The logarithms of one measure in each run. */
-struct spread {
-	double sums[2], squares[2], counts[2];
-};
-
-static void spread_add(struct spread *spread, enum side side, double measure)
-{
-	spread->sums[side] += log(measure);
-	spread->squares[side] += log(measure) * log(measure);
-	spread->counts[side]++;
-}
-
-/* Pooled over both sides. */
-static double spread_variance(const struct spread *spread)
-{
-	double deviations = 0;
-
-	for (enum side side = BEFORE; side <= AFTER; side++)
-		deviations += spread->squares[side] -
-			      spread->sums[side] * spread->sums[side] / spread->counts[side];
-	return deviations / (spread->counts[BEFORE] + spread->counts[AFTER] - 2);
-}
-
-/*
- * A t-test on the logarithms of the runs' values. A few runs may agree by luck, so a function is
- * taken to vary at least as much as the runs' sums do, with its own sampling noise on top.
- */
-static bool is_beyond_runs(const struct diff *diff, const struct judge *judge, uint32_t label,
-			   bool is_self)
-{
-	struct spread own = { 0 }, sums = { 0 };
-	double sampling = 0;
-
-	for (guint i = 0; i < judge->runs->len; i++) {
-		const struct run *run = &g_array_index(judge->runs, struct run, i);
-		double value = (is_self ? run->self : run->total)[label] + 1, sum = run->sum + 1;
-
-		spread_add(&own, run->side, judge->absolute ? value : value / sum);
-		spread_add(&sums, run->side, judge->absolute ? sum : 1);
-		sampling += 1 / value / judge->runs->len;
-	}
-
-	double expected =
-		judge->absolute
-			? judge->equal_work * diff->runs[BEFORE] / diff->runs[AFTER]
-			: diff->scale * (double)diff->totals[BEFORE] / (double)diff->totals[AFTER];
-	double shift = own.sums[AFTER] / own.counts[AFTER] - own.sums[BEFORE] / own.counts[BEFORE] -
-		       log(expected);
-	double variance = fmax(spread_variance(&own), spread_variance(&sums) + sampling);
-
-	return t_chance(shift / sqrt(variance * (1 / own.counts[BEFORE] + 1 / own.counts[AFTER])),
-			judge->runs->len - 2) < FALSE_ALARM_BETWEEN_RUNS;
-}
-
 /* Without a reference, the typical ratio is expected. */
 static void judge_change(const struct diff *diff, const struct judge *judge,
 			 const struct counts *reference, double scale,
@@ -161,7 +98,9 @@ static void judge_change(const struct diff *diff, const struct judge *judge,
 
 	change->growth = before > 0 ? after / (before * scale) - 1 : after > 0 ? INFINITY : 0;
 	if (chance(own, reference, judge->typical) < judge->threshold &&
-	    (!judge->runs->len || is_beyond_runs(diff, judge, function->label, is_self)))
+	    (!judge->runs ||
+	     runs_show_change(judge->runs, function->label, is_self,
+			      scale * judge->per_value.after / judge->per_value.before)))
 		change->verdict = change->growth > 0 ? GREW : SHRANK;
 	change->is_hidden = diff->rescaled && diff->scale > diff->equal_work &&
 			    change->verdict != GREW && after > before * diff->equal_work &&
@@ -173,6 +112,12 @@ static void judge_functions(struct diff *diff, struct judge *judge)
 	double to_values = judge->per_value.before / judge->per_value.after;
 
 	calibrate(diff, judge);
+	if (judge->runs && !judge->absolute)
+		runs_measure_by_share(judge->runs);
+	if (judge->runs && judge->absolute)
+		judge->typical =
+			runs_discount_machine(judge->runs, judge->equal_work, judge->threshold)
+				?: judge->equal_work;
 
 	/* No function is steady when, say, the only two moved apart. The typical ratio then stands.
 	 */
@@ -182,7 +127,7 @@ static void judge_functions(struct diff *diff, struct judge *judge)
 		      (by_others ? judge->steady.after / judge->steady.before : judge->typical);
 	diff->equal_work = to_values * judge->equal_work;
 	diff->rescaled = by_others ? chance(judge->steady, NULL, judge->equal_work) < FALSE_ALARM
-				   : judge->typical != judge->equal_work;
+				   : !judge->absolute && judge->typical != judge->equal_work;
 	for (guint i = 0; i < diff->view->labels->len; i++) {
 		struct function_change *function = &diff->changes[i];
 		struct counts others = judge->steady, own = observed(judge, function->self.values);
@@ -199,54 +144,6 @@ static void judge_functions(struct diff *diff, struct judge *judge)
 	}
 }
 
-static void run_clear(gpointer run)
-{
-	g_free(((struct run *)run)->self);
-	g_free(((struct run *)run)->total);
-}
-
-static struct run weigh_run(const struct view *view, const struct period *period, enum side side,
-			    double per_value)
-{
-	struct run run = { side, g_new0(double, view->labels->len),
-			   g_new0(double, view->labels->len) };
-	g_autofree guint *seen_in = g_new0(guint, view->labels->len);
-
-	for (guint i = 0; i < period->portions->len; i++) {
-		const struct portion *portion = &g_array_index(period->portions, struct portion, i);
-		const struct view_row *row = view_row_of_sample(view, portion->sample);
-		double observations = (double)portion->values[side] * per_value;
-
-		if (!row)
-			continue;
-		run.sum += observations;
-		run.self[row->stack.frames[row->stack.depth - 1]] += observations;
-		for (uint32_t at = 0; at < row->stack.depth; at++) {
-			if (seen_in[row->stack.frames[at]] != i + 1)
-				run.total[row->stack.frames[at]] += observations;
-			seen_in[row->stack.frames[at]] = i + 1;
-		}
-	}
-	return run;
-}
-
-static GArray *weigh_runs(const struct diff *diff)
-{
-	GArray *runs = g_array_new(FALSE, FALSE, sizeof(struct run));
-	const GArray *periods = diff->both->periods;
-
-	g_array_set_clear_func(runs, run_clear);
-	for (guint i = 0; periods && i < periods->len; i++) {
-		enum side side = i < diff->runs[BEFORE] ? BEFORE : AFTER;
-		struct run run =
-			weigh_run(diff->view, &g_array_index(periods, struct period, i), side,
-				  side == BEFORE ? diff->per_value.before : diff->per_value.after);
-
-		g_array_append_val(runs, run);
-	}
-	return runs;
-}
-
 static void view_both(struct diff *diff, const struct diff_side *sides, int index,
 		      const struct view_options *options)
 {
@@ -261,10 +158,13 @@ static void view_both(struct diff *diff, const struct diff_side *sides, int inde
 	for (enum side side = BEFORE; side <= AFTER; side++) {
 		diff->runs[side] = sides[side].count;
 		diff->value_ns[side] = profile_value_ns(sides[side].runs[0], index);
-		for (unsigned i = 0; i < sides[side].count; i++)
+		for (unsigned i = 0; i < sides[side].count; i++) {
 			profile_add_samples(diff->both, sides[side].runs[i],
 					    side == BEFORE ? (int[]){ index, -1 }
 							   : (int[]){ -1, index });
+			diff->duration_ns[side] = add_times(diff->duration_ns[side],
+							    sides[side].runs[i]->duration_ns);
+		}
 	}
 	own.split = SPLIT_VALUES | SPLIT_OWN;
 	own.stable_names = true;
@@ -303,14 +203,12 @@ static bool check_sides(const struct diff_side *sides, enum diff_mode mode, GErr
 
 /* The value that a side would have, if it did a unit of work, or ran for a nanosecond, in each run.
  */
-static double unit_of_work(const struct diff *diff, const struct diff_side *sides, enum side side)
+static double unit_of_work(const struct diff *diff, enum side side)
 {
-	bool are_times = diff->value_ns[BEFORE] && diff->value_ns[AFTER];
-	double work = 0;
+	double work = diff->mode == DIFF_RATES ? (double)diff->duration_ns[side] : diff->runs[side];
 
-	for (unsigned i = 0; i < sides[side].count; i++)
-		work += diff->mode == DIFF_RATES ? (double)sides[side].runs[i]->duration_ns : 1;
-	return are_times ? work / (double)diff->value_ns[side] : work;
+	return diff->value_ns[BEFORE] && diff->value_ns[AFTER] ? work / (double)diff->value_ns[side]
+							       : work;
 }
 
 static double side_per_value(const struct diff_side *side, unsigned index)
@@ -345,11 +243,11 @@ struct diff *diff_new(const struct diff_side sides[2], const struct view_options
 		return NULL;
 	}
 
-	g_autoptr(GArray) runs = weigh_runs(diff);
+	g_autoptr(Runs) runs = runs_new(diff);
 	struct judge judge = {
 		runs,
 		diff->per_value,
-		.equal_work = unit_of_work(diff, sides, AFTER) / unit_of_work(diff, sides, BEFORE) *
+		.equal_work = unit_of_work(diff, AFTER) / unit_of_work(diff, BEFORE) *
 			      diff->per_value.after / diff->per_value.before,
 		.absolute = mode != DIFF_RELATIVE,
 	};

@@ -56,6 +56,7 @@ struct diff {
 	int64_t totals[2];
 	/* Each side's values are the sum of this many runs. */
 	unsigned runs[2];
+	int64_t duration_ns[2];
 	/* The time that one of each side's values stands for, or 0. */
 	int64_t value_ns[2];
 	enum diff_mode mode;

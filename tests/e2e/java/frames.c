@@ -41,7 +41,11 @@ END_TEST
 START_TEST(shares_match_the_programs_clock)
 {
 	static const char *const parts[] = { ";Split.large", ";Split.medium", ";Split.small" };
-	struct recorded split = record_with("-F 2999 --frames lang", java_modes[_i], "Split 1.2");
+	/* In a guest, a page's first touch is the hypervisor's work: the clock runs, and no timer.
+	 */
+	g_autofree char *flags =
+		g_strconcat("-Xms32m -Xmx32m -XX:+AlwaysPreTouch ", java_modes[_i], NULL);
+	struct recorded split = record_with("-F 2999 --frames lang", flags, "Split 1.2");
 	const char *measured = folded_select(split.folded, ";Split\\.(large|medium|small)");
 	char *next = (char *)split.run.out;
 	double spent[3], total = 0;
@@ -128,7 +132,7 @@ START_TEST(a_damaged_stack_is_marked_and_yields_no_false_names)
 	const char *methods = run_ok(WHOLESTACK " report --frames lang %s", damaged.saved).out;
 
 	ck_assert_int_ge(folded_sum(spinning, ""), 2000);
-	ck_assert_int_eq(recorded_stat(&damaged, "dropped"), 0);
+	ck_assert_int_eq(recorded_losses(&damaged), 0);
 	assert_share(spinning, "^java;\\[unwind failed", 0.1);
 	assert_share(spinning, ";Scribbled.compiled_.*;Scribbled.interpreted;", 0.1);
 	assert_share(methods, "^java(;\\[[a-z: ]+\\]|;[\\w$.]+\\.[\\w$<>]+(_\\[[ji]\\])?)*$", 1);

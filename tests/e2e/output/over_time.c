@@ -41,7 +41,7 @@ START_TEST(a_spike_is_found_and_the_command_that_is_given_explains_it)
 
 	const char *table = run_ok(BUILD_DIR "/%s", command + 2).out;
 
-	assert_contains(table, "1805 after; changes are for each second");
+	assert_contains(table, "18 s in 20 s after; changes are for each second");
 	assert_matches(table, "FUNCTION\n.* 370 ms +16 s .* grew +export$");
 }
 END_TEST

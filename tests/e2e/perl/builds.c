@@ -112,7 +112,7 @@ START_TEST(damaged_memory_is_marked)
 
 	ck_assert(g_utf8_validate(scribbled.folded, -1, NULL));
 	ck_assert_int_gt(recorded_stat(&scribbled, "unwind_failed"), 0);
-	ck_assert_int_eq(recorded_stat(&scribbled, "dropped"), 0);
+	ck_assert_int_eq(recorded_losses(&scribbled), 0);
 	assert_share(folded_select(scribbled.folded, "native_spin$"),
 		     "<main> [^;]*;(main::damaged;)?Native::", 0.8);
 }

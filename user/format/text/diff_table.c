@@ -1,6 +1,4 @@
 /* A diff as text: what explains the change, the functions that changed, then those inside noise. */
-#include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 #include "format/table.h"
@@ -22,13 +20,18 @@ static struct quantity amount(const struct diff *diff, enum side side, int64_t v
 static void write_totals(const struct diff *diff, FILE *out)
 {
 	g_autofree char *event = printable(diff->both->event);
-	g_autofree char *before =
-		table_amount(diff->both, BEFORE, diff->totals[BEFORE] / diff->runs[BEFORE]);
+	g_autofree char *unit = table_unit(diff->both, BEFORE);
 
-	fprintf(out, "%s: %s before, %s after", event, before,
-		quantity_of(diff->both, AFTER,
-			    floor((double)diff->totals[AFTER] / diff->runs[AFTER]))
-			.text);
+	fprintf(out, "%s: ", event);
+	for (enum side side = BEFORE; side <= AFTER; side++) {
+		fputs(amount(diff, side, diff->totals[side]).text, out);
+		if (side == BEFORE && !diff->value_ns[side] && !value_has_unit(diff->both, side))
+			fprintf(out, " %s", unit);
+		if (diff->mode == DIFF_RATES)
+			fprintf(out, " in %s",
+				quantity_of_time((double)diff->duration_ns[side]).text);
+		fputs(side == BEFORE ? " before, " : " after", out);
+	}
 	if (diff->runs[BEFORE] + diff->runs[AFTER] > 2)
 		fprintf(out, ", on average over %u and %u runs", diff->runs[BEFORE],
 			diff->runs[AFTER]);
@@ -62,6 +65,10 @@ static void write_heading(const struct diff *diff, const GArray *rows, FILE *out
 		fprintf(out,
 			"The typical function has %.2f times as much after, and changes are measured from that.\n",
 			diff->scale / diff->equal_work);
+	else if (diff->mode == DIFF_ABSOLUTE && diff->scale != diff->equal_work)
+		fprintf(out,
+			"What did not change has %.2f times as much after. The runs differ as much, so changes are measured from that.\n",
+			diff->scale / diff->equal_work);
 	write_verdicts(diff, rows, out);
 	fputc('\n', out);
 }
@@ -72,8 +79,18 @@ static void write_change(const struct diff *diff, const struct change *change, i
 		fprintf(out, "%*s ", width, amount(diff, side, change->values[side]).text);
 	if (!change->values[BEFORE])
 		fprintf(out, "%8s  ", change->values[AFTER] ? "new" : "");
+	else if (change->growth >= 9)
+		fprintf(out, "%7.0fx  ", change->growth + 1);
 	else
 		fprintf(out, "%+7.1f%%  ", 100 * change->growth);
+}
+
+static bool tells_nothing(const struct diff *diff, const struct function_change *function)
+{
+	const struct frame *frame = view_label(diff->view, function->label)->frame;
+
+	return frame && leading_change(function)->verdict == NOISE &&
+	       view_frame_is_nameless(frame, &diff->view->options);
 }
 
 bool write_diff_table(const struct diff *diff, FILE *out, G_GNUC_UNUSED GError **error)
@@ -94,10 +111,14 @@ bool write_diff_table(const struct diff *diff, FILE *out, G_GNUC_UNUSED GError *
 	fputs("VERDICT ", out);
 	process_column_open(&processes, diff->view, out);
 	fputs(" FUNCTION\n", out);
-	for (guint i = 0; i < MIN(rows->len, table_limit(diff->view, DEFAULT_ROWS)); i++) {
+	for (guint i = 0, left = table_limit(diff->view, DEFAULT_ROWS); i < rows->len && left;
+	     i++) {
 		const struct function_change *function =
 			&g_array_index(rows, struct function_change, i);
 
+		if (tells_nothing(diff, function))
+			continue;
+		left--;
 		write_change(diff, &function->self, width, out);
 		write_change(diff, &function->total, width, out);
 		fprintf(out, "%-7s ", verdicts[leading_change(function)->verdict]);
