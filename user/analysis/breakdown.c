@@ -272,7 +272,7 @@ static void charge_functions(struct builder *builder, const struct program *prog
 			vote_for_callee(voter, last, value);
 		voter = last;
 	}
-	if (!last)
+	if (!voter)
 		return;
 	vote_for_callee(voter, NULL, value);
 	last->own.self += value;

@@ -218,6 +218,8 @@ bool outputs_write(struct outputs *outputs, const struct profile *profile,
 
 	own.function = outputs->function;
 	warn_of_idle_options(outputs, options);
+	if (options->own && !options->own_match && g_str_equal(profile->event, "folded"))
+		say("warning: folded stacks name no files, so --own cannot tell whose a frame is: use --own-match RE");
 	warn_of_values_left_out(profile);
 	return write_all(outputs, NULL, profile, &own, error);
 }

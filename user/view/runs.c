@@ -221,7 +221,7 @@ double runs_discount_machine(struct runs *runs, double equal_work, double thresh
 	double per_run = equal_work * runs->diff->runs[BEFORE] / runs->diff->runs[AFTER];
 	struct spread still = { 0 };
 	struct counts sums = { 0 };
-	struct split split;
+	struct split split = { 0 };
 
 	for (int i = 0; i < MAX_SPLITS && find_split(runs, threshold, &split); i++) {
 		keep_rows(view, split.label,

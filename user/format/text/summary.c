@@ -36,6 +36,11 @@ static void write_text(const char *text, FILE *out)
 	fputs(shown, out);
 }
 
+static uint32_t first_pid(const struct program_share *share)
+{
+	return g_array_index(share->program->pids, uint32_t, 0);
+}
+
 static void write_heading(const struct summary *summary)
 {
 	const struct breakdown *breakdown = summary->breakdown;
@@ -51,8 +56,9 @@ static void write_heading(const struct summary *summary)
 			quantity_of_time((double)profile->duration_ns).text);
 	if (profile->start_ns)
 		fprintf(summary->out, " from %s", date);
-	/* Rounded down, so that 100% means every one. */
-	if (breakdown->total)
+	/* Rounded down, so that 100% means every one. Other tools keep no pids, and mark no stacks.
+	 */
+	if (breakdown->incomplete || (summary->busiest && first_pid(summary->busiest)))
 		fprintf(summary->out, "; %.1f%% whole",
 			floor(10 *
 			      percent(breakdown->total - breakdown->incomplete, breakdown->total)) /
@@ -70,7 +76,7 @@ static void write_program(const struct program_share *share, FILE *out)
 		fputs(", running ", out);
 		write_text(program->entry, out);
 	}
-	if (!g_array_index(pids, uint32_t, 0))
+	if (!first_pid(share))
 		return;
 	fprintf(out, " (pid%s", pids->len > 1 ? "s" : "");
 	for (guint i = 0; i < MIN(pids->len, LISTED_PIDS); i++)
@@ -247,6 +253,10 @@ static void write_functions(const struct summary *summary)
 	if (strstr(costliest_function(summary->breakdown)->frame->name, "+0x"))
 		fputs("Its file is stripped, so functions go by their offsets: its debug package names them.\n",
 		      summary->out);
+	if (g_str_equal(summary->view->profile->event, "folded") &&
+	    !summary->view->options.own_match)
+		fputs("Folded stacks name no files, so nearly every frame counts as own; see --own-match.\n",
+		      summary->out);
 	if (program->is_library) {
 		fputs("All its code is installed as libraries, so ", summary->out);
 		write_text(program->entry, summary->out);
@@ -280,7 +290,7 @@ static const char *overview(const struct summary *summary)
 static void write_next(const struct summary *summary, const GArray *findings)
 {
 	const struct own_function *costliest = costliest_function(summary->breakdown);
-	uint32_t pid = g_array_index(summary->busiest->program->pids, uint32_t, 0);
+	uint32_t pid = first_pid(summary->busiest);
 	const char *command = NULL;
 
 	for (guint i = 0; pid && i < findings->len && !command; i++)
