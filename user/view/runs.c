@@ -7,10 +7,12 @@
 
 /* For one function that is already beyond sampling noise, which few are. */
 #define FALSE_ALARM 0.002
+/* Of the greatest movement. A function with this much explains it as well. */
+#define AS_TELLING 0.9
 
 enum {
 	/* The most changes that are taken out in the search for what did not change. */
-	MAX_SPLITS = 6
+	MAX_CHANGES = 6
 };
 
 /* In observations. */
@@ -153,64 +155,68 @@ static void add_to_side(struct counts *counts, enum side side, double observatio
 	*(side == BEFORE ? &counts->before : &counts->after) += observations;
 }
 
-/* The stacks that hold a label, and the others. */
-struct split {
-	uint32_t label;
-	struct counts inside, outside;
-	struct spread ratio, inside_alone, outside_alone;
+/* What speaks for a change in the stacks that hold one label, and in no others. */
+struct suspicion {
+	/* How far they moved against the others; 0 unless that is beyond both kinds of noise. */
+	double movement;
+	/* The logarithm of the odds that the others stood still: they are many, and near equal
+	 * work. */
+	double stillness;
 };
 
-static struct split split_at(const struct runs *runs, uint32_t label)
+static struct suspicion suspect(const struct runs *runs, uint32_t label, double equal_work,
+				double threshold)
 {
-	struct split split = { label };
+	struct counts inside = { 0 }, outside = { 0 };
+	struct spread ratio = { 0 }, others = { 0 };
 
 	for (const struct run *run = runs->all; run < runs->all + runs->count; run++) {
-		double inside = run->total[label], outside = fmax(run->sum - inside, 0);
+		double rest = fmax(run->sum - run->total[label], 0);
 
-		add_to_side(&split.inside, run->side, inside);
-		add_to_side(&split.outside, run->side, outside);
-		spread_add(&split.ratio, run->side, inside, outside);
-		spread_add(&split.inside_alone, run->side, inside, 0);
-		spread_add(&split.outside_alone, run->side, outside, 0);
+		add_to_side(&inside, run->side, run->total[label]);
+		add_to_side(&outside, run->side, rest);
+		spread_add(&ratio, run->side, run->total[label], rest);
+		spread_add(&others, run->side, rest, 0);
 	}
-	return split;
+	if (chance(inside, &outside, 0) >= threshold ||
+	    !is_beyond_noise(runs, spread_t(&ratio, 1, 0)))
+		return (struct suspicion){ 0 };
+
+	double t = spread_t(&others, equal_work, 0), freedom = runs->count - 2;
+
+	return (struct suspicion){ deviance(inside, &outside, 0),
+				   log(outside.before + 1) -
+					   (freedom + 1) / 2 * log1p(t * t / freedom) };
 }
 
-/* The one whose two parts moved apart most. False if none did, beyond both kinds of noise. */
-static bool find_split(const struct runs *runs, double threshold, struct split *best)
+/* If only two functions run, either explains as much, and then the other's stillness decides. */
+static bool find_change(const struct runs *runs, double equal_work, double threshold,
+			uint32_t *label)
 {
-	double most = 0;
+	guint count = runs->diff->view->labels->len;
+	g_autofree struct suspicion *all = g_new(struct suspicion, count);
+	double most = 0, stillest = -INFINITY;
 
-	for (guint i = 0; i < runs->diff->view->labels->len; i++) {
-		struct split split = split_at(runs, i);
-		double score = deviance(split.inside, &split.outside, 0);
-
-		if (score <= most || chance(split.inside, &split.outside, 0) >= threshold ||
-		    !is_beyond_noise(runs, spread_t(&split.ratio, 1, 0)))
-			continue;
-		most = score;
-		*best = split;
+	for (guint i = 0; i < count; i++) {
+		all[i] = suspect(runs, i, equal_work, threshold);
+		most = fmax(most, all[i].movement);
+	}
+	for (guint i = 0; most > 0 && i < count; i++) {
+		if (all[i].movement >= most * AS_TELLING && all[i].stillness > stillest) {
+			stillest = all[i].stillness;
+			*label = i;
+		}
 	}
 	return most > 0;
 }
 
-/* The logarithm of the odds that this part stood still: it is near equal work, and it is large. */
-static double stillness(const struct spread *part, struct counts size, double equal_work)
-{
-	double t = spread_t(part, equal_work, 0);
-
-	return log(size.before + 1) - t * t / 2;
-}
-
-static void keep_rows(const struct view *view, uint32_t label, bool inside, bool *rows)
+static void drop_rows(const struct view *view, uint32_t label, bool *rows)
 {
 	for (guint i = 0; i < view->rows->len; i++) {
 		const struct stack *stack = &view_row(view, i)->stack;
-		uint32_t at = 0;
 
-		while (at < stack->depth && stack->frames[at] != label)
-			at++;
-		rows[i] &= (at < stack->depth) == inside;
+		for (uint32_t at = 0; at < stack->depth; at++)
+			rows[i] &= stack->frames[at] != label;
 	}
 }
 
@@ -221,13 +227,10 @@ double runs_discount_machine(struct runs *runs, double equal_work, double thresh
 	double per_run = equal_work * runs->diff->runs[BEFORE] / runs->diff->runs[AFTER];
 	struct spread still = { 0 };
 	struct counts sums = { 0 };
-	struct split split = { 0 };
+	uint32_t changed = 0;
 
-	for (int i = 0; i < MAX_SPLITS && find_split(runs, threshold, &split); i++) {
-		keep_rows(view, split.label,
-			  stillness(&split.inside_alone, split.inside, per_run) >
-				  stillness(&split.outside_alone, split.outside, per_run),
-			  rows);
+	for (int i = 0; i < MAX_CHANGES && find_change(runs, per_run, threshold, &changed); i++) {
+		drop_rows(view, changed, rows);
 		weigh_runs(runs, rows);
 	}
 	for (const struct run *run = runs->all; run < runs->all + runs->count; run++) {
