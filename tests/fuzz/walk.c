@@ -15,6 +15,7 @@
 #include "arch_replay.h"
 #include "stack/host_walk.h"
 #include "symbolize/symbolizer.h"
+#include "support/host_catalog.h"
 #include "walk/dispatch.h"
 #include "walk/waits.h"
 
@@ -222,34 +223,9 @@ static void start(struct subject *subject)
 		g_error("no thread of %s has language frames: run this as root", argv[0]);
 }
 
-static u64 identify(G_GNUC_UNUSED void *context, int fd)
-{
-	struct stat status;
-
-	return fstat(fd, &status) ? NO_FILE : hash_mix(status.st_dev, status.st_ino);
-}
-
-static bool accept_runtime(G_GNUC_UNUSED void *context, G_GNUC_UNUSED u64 file,
-			   G_GNUC_UNUSED const struct raw_runtime *runtime)
-{
-	return true;
-}
-
-static bool accept_table(G_GNUC_UNUSED void *context, G_GNUC_UNUSED u64 file,
-			 G_GNUC_UNUSED const GArray *nodes)
-{
-	return true;
-}
-
-static void accept_info(G_GNUC_UNUSED void *context, G_GNUC_UNUSED u64 file,
-			G_GNUC_UNUSED const struct file_info *info)
-{
-}
-
 static void set_up(void)
 {
-	catalog = catalog_new(&(struct catalog_hooks){ NULL, identify, accept_runtime, accept_table,
-						       accept_info });
+	catalog = host_catalog_new();
 	store = sample_store_new();
 	symbolizer = symbolizer_new(&(struct symbolizer_options){ catalog, store });
 	host = host_walk_new(catalog, store_sink(store));

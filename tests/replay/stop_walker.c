@@ -1,42 +1,14 @@
 #include "replay/stop_walker.h"
 
-#include <sys/stat.h>
-
 #include "view/view.h"
+#include "support/host_catalog.h"
 #include "walk/dispatch.h"
-
-static u64 identify(G_GNUC_UNUSED void *context, int fd)
-{
-	struct stat status;
-
-	return fstat(fd, &status) ? NO_FILE : hash_mix(hash_mix(0, status.st_dev), status.st_ino);
-}
-
-static bool keep_runtime_here(G_GNUC_UNUSED void *context, G_GNUC_UNUSED u64 file,
-			      G_GNUC_UNUSED const struct raw_runtime *runtime)
-{
-	return false;
-}
-
-static bool keep_table_here(G_GNUC_UNUSED void *context, G_GNUC_UNUSED u64 file,
-			    G_GNUC_UNUSED const GArray *nodes)
-{
-	return false;
-}
-
-static void keep_info_here(G_GNUC_UNUSED void *context, G_GNUC_UNUSED u64 file,
-			   G_GNUC_UNUSED const struct file_info *info)
-{
-}
 
 struct stop_walker *stop_walker_new(void)
 {
 	struct stop_walker *walker = g_new(struct stop_walker, 1);
 
-	walker->catalog = catalog_new(&(struct catalog_hooks){ .identify = identify,
-							       .publish_runtime = keep_runtime_here,
-							       .publish_table = keep_table_here,
-							       .publish_info = keep_info_here });
+	walker->catalog = host_catalog_new();
 	walker->store = sample_store_new();
 	walker->symbolizer = symbolizer_new(
 		&(struct symbolizer_options){ .catalog = walker->catalog, .store = walker->store });

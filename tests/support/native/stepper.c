@@ -4,11 +4,11 @@
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "elf/symbols.h"
 #include "stack/host_walk.h"
+#include "support/host_catalog.h"
 #include "support/native/calls.h"
 #include "walk/dispatch.h"
 
@@ -28,24 +28,6 @@ struct stepper {
 	GString *whole, *marked, *wrong;
 	struct stepped result;
 };
-
-static u64 identify(G_GNUC_UNUSED void *context, int fd)
-{
-	struct stat status;
-
-	return fstat(fd, &status) ? NO_FILE : hash_mix(status.st_dev, status.st_ino);
-}
-
-static bool accept_table(G_GNUC_UNUSED void *context, G_GNUC_UNUSED u64 file,
-			 G_GNUC_UNUSED const GArray *nodes)
-{
-	return true;
-}
-
-static void accept_info(G_GNUC_UNUSED void *context, G_GNUC_UNUSED u64 file,
-			G_GNUC_UNUSED const struct file_info *info)
-{
-}
 
 static void be_traced(G_GNUC_UNUSED gpointer data)
 {
@@ -193,9 +175,7 @@ static void judge(struct stepper *stepper)
 static struct stepper stepper_for(int pid)
 {
 	struct stepper stepper = {
-		.catalog = catalog_new(&(struct catalog_hooks){ .identify = identify,
-								.publish_table = accept_table,
-								.publish_info = accept_info }),
+		.catalog = host_catalog_new(),
 		.process = process_open(pid, NULL),
 		.calls = calls_begin(pid),
 		.symbols = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)symbols_free),

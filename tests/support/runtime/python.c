@@ -1,9 +1,9 @@
 #include "support/runtime/python.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include "stack/host_walk.h"
+#include "support/host_catalog.h"
 
 enum {
 	PLACES = 33,
@@ -78,19 +78,6 @@ struct recorded record_lib2to3(const char *options)
 		      library, library);
 }
 
-static u64 identify(G_GNUC_UNUSED void *context, int fd)
-{
-	struct stat status;
-
-	return fstat(fd, &status) ? NO_FILE : hash_mix(status.st_dev, status.st_ino << 8);
-}
-
-static bool publish_nothing(G_GNUC_UNUSED void *context, G_GNUC_UNUSED u64 file,
-			    G_GNUC_UNUSED const struct raw_runtime *runtime)
-{
-	return false;
-}
-
 static bool read_live(const struct process *process, u64 address, void *buffer, size_t size)
 {
 	return process_read(process->context, address, buffer, size);
@@ -110,8 +97,7 @@ struct walk *walk_python(int pid)
 	static struct process *live, *process;
 	static struct host_walk *host;
 
-	catalog = catalog_new(&(struct catalog_hooks){ .identify = identify,
-						       .publish_runtime = publish_nothing });
+	catalog = host_catalog_new();
 	live = process_open(pid, NULL);
 	ck_assert_ptr_nonnull(live);
 	process = process_new(pid, live->mappings, &source, live);
