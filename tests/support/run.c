@@ -107,6 +107,13 @@ const char *child_read_line(struct child *child)
 	return keep(g_strchomp(line));
 }
 
+void child_step(struct child *child)
+{
+	fputs("\n", child->in);
+	fflush(child->in);
+	child_read_line(child);
+}
+
 int child_finish(struct child *child, int signal)
 {
 	int status;

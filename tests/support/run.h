@@ -30,6 +30,8 @@ struct child child_start(const char *format, ...) G_GNUC_PRINTF(1, 2);
 struct child child_start_piped(const char *command, const char **said);
 /* Waits for the next line of its output. The test fails if there is none. */
 const char *child_read_line(struct child *child);
+/* Sends it an empty line, and waits for a line in answer. */
+void child_step(struct child *child);
 /* Sends the signal unless it is 0, closes its input, waits, and returns its status. */
 int child_finish(struct child *child, int signal);
 

@@ -30,13 +30,6 @@ START_TEST(a_program_that_is_written_over_keeps_its_names_and_lends_none)
 }
 END_TEST
 
-static void step(struct child *child)
-{
-	fputs("\n", child->in);
-	fflush(child->in);
-	child_read_line(child);
-}
-
 START_TEST(a_probed_file_whose_inode_changes_counts_once_and_keeps_its_names)
 {
 	static const char *const changes[] = { "touch", "chmod 700", "rm" };
@@ -50,12 +43,12 @@ START_TEST(a_probed_file_whose_inode_changes_counts_once_and_keeps_its_names)
 
 	struct recorder recorder = recorder_start("-e usdt:shop:sale -p %d", child.pid);
 
-	step(&child);
+	child_step(&child);
 	run_ok("%s %s", changes[_i], program);
 	/* Loading a library has all the process's files looked at again. */
-	step(&child);
+	child_step(&child);
 	run_ok("sleep 0.5");
-	step(&child);
+	child_step(&child);
 	child_finish(&child, 0);
 
 	struct recorded sales = recorder_finish(&recorder, 0);

@@ -50,13 +50,6 @@ START_TEST(probes_last_through_exec)
 }
 END_TEST
 
-static void step(struct child *child)
-{
-	fputs("\n", child->in);
-	fflush(child->in);
-	child_read_line(child);
-}
-
 START_TEST(a_library_that_is_loaded_later_is_followed)
 {
 	struct child child = child_start(PROBED " wait load wait use wait");
@@ -65,9 +58,9 @@ START_TEST(a_library_that_is_loaded_later_is_followed)
 
 	struct recorder recorder = recorder_start("-e uprobe:libz:zlibVersion -p %d", child.pid);
 
-	step(&child);
+	child_step(&child);
 	wait_for_message(&recorder, "were attached");
-	step(&child);
+	child_step(&child);
 	child_finish(&child, 0);
 
 	struct recorded calls = recorder_finish(&recorder, 0);
