@@ -50,8 +50,42 @@ struct inode___6_6 {
 	struct timespec64 __i_ctime;
 };
 
+struct qstr {
+	const unsigned char *name;
+};
+
+struct dentry {
+	struct dentry *d_parent;
+	struct qstr d_name;
+};
+
+struct vfsmount {
+	struct dentry *mnt_root;
+};
+
+struct mnt_namespace;
+
+struct mount {
+	struct mount *mnt_parent;
+	struct dentry *mnt_mountpoint;
+	struct vfsmount mnt;
+	struct mnt_namespace *mnt_ns;
+};
+
+struct path {
+	struct vfsmount *mnt;
+	struct dentry *dentry;
+};
+
 struct file {
 	struct inode *f_inode;
+	struct path f_path;
+};
+
+/* It begins with its struct file. */
+struct backing_file {
+	/* From Linux 6.7. */
+	struct path user_path;
 };
 
 struct maple_tree {
@@ -74,6 +108,7 @@ struct mm_struct {
 	/* From Linux 6.14. */
 	seqcount_t mm_lock_seq;
 	struct maple_tree mm_mt;
+	int map_count;
 	mm_context_t context;
 };
 

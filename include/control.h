@@ -16,9 +16,8 @@ enum {
 	MAX_FILES = 16384,
 
 	RING_BYTES = 4 << 20,
-	/* The most stack memory that an unfinished sample carries. Some of rustc's frames take
-	 * half. */
-	MAX_COPIED_BYTES = 1 << 20,
+	/* The most that an unfinished sample carries of a stack. rustc has frames of 540 KB. */
+	MAX_COPIED_BYTES = 2 << 20,
 };
 
 /* Read-only, set before the programs load. */

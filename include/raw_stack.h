@@ -86,8 +86,9 @@ enum record_type {
 	RECORD_UNFINISHED,
 	/* The rest is up to the event. */
 	RECORD_EVENT,
-	/* As RECORD_UNFINISHED, with a part of a copy that is too large for one record. */
-	RECORD_STACK_PART,
+	/* Each is a struct raw_piece, of an unfinished sample. */
+	RECORD_PAGE,
+	RECORD_CODE_MAPPING,
 };
 
 /* The file of a runtime, and an address in its code in one process. All zeros for none. */
@@ -103,19 +104,10 @@ struct language_run {
 	u32 end;
 };
 
-/*
- * Runs of frames follow, each leaf first: kernel, native, and one for each runtime. An unfinished
- * sample then has a copy of its stack memory, from the page of its registers' SP upwards.
- */
+/* Runs of frames follow, each leaf first: kernel, native, and one for each runtime. */
 struct raw_stack {
 	u32 type;
-	u32 copied_bytes;
 	u64 id;
-	/* The copy leaves out this many bytes of the stack, after this many of its own. */
-	u32 gap_bytes;
-	u32 gap_at;
-	/* In the ring: how much of the copy went ahead, in records of RECORD_STACK_PART. */
-	u64 earlier_bytes;
 	/* In the order that the walk met their runtimes. Unused ones come last. */
 	struct language_run runs[MAX_RUNTIMES];
 	/* The file that stopped an unfinished sample, and when, by the monotonic clock. */
@@ -124,6 +116,13 @@ struct raw_stack {
 	/* The first thread seen with this stack, and where its native walk stopped. */
 	struct raw_thread thread;
 	struct registers registers;
+	/* What that walk had learnt of Go's stacks on its way. */
+	struct {
+		/* SP in the next callback from C, on the system stack; 0 before the first. */
+		u64 callback_sp;
+		/* The thread's goroutine is not the one that called the scheduler. */
+		u64 has_moved_on;
+	} go;
 	u16 kernel_count;
 	u16 native_count;
 	/* Of all the language runs. */
@@ -147,22 +146,6 @@ static inline bool raw_stack_has_anonymous_code(const struct raw_stack *stack)
 		if (raw_stack_frames(stack)[stack->kernel_count + i].kind == RAW_ANONYMOUS)
 			return true;
 	return false;
-}
-
-static inline u64 raw_stack_copy_start(const struct raw_stack *stack)
-{
-
-	return (stack->registers.general[REGISTER_SP] - RED_ZONE_BYTES) & ~(u64)(PAGE_BYTES - 1);
-}
-
-/* Where in the copy an address is. It is not there if that is past copied_bytes. */
-static inline u64 raw_stack_copy_offset(const struct raw_stack *stack, u64 address)
-{
-	u64 offset = address - raw_stack_copy_start(stack);
-
-	if (offset < stack->gap_at)
-		return offset;
-	return offset - stack->gap_at < stack->gap_bytes ? ~0ULL : offset - stack->gap_bytes;
 }
 
 enum {

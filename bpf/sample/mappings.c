@@ -4,7 +4,7 @@
  * goes stale when a process forks, execs or unloads a library. bpf_find_vma would do the same, but
  * works only once in a timer interrupt.
  */
-#include "sample/maps.h"
+#include "sample/late.h"
 
 /* From include/linux/maple_tree.h. A node is a parent pointer, then pivots, then slots. */
 enum {
@@ -28,8 +28,8 @@ static __always_inline u32 maple_type(u64 tagged_node)
 	return tagged_node >> MAPLE_TYPE_SHIFT & MAPLE_TYPE_MASK;
 }
 
-/* The slot of this node that covers the address, or 0. */
-static __always_inline u64 maple_child(struct walk *w, u64 tagged_node, u64 address)
+/* The slot of this node that covers the address, or 0. It narrows last to that slot's. */
+static __always_inline u64 maple_child(struct walk *w, u64 tagged_node, u64 address, u64 *last)
 {
 	u32 type = maple_type(tagged_node);
 	u64 pivots = type == MAPLE_GAP_RANGE ? MAPLE_GAP_PIVOTS : MAPLE_PIVOTS;
@@ -43,13 +43,17 @@ static __always_inline u64 maple_child(struct walk *w, u64 tagged_node, u64 addr
 	for (; slot < MAPLE_PIVOTS && slot < pivots; slot++) {
 		u64 pivot = w->scratch[1 + slot];
 
-		if (pivot >= address || (slot && !pivot))
+		if (slot && !pivot)
 			break;
+		if (pivot >= address) {
+			*last = pivot;
+			break;
+		}
 	}
 	return w->scratch[bounded(1 + pivots + slot, MAPLE_NODE_BYTES / 8)];
 }
 
-static __always_inline u64 find_vma(struct walk *w, u64 address)
+static __always_inline u64 find_vma(struct walk *w, u64 address, u64 *last)
 {
 	struct mm_struct *mm = (struct mm_struct *)w->address_space;
 	u64 entry = (u64)BPF_CORE_READ(mm, mm_mt.ma_root);
@@ -57,7 +61,7 @@ static __always_inline u64 find_vma(struct walk *w, u64 address)
 	for (u32 height = 0; entry && height < MAX_MAPLE_HEIGHT; height++) {
 		bool leaf = maple_type(entry) == MAPLE_LEAF;
 
-		entry = maple_child(w, entry, address);
+		entry = maple_child(w, entry, address, last);
 		if (leaf)
 			return entry;
 	}
@@ -130,7 +134,7 @@ WALKER int env_find_mapping(struct walk *w, u64 address)
 		return false;
 
 	struct mm_struct *mm = (struct mm_struct *)w->address_space;
-	struct vm_area_struct *vma = (struct vm_area_struct *)find_vma(w, address);
+	struct vm_area_struct *vma = (struct vm_area_struct *)find_vma(w, address, &(u64){ 0 });
 	u64 start = BPF_CORE_READ(vma, vm_start), end = BPF_CORE_READ(vma, vm_end);
 
 	/* No lock is held and another thread may be changing the tree, so the answer is checked. */
@@ -158,6 +162,21 @@ WALKER int env_find_mapping(struct walk *w, u64 address)
 	if (info)
 		mapping->info = *info;
 	return true;
+}
+
+WALKER int next_mapping_is_code(struct walk *w)
+{
+	if (!w)
+		return false;
+
+	u64 address = w->late.at, last = ~0ULL;
+	struct vm_area_struct *vma = (struct vm_area_struct *)find_vma(w, address, &last);
+
+	w->late.at = last + 1;
+	if (!vma || !(BPF_CORE_READ(vma, vm_flags) & VM_EXEC))
+		return false;
+	w->late.file = (u64)BPF_CORE_READ(vma, vm_file);
+	return env_find_mapping(w, address) && w->mapping.executable;
 }
 
 WALKER int env_load_runtime(struct walk *w, u64 file)

@@ -11,7 +11,8 @@ extern volatile struct control control;
 	DEFINE_MAP(name, BPF_MAP_TYPE_HASH, 0, struct count_key, sizeof(struct amount), MAX_COUNTS)
 
 enum {
-	SENT_IDS = 1 << 16
+	SENT_IDS = 1 << 16,
+	MAX_STACK_RECORD_BYTES = sizeof(struct raw_stack) + FRAME_ROOM * sizeof(struct raw_frame),
 };
 
 /* Scratch space. Not per CPU: a timer can interrupt a probe's walk, and a probe can be preempted.
@@ -40,6 +41,19 @@ struct {
 static inline void count_loss(enum loss loss)
 {
 	__sync_fetch_and_add(&control.lost[loss], 1);
+}
+
+static inline u64 stack_record_bytes(const struct walk *w)
+{
+	return opaque(sizeof(w->stack) + w->frame_count * sizeof(struct raw_frame));
+}
+
+/* User space reads the ring a few times a second, and is woken only when that is too late. */
+static __always_inline bool ring_send(void *record, u64 bytes, bool urgent)
+{
+	urgent = urgent || bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > RING_BYTES / 4;
+	return !bpf_ringbuf_output(&ring, record, bytes,
+				   urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 }
 
 static inline void wake_user_space(void)

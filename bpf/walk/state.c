@@ -12,7 +12,6 @@ WALKER int walk_reset(struct walk *w, u64 epoch)
 	w->recent_are_fresh = false;
 	w->context = w->tried_at = w->runs_bound = 0;
 	w->runtime.place.file = w->runtime.raw.kind = 0;
-	w->go.callback_sp = w->go.has_moved_on = 0;
 	for (u32 i = 0; i < MAX_RUNTIMES; i++)
 		w->hints[i] = (struct runtime_place){ 0 };
 	w->mapping.start = w->mapping.end = 0;

@@ -12,7 +12,7 @@
 #pragma once
 
 #include "code.h"
-#include "raw_stack.h"
+#include "raw_piece.h"
 #include "unwind.h"
 #include "wait.h"
 
@@ -43,6 +43,7 @@ enum {
 	RUNTIME_STATE_BYTES = 2048,
 	CACHE_ENTRIES = 1 << 16,
 	LOCAL_CACHE_ENTRIES = 1 << 11,
+	COPIED_RANGES = 32,
 };
 
 /* A slot of the cache that walks share. A torn write shows as a miss. */
@@ -70,6 +71,26 @@ struct bound_runtime {
 	struct raw_runtime raw;
 	/* For its walker. Only the first word is cleared between walks. */
 	u64 state[RUNTIME_STATE_BYTES / 8];
+};
+
+struct copied_range {
+	u64 start;
+	u64 end;
+};
+
+/* For sending what an unfinished sample takes along. */
+struct late_state {
+	struct copied_range ranges[COPIED_RANGES];
+	u32 range_count;
+	u32 range;
+	/* How far it has come: in that range, or in the address space. */
+	u64 at;
+	/* The kernel's own structures: the file of w->mapping, and a place on its path. */
+	u64 file;
+	struct {
+		u64 dentry, mount, bytes;
+	} path;
+	struct raw_piece piece;
 };
 
 struct walk {
@@ -107,14 +128,6 @@ struct walk {
 	/* A bit for each of stack.runs that has been bound in this walk. */
 	u32 runs_bound;
 
-	/* What the native walk has learnt of Go's stacks on its way. */
-	struct {
-		/* SP in the next callback from C, on the system stack; 0 before the first. */
-		u64 callback_sp;
-		/* The thread's goroutine is not the one that called the scheduler. */
-		u64 has_moved_on;
-	} go;
-
 	/* For struct count_key. */
 	u64 context;
 
@@ -132,6 +145,7 @@ struct walk {
 	/* By run: those that were bound before the present one. */
 	struct bound_runtime set_aside[MAX_RUNTIMES];
 	struct raw_symbol symbol;
+	struct late_state late;
 	/* Laid out as a record of the ring buffer. */
 	struct raw_stack stack;
 	struct raw_frame frames[FRAME_ROOM];

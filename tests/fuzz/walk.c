@@ -14,8 +14,8 @@
 
 #include "arch_replay.h"
 #include "stack/host_walk.h"
-#include "symbolize/symbolizer.h"
 #include "support/host_catalog.h"
+#include "symbolize/symbolizer.h"
 #include "walk/dispatch.h"
 #include "walk/waits.h"
 

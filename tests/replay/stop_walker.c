@@ -1,7 +1,7 @@
 #include "replay/stop_walker.h"
 
-#include "view/view.h"
 #include "support/host_catalog.h"
+#include "view/view.h"
 #include "walk/dispatch.h"
 
 struct stop_walker *stop_walker_new(void)

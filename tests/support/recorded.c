@@ -1,6 +1,7 @@
 #include "support/recorded.h"
 
 #include <json.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static const char *keep(char *text)
@@ -115,6 +116,22 @@ struct recorded recorder_finish(struct recorder *recorder, int signal)
 	recorder->result.run = (struct run){ status, "", read_file(recorder->messages_path) };
 	ck_assert_msg(status == 0, "status %d: %s", status, recorder->result.run.err);
 	return conclude(recorder);
+}
+
+struct recorded record_while_stopped(const char *arguments, const char *script)
+{
+	struct child shell = child_start("sh -c 'echo; read go; %s; echo; read end'", script);
+
+	child_read_line(&shell);
+
+	struct recorder recorder = recorder_start("%s -p %d", arguments, shell.pid);
+
+	kill(recorder.child.pid, SIGSTOP);
+	ck_assert_int_eq(waitpid(recorder.child.pid, NULL, WUNTRACED), recorder.child.pid);
+	child_step(&shell);
+	kill(recorder.child.pid, SIGCONT);
+	child_finish(&shell, 0);
+	return recorder_finish(&recorder, 0);
 }
 
 int64_t recorded_stat(const struct recorded *recorded, const char *name)

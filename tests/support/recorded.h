@@ -44,6 +44,12 @@ void wait_for_message(const struct recorder *recorder, const char *text);
 /* Sends the signal unless it is 0, and waits. The recording must succeed. */
 struct recorded recorder_finish(struct recorder *recorder, int signal);
 
+/*
+ * Records a shell script while the profiler is stopped. No table is made meanwhile, and each of the
+ * script's processes has ended before any of its samples is seen.
+ */
+struct recorded record_while_stopped(const char *arguments, const char *script);
+
 /* A number from --stats. */
 int64_t recorded_stat(const struct recorded *recorded, const char *name);
 /* Stacks that were taken and then lost. Missed ticks are not: they go by the machine's speed. */

@@ -78,6 +78,21 @@ struct process *process_new(u32 tid, GArray *mappings, const struct process_sour
 	return process;
 }
 
+struct process *process_new_ended(u32 tid)
+{
+	g_autoptr(GArray) mappings = g_array_new(FALSE, FALSE, sizeof(struct process_mapping));
+
+	return process_new(tid, mappings, &live, NULL);
+}
+
+/* A read of an unmapped address fails, but one of an address space that is gone gives nothing. */
+static bool has_ended(const struct process *process)
+{
+	char byte;
+
+	return pread(process->memory, &byte, 1, 0) == 0;
+}
+
 struct process *process_open(u32 tid, GError **error)
 {
 	g_autoptr(GArray) mappings = g_array_new(FALSE, FALSE, sizeof(struct process_mapping));
@@ -94,7 +109,8 @@ struct process *process_open(u32 tid, GError **error)
 		return NULL;
 	for (char *rest = process->maps_text, *line; (line = strsep(&rest, "\n"));)
 		add_mapping(process, line);
-	if (!process->mappings->len) {
+	/* The list is read in parts, and stops short if the process ends meanwhile. */
+	if (!process->mappings->len || has_ended(process)) {
 		(void)failed(error, "cannot read process %u: it has exited", tid);
 		return NULL;
 	}

@@ -48,6 +48,8 @@ struct process {
 /* It takes a reference to the mappings. Their paths and the context must outlive it. */
 struct process *process_new(u32 tid, GArray *mappings, const struct process_source *source,
 			    void *context);
+/* One that has no mappings, and of which nothing can be read. */
+struct process *process_new_ended(u32 tid);
 struct process *process_open(u32 tid, GError **error);
 /* If the main thread has exited, the process can be read only through another. */
 struct process *process_open_any_thread(u32 pid);

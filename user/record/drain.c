@@ -31,8 +31,9 @@ static char flush_mark, end_mark;
 static void copy_record(void *context, const void *record, size_t size)
 {
 	struct drain *drain = context;
+	u32 type = *(const u32 *)record;
 
-	if (*(const u32 *)record == RECORD_UNFINISHED || *(const u32 *)record == RECORD_STACK_PART)
+	if (type == RECORD_UNFINISHED || type == RECORD_PAGE || type == RECORD_CODE_MAPPING)
 		sink_add(&drain->unfinished, record, size);
 	else
 		batch_add(drain->batch, record, size);

@@ -250,6 +250,17 @@ struct code_file *catalog_add_path(struct catalog *catalog, const char *path)
 			open("/", O_PATH | O_CLOEXEC));
 }
 
+void catalog_add_if_at(struct catalog *catalog, u64 id, const char *path)
+{
+	int fd = open_regular_file_itself(AT_FDCWD, path);
+
+	if (identify(catalog, fd) == id)
+		add_file(catalog, identify_content(catalog, fd), fd, path,
+			 open("/", O_PATH | O_CLOEXEC));
+	else
+		close_if_open(&fd);
+}
+
 struct code_file *catalog_find(struct catalog *catalog, u64 id)
 {
 	HOLD_LOCK(&catalog->lock);

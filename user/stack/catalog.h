@@ -76,6 +76,8 @@ void catalog_scan_again(struct catalog *catalog, struct process *process,
 			const struct process *earlier);
 /* The same for a file that the profiler itself can see. NULL if it cannot be opened. */
 struct code_file *catalog_add_path(struct catalog *catalog, const char *path);
+/* Adds the file of this id, if that is what the profiler finds at the path. */
+void catalog_add_if_at(struct catalog *catalog, u64 id, const char *path);
 struct code_file *catalog_find(struct catalog *catalog, u64 id);
 /* All the files, in a new array. */
 GPtrArray *catalog_files(struct catalog *catalog);

@@ -1,6 +1,7 @@
 #include "stack/host_walk.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "walk/dispatch.h"
 
@@ -10,7 +11,7 @@ struct host_walk {
 	struct record_sink sink;
 	const struct process *process;
 	/* The sample being finished, or NULL. */
-	const struct raw_stack *unfinished;
+	const struct late_sample *sample;
 };
 
 static struct host_walk *host_of(struct walk *w)
@@ -18,24 +19,32 @@ static struct host_walk *host_of(struct walk *w)
 	return (struct host_walk *)w;
 }
 
+/* So that a return address is still checked when the process has ended. */
+static bool read_mapped_code(const struct host_walk *host, void *to, u64 bytes, u64 address)
+{
+	const struct sample_piece *mapping = ranges_find(host->sample->mappings, address);
+	const struct code_file *file = mapping ? catalog_find(host->catalog, mapping->file) : NULL;
+
+	return file && bytes <= mapping->range.end - address &&
+	       pread(file->fd, to, bytes,
+		     (off_t)(address - mapping->range.start + mapping->offset)) == (ssize_t)bytes;
+}
+
+static bool read_for_sample(const struct host_walk *host, void *to, u64 bytes, u64 address)
+{
+	if (late_sample_read(host->sample, address, to, bytes))
+		return true;
+	/* Whole pages are read only from stacks, and the live one has moved on since the sample. */
+	return bytes != PAGE_BYTES && (read_mapped_code(host, to, bytes, address) ||
+				       process_read(host->process, address, to, bytes));
+}
+
 bool env_read(struct walk *w, void *to, u64 bytes, u64 address)
 {
-	const struct raw_stack *sample = host_of(w)->unfinished;
+	const struct host_walk *host = host_of(w);
 
-	if (sample) {
-		u64 at = raw_stack_copy_offset(sample, address);
-
-		if (at < sample->copied_bytes && bytes <= sample->copied_bytes - at) {
-			memcpy(to,
-			       (const u8 *)(raw_stack_frames(sample) + raw_stack_depth(sample)) +
-				       at,
-			       bytes);
-			return true;
-		}
-	}
-	/* Whole pages are read only from stacks, and the live one has moved on since the sample. */
-	if ((!sample || bytes != PAGE_BYTES) &&
-	    process_read(host_of(w)->process, address, to, bytes))
+	if (host->sample ? read_for_sample(host, to, bytes, address)
+			 : process_read(host->process, address, to, bytes))
 		return true;
 	memset(to, 0, bytes);
 	return false;
@@ -46,24 +55,45 @@ u64 env_mappings_version(G_GNUC_UNUSED struct walk *w)
 	return 0;
 }
 
-int env_find_mapping(struct walk *w, u64 address)
+static bool find_sampled_mapping(const struct late_sample *sample, u64 address,
+				 struct mapping *mapping)
 {
-	struct host_walk *host = host_of(w);
-	const struct process_mapping *found = ranges_find(host->process->mappings, address);
+	const struct sample_piece *found = sample ? ranges_find(sample->mappings, address) : NULL;
+
+	if (found)
+		*mapping = (struct mapping){ found->range.start, found->range.end, found->offset,
+					     found->file, .executable = true };
+	return found;
+}
+
+static bool find_live_mapping(const struct process *process, u64 address, struct mapping *mapping)
+{
+	const struct process_mapping *found = ranges_find(process->mappings, address);
 
 	if (!found)
 		return false;
+	*mapping = (struct mapping){ found->range.start, found->range.end, found->offset,
+				     found->file, .executable = found->executable };
+	/* A file that could not be opened must not pass for generated code. */
+	if (found->inode && found->file == NO_FILE)
+		mapping->file = hash_mix(found->device, found->inode);
+	return true;
+}
 
-	struct code_file *file = catalog_find(host->catalog, found->file);
+int env_find_mapping(struct walk *w, u64 address)
+{
+	struct host_walk *host = host_of(w);
 
-	w->mapping = (struct mapping){ found->range.start, found->range.end, found->offset,
-				       found->file, .executable = found->executable };
+	if (!find_sampled_mapping(host->sample, address, &w->mapping) &&
+	    !find_live_mapping(host->process, address, &w->mapping))
+		return false;
+
+	struct code_file *file = catalog_find(host->catalog, w->mapping.file);
+
 	if (file) {
 		catalog_examine(host->catalog, file);
+		w->mapping.file = file->id;
 		w->mapping.info = (struct file_info){ true, file->image ? file->runtime->kind : 0 };
-	} else if (found->inode) {
-		/* A file that could not be opened must not pass for generated code. */
-		w->mapping.file = hash_mix(found->device, found->inode);
 	}
 	return true;
 }
@@ -114,7 +144,7 @@ void host_walk_free(struct host_walk *host)
 struct walk *host_walk_begin(struct host_walk *host, const struct process *process)
 {
 	host->process = process;
-	host->unfinished = NULL;
+	host->sample = NULL;
 	walk_reset(&host->walk, 0);
 	return &host->walk;
 }
@@ -154,16 +184,16 @@ static void push_frames(struct walk *w, const struct raw_frame *frames, u32 coun
 }
 
 const struct raw_stack *host_walk_finish(struct host_walk *host, const struct process *process,
-					 const struct raw_stack *unfinished)
+					 const struct late_sample *sample)
 {
+	const struct raw_stack *unfinished = sample->stack;
 	struct walk *w = host_walk_begin(host, process);
 	const struct raw_frame *frames = raw_stack_frames(unfinished);
 	u32 walked = unfinished->kernel_count + unfinished->native_count;
 
-	host->unfinished = unfinished;
+	host->sample = sample;
 	w->stack = *unfinished;
 	w->stack.type = RECORD_STACK;
-	w->stack.copied_bytes = 0;
 	push_frames(w, frames, walked);
 	if (process) {
 		for (u32 i = 0; i < MAX_RUNTIMES; i++)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stack/catalog.h"
+#include "stack/late_sample.h"
 #include "stack/record_sink.h"
 
 struct host_walk;
@@ -17,11 +18,11 @@ void host_walk_find_runtimes(struct catalog *catalog, const struct process *proc
 			     struct runtime_place *places);
 
 /*
- * Goes on with the native walk of an unfinished sample, over its copy of the stack. Without a
- * process it is left as far as it got. The result lasts until the next walk.
+ * Goes on with the native walk of an unfinished sample, over what it took along, and else over the
+ * process. Without a process it is left as far as it got. The result lasts until the next walk.
  */
 const struct raw_stack *host_walk_finish(struct host_walk *host, const struct process *process,
-					 const struct raw_stack *unfinished);
+					 const struct late_sample *sample);
 
 typedef struct host_walk HostWalk;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HostWalk, host_walk_free)

@@ -1,7 +1,6 @@
 #include "stack/late_unwind.h"
 
 #include "stack/host_walk.h"
-#include "stack/waiting_sample.h"
 
 enum {
 	/* Past this much waiting work, a sample keeps the frames that it has, and is marked. */
@@ -11,7 +10,6 @@ enum {
 	/* Or this many times as long as it took, so that looking never starves the compiling. */
 	SCAN_LIFE_IN_COSTS = 8,
 	KEPT_SCANS = 16,
-	KEPT_STACKS = 16,
 };
 
 struct scan {
@@ -29,15 +27,13 @@ struct late_unwind {
 	/* The rest is the adding thread's. */
 	struct host_walk *giving_up;
 	struct scan scans[KEPT_SCANS];
-	/* By thread, the pages of its last sample. */
-	GPtrArray *last_pages[KEPT_STACKS];
 };
 
 /* Without a sample, the job is to examine the process's files; without either, to compile one. */
 struct job {
 	u64 file;
 	struct process *process;
-	struct waiting_sample sample;
+	struct late_sample *sample;
 };
 
 /* The process may have run another program since the sample, or unloaded the library. */
@@ -52,9 +48,9 @@ static bool still_maps(struct catalog *catalog, const struct process *process,
 	return mapping && mapping->file == (file ? file->id : sample->unknown_file);
 }
 
-/* The look at the process may be older than the sample, and lack a library of its stack. */
+/* If the sample could not list its mappings, the look may be older, and lack a library. */
 static void finish(struct late_unwind *late, const struct process *process,
-		   const struct raw_stack *sample)
+		   const struct late_sample *sample)
 {
 	const struct raw_stack *stack = host_walk_finish(late->walk, process, sample);
 	g_autoptr(Process) now =
@@ -62,7 +58,7 @@ static void finish(struct late_unwind *late, const struct process *process,
 
 	if (now)
 		catalog_scan_again(late->catalog, now, process);
-	if (still_maps(late->catalog, now, sample))
+	if (still_maps(late->catalog, now, sample->stack))
 		stack = host_walk_finish(late->walk, now, sample);
 	sink_add(&late->sink, stack, raw_stack_bytes(stack));
 }
@@ -72,11 +68,9 @@ static void run_job(void *context, void *data)
 	struct late_unwind *late = context;
 	const struct job *job = data;
 	struct code_file *file = catalog_find(late->catalog, job->file);
-	g_autofree struct raw_stack *sample =
-		job->sample.stack ? waiting_sample_unpack(&job->sample) : NULL;
 
-	if (sample)
-		finish(late, job->process, sample);
+	if (job->sample)
+		finish(late, job->process, job->sample);
 	else if (job->process)
 		host_walk_find_runtimes(late->catalog, job->process,
 					(struct runtime_place[MAX_RUNTIMES]){ 0 });
@@ -95,7 +89,7 @@ static void job_free(gpointer data)
 	struct job *job = data;
 
 	g_clear_pointer(&job->process, process_release);
-	waiting_sample_clear(&job->sample);
+	g_clear_pointer(&job->sample, late_sample_release);
 	g_free(job);
 }
 
@@ -107,8 +101,6 @@ struct late_unwind *late_unwind_new(struct catalog *catalog, struct record_sink 
 	late->sink = sink;
 	late->walk = host_walk_new(catalog, sink);
 	late->giving_up = host_walk_new(catalog, sink);
-	for (int i = 0; i < KEPT_STACKS; i++)
-		late->last_pages[i] = stack_pages_new();
 	late->worker = worker_new("unwind", run_job, late, job_free);
 	return late;
 }
@@ -118,14 +110,31 @@ struct worker *late_unwind_worker(struct late_unwind *late)
 	return late->worker;
 }
 
-/* A look at the sample's process, or NULL. It stays in late->scans. */
-static struct process *scan(struct late_unwind *late, const struct raw_stack *sample)
+/* The look has met each file that the sample lists. */
+static bool has_seen_files(const struct process *process, const struct late_sample *sample)
 {
+	for (guint i = 0; i < sample->mappings->len; i++) {
+		const struct sample_piece *listed =
+			&g_array_index(sample->mappings, struct sample_piece, i);
+		const struct process_mapping *seen =
+			ranges_find(process->mappings, listed->range.start);
+
+		if (listed->file != NO_FILE && !(seen && seen->executable))
+			return false;
+	}
+	return true;
+}
+
+/* A look at the sample's process, or NULL. It stays in late->scans. */
+static struct process *scan(struct late_unwind *late, const struct late_sample *whole)
+{
+	const struct raw_stack *sample = whole->stack;
 	struct scan *kept = &late->scans[sample->thread.pid % KEPT_SCANS];
 	bool known = kept->process && kept->pid == sample->thread.pid;
 	bool current = known && still_maps(late->catalog, kept->process, sample);
 
-	if (current && (gint64)(sample->stopped_ns / 1000) < kept->expiry)
+	if (current && (gint64)(sample->stopped_ns / 1000) < kept->expiry &&
+	    has_seen_files(kept->process, whole))
 		return kept->process;
 
 	gint64 time = g_get_monotonic_time(), cpu_before = thread_cpu_us();
@@ -147,22 +156,47 @@ static struct process *scan(struct late_unwind *late, const struct raw_stack *sa
 	return process;
 }
 
-void late_unwind_add(struct late_unwind *late, const struct raw_stack *unfinished)
+/* Those that no live process has led to. */
+static void open_listed_files(struct catalog *catalog, const struct late_sample *sample)
 {
+	for (guint i = 0; i < sample->mappings->len; i++) {
+		const struct sample_piece *listed =
+			&g_array_index(sample->mappings, struct sample_piece, i);
+		g_autofree char *path =
+			catalog_find(catalog, listed->file) ? NULL : mapping_piece_path(listed);
+
+		if (path)
+			catalog_add_if_at(catalog, listed->file, path);
+	}
+}
+
+/* A new reference to the process that the sample's walk is to read; NULL if it cannot go on. */
+static struct process *prepare_walk(struct late_unwind *late, const struct late_sample *sample)
+{
+	struct process *process = scan(late, sample);
+
+	open_listed_files(late->catalog, sample);
+	if (still_maps(late->catalog, process, sample->stack))
+		return process_acquire(process);
+	return sample->mappings->len ? process_new_ended(sample->stack->thread.tid) : NULL;
+}
+
+void late_unwind_add(struct late_unwind *late, struct late_sample *sample)
+{
+	const struct raw_stack *unfinished = sample->stack;
 	struct queue *jobs = worker_jobs(late->worker);
 	bool has_room = queue_bytes(jobs) < MAX_WAITING_BYTES;
-	struct process *process = has_room ? scan(late, unfinished) : NULL;
+	g_autoptr(Process) process = has_room ? prepare_walk(late, sample) : NULL;
 
-	if (still_maps(late->catalog, process, unfinished)) {
+	if (process) {
 		struct job *job = job_new(NO_FILE, process);
-		size_t size =
-			waiting_sample_pack(&job->sample, unfinished,
-					    late->last_pages[unfinished->thread.tid % KEPT_STACKS]);
-		queue_push(jobs, job, size);
+
+		job->sample = late_sample_acquire(sample);
+		queue_push(jobs, job, sample->bytes);
 		return;
 	}
 
-	const struct raw_stack *marked = host_walk_finish(late->giving_up, NULL, unfinished);
+	const struct raw_stack *marked = host_walk_finish(late->giving_up, NULL, sample);
 
 	sink_add(&late->sink, marked, raw_stack_bytes(marked));
 	/* Too late for this process, but not for the next that runs the file. */
@@ -175,8 +209,6 @@ void late_unwind_free(struct late_unwind *late)
 	worker_free(late->worker);
 	for (int i = 0; i < KEPT_SCANS; i++)
 		g_clear_pointer(&late->scans[i].process, process_release);
-	for (int i = 0; i < KEPT_STACKS; i++)
-		g_ptr_array_unref(late->last_pages[i]);
 	host_walk_free(late->walk);
 	host_walk_free(late->giving_up);
 	g_free(late);

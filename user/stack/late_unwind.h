@@ -7,6 +7,7 @@
 
 #include "base/worker.h"
 #include "stack/catalog.h"
+#include "stack/late_sample.h"
 #include "stack/record_sink.h"
 
 struct late_unwind;
@@ -16,8 +17,8 @@ struct late_unwind *late_unwind_new(struct catalog *catalog, struct record_sink 
 /* Samples that are still waiting are dropped. */
 void late_unwind_free(struct late_unwind *late);
 
-/* Copies the sample. */
-void late_unwind_add(struct late_unwind *late, const struct raw_stack *unfinished);
+/* Takes a reference to the sample. */
+void late_unwind_add(struct late_unwind *late, struct late_sample *sample);
 
 /* Its own thread, to be waited for or paused. */
 struct worker *late_unwind_worker(struct late_unwind *late);

@@ -8,6 +8,7 @@
 
 /* The same from Go 1.18 to 1.26. A file's code is checked against them. */
 enum {
+	GO_G_STACK_LO = 0,
 	GO_G_STACK_HI = 8,
 	GO_G_M = 48,
 	GO_G_SCHED = 56,

@@ -118,9 +118,35 @@ START_TEST(samples_in_the_runtime_are_whole)
 }
 END_TEST
 
+/* A system call that is made on another stack than the goroutine's. */
+static const struct late_place {
+	const char *call;
+	struct place place;
+} late_places[] = {
+	{ "mmap", { "system", "runtime.goexit;.*;runtime.systemstack;.*runtime.mmap;" } },
+	{ "rt_sigreturn", { "signal", FROM_MAIN "main.signalSelf;.*;__restore_rt" } },
+	{ "clone3", { "thread", FROM_MAIN ".*;runtime.asmcgocall;.*pthread_create" } },
+	{ "getppid", { "parent", FROM_MAIN ".*(" CALL_OF_C ".*" CALLBACK ".*){2}getppid" } },
+};
+
+START_TEST(a_sample_that_is_finished_late_crosses_stacks)
+{
+	const struct late_place *late = &late_places[_i];
+	g_autofree char *event = g_strdup_printf("-e tracepoint:syscalls:sys_enter_%s", late->call);
+	g_autofree char *script =
+		g_strdup_printf("%s %s -1", build_program(true), late->place.name);
+	const char *folded = record_while_stopped(event, script).folded;
+
+	ck_assert_str_eq(folded_select(folded, "\\[unwind failed"), "");
+	assert_some(folded, late->place.stack);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, each_instruction_has_the_callers_that_called_it);
 	tcase_add_test(tests, samples_in_c_have_the_goroutine_above_them);
 	tcase_add_test(tests, samples_in_the_runtime_are_whole);
+	tcase_add_loop_test(tests, a_sample_that_is_finished_late_crosses_stacks, 0,
+			    G_N_ELEMENTS(late_places));
 }

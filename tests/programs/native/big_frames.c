@@ -1,12 +1,12 @@
-/* A program that works below frames of 600 KiB in all, each page of which is in use. */
-#include <string.h>
+/* A program that works below frames of 1,100 KiB in all, no two pages of which are alike. */
 #include <time.h>
 
 static __attribute__((noinline)) void descend(int depth)
 {
-	char frame[200 << 10];
+	char *frame[(370 << 10) / sizeof(char *)];
 
-	memset(frame, depth + 1, sizeof(frame));
+	for (size_t i = 0; i < sizeof(frame) / sizeof(*frame); i++)
+		frame[i] = (char *)&frame[i];
 	if (depth)
 		descend(depth - 1);
 	for (clock_t end = clock() + CLOCKS_PER_SEC / 2; !depth && clock() < end;)

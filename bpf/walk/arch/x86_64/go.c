@@ -1,6 +1,6 @@
 /*
  * Steps across Go's changes of stack. The runtime's structures are read as stacks are, through the
- * window: a walk that is finished late then fails, where it would otherwise see a later goroutine.
+ * window: a walk that is finished late then sees the sample's copy, and never a later goroutine.
  */
 #include "go_rule.h"
 #include "step.h"
@@ -30,7 +30,7 @@ static ALWAYS_INLINE u64 current_goroutine(struct walk *w, union go_rule rule)
 /* Each callback keeps the place of the one before it at the bottom of its frame. */
 static ALWAYS_INLINE u64 next_callback(struct walk *w, union go_rule rule)
 {
-	return w->go.callback_sp
+	return w->stack.go.callback_sp
 		       ?: stack_word(w,
 				     stack_word(w, go_thread(w, rule.bits) + GO_M_G0) + GO_G_SCHED);
 }
@@ -44,7 +44,7 @@ static ALWAYS_INLINE u64 callback_frame(struct walk *w, union go_rule rule, u64 
 	else
 		w->fault = false; /* The thread may have no g yet. */
 	if (sp == next)
-		w->go.callback_sp = stack_word(w, sp);
+		w->stack.go.callback_sp = stack_word(w, sp);
 	return sp;
 }
 
@@ -76,7 +76,7 @@ static ALWAYS_INLINE u64 own_sp(struct walk *w, union go_rule rule)
 
 static ALWAYS_INLINE int step_out_of_scheduler(struct walk *w, union go_rule rule)
 {
-	u64 goroutine = w->go.has_moved_on ? 0 : current_goroutine(w, rule);
+	u64 goroutine = w->stack.go.has_moved_on ? 0 : current_goroutine(w, rule);
 
 	/* The goroutine may be running elsewhere by now. The thread works for none. */
 	if (!goroutine)
@@ -110,6 +110,6 @@ WALKER int step_in_go(struct walk *w, u64 rule_bits)
 
 	if (rule.step == GO_INJECTED)
 		return step_to_stopped_frame(w, pc, cfa);
-	w->go.has_moved_on |= rule.step == GO_NEXT_GOROUTINE;
+	w->stack.go.has_moved_on |= rule.step == GO_NEXT_GOROUTINE;
 	return return_if_called(w, pc, cfa);
 }

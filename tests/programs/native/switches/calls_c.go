@@ -2,11 +2,13 @@ package main
 
 // void enter_c(int levels);
 // void enter_from_thread(void);
+// extern int asks_parent;
 import "C"
 
 func init() {
 	places["cgo"] = func() { C.enter_c(0) }
 	places["callback"] = func() { C.enter_c(2) }
+	places["parent"] = func() { C.asks_parent = 1; C.enter_c(2) }
 	places["thread"] = func() { C.enter_from_thread() }
 }
 

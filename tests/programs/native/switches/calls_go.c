@@ -1,10 +1,13 @@
 /* Calls back into Go, which calls it again. */
 #include <alloca.h>
 #include <pthread.h>
+#include <unistd.h>
 
 void backInGo(int levels);
 
 static volatile int steps = 200;
+/* For a system call that nothing else makes. */
+int asks_parent;
 
 static __attribute__((noinline)) void spin_in_c(void)
 {
@@ -19,6 +22,8 @@ void enter_c(int levels)
 
 	if (levels)
 		backInGo(levels);
+	else if (asks_parent)
+		getppid();
 	else
 		spin_in_c();
 	*room = 0;

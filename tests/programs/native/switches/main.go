@@ -1,5 +1,5 @@
 // Usage: switches PLACE SECONDS. Changes stacks in one way for that much CPU time, or with 0
-// once more between two breakpoints.
+// once more between two breakpoints, or with less than 0 only once.
 package main
 
 import (
