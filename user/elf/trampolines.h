@@ -2,7 +2,8 @@
  * Code that functions return to though it never called them: the way out of a signal handler, and
  * the root of a stack that makecontext set up. A caller is looked up by the byte before its return
  * address, so that byte counts as the trampoline's. Also the parts of setcontext and swapcontext
- * that run between two stacks, which their unwind information does not describe.
+ * that run between two stacks, and those of clone that both parent and child run, which their
+ * unwind information does not describe.
  */
 #pragma once
 

@@ -33,6 +33,11 @@ enum rule_kind {
 	RULE_CONTEXT,
 	/* It has all of that context but the pc, which is at SP and need not follow a call. */
 	RULE_RESUME,
+	/*
+	 * At a clone that gives the child a stack of its own. The child, which has 0 in AX, begins
+	 * here. The parent's return address is at SP + offset.
+	 */
+	RULE_CLONE,
 };
 
 /* CFA = register + displacement, or if it loads, *(register + displacement + 8 * index) + addend */

@@ -58,11 +58,30 @@ START_TEST(a_frame_that_cannot_be_known_is_marked)
 }
 END_TEST
 
+static const char *const clone_arguments[] = { "", " process" };
+
+START_TEST(a_new_thread_begins_in_clone_and_its_parent_goes_on)
+{
+	const char *program = scratch_path("new_thread");
+	g_autofree char *command = g_strconcat(program, clone_arguments[_i], NULL);
+
+	run_ok("gcc -O2 -D_GNU_SOURCE tests/programs/native/new_thread.c -o %s", program);
+
+	struct stepped stepped = step_after_clone(command);
+
+	assert_every_step_whole(stepped);
+	ck_assert_int_ge(folded_sum(stepped.whole_stacks, "^[^;]*$"), 5);
+	ck_assert_int_ge(folded_sum(stepped.whole_stacks, "^_start.*;main;"), 5);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, each_instruction_of_a_library_has_the_callers_that_called_it, 0,
 			    G_N_ELEMENTS(works));
 	tcase_add_loop_test(tests, samples_in_a_library_reach_main, 0, SAMPLED_WORKS);
+	tcase_add_loop_test(tests, a_new_thread_begins_in_clone_and_its_parent_goes_on, 0,
+			    G_N_ELEMENTS(clone_arguments));
 	tcase_add_loop_test(tests, each_shape_of_frame_is_walked, 0, G_N_ELEMENTS(shapes));
 	tcase_add_loop_test(tests, a_frame_that_cannot_be_known_is_marked, 0,
 			    G_N_ELEMENTS(unknowable));

@@ -66,6 +66,18 @@ START_TEST(each_instruction_has_the_callers_that_called_it)
 }
 END_TEST
 
+START_TEST(a_new_thread_begins_in_clone_and_its_parent_goes_on)
+{
+	g_autofree char *command = g_strconcat(build_program(false), " vdso -1", NULL);
+	struct stepped stepped = step_after_clone(command);
+	const char *stacks = plain_names(stepped.whole_stacks);
+
+	assert_every_step_whole(stepped);
+	ck_assert_int_ge(folded_sum(stacks, "^runtime.clone$"), 5);
+	ck_assert_int_ge(folded_sum(stacks, "^runtime.goexit;runtime.main;.*;runtime.clone$"), 5);
+}
+END_TEST
+
 /* The first run, under another name, is for the profiler to read the program's files. */
 static const char *record_places(const char *program, const struct place *places, size_t count)
 {
@@ -145,6 +157,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, each_instruction_has_the_callers_that_called_it);
+	tcase_add_test(tests, a_new_thread_begins_in_clone_and_its_parent_goes_on);
 	tcase_add_test(tests, samples_in_c_have_the_goroutine_above_them);
 	tcase_add_test(tests, samples_in_the_runtime_are_whole);
 	tcase_add_loop_test(tests, a_sample_that_is_finished_late_crosses_stacks, 0,

@@ -13,7 +13,8 @@
 #include "walk/dispatch.h"
 
 enum {
-	MAX_VDSO_STEPS = 150
+	MAX_VDSO_STEPS = 150,
+	STEPS_AFTER_CLONE = 12,
 };
 
 struct stepper {
@@ -57,14 +58,21 @@ static void hold_monitor(int pid)
 		hold_sleeping_thread((int)strtol(second, NULL, 10));
 }
 
-static int run_to_breakpoint(const char *command)
+static int start_traced(const char *command)
 {
 	g_auto(GStrv) argv = g_strsplit(command, " ", 0);
-	int pid, status;
+	int pid;
 
 	ck_assert(g_spawn_async(NULL, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH,
 				be_traced, NULL, &pid, NULL));
-	ck_assert_int_eq(waitpid(pid, &status, 0), pid);
+	ck_assert_int_eq(waitpid(pid, NULL, 0), pid);
+	return pid;
+}
+
+static int run_to_breakpoint(const char *command)
+{
+	int pid = start_traced(command), status = 0;
+
 	for (long signal = 0; signal != SIGTRAP; signal = WSTOPSIG(status)) {
 		ptrace(PTRACE_CONT, pid, NULL, signal);
 		ck_assert_int_eq(waitpid(pid, &status, 0), pid);
@@ -228,5 +236,36 @@ struct stepped step_through(const char *format, ...)
 		if (is_new_place(&stepper))
 			judge(&stepper);
 	}
+	return finish(&stepper);
+}
+
+/* The thread is at the end of the system call, where the kernel's samples find it too. */
+static void judge_from_clone(struct stepper *stepper, int tid)
+{
+	g_array_unref(stepper->calls.open);
+	stepper->calls = calls_begin(tid);
+	judge(stepper);
+	stepper->calls.registers.in_system_call = true;
+	judge(stepper);
+	for (int i = 0; i < STEPS_AFTER_CLONE && calls_step(&stepper->calls); i++)
+		judge(stepper);
+}
+
+struct stepped step_after_clone(const char *command)
+{
+	int pid = start_traced(command), status;
+	unsigned long child;
+
+	ptrace(PTRACE_SETOPTIONS, pid, NULL, (long)(PTRACE_O_TRACECLONE | PTRACE_O_EXITKILL));
+	ptrace(PTRACE_CONT, pid, NULL, NULL);
+	ck_assert(waitpid(pid, &status, 0) == pid && status >> 16 == PTRACE_EVENT_CLONE);
+	ptrace(PTRACE_GETEVENTMSG, pid, NULL, &child);
+	ck_assert_int_eq(waitpid((int)child, NULL, __WALL), child);
+
+	struct stepper stepper = stepper_for(pid);
+
+	judge_from_clone(&stepper, (int)child);
+	judge_from_clone(&stepper, pid);
+	kill((int)child, SIGKILL);
 	return finish(&stepper);
 }

@@ -19,6 +19,11 @@ struct stepped {
 
 /* Follows the main thread from its first breakpoint instruction to its second. */
 struct stepped step_through(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/*
+ * Follows the first thread or process that the command clones, for its first few instructions, and
+ * then the parent for as many.
+ */
+struct stepped step_after_clone(const char *command);
 
 #define assert_every_step_whole(stepped)                                                           \
 	ck_assert_msg((stepped).whole && !(stepped).marked && !(stepped).wrong,                    \

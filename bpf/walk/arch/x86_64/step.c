@@ -206,6 +206,21 @@ WALKER int step_checked(struct walk *w, u64 rule_bits)
 	return return_if_called(w, stack_word(w, cfa - 8), cfa);
 }
 
+WALKER int step_out_of_clone(struct walk *w, s32 depth)
+{
+	if (!w)
+		return STEP_DONE;
+
+	const struct registers *registers = &w->stack.registers;
+	u64 slot = registers->general[REGISTER_SP] + depth;
+
+	if (!registers->interrupted)
+		return native_end(w, END_UNSUPPORTED_RULE);
+	if (!registers->general[REGISTER_AX])
+		return native_end(w, END_WHOLE);
+	return return_if_called(w, stack_word(w, slot), slot + 8);
+}
+
 WALKER int step_by_rule(struct walk *w, u64 rule_bits)
 {
 	if (!w)
@@ -235,6 +250,8 @@ WALKER int step_by_rule(struct walk *w, u64 rule_bits)
 	case RULE_RESUME:
 		return step_to_stopped_frame(w, stack_word(w, general[REGISTER_SP]),
 					     general[REGISTER_SP] + 8);
+	case RULE_CLONE:
+		return step_out_of_clone(w, (union unwind_rule){ .bits = rule_bits }.offset);
 	case RULE_END:
 		return native_end(w, END_WHOLE);
 	default:

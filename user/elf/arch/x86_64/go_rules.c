@@ -25,7 +25,7 @@ enum role {
 	ROLE_PLAIN,
 	/* The step holds from its first load of SP to its second, if any. */
 	ROLE_SWITCH,
-	/* A new thread begins at its first load of SP. */
+	/* A new thread begins at its first system call, and goes its own way at the load of SP. */
 	ROLE_CLONE,
 	/* The process begins in it. */
 	ROLE_ENTRY,
@@ -185,6 +185,8 @@ struct subject {
 	GArray *followed;
 	/* Where SP is another stack's. */
 	struct address_range away;
+	/* Where both a new thread and its parent run. */
+	struct address_range cloning;
 };
 
 static union unwind_rule go_rule(union go_rule rule, enum go_step step, s64 depth)
@@ -246,6 +248,8 @@ static union unwind_rule rule_at(const struct subject *subject, u64 address, s64
 		return go_rule(subject->base, special->step, depth);
 	if (range_contains(&subject->away, address))
 		return rule_while_away(subject, address, depth);
+	if (range_contains(&subject->cloning, address))
+		return (union unwind_rule){ .kind = RULE_CLONE, .offset = (s32)depth };
 	if (special->role == ROLE_SWITCH && special->step == GO_CALLBACK_ON_GOROUTINE)
 		return go_rule(subject->base, GO_CALLBACK_ON_SYSTEM, depth);
 	if (followed)
@@ -282,6 +286,17 @@ static const struct special *find_special(const struct go_function *function)
 	return function->switches_stacks && !function->is_outermost ? &unnamed_special : NULL;
 }
 
+/* Of the system call, or ~0. */
+static u64 last_byte_of_clone(const struct code *code)
+{
+	/* mov $SYS_clone, %eax; syscall */
+	static const u8 call[] = { 0xb8, 0x38, 0, 0, 0, 0x0f, 0x05 };
+	const u8 *found =
+		memmem(code->bytes, code->range.end - code->range.start, call, sizeof(call));
+
+	return found ? code->range.start + (found - code->bytes) + sizeof(call) - 1 : G_MAXUINT64;
+}
+
 GArray *go_special_rules(struct go_runtime *runtime, const struct go_function *function)
 {
 	const struct special *special = find_special(function);
@@ -304,5 +319,8 @@ GArray *go_special_rules(struct go_runtime *runtime, const struct go_function *f
 		subject.away.start = after_load_of_sp(effects, 0);
 		subject.away.end = after_load_of_sp(effects, subject.away.start);
 	}
+	if (special->role == ROLE_CLONE)
+		subject.cloning =
+			(struct address_range){ last_byte_of_clone(code), subject.away.start };
 	return rules_of(&subject, function, code->range.end);
 }

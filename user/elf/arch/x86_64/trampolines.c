@@ -21,6 +21,10 @@
 #define LOAD_DX "\x48\x8b\x92\x88\x00\x00\x00"
 /* xor %eax, %eax; ret */
 #define RETURN_0 "\x31\xc0\xc3"
+/* mov $SYS_clone, %eax, or $SYS_clone3; syscall; test %rax, %rax */
+#define CLONE(number) "\xb8" number "\x00\x00" SYSCALL "\x48\x85\xc0"
+/* jz over; ret */
+#define PARENT_RETURNS "\x74\x01\xc3"
 
 enum {
 	RETURN = 0xc3,
@@ -48,6 +52,9 @@ static const struct pattern {
 	/* A C library that knows of shadow stacks has two ways out, and the usual one is last. */
 	{ CODE(LOAD_SP_BX), CODE(LOAD_DX RETURN_0), 400, .after = 3, RULE_CONTEXT },
 	{ CODE(LOAD_DX RETURN_0), CODE(RETURN_0), 10, .before = 7, .kind = RULE_RESUME },
+	/* A thread that is in a system call is looked up by the instruction's last byte. */
+	{ CODE(CLONE("\x38\x00")), CODE(PARENT_RETURNS), 19, .before = 6, .kind = RULE_CLONE },
+	{ CODE(CLONE("\xb3\x01")), CODE(PARENT_RETURNS), 19, .before = 6, .kind = RULE_CLONE },
 };
 
 static const u8 *find(const u8 *from, const u8 *end, struct bytes wanted)
