@@ -28,6 +28,9 @@ static inline void ruled_ranges_append(GArray *ranges, struct ruled_range next)
 		g_array_append_val(ranges, next);
 }
 
+/* Sorted struct ruled_range if the section is nothing but entries of a PLT; else NULL. */
+GArray *plt_rules(const struct elf_file *file, struct address_range section);
+
 /* Works out the frames of code that has no unwind information, from its instructions. */
 struct inference;
 

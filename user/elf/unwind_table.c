@@ -66,6 +66,24 @@ static void add_ranges(struct builder *builder, struct address_range whole, cons
 		add_row(builder, covered, otherwise);
 }
 
+static bool is_section(const struct elf_file *file, const char *name, struct address_range range)
+{
+	GElf_Shdr header;
+
+	return elf_file_section(file, name, &header) && header.sh_addr == range.start &&
+	       header.sh_size == range.end - range.start;
+}
+
+/* For a part of one section. */
+static GArray *section_rules(struct builder *builder, struct address_range part, bool is_all)
+{
+	bool is_plt = is_all && (is_section(builder->file, ".plt", part) ||
+				 is_section(builder->file, ".plt.sec", part));
+
+	return (is_plt ? plt_rules(builder->file, part) : NULL)
+		       ?: inference_rules(builder->inference, part);
+}
+
 /* Gaps come in order. */
 static GArray *infer_rules(struct builder *builder, struct address_range gap)
 {
@@ -78,7 +96,9 @@ static GArray *infer_rules(struct builder *builder, struct address_range gap)
 					      MIN(section.end, gap.end) };
 
 		if (part.start < part.end) {
-			g_autoptr(GArray) found = inference_rules(builder->inference, part);
+			g_autoptr(GArray) found = section_rules(builder, part,
+								part.start == section.start &&
+									part.end == section.end);
 
 			g_array_append_vals(rules, found->data, found->len);
 		}

@@ -75,6 +75,25 @@ START_TEST(a_new_thread_begins_in_clone_and_its_parent_goes_on)
 }
 END_TEST
 
+static const char *const plt_options[] = { "", "-fcf-protection -Wl,-z,ibtplt" };
+
+/* As lld links. The call is the first, so it goes through the dynamic loader. */
+START_TEST(a_plt_with_no_unwind_information_is_walked)
+{
+	const char *program = scratch_path("caller");
+
+	run_ok("echo 'int getppid(void); int main(void) { asm(\"int3\"); getppid(); asm(\"int3\"); }' | "
+	       "gcc -O2 %s -Wl,--no-ld-generated-unwind-info,-z,lazy -x c - -o %s",
+	       plt_options[_i], program);
+
+	struct stepped stepped = step_through("%s", program);
+
+	assert_every_step_whole(stepped);
+	/* Three instructions of its own entry, and two of the first. */
+	ck_assert_int_ge(folded_sum(stepped.whole_stacks, ";main;(caller|getppid@plt)$"), 5);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, each_instruction_of_a_library_has_the_callers_that_called_it, 0,
@@ -82,6 +101,8 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, samples_in_a_library_reach_main, 0, SAMPLED_WORKS);
 	tcase_add_loop_test(tests, a_new_thread_begins_in_clone_and_its_parent_goes_on, 0,
 			    G_N_ELEMENTS(clone_arguments));
+	tcase_add_loop_test(tests, a_plt_with_no_unwind_information_is_walked, 0,
+			    G_N_ELEMENTS(plt_options));
 	tcase_add_loop_test(tests, each_shape_of_frame_is_walked, 0, G_N_ELEMENTS(shapes));
 	tcase_add_loop_test(tests, a_frame_that_cannot_be_known_is_marked, 0,
 			    G_N_ELEMENTS(unknowable));
