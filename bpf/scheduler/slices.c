@@ -55,13 +55,6 @@ WALKER int times_begin(u64 task, u32 state, u32 flags, u64 switches)
 	return true;
 }
 
-static __always_inline bool send(void *record, u64 bytes, bool urgent)
-{
-	urgent = urgent || bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > RING_BYTES / 4;
-	return !bpf_ringbuf_output(&ring, record, bytes,
-				   urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
-}
-
 static __always_inline bool is_wanted(u32 state)
 {
 	return wait_settings.states >> state & 1;
@@ -102,7 +95,7 @@ WALKER int times_close_slice(struct thread_times *times, u64 end)
 	if (is_worth_sending(times, length)) {
 		slice->news = SLICE_ENDED;
 		slice->unsent = *unsent;
-		sent = send(slice, sizeof(*slice), false);
+		sent = ring_send(slice, sizeof(*slice), false);
 	}
 	if (!sent && state != STATE_RUNNING) {
 		unsent->ns += length;
@@ -167,7 +160,7 @@ WALKER int times_end(struct thread_times *times, u64 now)
 	times_turn(times, STATE_RUNNING, now);
 	note_runtime_exit(times);
 	times->slice.news = THREAD_ENDED;
-	if (!send(times, sizeof(*times), false))
+	if (!ring_send(times, sizeof(*times), false))
 		count_loss(LOST_RING_FULL);
 	bpf_map_delete_elem(&thread_times, &task);
 	return 0;
@@ -205,7 +198,7 @@ WALKER int times_ask_for_walk(struct thread_times *times)
 	if (times->slice.start < times->watched_until)
 		return 0;
 	times->slice.news = SLICE_TO_WATCH;
-	if (send(&times->slice, sizeof(times->slice), true))
+	if (ring_send(&times->slice, sizeof(times->slice), true))
 		times->watched_until = times->slice.start + WATCH_NS;
 	return 0;
 }
