@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <libdeflate.h>
 #include <linux/openat2.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -60,4 +61,18 @@ char *descriptor_path(int fd)
 	if (path && g_str_has_suffix(path, " (deleted)"))
 		*strrchr(path, ' ') = '\0';
 	return path;
+}
+
+uint32_t file_checksum(int fd, off_t limit)
+{
+	char chunk[1 << 16];
+	uint32_t sum = 0;
+	ssize_t count;
+
+	for (off_t at = 0;
+	     at < limit &&
+	     (count = pread(fd, chunk, MIN((off_t)sizeof(chunk), limit - at), at)) > 0;
+	     at += count)
+		sum = libdeflate_crc32(sum, chunk, count);
+	return sum;
 }

@@ -1,5 +1,8 @@
-/* Opening files at paths that a target's owner controls. */
+/* Opening and reading files that a target's owner controls. */
 #pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
 
 /*
  * Opens for reading, or gives -1. Only a regular file: a FIFO would block, and opening a device
@@ -12,3 +15,5 @@ int open_regular_file_itself(int root, const char *path);
 int open_folder(int root, const char *path);
 /* The path that it has, or had before it was deleted; or NULL. The caller frees it. */
 char *descriptor_path(int fd);
+/* The CRC-32 of its first bytes, up to the limit or to its end. */
+uint32_t file_checksum(int fd, off_t limit);

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/files.h"
 
@@ -19,19 +18,6 @@ struct wanted {
 	GElf_Word checksum;
 };
 
-static bool has_checksum(int fd, GElf_Word checksum)
-{
-	u8 buffer[1 << 16];
-	uLong sum = 0;
-	off_t offset = 0;
-
-	for (ssize_t count;
-	     offset < MAX_CHECKSUM_BYTES && (count = pread(fd, buffer, sizeof(buffer), offset)) > 0;
-	     offset += count)
-		sum = crc32(sum, buffer, count);
-	return sum == checksum;
-}
-
 static bool matches(int fd, const struct wanted *wanted)
 {
 	g_autoptr(ElfFile) candidate = elf_file_open(fd, NULL);
@@ -40,7 +26,7 @@ static bool matches(int fd, const struct wanted *wanted)
 	if (!candidate)
 		return false;
 	if (wanted->build_id_bytes <= 0)
-		return has_checksum(fd, wanted->checksum);
+		return file_checksum(fd, MAX_CHECKSUM_BYTES) == wanted->checksum;
 	return dwelf_elf_gnu_build_id(elf_file_handle(candidate), &build_id) ==
 		       wanted->build_id_bytes &&
 	       memcmp(build_id, wanted->build_id, wanted->build_id_bytes) == 0;

@@ -8,11 +8,11 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "elf/elf_file.h"
 #include "raw_stack.h"
 
 enum {
-	CHUNK_BYTES = 1 << 16,
 	/* A larger file with no build id goes by its times alone. */
 	MAX_SUMMED_BYTES = 256 << 20,
 };
@@ -45,17 +45,13 @@ static u64 hash_build_id(int fd)
 
 static u64 fingerprint_of(int fd)
 {
-	g_autofree u8 *chunk = g_malloc(CHUNK_BYTES);
-	u64 build_id = hash_build_id(fd), sum = 0;
+	u64 build_id = hash_build_id(fd);
 	struct stat status;
 
 	if (fstat(fd, &status) || (!build_id && status.st_size > MAX_SUMMED_BYTES))
 		return 0;
-	for (ssize_t at = 0, count;
-	     !build_id && at < status.st_size && (count = pread(fd, chunk, CHUNK_BYTES, at)) > 0;
-	     at += count)
-		sum = libdeflate_crc32(sum, chunk, count);
-	return hash_mix(hash_mix(build_id, sum), status.st_size);
+	return hash_mix(hash_mix(build_id, build_id ? 0 : file_checksum(fd, status.st_size)),
+			status.st_size);
 }
 
 void file_version_read(struct file_version *version, int fd)
