@@ -54,9 +54,8 @@ static void publish_info(struct catalog *catalog, struct code_file *file)
 }
 
 static void examine_runtime(struct catalog *catalog, struct code_file *file, struct elf_file *elf,
-			    const struct runtime *runtime)
+			    struct elf_file *debug, const struct runtime *runtime)
 {
-	g_autoptr(ElfFile) debug = file->debug_fd < 0 ? NULL : elf_file_open(file->debug_fd, NULL);
 	g_autoptr(GError) error = NULL;
 
 	elf_file_set_shared_dwarf(debug ?: elf, file->shared_dwarf_fd);
@@ -76,24 +75,31 @@ static void examine_runtime(struct catalog *catalog, struct code_file *file, str
 	}
 }
 
+static void examine_elf(struct catalog *catalog, struct code_file *file, struct elf_file *elf)
+{
+	file->debug_fd = debug_file_open(elf, file->path, file->root);
+	file->debug_version.stamp = file_stamp(file->debug_fd);
+
+	g_autoptr(ElfFile) debug = file->debug_fd < 0 ? NULL : elf_file_open(file->debug_fd, NULL);
+	const struct runtime *runtime = runtime_recognise(elf);
+
+	file_version_read(&file->version, file->fd, elf);
+	file_version_read(&file->debug_version, file->debug_fd, debug);
+	file->shared_dwarf_fd =
+		debug_file_open_shared(file->debug_fd >= 0 ? file->debug_fd : file->fd, file->root);
+	if (runtime)
+		examine_runtime(catalog, file, elf, debug, runtime);
+}
+
 static void examine(struct catalog *catalog, struct code_file *file)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(ElfFile) elf = elf_file_open(file->fd, &error);
-	const struct runtime *runtime = elf ? runtime_recognise(elf) : NULL;
 
 	if (g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOMEM))
 		file->flaw = g_intern_string(error->message);
-	if (elf) {
-		file->debug_fd = debug_file_open(elf, file->path, file->root);
-		file->debug_version.stamp = file_stamp(file->debug_fd);
-		file_version_read(&file->version, file->fd);
-		file_version_read(&file->debug_version, file->debug_fd);
-		file->shared_dwarf_fd = debug_file_open_shared(
-			file->debug_fd >= 0 ? file->debug_fd : file->fd, file->root);
-	}
-	if (runtime)
-		examine_runtime(catalog, file, elf, runtime);
+	if (elf)
+		examine_elf(catalog, file, elf);
 	close_if_open(&file->root);
 }
 

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "elf/elf_file.h"
 #include "raw_stack.h"
 
 enum {
@@ -29,9 +28,8 @@ u64 file_stamp(int fd)
 }
 
 /* With the symbols' names, which a linker leaves out of it. 0 if the file has no build id. */
-static u64 hash_build_id(int fd)
+static u64 hash_build_id(const struct elf_file *elf)
 {
-	g_autoptr(ElfFile) elf = elf_file_open(fd, NULL);
 	const void *id = NULL;
 	ssize_t bytes = elf ? dwelf_elf_gnu_build_id(elf_file_handle(elf), &id) : 0;
 	GElf_Shdr header;
@@ -43,9 +41,9 @@ static u64 hash_build_id(int fd)
 	return hash;
 }
 
-static u64 fingerprint_of(int fd)
+static u64 fingerprint_of(int fd, const struct elf_file *elf)
 {
-	u64 build_id = hash_build_id(fd);
+	u64 build_id = hash_build_id(elf);
 	struct stat status;
 
 	if (fstat(fd, &status) || (!build_id && status.st_size > MAX_SUMMED_BYTES))
@@ -54,9 +52,9 @@ static u64 fingerprint_of(int fd)
 			status.st_size);
 }
 
-void file_version_read(struct file_version *version, int fd)
+void file_version_read(struct file_version *version, int fd, const struct elf_file *elf)
 {
-	u64 fingerprint = fingerprint_of(fd);
+	u64 fingerprint = fingerprint_of(fd, elf);
 
 	if (file_stamp(fd) == version->stamp)
 		version->fingerprint = fingerprint;
@@ -66,8 +64,12 @@ bool file_version_holds(struct file_version *version, int fd)
 {
 	u64 stamp = file_stamp(fd);
 
-	if (stamp != version->stamp &&
-	    (!version->fingerprint || fingerprint_of(fd) != version->fingerprint))
+	if (stamp == version->stamp)
+		return true;
+
+	g_autoptr(ElfFile) elf = version->fingerprint ? elf_file_open(fd, NULL) : NULL;
+
+	if (!elf || fingerprint_of(fd, elf) != version->fingerprint)
 		return false;
 	version->stamp = stamp;
 	return true;
@@ -105,7 +107,10 @@ bool file_matches_mapping(int fd, const struct process *process,
 
 	while (first > all && first->offset && first[-1].inode == mapping->inode)
 		first--;
-	if (!first->offset && hash_build_id(fd))
+
+	g_autoptr(ElfFile) elf = first->offset ? NULL : elf_file_open(fd, NULL);
+
+	if (hash_build_id(elf))
 		return has_same_bytes(fd, process, first, PAGE_BYTES);
 	return has_same_bytes(fd, process, mapping, mapping->range.end - mapping->range.start);
 }

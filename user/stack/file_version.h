@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "elf/elf_file.h"
 #include "process/process.h"
 
 struct file_version {
@@ -15,7 +16,7 @@ struct file_version {
 
 u64 file_stamp(int fd);
 /* From now on it is known by its content. It stays unknown if it has changed since the stamp. */
-void file_version_read(struct file_version *version, int fd);
+void file_version_read(struct file_version *version, int fd, const struct elf_file *elf);
 bool file_version_holds(struct file_version *version, int fd);
 
 /* On overlayfs, a change to a file makes a copy, and its mappings keep the original. */
