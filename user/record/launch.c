@@ -162,15 +162,12 @@ static void add_loader(GStrvBuilder *files, const char *program)
 		close(fd);
 }
 
-static void add_program(GStrvBuilder *files, const char *name)
+static void add_program(GStrvBuilder *files, char *command)
 {
-	g_autofree char *command = g_find_program_in_path(name);
-	g_autofree char *interpreter = command ? interpreter_of(command) : NULL;
+	g_autofree char *interpreter = interpreter_of(command);
 	char *argv[] = { "ldd", interpreter ?: command, NULL };
 	g_autofree char *listing = NULL;
 
-	if (!command)
-		return;
 	g_strv_builder_add(files, argv[1]);
 	add_launched_runtimes(files, argv[1]);
 	add_loader(files, argv[1]);
@@ -208,7 +205,8 @@ char **launch_expected_files(char **argv)
 	for (char **word = argv; *word; word++) {
 		g_autofree char *program = g_find_program_in_path(*word);
 
-		add_program(files, *word);
+		if (program)
+			add_program(files, program);
 		if (program ? !is_wrapper(*word) : word == argv)
 			break;
 	}
