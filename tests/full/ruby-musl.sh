@@ -6,32 +6,24 @@
 # headers are there for embedding it. It takes a few minutes.
 set -euo pipefail
 
+# shellcheck source=tests/full/from-source.sh
+. "$(dirname "$0")/from-source.sh"
 folder=$1
-[ ! -x "$folder/bin/ruby" ] || exit 0
-here=$(dirname "$(realpath "$0")")
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
-echo "Building a Ruby for musl into $folder" >&2
 
-"$here/debian-source.sh" ruby3.1
-cd ruby-*/
-mkdir -p "$folder/bin" "$folder/lib"
-cat >shared.mk <<'END'
+build() {
+	mkdir -p "$folder/bin" "$folder/lib"
+	cat >shared.mk <<'END'
 libruby.so: $(MINIOBJS) $(COMMONOBJS)
 	$(CC) -shared -s -Wl,-soname,$@ $^ $(MAINLIBS) -o $@
 	$(AR) rcs libruby.a $^
 END
-# shellcheck disable=SC2016 # the loader fills in $ORIGIN
-{
+	# shellcheck disable=SC2016 # the loader fills in $ORIGIN
 	./configure CC=musl-gcc --enable-shared --without-gmp --disable-dtrace --disable-jit-support \
 		--with-baseruby=no optflags=-O2 debugflags= warnflags= &&
 		make -j"$(nproc)" -f GNUmakefile -f shared.mk libruby.so main.o &&
 		cp libruby.so libruby.a "$folder/lib" &&
 		cp -r include "$folder" && cp -r .ext/include/*/ruby "$folder/include" &&
 		musl-gcc -s main.o libruby.so -Wl,-rpath,'$ORIGIN/../lib' -o "$folder/bin/ruby"
-} >../log 2>&1 || {
-	tail -30 ../log >&2
-	rm -rf "$folder"
-	exit 1
 }
+
+from_source ruby3.1 ruby "a Ruby for musl" "$folder"
