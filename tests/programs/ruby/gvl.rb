@@ -4,14 +4,16 @@ require_relative 'stopwatch'
 require ARGV[1] if ARGV[1]
 
 def busy(stop)
+  before = off_cpu
   nil while now < stop
-  0
+  off_cpu - before
 end
 
 def sleepy(stop)
+  before = off_cpu
   naps = 0
   naps += 1 while now < stop && sleep(0.1)
-  naps * 0.1
+  off_cpu - before - (naps * 0.1)
 end
 
 stop = now + ARGV[0].to_f
