@@ -47,6 +47,22 @@ static GHashTable *recorded_places(const char *folded)
 	return places;
 }
 
+/*
+ * A page cannot be read while the kernel moves it, as it does to make a huge page. The stack is
+ * then marked, and what it has of a place must be that place's leaf end.
+ */
+static gboolean is_cut_from(gpointer place, G_GNUC_UNUSED gpointer value, gpointer tracebacks)
+{
+	const char *mark = "[unwind failed: unreadable language frame]";
+
+	if (!g_str_has_prefix(place, mark))
+		return false;
+	for (char **traceback = tracebacks; *traceback; traceback++)
+		if (g_str_has_suffix(*traceback, (char *)place + strlen(mark)))
+			return true;
+	return false;
+}
+
 void assert_python_places(const char *interpreter, int hertz)
 {
 	g_autofree char *options = g_strdup_printf("-F %d --frames lang --lines", hertz);
@@ -61,6 +77,9 @@ void assert_python_places(const char *interpreter, int hertz)
 		ck_assert_msg(g_hash_table_remove(places, tracebacks[i]),
 			      "no sample at %.3000s in: %.30000s", tracebacks[i],
 			      folded_select(recorded.folded, ";spin "));
+	g_hash_table_foreach_remove(places, is_cut_from, tracebacks);
+	assert_share(folded_select(recorded.folded, ";spin \\("), "^[^;]*;(?!\\[unwind failed)",
+		     0.99);
 
 	g_autoptr(GList) others = g_hash_table_get_keys(places);
 
