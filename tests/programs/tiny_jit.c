@@ -59,18 +59,20 @@ static int obey(const char *order)
 	return 0;
 }
 
-/* Private or shared; and anonymous, zero or memfd. */
+/* Private or shared; anonymous, zero or memfd; and perhaps huge. */
 static void *map_code(const char *kind)
 {
+	int is_huge = strstr(kind, "huge") != NULL;
+	off_t bytes = is_huge ? 2 << 20 : sizeof(instructions);
 	int fd = strstr(kind, "zero")    ? open("/dev/zero", O_RDWR)
-		 : strstr(kind, "memfd") ? memfd_create("jit", 0)
+		 : strstr(kind, "memfd") ? memfd_create("jit", is_huge ? MFD_HUGETLB : 0)
 					 : -1;
 
-	if (strstr(kind, "memfd") && ftruncate(fd, sizeof(instructions)))
+	if (strstr(kind, "memfd") && ftruncate(fd, bytes))
 		exit(1);
-	return mmap(NULL, sizeof(instructions), PROT_READ | PROT_WRITE | PROT_EXEC,
+	return mmap(NULL, bytes, PROT_READ | PROT_WRITE | PROT_EXEC,
 		    (strstr(kind, "shared") ? MAP_SHARED : MAP_PRIVATE) |
-			    (fd < 0 ? MAP_ANONYMOUS : 0),
+			    (fd < 0 ? MAP_ANONYMOUS : 0) | (is_huge ? MAP_HUGETLB : 0),
 		    fd, 0);
 }
 
