@@ -82,7 +82,7 @@ $(PROTO_CODE:=.o): %.o: %.c
 
 $(filter $(BUILD)/user/%,$(OBJECTS)): | $(PROTO_CODE:=.h)
 
-$(BUILD)/user/format/page/html.o: $(wildcard user/format/page/*)
+$(BUILD)/user/format/page/html.o: $(wildcard $(addprefix user/format/page/,*.css *.html */*.js))
 
 $(LIBRARY): $(filter-out %/cli/main.o,$(OBJECTS))
 	$(STEP) rm -f $@ && $(AR) qcs $@ $^

@@ -65,7 +65,7 @@ bool format_write(const struct format *format, const struct profile *profile,
 	own.skips_nameless = format->skips_nameless;
 	own.stable_names = format->has_stable_names;
 	/* Such a format has its own place for lines, so they stay out of the names. */
-	if (own.split & SPLIT_LINES)
+	if (own.split & SPLIT_LINES && !format->spells_lines)
 		own.lines = false;
 
 	g_autoptr(View) view = (format->needs_no_rows ? view_new_bare : view_new)(profile, &own);

@@ -11,6 +11,8 @@ struct format {
 	const char *patterns[3];
 	/* It holds native frames' lines whatever the view, so a recording must look them up. */
 	bool keeps_lines;
+	/* With SPLIT_LINES, it still puts lines into names if the view asks for them. */
+	bool spells_lines;
 	/* It writes the profile itself, and its view has no labels or rows. */
 	bool ignores_view;
 	/* It reads the samples through the lens of a bare view. */

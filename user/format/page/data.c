@@ -1,0 +1,168 @@
+#include "format/page/data.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "format/page/numbers.h"
+#include "format/page/sites.h"
+#include "format/page/text.h"
+#include "format/table.h"
+#include "profile/languages.h"
+#include "profile/states.h"
+
+static const char *json_bool(bool value)
+{
+	return value ? "true" : "false";
+}
+
+/* JSON has no infinity, but 1e999 reads as one. */
+static void write_real(const char *before, double value, FILE *out)
+{
+	char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+	fputs(before, out);
+	fputs(isinf(value) ? "1e999" : g_ascii_formatd(text, sizeof(text), "%.9g", value), out);
+}
+
+static void write_recording(const struct view *view, FILE *out)
+{
+	const struct profile *profile = view->profile;
+
+	page_write_text("\"event\":", profile->event, out);
+	fprintf(out,
+		",\"startMs\":%" PRId64 ",\"durationMs\":%" PRId64
+		",\"hasLines\":%s,\"hasThreadFrames\":%s",
+		profile->start_ns / 1000000, profile->duration_ns / 1000000,
+		json_bool(view->options.lines && view->options.split & SPLIT_LINES),
+		json_bool(view->options.threads));
+	write_real(",\"keptShare\":",
+		   view->unfiltered_total ? (double)view->total / (double)view->unfiltered_total : 1,
+		   out);
+}
+
+static void write_values(const struct profile *profile, unsigned first, FILE *out)
+{
+	fprintf(out, ",\n\"firstValue\":%u,\"values\":[", first);
+	for (unsigned i = 0; i < profile->value_count; i++) {
+		g_autofree char *words = table_unit(profile, i);
+
+		page_write_text(i ? ",{\"name\":" : "{\"name\":", profile->value_types[i].name, out);
+		page_write_text(",\"unit\":", profile->value_types[i].unit, out);
+		page_write_text(",\"words\":", words, out);
+		fprintf(out, ",\"ns\":%" PRId64 "}", profile_value_ns(profile, i));
+	}
+	fputc(']', out);
+}
+
+static void write_threads(const struct profile *profile, FILE *out)
+{
+	fputs(",\n\"threads\":[", out);
+	for (guint i = 0; i < profile->threads->len; i++) {
+		const struct thread *thread = profile_thread(profile, i);
+
+		page_write_text(i ? ",\n[" : "[", thread->process_name, out);
+		fprintf(out, ",%u", thread->pid);
+		page_write_text(",", thread->name, out);
+		fprintf(out, ",%u]", thread->tid);
+	}
+	fputc(']', out);
+}
+
+static void write_hues(FILE *out)
+{
+	fputs(",\n\"hues\":[", out);
+	for (const struct language *language = languages; language->name; language++)
+		fprintf(out, "%s[\"%s\",%u]", language == languages ? "" : ",", language->name,
+			language->hue);
+	fputc(']', out);
+}
+
+static void write_wait_marks(const struct view *view, FILE *out)
+{
+	bool has_waits = profile_find_value(view->profile, "waits") >= 0;
+
+	/* A timeline adds the stacks of waits to any profile, but with no value. */
+	for (guint i = 0; i < view->rows->len && !has_waits; i++) {
+		const struct view_row *row = view_row(view, i);
+		const struct label *leaf = view_label(view, row->stack.frames[row->stack.depth - 1]);
+
+		has_waits = row->value && leaf->frame && leaf->frame->kind == FRAME_MARK &&
+			    state_of_leaf(leaf->frame) != STATE_RUNNING;
+	}
+	fputs(",\n\"waitMarks\":[", out);
+	for (int state = STATE_RUNNABLE; has_waits && state < THREAD_STATES; state++)
+		page_write_text(state == STATE_RUNNABLE ? "" : ",", state_mark(state), out);
+	fputc(']', out);
+}
+
+static void write_findings(const struct view *view, const struct diff *diff, FILE *out)
+{
+	fputs(",\n\"findings\":[", out);
+	fputc(']', out);
+}
+
+static void write_diff(const struct diff *diff, FILE *out)
+{
+	static const char *const verdicts[] = {
+		[NOISE] = "noise", [GREW] = "grew", [SHRANK] = "shrank"
+	};
+
+	write_real(",\n\"diff\":{\"scale\":", diff->scale, out);
+	page_write_text(",\"warning\":", "", out);
+	fputs(",\"ranking\":[", out);
+	fputs("],\"changes\":[", out);
+	for (guint i = 0; i < diff->view->labels->len; i++) {
+		const struct change *change = leading_change(&diff->changes[i]);
+
+		page_write_text(i ? ",\n[" : "[", verdicts[change->verdict], out);
+		write_real(",", change->growth, out);
+		fputc(']', out);
+	}
+	fputs("]}", out);
+}
+
+/* A row is: how many labels it shares with the last, how many follow, those, thread and values. */
+static uint64_t write_rows(const struct view *view, FILE *out)
+{
+	struct numbers numbers = { out };
+	struct stack last = { 0 };
+	uint64_t frames = 0;
+
+	for (guint i = 0; i < view->rows->len; i++) {
+		const struct view_row *row = view_row(view, i);
+		uint32_t shared = stack_shared_depth(&last, &row->stack);
+
+		numbers_add(&numbers, shared);
+		numbers_add(&numbers, row->stack.depth - shared);
+		for (uint32_t at = shared; at < row->stack.depth; at++)
+			numbers_add(&numbers, row->stack.frames[at]);
+		numbers_add(&numbers, row->thread);
+		for (unsigned value = 0; value < view->profile->value_count; value++)
+			numbers_add(&numbers, row->values[value]);
+		last = row->stack;
+		frames += last.depth;
+	}
+	numbers_finish(&numbers);
+	return frames;
+}
+
+void page_write_data(const struct view *view, const struct diff *diff, FILE *out)
+{
+	fputs("<script id=\"data-rows\" type=\"text/plain\">", out);
+
+	uint64_t frames = write_rows(view, out);
+
+	fputs("</script>\n<script id=\"data-history\" type=\"text/plain\">", out);
+	fputs("</script>\n<script id=\"data\" type=\"application/json\">{", out);
+	write_recording(view, out);
+	fprintf(out, ",\"rowCount\":%u,\"frameCount\":%" PRIu64, view->rows->len, frames);
+	write_values(view->profile, diff ? AFTER : view->value_index, out);
+	write_findings(view, diff, out);
+	write_hues(out);
+	write_wait_marks(view, out);
+	write_threads(view->profile, out);
+	page_write_sites(view, out);
+	if (diff)
+		write_diff(diff, out);
+	fputs("}</script>\n", out);
+}

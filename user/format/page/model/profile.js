@@ -1,0 +1,130 @@
+// The profile as the page holds it, which never changes.
+//
+// A row is a stack of sites, with a thread and values. A frame is what is drawn for a site: its function,
+// whose id it shares, or one line of that, with an id after those of the functions.
+import { RowHistory } from "./history.js";
+import { Varints } from "./varints.js";
+
+export const NONE = -1;
+/** The first of the thread states. The others are the waits. */
+export const RUNNING = 0;
+
+export class Profile {
+  /** @param {Data} data @param {string} rows @param {string} history */
+  constructor(data, rows, history) {
+    this.data = data;
+    /** @type {Func[]} */
+    this.functions = data.functions.map(([name, kind, file]) => ({ name, kind, file: data.files[file][0], path: data.files[file][1] }));
+    this.kinds = [...new Set(this.functions.map(({ kind }) => kind))].sort();
+    /** @type {{func: number, line: number, isOwn: boolean}[]} */
+    this.sites = [];
+    for (let at = 0; at < data.sites.length; at += 3) {
+      this.sites.push({ func: data.sites[at], line: data.sites[at + 1], isOwn: data.sites[at + 2] > 0 });
+    }
+    this.hasLines = this.sites.some(({ line }) => line > 0);
+    this.hasOwnCode = this.sites.some((site) => site.isOwn && this.isCode(site.func));
+    /** @type {Thread[]} */
+    this.threads = [];
+    /** Row r has the sites from stacks[starts[r]] up to stacks[starts[r + 1]], root first. */
+    this.stacks = new Uint32Array(data.frameCount);
+    this.starts = new Uint32Array(data.rowCount + 1);
+    this.threadOf = new Uint32Array(data.rowCount);
+    this.values = data.values.map(() => new Float64Array(data.rowCount));
+    this.readRows(new Varints(rows), this.mergeThreads());
+    this.states = data.waitMarks.length ? ["running", ...data.waitMarks.map((mark) => mark.slice(1, -1))] : [];
+    this.stateOf = this.findStates();
+    this.history = data.history && new RowHistory(data.history, data.rowCount, history);
+    // The sites that only a shape puts into a stack.
+    this.noOwnCode = this.addSite("[no own code]", "mark");
+    this.allHidden = this.addSite("[hidden frames]", "mark");
+    this.threadSites = this.threads.map(({ name }) => this.addSite(name, "process"));
+    this.frameCount = this.functions.length + this.sites.length;
+  }
+
+  /** Labels may have made several of one thread. Gives the id of each among those that are left. */
+  mergeThreads() {
+    /** @type {Map<string, number>} */
+    const ids = new Map();
+    return this.data.threads.map(([process, pid, name, tid]) => {
+      const thread = { name: tid ? `${name} (${tid})` : name || "[no thread]", process: pid ? `${process} (${pid})` : process };
+      const key = `${thread.process}\n${thread.name}`;
+      if (!ids.has(key)) ids.set(key, this.threads.push(thread) - 1);
+      return Number(ids.get(key));
+    });
+  }
+
+  /** @param {Varints} numbers @param {number[]} threadIds */
+  readRows(numbers, threadIds) {
+    const { stacks, starts, threadOf, values } = this;
+    for (let row = 0, end = 0; row < threadOf.length; row++) {
+      const shared = numbers.next();
+      if (shared) stacks.copyWithin(end, starts[row - 1], starts[row - 1] + shared);
+      end += shared;
+      for (let added = numbers.next(); added > 0; added--) stacks[end++] = numbers.next();
+      starts[row + 1] = end;
+      threadOf[row] = threadIds[numbers.next()];
+      for (let value = 0; value < values.length; value++) values[value][row] = numbers.next();
+    }
+  }
+
+  findStates() {
+    const states = new Uint8Array(this.threadOf.length);
+    if (!this.states.length) return states;
+    const bySite = this.sites.map(({ func }) => this.stateOfFunction(func));
+    return states.map((_, row) => bySite[this.stacks[this.starts[row + 1] - 1]]);
+  }
+
+  /** @param {number} func */
+  stateOfFunction(func) {
+    return this.data.waitMarks.indexOf(this.functions[func].name) + 1;
+  }
+
+  /** @param {string} name @param {string} kind */
+  addSite(name, kind) {
+    return this.sites.push({ func: this.functions.push({ name, kind, file: "", path: "" }) - 1, line: 0, isOwn: false }) - 1;
+  }
+
+  /** @param {number} func */
+  isCode(func) {
+    return !["process", "mark"].includes(this.functions[func].kind);
+  }
+
+  /**
+   * The frame of the site's line, or of its function if it has none.
+   * @param {number} site
+   */
+  lineFrame(site) {
+    return this.sites[site].line ? this.functions.length + site : this.sites[site].func;
+  }
+
+  /** @param {number} frame */
+  functionOf(frame) {
+    return frame < this.functions.length ? frame : this.sites[frame - this.functions.length].func;
+  }
+
+  /**
+   * Its file, and its line if it stands for one.
+   * @param {number} frame @param {"file" | "path"} form
+   */
+  place(frame, form = "file") {
+    const file = this.functions[this.functionOf(frame)][form];
+    return frame < this.functions.length ? file : `${file}:${this.sites[frame - this.functions.length].line}`;
+  }
+
+  /** @param {number} frame */
+  name(frame) {
+    const { name, file } = this.functions[this.functionOf(frame)];
+    if (frame < this.functions.length) return name;
+    const [, bare, suffix] = /** @type {string[]} */ (name.replace(` (${file})`, () => "").match(/^(.*?)(_\[[ijk]\])?$/s));
+    return `${bare} (${this.place(frame)})${suffix || ""}`;
+  }
+
+  /**
+   * Its place, unless its name says that already.
+   * @param {number} frame
+   */
+  aside(frame) {
+    const [name, place] = [this.name(frame), this.place(frame)];
+    return name.includes(`(${place}`) || name.startsWith(`${place}+`) ? "" : place;
+  }
+}

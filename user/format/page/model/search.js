@@ -1,0 +1,56 @@
+// What a query finds. Names are full of brackets and dots, so it is plain text unless it is between slashes.
+
+/**
+ * Case counts only if the query has a capital.
+ * @param {string} query
+ */
+function compileQuery(query) {
+  const flags = query === query.toLowerCase() ? "i" : "";
+  const choices = query.split("|").map((choice) => choice.trim()).filter(Boolean);
+  const escape = (/** @type {string} */ text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const plain = new RegExp(choices.map(escape).join("|") || escape(query), flags);
+  if (!/^\/.+\/$/.test(query)) return plain;
+  try {
+    return new RegExp(query.slice(1, -1), flags);
+  } catch (error) {
+    return plain;
+  }
+}
+
+/**
+ * By function. A full path is searched only by a query that has a slash, or "home" would find every function.
+ * @param {Profile} profile @param {string} query
+ */
+export function matchFunctions({ functions }, query) {
+  const pattern = compileQuery(query);
+  const inPaths = query.replace(/^\/(.+)\/$/, "$1").includes("/");
+  return new Uint8Array(functions.map(({ name, file, path }) =>
+    Number(pattern.test(name) || (file !== "" && (pattern.test(file) || (inPaths && pattern.test(path)))))));
+}
+
+/**
+ * The tree's outermost matching frames, heaviest first, each with one of its rows. Most are too narrow to be in
+ * the tree yet, so rows are grouped by a 52-bit hash of their path.
+ * @param {CallTree} tree @param {Uint32Array} rows @param {Int32Array} places By row: its first match, or -1.
+ */
+export function matchFrames({ shape, anchors, values, inverted }, rows, places) {
+  const { stacks, frameOf } = shape;
+  const step = inverted ? -1 : 1;
+  /** @type {Map<number, {row: number, value: number}>} */
+  const found = new Map();
+  for (let i = 0; i < rows.length; i++) {
+    const row = rows[i];
+    if (places[row] < 0 || !values[row]) continue;
+    let [low, high] = [1, 1];
+    for (let at = anchors[row]; at !== places[row]; ) {
+      const frame = frameOf[stacks[(at += step)]];
+      low = Math.imul(low ^ (low >>> 15) ^ frame, 0x9e3779b1);
+      high = Math.imul((high ^ (high >>> 13)) + frame, 0x85ebca6b);
+    }
+    const key = (high >>> 12) * 2 ** 32 + (low >>> 0);
+    const known = found.get(key);
+    if (known) known.value += values[row];
+    else found.set(key, { row, value: values[row] });
+  }
+  return [...found.values()].sort((a, b) => b.value - a.value);
+}

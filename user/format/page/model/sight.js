@@ -1,0 +1,146 @@
+// What a state shows of the profile. Each result is worked out when it is asked for, and kept until its inputs change.
+import { NONE } from "./profile.js";
+import { matchFunctions } from "./search.js";
+import { Shape } from "./shape.js";
+import { CallTree, sumOf } from "./tree.js";
+import { weighAround, weighFrames, weighLines } from "./weights.js";
+
+/** The shown one, one for each zoom, and the last, to which a switch may go back. */
+const KEPT_SHAPES = 4;
+
+/** @typedef {"threads" | "wait" | "span" | "zoom"} Filter */
+
+export class Sight {
+  /** @param {Profile} profile @param {State} state */
+  constructor(profile, state) {
+    this.profile = profile;
+    this.state = state;
+    /** @type {Map<string, {inputs: unknown[], result: any}>} */
+    this.cache = new Map();
+    /** @type {Shape[]} */
+    this.shapes = [];
+  }
+
+  /** @template T @param {string} name @param {unknown[]} inputs @param {() => T} work @returns {T} */
+  cached(name, inputs, work) {
+    const known = this.cache.get(name);
+    if (known && known.inputs.every((input, index) => input === inputs[index])) return known.result;
+    const result = work();
+    this.cache.set(name, { inputs, result });
+    return result;
+  }
+
+  shape(key = this.state.shape) {
+    const shape = this.shapes.find((known) => known.key === key) || new Shape(this.profile, key);
+    this.shapes = [shape, ...this.shapes.filter((known) => known !== shape)].slice(0, KEPT_SHAPES);
+    return shape;
+  }
+
+  valueType() {
+    return this.profile.data.values[this.state.value];
+  }
+
+  /** If the shown value has one. */
+  history() {
+    const { history } = this.profile;
+    return history && history.value === this.state.value ? history : undefined;
+  }
+
+  /** By row. */
+  values() {
+    const { span, value } = this.state;
+    const history = this.history();
+    return span && history ? this.cached("values", [span], () => history.valuesIn(span)) : this.profile.values[value];
+  }
+
+  /** @param {"rootZoom" | "leafZoom"} name */
+  zoomMask(name) {
+    const zoom = this.state[name];
+    return zoom && this.cached(name, [zoom], () => this.shape(zoom.shape).rowsAlong(zoom.path, name === "leafZoom"));
+  }
+
+  isZoomed() {
+    return Boolean(this.state.rootZoom || this.state.leafZoom);
+  }
+
+  /**
+   * The rows that pass the filters. A filter's own control shows what it could pick, and so leaves it out.
+   * @param {Filter} [except]
+   * @returns {Uint32Array}
+   */
+  rows(except) {
+    const { profile, state } = this;
+    const threads = except === "threads" || !state.threads.length ? null : state.threads;
+    const wait = except === "wait" ? NONE : state.wait;
+    const values = profile.data.diff || except === "span" ? null : this.values();
+    const [root, leaf] = except === "zoom" ? [null, null] : [this.zoomMask("rootZoom"), this.zoomMask("leafZoom")];
+    return this.cached(`rows ${except}`, [state.process, threads, wait, values, root, leaf], () => {
+      const picked = threads && new Set(threads);
+      const kept = profile.threads.map(({ process }, id) => (!state.process || process === state.process) && (!picked || picked.has(id)));
+      const rows = new Uint32Array(profile.threadOf.length);
+      let count = 0;
+      for (let row = 0; row < rows.length; row++) {
+        if ((root && !root[row]) || (leaf && !leaf[row]) || (values && !values[row])) continue;
+        if (kept[profile.threadOf[row]] && (wait === NONE || profile.stateOf[row] === wait)) rows[count++] = row;
+      }
+      return rows.subarray(0, count);
+    });
+  }
+
+  /** @param {Filter} [except] */
+  total(except) {
+    const [rows, values] = [this.rows(except), this.values()];
+    return this.cached(`total ${except}`, [rows, values], () => sumOf(rows, values));
+  }
+
+  /** From the roots, unless the graph is inverted. */
+  tree() {
+    const [shape, rows, values, inverted] = [this.shape(), this.rows(), this.values(), this.state.graph === "inverted"];
+    return this.cached("tree", [shape, rows, values, inverted], () => new CallTree(shape, rows, values, { inverted }));
+  }
+
+  /** The rows that hold the selected function, and its outermost place in each. */
+  selection() {
+    const [shape, all, func] = [this.shape(), this.rows(), this.state.selected];
+    return this.cached("selection", [shape, all, func], () => {
+      const wanted = new Uint8Array(this.profile.functions.length);
+      wanted[func] = 1;
+      const places = shape.locate(wanted, false);
+      return { func, places, rows: all.filter((row) => places[row] >= 0) };
+    });
+  }
+
+  /** The trees of the selected function's callers and of its callees. */
+  sandwich() {
+    const [around, values] = [this.selection(), this.values()];
+    return this.cached("sandwich", [around, values], () =>
+      [true, false].map((inverted) => new CallTree(this.shape(), around.rows, values, { inverted, around })));
+  }
+
+  neighbours() {
+    const [selection, values] = [this.selection(), this.values()];
+    return this.cached("neighbours", [selection, values], () => weighAround(this.shape(), selection.rows, values, selection.func));
+  }
+
+  /** Of the shown value, or of a side of a diff. */
+  weights(value = this.state.value) {
+    const [shape, rows] = [this.shape(), this.rows()];
+    const values = value === this.state.value ? this.values() : this.profile.values[value];
+    return this.cached(`weights ${value}`, [shape, rows, values], () => weighFrames(shape, rows, values));
+  }
+
+  lines() {
+    const [shape, rows, values] = [this.shape(), this.rows(), this.values()];
+    return this.cached("lines", [shape, rows, values], () => weighLines(shape, rows, values));
+  }
+
+  /** The functions that the search finds, and the place of the first in each row. Null without a search. */
+  matches() {
+    const [shape, query, inverted] = [this.shape(), this.state.search, this.state.graph === "inverted"];
+    if (!query) return null;
+    return this.cached("matches", [shape, query, inverted], () => {
+      const functions = matchFunctions(this.profile, query);
+      return { functions, places: shape.locate(functions, inverted) };
+    });
+  }
+}

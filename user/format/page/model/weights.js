@@ -1,0 +1,103 @@
+// Adds up rows: by frame, by line, and around one function. Recursion counts once for each stack.
+
+/** @param {Map<number, number>} sums @param {number} key @param {number} value */
+function addTo(sums, key, value) {
+  sums.set(key, (sums.get(key) || 0) + value);
+}
+
+/** @param {Map<number, number>} sums */
+export function heaviestFirst(sums) {
+  return [...sums].filter(([, value]) => value > 0).sort((a, b) => b[1] - a[1] || a[0] - b[0]);
+}
+
+/**
+ * By frame: the stacks that end in it, and those that hold it.
+ * @param {Shape} shape @param {Uint32Array} rows @param {Float64Array} values
+ */
+export function weighFrames({ stacks, starts, frameOf, profile }, rows, values) {
+  const self = new Float64Array(profile.frameCount);
+  const total = new Float64Array(profile.frameCount);
+  const seenIn = new Int32Array(profile.frameCount).fill(-1);
+  for (let i = 0; i < rows.length; i++) {
+    const row = rows[i];
+    const value = values[row];
+    const end = starts[row + 1];
+    self[frameOf[stacks[end - 1]]] += value;
+    for (let at = starts[row]; at < end; at++) {
+      const frame = frameOf[stacks[at]];
+      if (seenIn[frame] !== row) total[frame] += value;
+      seenIn[frame] = row;
+    }
+  }
+  return { self, total };
+}
+
+/**
+ * Charges each stack to its last source line. A language's line wins over a native one below it, which would be
+ * the runtime's or a library's. By the line's frame: the value of each function in which its stacks end.
+ * @param {Shape} shape @param {Uint32Array} rows @param {Float64Array} values
+ */
+export function weighLines({ stacks, starts, profile }, rows, values) {
+  const [NO_LINE, NATIVE_LINE, LANGUAGE_LINE] = [0, 1, 2];
+  const ranks = profile.sites.map(({ func, line }) =>
+    !line ? NO_LINE : ["native", "stripped"].includes(profile.functions[func].kind) ? NATIVE_LINE : LANGUAGE_LINE);
+  /** @type {Map<number, Map<number, number>>} */
+  const lines = new Map();
+  for (const row of rows) {
+    const leaf = stacks[starts[row + 1] - 1];
+    let site = leaf;
+    for (let at = starts[row + 1] - 2; at >= starts[row] && ranks[site] < LANGUAGE_LINE; at--) {
+      if (ranks[stacks[at]] > ranks[site]) site = stacks[at];
+    }
+    const frame = profile.lineFrame(site);
+    const leaves = lines.get(frame) || new Map();
+    lines.set(frame, leaves);
+    addTo(leaves, profile.sites[leaf].func, values[row]);
+  }
+  return lines;
+}
+
+/**
+ * A function's own lines and the lines that call it, by their frames, and the functions that it calls.
+ * @param {Shape} shape @param {Uint32Array} rows @param {Float64Array} values @param {number} func
+ */
+export function weighAround({ stacks, starts, profile }, rows, values, func) {
+  const functionOf = new Uint32Array(profile.sites.map((site) => site.func));
+  const [lines, callers, callees] = [0, 1, 2].map(() => ({
+    /** @type {Map<number, number>} */
+    sums: new Map(),
+    seenIn: new Int32Array(profile.frameCount).fill(-1),
+  }));
+  /** @param {typeof lines} list @param {number} frame @param {number} row */
+  const count = ({ sums, seenIn }, frame, row) => {
+    if (seenIn[frame] !== row) addTo(sums, frame, values[row]);
+    seenIn[frame] = row;
+  };
+  let self = 0;
+  for (const row of rows) {
+    for (let at = starts[row], end = starts[row + 1]; at < end; at++) {
+      if (functionOf[stacks[at]] !== func) continue;
+      if (profile.sites[stacks[at]].line) count(lines, profile.lineFrame(stacks[at]), row);
+      if (at > starts[row]) count(callers, profile.lineFrame(stacks[at - 1]), row);
+      if (at + 1 < end) count(callees, functionOf[stacks[at + 1]], row);
+      else self += values[row];
+    }
+  }
+  return { self, lines: heaviestFirst(lines.sums), callers: heaviestFirst(callers.sums), callees: heaviestFirst(callees.sums) };
+}
+
+/**
+ * For each group of the rows, its value in each thread state.
+ * @param {Profile} profile @param {Uint32Array} rows @param {Float64Array} values @param {(row: number) => number} groupOf
+ */
+export function weighStates({ states, stateOf }, rows, values, groupOf) {
+  /** @type {Map<number, number[]>} */
+  const groups = new Map();
+  for (const row of rows) {
+    const group = groupOf(row);
+    let sums = groups.get(group);
+    if (!sums) groups.set(group, (sums = new Array(states.length || 1).fill(0)));
+    sums[stateOf[row]] += values[row];
+  }
+  return groups;
+}

@@ -1,0 +1,191 @@
+// Lays out call trees and draws them. The canvas covers only what is on screen.
+import { spellCount } from "../model/quantity.js";
+import { ROOT } from "../model/tree.js";
+import { frameColour, kindColour } from "./colours.js";
+import { element, startDrawing, themeColour } from "./dom.js";
+
+/** The frame of a node that stands for frames which are too narrow to draw. */
+export const NARROW = -2;
+const ROW_HEIGHT = 20;
+const NARROWEST_FRAME = 1.5;
+const NARROWEST_TEXT = 30;
+/** The share of the stacks that counts as nearly all. */
+const TRUNK = 0.85;
+
+/** @param {CanvasRenderingContext2D} context @param {string} text @param {number} room @returns {string} */
+function shorten(context, text, room) {
+  const { width } = context.measureText(text);
+  if (width <= room) return text;
+  // The end of a qualified name says more than its start.
+  const member = text.replace(/^(?:.*? in )?(?:[\w$]+(?:::|\.(?=[\w$]+\.)))+/, "");
+  if (member && member !== text) return shorten(context, `…${member}`, room);
+  const characters = [...text];
+  let kept = Math.floor((characters.length * room) / width);
+  let cut;
+  do cut = `${characters.slice(0, --kept).join("")}…`;
+  while (kept > 0 && context.measureText(cut).width > room);
+  return cut;
+}
+
+/** @param {TreeNode} node */
+export function nodeName({ frame, tree, merged }) {
+  if (frame === NARROW) return merged ? `${spellCount(merged.length)} narrow frames` : "narrow frames";
+  return frame === ROOT ? "all" : tree.shape.profile.name(frame);
+}
+
+/**
+ * One node for several, with one below it for all that follows them, and so on.
+ * @param {TreeNode[]} merged
+ */
+function mergeNodes(merged) {
+  const [first] = merged;
+  /** @type {TreeNode[]} */
+  const chain = first.tree.silhouette(merged).map((value, below) => ({ ...first, frame: NARROW, depth: first.depth + below, value }));
+  chain.forEach((node, below) => (node.children = chain.slice(below + 1, below + 2)));
+  return { ...chain[0], merged };
+}
+
+/**
+ * The children that are this wide, and one node for the rest.
+ * @param {TreeNode} node @param {number} smallest
+ */
+function visibleChildren(node, smallest) {
+  const children = node.tree.children(node);
+  const wide = children.filter(({ value }) => value >= smallest);
+  const rest = children.slice(wide.length);
+  return rest.reduce((sum, { value }) => sum + value, 0) >= smallest ? [...wide, mergeNodes(rest)] : wide;
+}
+
+/** @param {CallTree} tree @param {number} width */
+function levelsOf({ root }, width) {
+  const smallest = (root.value * NARROWEST_FRAME) / width;
+  const levels = [];
+  for (let level = root.value ? [root] : []; level.length; level = level.flatMap((node) => visibleChildren(node, smallest))) {
+    levels.push(level);
+  }
+  return levels;
+}
+
+export class Flame {
+  /** @param {Profile} profile */
+  constructor(profile) {
+    this.profile = profile;
+    this.scroller = element("graph");
+    this.canvas = /** @type {HTMLCanvasElement} */ (element("canvas"));
+    /** @type {TreeNode[][]} From the top. */
+    this.levels = [];
+    /** @type {CallTree | undefined} The tree that grows upwards from the other's root. */
+    this.above = undefined;
+    this.rootLevel = 0;
+    this.width = 0;
+  }
+
+  /** @param {CallTree} below @param {CallTree} [above] */
+  layOut(below, above) {
+    this.width = this.canvas.clientWidth;
+    this.above = above;
+    const upper = above ? levelsOf(above, this.width).slice(1).reverse() : [];
+    this.rootLevel = upper.length;
+    this.levels = [...upper, ...levelsOf(below, this.width)];
+    element("extent").style.height = `${this.levels.length * ROW_HEIGHT}px`;
+  }
+
+  /** @param {TreeNode} node */
+  levelOf({ tree, depth }) {
+    return this.rootLevel + (tree === this.above ? -depth : depth);
+  }
+
+  /** @param {TreeNode} node */
+  isLaidOut(node) {
+    return (this.levels[this.levelOf(node)] || []).includes(node);
+  }
+
+  /** @param {TreeNode} node */
+  box(node) {
+    const scale = this.width / node.tree.root.value;
+    return { left: node.left * scale, width: node.value * scale, top: this.levelOf(node) * ROW_HEIGHT };
+  }
+
+  /** @param {MouseEvent} event */
+  nodeAt({ clientX, clientY }) {
+    const { x, y } = element("extent").getBoundingClientRect();
+    return (this.levels[Math.floor((clientY - y) / ROW_HEIGHT)] || []).find((node) => {
+      const { left, width } = this.box(node);
+      return clientX - x >= left && clientX - x < left + width;
+    });
+  }
+
+  /**
+   * The node beside it, or the first that touches it above or below.
+   * @param {TreeNode} node @param {number} across @param {number} down
+   */
+  neighbour(node, across, down) {
+    const level = (this.levels[this.levelOf(node) + down] || []).filter(({ frame }) => frame !== NARROW);
+    if (across) return level[level.indexOf(node) + across];
+    return level.find((other) => other.parent === node || other === node.parent || !other.depth || !node.depth);
+  }
+
+  /**
+   * The last frame that nearly all stacks share, if they fill the screen before it, as a framework's do.
+   * @returns {TreeNode | undefined}
+   */
+  distantFork() {
+    const trunk = this.levels.map(([node]) => node).filter(({ frame, value, tree }) => frame !== NARROW && value >= TRUNK * tree.root.value);
+    return trunk.length * ROW_HEIGHT > this.scroller.clientHeight ? trunk.pop() : undefined;
+  }
+
+  levelsInSight() {
+    const { scrollTop, clientHeight } = this.scroller;
+    return this.levels.slice(Math.floor(scrollTop / ROW_HEIGHT), Math.ceil((scrollTop + clientHeight) / ROW_HEIGHT));
+  }
+
+  /** @param {TreeNode} node @param {number} share Of the height, that is left above it. */
+  scrollTo(node, share) {
+    this.scroller.scrollTop = (this.levelOf(node) - Math.floor((share * this.scroller.clientHeight) / ROW_HEIGHT)) * ROW_HEIGHT;
+  }
+
+  /**
+   * Scrolls as little as will show it.
+   * @param {TreeNode} node
+   */
+  reveal(node) {
+    const { top } = this.box(node);
+    this.scroller.scrollTop = Math.min(top, Math.max(this.scroller.scrollTop, top + ROW_HEIGHT - this.scroller.clientHeight));
+  }
+
+  /** @param {{isFaded: (node: TreeNode) => boolean, isSelected: (node: TreeNode) => boolean, cursor: TreeNode | null}} looks */
+  paint({ isFaded, isSelected, cursor }) {
+    const { clientHeight, scrollTop } = this.scroller;
+    const context = startDrawing(this.canvas, this.width, clientHeight);
+    const [ink, accent] = [themeColour("text"), themeColour("accent")];
+    this.canvas.style.height = `${clientHeight}px`;
+    context.translate(0, -Math.round(scrollTop));
+    context.font = `12px ${getComputedStyle(document.body).fontFamily}`;
+    context.textBaseline = "middle";
+    context.lineWidth = 2;
+    const nodes = this.levelsInSight().flat();
+    for (const node of nodes) this.paintFrame(context, node, isFaded(node), ink);
+    context.globalAlpha = 1;
+    for (const node of nodes.filter(isSelected)) this.outline(context, node, accent);
+    if (cursor) this.outline(context, cursor, ink);
+  }
+
+  /** @param {CanvasRenderingContext2D} context @param {TreeNode} node @param {boolean} isFaded @param {string} ink */
+  paintFrame(context, node, isFaded, ink) {
+    const { left, width, top } = this.box(node);
+    context.globalAlpha = isFaded ? 0.25 : node.frame === NARROW ? 0.55 : 1;
+    context.fillStyle = node.frame < 0 ? kindColour(this.profile, "process") : frameColour(this.profile, node.frame);
+    context.fillRect(left, top, width > 3 ? width - 1 : width, ROW_HEIGHT - 1);
+    if (width < NARROWEST_TEXT || (node.frame === NARROW && !node.merged)) return;
+    context.globalAlpha = isFaded || node.frame === NARROW ? 0.6 : 1;
+    context.fillStyle = ink;
+    context.fillText(shorten(context, nodeName(node), width - 9), left + 4, top + ROW_HEIGHT / 2);
+  }
+
+  /** @param {CanvasRenderingContext2D} context @param {TreeNode} node @param {string} colour */
+  outline(context, node, colour) {
+    const { left, width, top } = this.box(node);
+    context.strokeStyle = colour;
+    context.strokeRect(left + 1, top + 1, Math.max(width - 3, 0.1), ROW_HEIGHT - 3);
+  }
+}
