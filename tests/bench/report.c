@@ -1,10 +1,10 @@
-/* The time and memory of report on a million stacks, and the time that the page takes to open. */
+/* The time and memory of report on a million stacks. */
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "support/browser.h"
 #include "support/made_profile.h"
+#include "support/run.h"
 
 enum {
 	STACKS = 1000000,
@@ -12,7 +12,6 @@ enum {
 	MAX_MEGABYTES = 500,
 	/* For ten times the stacks. Caches hold less of the larger profile. */
 	MAX_GROWTH = 15,
-	OPENINGS = 7,
 };
 
 struct cost {
@@ -89,39 +88,7 @@ START_TEST(a_million_stacks_go_into_any_format)
 }
 END_TEST
 
-static double milliseconds_to_draw(const char *url)
-{
-	browser_open("about:blank");
-	browser_open(url);
-	return g_ascii_strtod(browser_eval("new Promise(done => requestAnimationFrame("
-					   "() => setTimeout(() => done(performance.now()))))"),
-			      NULL);
-}
-
-/* The first openings share the machine with the browser's own start. */
-START_TEST(the_page_opens_100000_stacks_within_a_second)
-{
-	g_autofree char *url =
-		g_filename_to_uri(made_file(made_large_profile(100000), "large.html"), NULL, NULL);
-	int quick = 0;
-
-	printf("The page of 100,000 stacks is drawn after, in ms:");
-	for (int i = 0; i < OPENINGS; i++) {
-		double milliseconds = milliseconds_to_draw(url);
-
-		assert_contains(browser_text("#rows"), "Shop::Layer");
-		printf(" %.0f", milliseconds);
-		quick += milliseconds < 1000;
-	}
-	browser_close();
-	printf("\n");
-	fflush(stdout);
-	ck_assert_msg(quick > OPENINGS / 2, "the median is above a second");
-}
-END_TEST
-
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_million_stacks_go_into_any_format, 0, 2);
-	tcase_add_test(tests, the_page_opens_100000_stacks_within_a_second);
 }

@@ -3,11 +3,11 @@
 #include <json.h>
 #include <unistd.h>
 
-/* Each test is a process of its own, with one browser. */
 static struct child browser;
+static char *folder;
 static const char *session;
 static struct json_object *last_message;
-static bool loaded;
+static bool loaded, is_shared;
 
 static const char *at(const char *pointer)
 {
@@ -18,37 +18,53 @@ static const char *at(const char *pointer)
 		       : "";
 }
 
-static void receive(void)
+static void read_message(void)
 {
 	g_autofree char *text = NULL;
 	size_t size = 0;
 
 	ck_assert_msg(getdelim(&text, &size, '\0', browser.out) > 0, "Chromium ended: %.2000s",
-		      read_file(scratch_path("chromium.log")));
+		      run("cat %s/log", folder).out);
 	json_object_put(last_message);
 	last_message = json_tokener_parse(text);
-	ck_assert_msg(!*at("/error") && !*at("/result/exceptionDetails") &&
-			      !*at("/params/exceptionDetails"),
-		      "%.2000s", text);
-	ck_assert_str_ne(at("/method"), "Page.javascriptDialogOpening");
-	loaded |= g_str_equal(at("/method"), "Page.loadEventFired");
 }
 
-/* Waits for the answer, which `at` then reads. */
-static void G_GNUC_PRINTF(2, 3) call(const char *method, const char *parameters, ...)
+static void receive(void)
+{
+	read_message();
+
+	const char *method = at("/method");
+	bool is_logged = g_str_equal(method, "Log.entryAdded") ||
+			 g_str_equal(method, "Runtime.consoleAPICalled");
+
+	ck_assert_msg(!*at("/error") && !*at("/result/exceptionDetails") &&
+			      !*at("/params/exceptionDetails") && !(is_shared && is_logged),
+		      "%.2000s", at(""));
+	ck_assert_str_ne(method, "Page.javascriptDialogOpening");
+	loaded |= g_str_equal(method, "Page.loadEventFired");
+}
+
+static void send_request(const char *method, const char *parameters)
 {
 	static int id;
-	va_list arguments;
 
 	fprintf(browser.in, "{\"id\":%d,\"method\":\"%s\",", ++id, method);
 	if (session)
 		fprintf(browser.in, "\"sessionId\":\"%s\",", session);
-	fputs("\"params\":", browser.in);
-	va_start(arguments, parameters);
-	vfprintf(browser.in, parameters, arguments);
-	va_end(arguments);
-	fwrite("}", 2, 1, browser.in);
+	fprintf(browser.in, "\"params\":%s}%c", parameters, '\0');
 	fflush(browser.in);
+}
+
+/* Waits for the answer, which `at` then reads. */
+static void G_GNUC_PRINTF(2, 3) call(const char *method, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *parameters = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+
+	send_request(method, parameters);
 	do
 		receive();
 	while (!*at("/id"));
@@ -65,12 +81,12 @@ static const char *quoted(const char *text)
 
 static void start(void)
 {
+	folder = g_dir_make_tmp("wholestack-browser-XXXXXX", NULL);
 	browser = child_start(
 		"chromium --headless --remote-debugging-pipe --window-size=1280,800 --disable-gpu "
 		"--disable-quic --no-first-run --disable-background-networking --disable-sync "
-		"--disable-component-update --user-data-dir=%s %s 3<&0 4>&1 >%s 2>&1",
-		scratch_path("chromium"), geteuid() == 0 ? "--no-sandbox" : "",
-		scratch_path("chromium.log"));
+		"--disable-component-update --user-data-dir=%s/data %s 3<&0 4>&1 >%s/log 2>&1",
+		folder, geteuid() == 0 ? "--no-sandbox" : "", folder);
 	call("Target.createTarget", "{\"url\":\"about:blank\"}");
 	call("Target.attachToTarget", "{\"targetId\":\"%s\",\"flatten\":true}",
 	     at("/result/targetId"));
@@ -79,8 +95,16 @@ static void start(void)
 		"new Promise(done => document.readyState == 'complete' ? done() : onload = done)");
 	call("Page.enable", "{}");
 	call("Runtime.enable", "{}");
+	call("Log.enable", "{}");
+	call("Emulation.setFocusEmulationEnabled", "{\"enabled\":true}");
 	call("Network.enable", "{}");
 	call("Network.setBlockedURLs", "{\"urls\":[\"http://*\",\"https://*\"]}");
+}
+
+static void wait_for_load(void)
+{
+	while (!loaded)
+		receive();
 }
 
 void browser_open(const char *url)
@@ -89,15 +113,97 @@ void browser_open(const char *url)
 		start();
 	loaded = false;
 	call("Page.navigate", "{\"url\":%s}", quoted(url));
-	while (!loaded)
-		receive();
+	/* A change of the fragment alone loads nothing. */
+	if (*at("/result/loaderId"))
+		wait_for_load();
+}
+
+void browser_reload(void)
+{
+	loaded = false;
+	call("Page.reload", "{}");
+	wait_for_load();
 }
 
 void browser_close(void)
 {
 	session = NULL;
-	call("Browser.close", "{}");
+	send_request("Browser.close", "{}");
+	do
+		read_message();
+	while (!*at("/id"));
 	child_finish(&browser, 0);
+	run("rm -rf %s", folder);
+	g_free(folder);
+}
+
+/* Skips whatever the last test's process left unread, which may begin with half a message. */
+static void catch_up(void)
+{
+	g_autofree char *word = g_strdup_printf("process %d", getpid());
+	g_autofree char *parameters = g_strdup_printf("{\"expression\":\"'%s'\"}", word);
+
+	send_request("Runtime.evaluate", parameters);
+	do
+		read_message();
+	while (!g_str_equal(at("/result/result/value"), word));
+}
+
+static void start_test(void)
+{
+	catch_up();
+	browser_open("about:blank");
+	browser_resize(1280, 800);
+	browser_prefer("light");
+}
+
+static void finish_tests(void)
+{
+	catch_up();
+	browser_close();
+}
+
+/* What the test's last action has logged arrives before the answer. */
+static void finish_test(void)
+{
+	browser_settle();
+}
+
+void browser_share(TCase *tests)
+{
+	is_shared = true;
+	tcase_add_unchecked_fixture(tests, start, finish_tests);
+	tcase_add_checked_fixture(tests, start_test, finish_test);
+}
+
+void browser_settle(void)
+{
+	browser_eval("new Promise(done => requestAnimationFrame(() => "
+		     "requestAnimationFrame(() => setTimeout(done))))");
+}
+
+void browser_resize(int width, int height)
+{
+	call("Emulation.setDeviceMetricsOverride",
+	     "{\"width\":%d,\"height\":%d,\"deviceScaleFactor\":1,\"mobile\":false}", width, height);
+	browser_wait("innerWidth == %d && innerHeight == %d", width, height);
+	browser_settle();
+}
+
+void browser_prefer(const char *scheme)
+{
+	call("Emulation.setEmulatedMedia",
+	     "{\"features\":[{\"name\":\"prefers-color-scheme\",\"value\":\"%s\"}]}", scheme);
+}
+
+const char *browser_clipboard(void)
+{
+	const char *own = session;
+
+	session = NULL;
+	call("Browser.grantPermissions", "{\"permissions\":[\"clipboardReadWrite\"]}");
+	session = own;
+	return browser_eval("navigator.clipboard.readText()");
 }
 
 const char *browser_eval(const char *format, ...)
@@ -117,29 +223,93 @@ const char *browser_text(const char *selector)
 	return browser_eval("document.querySelector(%s).innerText", quoted(selector));
 }
 
-void browser_click(const char *selector, double across, int down)
+void browser_wait(const char *format, ...)
 {
-	const char *point =
-		browser_eval("(box => `\"x\":${box.x + box.width * %f},\"y\":${box.y + %d}`)"
-			     "(document.querySelector(%s).getBoundingClientRect())",
-			     across, down, quoted(selector));
+	va_list arguments;
 
-	for (const char *const *type =
-		     (const char *[]){ "mouseMoved", "mousePressed", "mouseReleased", NULL };
-	     *type; type++)
-		call("Input.dispatchMouseEvent",
-		     "{\"type\":\"%s\",%s,\"button\":\"left\",\"clickCount\":1}", *type, point);
+	va_start(arguments, format);
+	g_autofree char *condition = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+
+	browser_eval("new Promise(function poll(done) { (%s) ? done() : setTimeout(poll, 10, done) })",
+		     condition);
+}
+
+struct point browser_locate(const char *selector, const char *text, double across, int down)
+{
+	const char *found = browser_eval(
+		"(found => { if (!found) return ''; found.scrollIntoView({ block: 'nearest' });"
+		"const box = found.getBoundingClientRect();"
+		"return `${box.x + box.width * %f} ${box.y + %d}` })"
+		"([...document.querySelectorAll(%s)].find(one => "
+		"one.getClientRects().length && one.textContent.includes(%s)))",
+		across, down, quoted(selector), quoted(text));
+	char *rest;
+	double x = g_ascii_strtod(found, &rest);
+
+	ck_assert_msg(*found, "no %s with '%s' is shown", selector, text);
+	return (struct point){ x, g_ascii_strtod(rest, NULL) };
+}
+
+static void send_mouse(const char *type, struct point point, const char *button)
+{
+	call("Input.dispatchMouseEvent",
+	     "{\"type\":\"%s\",\"x\":%f,\"y\":%f,\"button\":\"%s\",\"clickCount\":1}", type, point.x,
+	     point.y, button);
+}
+
+void browser_point(struct point point)
+{
+	send_mouse("mouseMoved", point, "none");
+}
+
+void browser_drag(struct point from, struct point to)
+{
+	browser_point(from);
+	send_mouse("mousePressed", from, "left");
+	if (from.x != to.x || from.y != to.y)
+		send_mouse("mouseMoved", to, "left");
+	send_mouse("mouseReleased", to, "left");
+}
+
+void browser_click(const char *selector, const char *text)
+{
+	struct point point = browser_locate(selector, text, 0.5, 8);
+
+	browser_drag(point, point);
 }
 
 void browser_press(const char *key)
 {
-	call("Input.dispatchKeyEvent", "{\"type\":\"keyDown\",\"key\":%s,\"text\":%s}", quoted(key),
-	     quoted(key[1] ? "" : key));
-	call("Input.dispatchKeyEvent", "{\"type\":\"keyUp\",\"key\":%s}", quoted(key));
+	/* The browser's own actions go by these codes. */
+	static const struct {
+		const char *key, *text;
+		int code;
+	} special[] = { { "Tab", "", 9 }, { "Enter", "\r", 13 }, { "Escape", "", 27 } };
+	bool has_shift = g_str_has_prefix(key, "Shift+");
+	const char *name = has_shift ? key + strlen("Shift+") : key, *text = name[1] ? "" : name;
+	int code = 0;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(special); i++) {
+		if (g_str_equal(name, special[i].key)) {
+			text = special[i].text;
+			code = special[i].code;
+		}
+	}
+	call("Input.dispatchKeyEvent",
+	     "{\"type\":\"keyDown\",\"key\":%s,\"text\":%s,\"windowsVirtualKeyCode\":%d,"
+	     "\"modifiers\":%d}",
+	     quoted(name), quoted(text), code, has_shift ? 8 : 0);
+	call("Input.dispatchKeyEvent", "{\"type\":\"keyUp\",\"key\":%s}", quoted(name));
 }
 
 void browser_type(const char *text)
 {
 	for (; *text; text++)
 		browser_press((char[]){ *text, '\0' });
+}
+
+void browser_paste(const char *text)
+{
+	call("Input.insertText", "{\"text\":%s}", quoted(text));
 }

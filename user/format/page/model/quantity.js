@@ -1,22 +1,28 @@
 // Values as people say them: 1.2 s, 340 ms, 34 MB.
 
 const NUMBERS = new Intl.NumberFormat("en");
+/** @type {[string, number][]} */
+const TIMES = [["ns", 1], ["µs", 1e3], ["ms", 1e6], ["s", 1e9], ["min", 60e9], ["h", 3600e9]];
+/** @type {[string, number][]} */
+const SIZES = [["B", 1], ["kB", 1e3], ["MB", 1e6], ["GB", 1e9], ["TB", 1e12], ["PB", 1e15]];
 
 /** @param {number} count */
 export function spellCount(count) {
   return NUMBERS.format(Math.round(count));
 }
 
-/** @param {number} value @param {string[]} units Each 1000 times the last. */
+/**
+ * In the first unit that needs at most three digits.
+ * @param {number} value @param {[name: string, size: number][]} units
+ */
 function spellScaled(value, units) {
-  let [scaled, unit] = [value, 0];
-  for (; scaled >= 999.5 && unit < units.length - 1; unit++) scaled /= 1000;
-  return `${unit && scaled < 9.95 ? scaled.toFixed(1) : spellCount(scaled)} ${units[unit]}`;
+  const [name, size] = units.find((unit) => value / unit[1] < 999.5) || units[units.length - 1];
+  return value ? `${size > 1 && value / size < 9.95 ? (value / size).toFixed(1) : spellCount(value / size)} ${name}` : "0";
 }
 
 /** @param {number} ns */
 export function spellTime(ns) {
-  return ns ? spellScaled(ns, ["ns", "µs", "ms", "s"]) : "0 s";
+  return spellScaled(ns, TIMES);
 }
 
 /**
@@ -24,7 +30,7 @@ export function spellTime(ns) {
  * @param {number} value @param {ValueType} type
  */
 export function spellShort(value, { unit, ns }) {
-  if (unit === "bytes") return spellScaled(value, ["B", "kB", "MB", "GB", "TB"]);
+  if (unit === "bytes") return spellScaled(value, SIZES);
   return ns && unit !== "count" ? spellTime(value * ns) : spellCount(value);
 }
 
@@ -34,7 +40,7 @@ export function spellShort(value, { unit, ns }) {
  */
 export function spellAmount(value, type) {
   const short = spellShort(value, type);
-  if (short !== spellCount(value)) return short;
+  if (type.unit === "bytes" || (type.ns && type.unit !== "count")) return short;
   const words = value === 1 ? type.words.replace(/^(\w+)s$/, "$1") : type.words;
   return `${short} ${words}${type.ns && value ? ` (${spellTime(value * type.ns)})` : ""}`;
 }

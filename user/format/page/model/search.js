@@ -29,6 +29,21 @@ export function matchFunctions({ functions }, query) {
 }
 
 /**
+ * Cuts what weighLines gives to the lines of matching functions, and of others to the stacks that end in a match.
+ * So the search for a class finds the lines that make it.
+ * @param {Profile} profile @param {Map<number, Map<number, number>>} lines @param {Uint8Array} matches By function.
+ */
+export function matchingLines(profile, lines, matches) {
+  /** @type {typeof lines} */
+  const kept = new Map();
+  for (const [frame, leaves] of lines) {
+    const own = matches[profile.functionOf(frame)] ? leaves : new Map([...leaves].filter(([func]) => matches[func]));
+    if (own.size) kept.set(frame, own);
+  }
+  return kept;
+}
+
+/**
  * The tree's outermost matching frames, heaviest first, each with one of its rows. Most are too narrow to be in
  * the tree yet, so rows are grouped by a 52-bit hash of their path.
  * @param {CallTree} tree @param {Uint32Array} rows @param {Int32Array} places By row: its first match, or -1.

@@ -14,6 +14,12 @@ export function toggleFlag(key, flag) {
   return [...flags].sort().join();
 }
 
+/** @param {Uint32Array} stacks @param {number} first @param {number} end @param {Uint8Array} wanted By site. */
+function holdsAny(stacks, first, end, wanted) {
+  for (let at = first; at < end; at++) if (wanted[stacks[at]]) return true;
+  return false;
+}
+
 export class Shape {
   /** @param {Profile} profile @param {string} key */
   constructor(profile, key) {
@@ -44,14 +50,12 @@ export class Shape {
     for (let row = 0, end = 0; row < threadOf.length; row++) {
       const last = fromStarts[row + 1];
       let at = fromStarts[row];
-      let hasOwn = 0;
       for (; at < last && isTask[from[at]]; at++) if (isShown[from[at]]) stacks[end++] = from[at];
       if (addsThreads) stacks[end++] = profile.threadSites[threadOf[row]];
-      for (; at < last; at++) {
-        hasOwn |= isOwn[from[at]];
-        if (isShown[from[at]]) stacks[end++] = from[at];
-      }
-      if (ownOnly && !hasOwn) stacks[end++] = profile.noOwnCode;
+      // Marks that come before the code, such as [truncated], stay there.
+      for (; at < last && !isCode[from[at]]; at++) if (isShown[from[at]]) stacks[end++] = from[at];
+      if (ownOnly && !holdsAny(from, at, last, isOwn)) stacks[end++] = profile.noOwnCode;
+      for (; at < last; at++) if (isShown[from[at]]) stacks[end++] = from[at];
       if (end === starts[row]) stacks[end++] = profile.allHidden;
       starts[row + 1] = end;
     }

@@ -130,7 +130,8 @@ export class Flame {
    * @returns {TreeNode | undefined}
    */
   distantFork() {
-    const trunk = this.levels.map(([node]) => node).filter(({ frame, value, tree }) => frame !== NARROW && value >= TRUNK * tree.root.value);
+    const widest = this.levels.map(([node]) => node);
+    const trunk = widest.filter(({ frame, value }) => frame !== NARROW && value >= TRUNK * widest[0].value);
     return trunk.length * ROW_HEIGHT > this.scroller.clientHeight ? trunk.pop() : undefined;
   }
 

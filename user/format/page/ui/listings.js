@@ -1,6 +1,7 @@
 // What the table can list: functions, the changes of a diff, source lines and threads.
 import { NONE } from "../model/profile.js";
 import { percent, spellGrowth, spellShort } from "../model/quantity.js";
+import { matchingLines } from "../model/search.js";
 import { heaviestFirst, weighStates } from "../model/weights.js";
 import { changeOf, frameColour } from "./colours.js";
 import { make, metered, swatch } from "./dom.js";
@@ -132,14 +133,12 @@ function endingColumn(profile, leavesOf, valueOf) {
 /** @param {Page} page @returns {Listing} */
 export function listLines(page) {
   const { profile, sight } = page;
-  const [lines, matches] = [sight.lines(), sight.matches()];
+  const matches = sight.matches();
+  const lines = matches ? matchingLines(profile, sight.lines(), matches.functions) : sight.lines();
   const leavesOf = (/** @type {number} */ frame) => lines.get(frame) || new Map();
   const valueOf = (/** @type {number} */ frame) => [...leavesOf(frame).values()].reduce((a, b) => a + b);
   const columns = [valueColumn(sight, "Amount", valueOf), lineColumn(profile), endingColumn(profile, leavesOf, valueOf)];
-  // Searching for a class finds the lines that make it.
-  const isMatch = (/** @type {number} */ frame) =>
-    !matches || [profile.functionOf(frame), ...leavesOf(frame).keys()].some((func) => matches.functions[func]);
-  return { ...frameListing(page, [], columns), items: [...lines.keys()].filter(isMatch) };
+  return { ...frameListing(page, [], columns), items: [...lines.keys()] };
 }
 
 /** @param {Page} page @returns {Listing} */
