@@ -100,9 +100,9 @@ START_TEST(the_table_sorts_and_shows_more)
 	assert_matches(page_rows(), "\\A.* app\n.* heavy a.rb\n.* leaf0\n");
 	browser_click("th button", "Function");
 	assert_matches(page_rows(), "\\A.* main\n.* leaf999\n");
-	ck_assert_str_eq(browser_eval("rows.children.length"), "50");
-	browser_click("#more", "2,953");
-	ck_assert_str_eq(browser_eval("rows.children.length"), "550");
+	ck_assert_str_eq(browser_eval("rows.children.length"), "30");
+	browser_click("#more", "2,973");
+	ck_assert_str_eq(browser_eval("rows.children.length"), "530");
 }
 END_TEST
 

@@ -24,7 +24,6 @@ interface Data {
   sites: number[];
   rowCount: number;
   frameCount: number;
-  history?: { startMs: number; stepMs: number; steps: number; value: number; entryCount: number };
   diff?: { scale: number; warning: string; ranking: number[]; changes: [verdict: Verdict, growth: number][] };
 }
 
@@ -84,23 +83,6 @@ interface State {
   theme: string;
 }
 
-interface TreeNode {
-  /** Or ROOT, or NARROW. */
-  frame: number;
-  depth: number;
-  parent: TreeNode | null;
-  tree: CallTree;
-  /** Its rows are those from first up to end in the tree's order. */
-  first: number;
-  end: number;
-  /** The sum of the values to its left. */
-  left: number;
-  value: number;
-  children: TreeNode[] | null;
-  /** The frames that a NARROW one stands for. */
-  merged?: TreeNode[];
-}
-
 interface Column {
   key: string;
   title: string;
@@ -117,12 +99,16 @@ interface Listing {
   columns: Column[];
   /** The key of the column that sorts it at first. */
   order: string;
+  /** Among equals, the highest comes first. */
+  tiebreak?: (item: number) => number;
   pick: (item: number) => void;
   isPicked: (item: number) => boolean;
 }
 
 type Profile = import("./model/profile.js").Profile;
 type Shape = import("./model/shape.js").Shape;
+type Times = import("./model/history.js").Times;
 type Sight = import("./model/sight.js").Sight;
 type CallTree = import("./model/tree.js").CallTree;
+type TreeNode = import("./model/tree.js").TreeNode;
 type Page = import("./ui/page.js").Page;

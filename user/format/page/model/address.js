@@ -67,11 +67,11 @@ function zoomField(name, profile, frames) {
  * In milliseconds from the start.
  * @param {Profile} profile @returns {Field}
  */
-function spanField({ history }) {
-  const { stepMs, steps } = history || { stepMs: 1, steps: 0 };
+function spanField({ times }) {
+  const [stepMs, steps] = times ? [times.stepNs / 1e6, times.steps] : [1, 0];
   return {
     name: "span",
-    write: (span) => span.map((/** @type {number} */ step) => Number((step * stepMs).toFixed(3))).join("-"),
+    write: (span) => span.map((/** @type {number} */ step) => Number((step * stepMs).toFixed(6))).join("-"),
     read(text) {
       const [from, to] = text.split("-").map((ms) => Math.min(steps, Math.round(Number(ms) / stepMs)));
       return from < to ? [from, to] : undefined;

@@ -2,7 +2,7 @@
 //
 // A row is a stack of sites, with a thread and values. A frame is what is drawn for a site: its function,
 // whose id it shares, or one line of that, with an id after those of the functions.
-import { RowHistory } from "./history.js";
+import { Times } from "./history.js";
 import { Varints } from "./varints.js";
 
 export const NONE = -1;
@@ -26,19 +26,31 @@ export class Profile {
     /** @type {Thread[]} */
     this.threads = [];
     /** Row r has the sites from stacks[starts[r]] up to stacks[starts[r + 1]], root first. */
-    this.stacks = new Uint32Array(data.frameCount);
+    this.stacks = this.newStacks(data.frameCount);
     this.starts = new Uint32Array(data.rowCount + 1);
     this.threadOf = new Uint32Array(data.rowCount);
     this.values = data.values.map(() => new Float64Array(data.rowCount));
     this.readRows(new Varints(rows), this.mergeThreads());
     this.states = data.waitMarks.length ? ["running", ...data.waitMarks.map((mark) => mark.slice(1, -1))] : [];
     this.stateOf = this.findStates();
-    this.history = data.history && new RowHistory(data.history, data.rowCount, history);
+    this.times = history ? new Times(history, data.rowCount) : undefined;
     // The sites that only a shape puts into a stack.
     this.noOwnCode = this.addSite("[no own code]", "mark");
     this.allHidden = this.addSite("[hidden frames]", "mark");
     this.threadSites = this.threads.map(({ name }) => this.addSite(name, "process"));
     this.frameCount = this.functions.length + this.sites.length;
+    /** Each site's frame: that of its function, and that of its line if it has one. */
+    this.functionOfSite = new Uint32Array(this.sites.map(({ func }) => func));
+    this.lineOfSite = this.functionOfSite.map((func, site) => (this.sites[site].line ? this.functions.length + site : func));
+  }
+
+  /**
+   * Room for this many sites. Every answer waits for a pass over them, so they are as small as can be.
+   * @param {number} length
+   */
+  newStacks(length) {
+    const mostSites = this.data.sites.length / 3 + this.data.threads.length + 2;
+    return mostSites < 2 ** 16 ? new Uint16Array(length) : new Uint32Array(length);
   }
 
   /** Labels may have made several of one thread. Gives the id of each among those that are left. */
@@ -57,9 +69,7 @@ export class Profile {
   readRows(numbers, threadIds) {
     const { stacks, starts, threadOf, values } = this;
     for (let row = 0, end = 0; row < threadOf.length; row++) {
-      const shared = numbers.next();
-      if (shared) stacks.copyWithin(end, starts[row - 1], starts[row - 1] + shared);
-      end += shared;
+      for (let shared = numbers.next(), from = row && starts[row - 1]; shared > 0; shared--) stacks[end++] = stacks[from++];
       for (let added = numbers.next(); added > 0; added--) stacks[end++] = numbers.next();
       starts[row + 1] = end;
       threadOf[row] = threadIds[numbers.next()];
@@ -87,14 +97,6 @@ export class Profile {
   /** @param {number} func */
   isCode(func) {
     return !["process", "mark"].includes(this.functions[func].kind);
-  }
-
-  /**
-   * The frame of the site's line, or of its function if it has none.
-   * @param {number} site
-   */
-  lineFrame(site) {
-    return this.sites[site].line ? this.functions.length + site : this.sites[site].func;
   }
 
   /** @param {number} frame */

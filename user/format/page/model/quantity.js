@@ -1,6 +1,5 @@
 // Values as people say them: 1.2 s, 340 ms, 34 MB.
 
-const NUMBERS = new Intl.NumberFormat("en");
 /** @type {[string, number][]} */
 const TIMES = [["ns", 1], ["µs", 1e3], ["ms", 1e6], ["s", 1e9], ["min", 60e9], ["h", 3600e9]];
 /** @type {[string, number][]} */
@@ -8,7 +7,7 @@ const SIZES = [["B", 1], ["kB", 1e3], ["MB", 1e6], ["GB", 1e9], ["TB", 1e12], ["
 
 /** @param {number} count */
 export function spellCount(count) {
-  return NUMBERS.format(Math.round(count));
+  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 /**
@@ -23,6 +22,17 @@ function spellScaled(value, units) {
 /** @param {number} ns */
 export function spellTime(ns) {
   return spellScaled(ns, TIMES);
+}
+
+/**
+ * In the reader's zone, which is named since the page may have been sent far.
+ * @param {number} ms Since the epoch.
+ */
+export function spellMoment(ms) {
+  const minutes = -new Date(ms).getTimezoneOffset();
+  const spell = (/** @type {number} */ moment) => new Date(moment).toISOString().replace("T", " ");
+  const offset = minutes ? `${minutes < 0 ? "-" : "+"}${spell(Math.abs(minutes) * 60e3).slice(11, 16)}` : "";
+  return `${spell(ms + minutes * 60e3).slice(0, 19)} UTC${offset}`;
 }
 
 /**

@@ -44,28 +44,38 @@ export function matchingLines(profile, lines, matches) {
 }
 
 /**
- * The tree's outermost matching frames, heaviest first, each with one of its rows. Most are too narrow to be in
- * the tree yet, so rows are grouped by a 52-bit hash of their path.
+ * The tree's outermost matching frames, each as one of its rows and its value. Most are too narrow to be in the
+ * tree yet, so rows are grouped by a 64-bit hash of their path.
  * @param {CallTree} tree @param {Uint32Array} rows @param {Int32Array} places By row: its first match, or -1.
  */
 export function matchFrames({ shape, anchors, values, inverted }, rows, places) {
   const { stacks, frameOf } = shape;
   const step = inverted ? -1 : 1;
-  /** @type {Map<number, {row: number, value: number}>} */
-  const found = new Map();
+  const bits = 33 - Math.clz32(rows.length);
+  // An open hash table. A slot holds the place of a frame in the lists, plus one.
+  const slots = new Uint32Array(2 ** bits);
+  const [lows, highs, firstRows] = [0, 1, 2].map(() => new Int32Array(rows.length));
+  const sums = new Float64Array(rows.length);
+  let count = 0;
   for (let i = 0; i < rows.length; i++) {
     const row = rows[i];
     if (places[row] < 0 || !values[row]) continue;
-    let [low, high] = [1, 1];
-    for (let at = anchors[row]; at !== places[row]; ) {
+    let low = 1;
+    let high = 1;
+    for (let at = anchors[row], end = places[row]; at !== end; ) {
       const frame = frameOf[stacks[(at += step)]];
       low = Math.imul(low ^ (low >>> 15) ^ frame, 0x9e3779b1);
       high = Math.imul((high ^ (high >>> 13)) + frame, 0x85ebca6b);
     }
-    const key = (high >>> 12) * 2 ** 32 + (low >>> 0);
-    const known = found.get(key);
-    if (known) known.value += values[row];
-    else found.set(key, { row, value: values[row] });
+    let slot = low >>> (32 - bits);
+    while (slots[slot] && (lows[slots[slot] - 1] !== low || highs[slots[slot] - 1] !== high)) slot = (slot + 1) % slots.length;
+    if (!slots[slot]) {
+      lows[count] = low;
+      highs[count] = high;
+      firstRows[count] = row;
+      slots[slot] = ++count;
+    }
+    sums[slots[slot] - 1] += values[row];
   }
-  return [...found.values()].sort((a, b) => b.value - a.value);
+  return { rows: firstRows.subarray(0, count), values: sums.subarray(0, count) };
 }

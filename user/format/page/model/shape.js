@@ -14,7 +14,7 @@ export function toggleFlag(key, flag) {
   return [...flags].sort().join();
 }
 
-/** @param {Uint32Array} stacks @param {number} first @param {number} end @param {Uint8Array} wanted By site. */
+/** @param {Profile["stacks"]} stacks @param {number} first @param {number} end @param {Uint8Array} wanted By site. */
 function holdsAny(stacks, first, end, wanted) {
   for (let at = first; at < end; at++) if (wanted[stacks[at]]) return true;
   return false;
@@ -28,7 +28,7 @@ export class Shape {
     this.flags = new Set(shapeFlags(key));
     const hasLines = this.flags.has("lines");
     /** By site. */
-    this.frameOf = new Uint32Array(profile.sites.map(({ func }, site) => (hasLines ? profile.lineFrame(site) : func)));
+    this.frameOf = hasLines ? profile.lineOfSite : profile.functionOfSite;
     /** As in the profile. No stack is empty. */
     this.stacks = profile.stacks;
     this.starts = profile.starts;
@@ -45,7 +45,7 @@ export class Shape {
     const isCode = new Uint8Array(profile.sites.map(({ func }) => Number(profile.isCode(func))));
     const isOwn = isCode.map((code, site) => code & Number(profile.sites[site].isOwn));
     const isShown = isCode.map((code, site) => Number(!flags.has(`-${kinds[site]}`) && !(ownOnly && code > isOwn[site])));
-    const stacks = (this.stacks = new Uint32Array(from.length + 2 * threadOf.length));
+    const stacks = (this.stacks = profile.newStacks(from.length + 2 * threadOf.length));
     const starts = (this.starts = new Uint32Array(fromStarts.length));
     for (let row = 0, end = 0; row < threadOf.length; row++) {
       const last = fromStarts[row + 1];
@@ -86,7 +86,7 @@ export class Shape {
    */
   locate(wanted, fromLeaf) {
     const { stacks, starts } = this;
-    const bySite = new Uint8Array(this.profile.sites.map(({ func }) => wanted[func]));
+    const bySite = this.profile.functionOfSite.map((func) => wanted[func]);
     const found = new Int32Array(starts.length - 1);
     const step = fromLeaf ? -1 : 1;
     for (let row = 0; row < found.length; row++) {

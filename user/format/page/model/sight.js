@@ -10,6 +10,14 @@ const KEPT_SHAPES = 4;
 
 /** @typedef {"threads" | "wait" | "span" | "zoom"} Filter */
 
+/** @param {Uint32Array} rows @param {(row: number) => boolean} isKept Far quicker than a typed array's own filter. */
+function keepRows(rows, isKept) {
+  const kept = new Uint32Array(rows.length);
+  let count = 0;
+  for (let i = 0; i < rows.length; i++) if (isKept(rows[i])) kept[count++] = rows[i];
+  return kept.subarray(0, count);
+}
+
 export class Sight {
   /** @param {Profile} profile @param {State} state */
   constructor(profile, state) {
@@ -19,6 +27,7 @@ export class Sight {
     this.cache = new Map();
     /** @type {Shape[]} */
     this.shapes = [];
+    this.allRows = profile.threadOf.map((_, row) => row);
   }
 
   /** @template T @param {string} name @param {unknown[]} inputs @param {() => T} work @returns {T} */
@@ -40,17 +49,16 @@ export class Sight {
     return this.profile.data.values[this.state.value];
   }
 
-  /** If the shown value has one. */
-  history() {
-    const { history } = this.profile;
-    return history && history.value === this.state.value ? history : undefined;
+  /** @param {Times} times */
+  history(times) {
+    return this.cached("history", [this.state.value], () => times.historyOf(this.state.value));
   }
 
   /** By row. */
   values() {
     const { span, value } = this.state;
-    const history = this.history();
-    return span && history ? this.cached("values", [span], () => history.valuesIn(span)) : this.profile.values[value];
+    const { times, values } = this.profile;
+    return span && times ? this.cached("values", [span, value], () => this.history(times).valuesIn(span)) : values[value];
   }
 
   /** @param {"rootZoom" | "leafZoom"} name */
@@ -74,16 +82,14 @@ export class Sight {
     const wait = except === "wait" ? NONE : state.wait;
     const values = profile.data.diff || except === "span" ? null : this.values();
     const [root, leaf] = except === "zoom" ? [null, null] : [this.zoomMask("rootZoom"), this.zoomMask("leafZoom")];
+    if (except === "zoom" && !this.isZoomed()) return this.rows();
     return this.cached(`rows ${except}`, [state.process, threads, wait, values, root, leaf], () => {
       const picked = threads && new Set(threads);
       const kept = profile.threads.map(({ process }, id) => (!state.process || process === state.process) && (!picked || picked.has(id)));
-      const rows = new Uint32Array(profile.threadOf.length);
-      let count = 0;
-      for (let row = 0; row < rows.length; row++) {
-        if ((root && !root[row]) || (leaf && !leaf[row]) || (values && !values[row])) continue;
-        if (kept[profile.threadOf[row]] && (wait === NONE || profile.stateOf[row] === wait)) rows[count++] = row;
-      }
-      return rows.subarray(0, count);
+      const { threadOf, stateOf } = profile;
+      return keepRows(this.allRows, (row) =>
+        !(root && !root[row]) && !(leaf && !leaf[row]) && !(values && !values[row]) &&
+        kept[threadOf[row]] && (wait === NONE || stateOf[row] === wait));
     });
   }
 
@@ -106,7 +112,7 @@ export class Sight {
       const wanted = new Uint8Array(this.profile.functions.length);
       wanted[func] = 1;
       const places = shape.locate(wanted, false);
-      return { func, places, rows: all.filter((row) => places[row] >= 0) };
+      return { func, places, rows: keepRows(all, (row) => places[row] >= 0) };
     });
   }
 

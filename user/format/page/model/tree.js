@@ -25,6 +25,29 @@ export function pathOf(node) {
   return path.reverse();
 }
 
+export class TreeNode {
+  /**
+   * @param {CallTree} tree @param {TreeNode | null} parent @param {number} frame @param {number} value
+   * @param {number} first Its rows are those from first up to end in the tree's order. @param {number} end
+   */
+  constructor(tree, parent, frame, value, first, end) {
+    this.tree = tree;
+    this.parent = parent;
+    /** @type {number} */
+    this.depth = parent ? parent.depth + 1 : 0;
+    this.frame = frame;
+    this.value = value;
+    this.first = first;
+    this.end = end;
+    /** The sum of the values to its left. */
+    this.left = 0;
+    /** @type {TreeNode[] | null} */
+    this.children = null;
+    /** @type {TreeNode[] | null} The nodes that it stands for, if it is no frame of its own. */
+    this.merged = null;
+  }
+}
+
 export class CallTree {
   /**
    * @param {Shape} shape @param {Uint32Array} rows @param {Float64Array} values
@@ -45,31 +68,45 @@ export class CallTree {
     this.sums = new Float64Array(profile.frameCount + 1);
     this.keys = new Uint32Array(rows.length);
     this.copy = new Uint32Array(rows.length);
-    const frame = around ? around.func : ROOT;
-    /** @type {TreeNode} */
-    this.root = { frame, depth: 0, parent: null, tree: this, first: 0, end: rows.length, left: 0, value: 0, children: null };
-    this.root.value = sumOf(rows, values);
+    this.root = new TreeNode(this, null, around ? around.func : ROOT, sumOf(rows, values), 0, rows.length);
   }
 
   /**
-   * Finds the frame that follows the node in each of its rows.
+   * Finds the frame that follows the node in each of its rows. Rows come sorted, so mostly in runs of one frame.
    * @param {TreeNode} node
    */
-  tally(node) {
+  tally({ first, end, depth }) {
     const { stacks, starts, frameOf, profile } = this.shape;
-    const { order, counts, sums, keys, copy, anchors, values } = this;
-    const offset = this.inverted ? -node.depth - 1 : node.depth + 1;
+    const { order, counts, sums, keys, anchors, values } = this;
+    const offset = this.inverted ? -depth - 1 : depth + 1;
+    const none = profile.frameCount;
     const frames = [];
-    for (let i = node.first; i < node.end; i++) {
+    let runs = 0;
+    for (let i = first; i < end; i++) {
       const row = order[i];
       const at = anchors[row] + offset;
-      const key = at >= starts[row] && at < starts[row + 1] ? frameOf[stacks[at]] : profile.frameCount;
-      if (counts[key]++ === 0) frames.push(key);
-      sums[key] += values[row];
-      keys[i] = key;
-      copy[i] = row;
+      keys[i] = at >= starts[row] && at < starts[row + 1] ? frameOf[stacks[at]] : none;
     }
-    return frames;
+    for (let i = first; i < end; runs++) {
+      const key = keys[i];
+      const start = i;
+      let sum = 0;
+      while (i < end && keys[i] === key) sum += values[order[i++]];
+      if (!counts[key]) frames.push(key);
+      counts[key] += i - start;
+      sums[key] += sum;
+    }
+    return { frames, isGrouped: runs === frames.length };
+  }
+
+  /**
+   * Brings each frame's rows together, from the place that `counts` has for it.
+   * @param {TreeNode} node
+   */
+  group({ first, end }) {
+    const { order, counts, keys, copy } = this;
+    for (let i = first; i < end; i++) copy[i] = order[i];
+    for (let i = first; i < end; i++) order[counts[keys[i]]++] = copy[i];
   }
 
   /**
@@ -79,25 +116,23 @@ export class CallTree {
    */
   children(node) {
     if (node.children) return node.children;
-    const { order, counts, sums, keys, copy } = this;
-    const frames = this.tally(node).sort((a, b) => sums[b] - sums[a] || a - b);
+    const { counts, sums } = this;
+    const { frames, isGrouped } = this.tally(node);
+    const children = [];
     let { first, left } = node;
-    node.children = [];
     for (const frame of frames) {
       const end = first + counts[frame];
-      const value = sums[frame];
-      if (frame < this.shape.profile.frameCount && value > 0) {
-        node.children.push({ frame, depth: node.depth + 1, parent: node, tree: this, first, end, left, value, children: null });
-        left += value;
-      }
+      if (frame < this.shape.profile.frameCount && sums[frame] > 0) children.push(new TreeNode(this, node, frame, sums[frame], first, end));
       counts[frame] = first;
       first = end;
     }
-    if (frames.length > 1) {
-      for (let i = node.first; i < node.end; i++) order[counts[keys[i]]++] = copy[i];
-    }
+    if (!isGrouped) this.group(node);
     for (const frame of frames) counts[frame] = sums[frame] = 0;
-    return node.children;
+    for (const child of children.length > 1 ? children.sort((a, b) => b.value - a.value || a.frame - b.frame) : children) {
+      child.left = left;
+      left += child.value;
+    }
+    return (node.children = children);
   }
 
   /**

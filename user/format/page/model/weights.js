@@ -1,13 +1,15 @@
 // Adds up rows: by frame, by line, and around one function. Recursion counts once for each stack.
 
-/** @param {Map<number, number>} sums @param {number} key @param {number} value */
-function addTo(sums, key, value) {
-  sums.set(key, (sums.get(key) || 0) + value);
-}
-
-/** @param {Map<number, number>} sums */
+/** @param {Iterable<[id: number, value: number]>} sums */
 export function heaviestFirst(sums) {
   return [...sums].filter(([, value]) => value > 0).sort((a, b) => b[1] - a[1] || a[0] - b[0]);
+}
+
+/** @param {Float64Array} sums */
+export function idsAboveZero(sums) {
+  const ids = [];
+  for (let id = 0; id < sums.length; id++) if (sums[id] > 0) ids.push(id);
+  return ids;
 }
 
 /**
@@ -49,12 +51,31 @@ export function weighLines({ stacks, starts, profile }, rows, values) {
     for (let at = starts[row + 1] - 2; at >= starts[row] && ranks[site] < LANGUAGE_LINE; at--) {
       if (ranks[stacks[at]] > ranks[site]) site = stacks[at];
     }
-    const frame = profile.lineFrame(site);
+    const [frame, func] = [profile.lineOfSite[site], profile.functionOfSite[leaf]];
     const leaves = lines.get(frame) || new Map();
-    lines.set(frame, leaves);
-    addTo(leaves, profile.sites[leaf].func, values[row]);
+    lines.set(frame, leaves.set(func, (leaves.get(func) || 0) + values[row]));
   }
   return lines;
+}
+
+/** Adds up by frame, and counts a row once for each. */
+class FrameSums {
+  /** @param {Profile} profile @param {Float64Array} values */
+  constructor({ frameCount }, values) {
+    this.values = values;
+    this.sums = new Float64Array(frameCount);
+    this.seenIn = new Int32Array(frameCount).fill(-1);
+  }
+
+  /** @param {number} frame @param {number} row */
+  add(frame, row) {
+    if (this.seenIn[frame] !== row) this.sums[frame] += this.values[row];
+    this.seenIn[frame] = row;
+  }
+
+  list() {
+    return heaviestFirst(idsAboveZero(this.sums).map((frame) => [frame, this.sums[frame]]));
+  }
 }
 
 /**
@@ -62,28 +83,20 @@ export function weighLines({ stacks, starts, profile }, rows, values) {
  * @param {Shape} shape @param {Uint32Array} rows @param {Float64Array} values @param {number} func
  */
 export function weighAround({ stacks, starts, profile }, rows, values, func) {
-  const functionOf = new Uint32Array(profile.sites.map((site) => site.func));
-  const [lines, callers, callees] = [0, 1, 2].map(() => ({
-    /** @type {Map<number, number>} */
-    sums: new Map(),
-    seenIn: new Int32Array(profile.frameCount).fill(-1),
-  }));
-  /** @param {typeof lines} list @param {number} frame @param {number} row */
-  const count = ({ sums, seenIn }, frame, row) => {
-    if (seenIn[frame] !== row) addTo(sums, frame, values[row]);
-    seenIn[frame] = row;
-  };
+  const { functionOfSite, lineOfSite } = profile;
+  const [lines, callers, callees] = [0, 1, 2].map(() => new FrameSums(profile, values));
   let self = 0;
-  for (const row of rows) {
+  for (let i = 0; i < rows.length; i++) {
+    const row = rows[i];
     for (let at = starts[row], end = starts[row + 1]; at < end; at++) {
-      if (functionOf[stacks[at]] !== func) continue;
-      if (profile.sites[stacks[at]].line) count(lines, profile.lineFrame(stacks[at]), row);
-      if (at > starts[row]) count(callers, profile.lineFrame(stacks[at - 1]), row);
-      if (at + 1 < end) count(callees, functionOf[stacks[at + 1]], row);
+      if (functionOfSite[stacks[at]] !== func) continue;
+      lines.add(lineOfSite[stacks[at]], row);
+      if (at > starts[row]) callers.add(lineOfSite[stacks[at - 1]], row);
+      if (at + 1 < end) callees.add(functionOfSite[stacks[at + 1]], row);
       else self += values[row];
     }
   }
-  return { self, lines: heaviestFirst(lines.sums), callers: heaviestFirst(callers.sums), callees: heaviestFirst(callees.sums) };
+  return { self, lines: lines.list().filter(([frame]) => frame !== func), callers: callers.list(), callees: callees.list() };
 }
 
 /**

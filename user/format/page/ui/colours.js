@@ -28,7 +28,7 @@ export function isDark() {
 /** @param {number[]} tint @param {number} variation From -1 to 1: keeps neighbours apart. */
 function pastel([hue, saturation], variation) {
   const lightness = (isDark() ? 33 : 78) + 4 * variation;
-  return `hsl(${hue + 5 * variation}, ${saturation * (isDark() ? 0.7 : 1)}%, ${lightness}%)`;
+  return `hsl(${hue + 5 * variation}, ${Math.round(saturation * (isDark() ? 0.7 : 1))}%, ${lightness}%)`;
 }
 
 /** @param {Profile} profile @param {string} kind */
@@ -65,5 +65,7 @@ export function frameColour(profile, frame) {
   const func = profile.functionOf(frame);
   if (profile.data.diff) return changeColour(changeOf(profile.data.diff, func));
   const state = profile.stateOfFunction(func);
-  return state === RUNNING ? kindColour(profile, profile.functions[func].kind, Math.sin(func * 2.4)) : stateColour(profile, state);
+  // Few shades, since a canvas is slow to read a colour that it has not met.
+  const shade = Math.round(4 * Math.sin(func * 2.4)) / 4;
+  return state === RUNNING ? kindColour(profile, profile.functions[func].kind, shade) : stateColour(profile, state);
 }

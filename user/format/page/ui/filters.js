@@ -1,6 +1,6 @@
 // The line above the graph: each filter in force, which a click removes, and the legend, which hides kinds of frame.
 import { NONE } from "../model/profile.js";
-import { counted, percent, spellTime } from "../model/quantity.js";
+import { counted, percent } from "../model/quantity.js";
 import { toggleFlag } from "../model/shape.js";
 import { changeColour, kindColour } from "./colours.js";
 import { button, element, make, pressed, refill, swatch } from "./dom.js";
@@ -13,7 +13,6 @@ const VERDICT_SAMPLES = [["grew", 0.5], ["shrank", -0.4], ["noise", 0]];
 function filtersInForce(sight) {
   const { profile, state } = sight;
   const { process, threads, wait, span, rootZoom, leafZoom } = state;
-  const history = sight.history();
   const zoomText = (/** @type {Zoom} */ { path }) => profile.name(path[path.length - 1]);
   const filters = [];
   if (process) filters.push({ key: "Process", text: process, undo: { process: "", threads: [] } });
@@ -22,10 +21,7 @@ function filtersInForce(sight) {
     filters.push({ key: "Only", text, undo: { threads: [] } });
   }
   if (wait !== NONE) filters.push({ key: "State", text: profile.states[wait], undo: { wait: NONE } });
-  if (span && history) {
-    const [from, length] = [span[0], span[1] - span[0]].map((steps) => spellTime(steps * history.stepMs * 1e6));
-    filters.push({ key: "Span", text: `${length} from ${from}`, undo: { span: null } });
-  }
+  if (span && profile.times) filters.push({ key: "Span", text: profile.times.spellSpan(span), undo: { span: null } });
   if (rootZoom) filters.push({ key: "Zoom", text: zoomText(rootZoom), undo: { rootZoom: null } });
   if (leafZoom) filters.push({ key: "Inverted zoom", text: zoomText(leafZoom), undo: { leafZoom: null } });
   return filters;

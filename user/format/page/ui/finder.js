@@ -2,6 +2,7 @@
 import { counted, percent, spellAmount, spellCount } from "../model/quantity.js";
 import { matchFrames } from "../model/search.js";
 import { zoomTo } from "../model/state.js";
+import { heaviestFirst } from "../model/weights.js";
 import { element, field } from "./dom.js";
 
 /** In pixels. A match that is narrower is zoomed to, as far as makes it wide enough to read. */
@@ -36,10 +37,11 @@ export class Finder {
     const tree = sight.tree();
     return sight.cached("found", [matches, tree], () => {
       const frames = matchFrames(tree, sight.rows(), matches.places);
-      const value = frames.reduce((sum, frame) => sum + frame.value, 0);
+      const value = frames.values.reduce((a, b) => a + b, 0);
       const whole = sight.isZoomed() ? "the zoom" : "all";
       const share = `${percent(value, sight.total())} of ${whole}, ${spellAmount(value, sight.valueType())}`;
-      return { tree, frames, share, places: matches.places, zooms: { rootZoom: state.rootZoom, leafZoom: state.leafZoom }, index: -1 };
+      const zooms = { rootZoom: state.rootZoom, leafZoom: state.leafZoom };
+      return { tree, frames, count: frames.rows.length, share, places: matches.places, zooms, index: -1 };
     });
   }
 
@@ -47,19 +49,24 @@ export class Finder {
     const { search } = this.page.state;
     if (!this.isStepping) this.found = this.find();
     if (field("search").value !== search) field("search").value = search;
-    const { frames, share, index } = this.found || { frames: [], share: "", index: -1 };
-    const position = index < 0 ? counted(frames.length, "frame") : `${index + 1} of ${spellCount(frames.length)}`;
-    element("matched").textContent = frames.length ? `${position} · ${share}` : search && "No match";
-    element("next").hidden = element("previous").hidden = !frames.length;
+    const { count, share, index } = this.found || { count: 0, share: "", index: -1 };
+    const position = index < 0 ? counted(count, "frame") : `${index + 1} of ${spellCount(count)}`;
+    element("matched").textContent = count ? `${position} · ${share}` : search && "No match";
+    element("next").hidden = element("previous").hidden = !count;
   }
 
-  /** @param {1 | -1} direction */
+  /**
+   * From the widest to the narrowest.
+   * @param {1 | -1} direction
+   */
   step(direction) {
     const { found, page } = this;
-    if (!found || !found.frames.length) return;
-    const { tree, frames, places, zooms } = found;
-    found.index = found.index < 0 && direction < 0 ? frames.length - 1 : (found.index + direction + frames.length) % frames.length;
-    const { row, value } = frames[found.index];
+    if (!found || !found.count) return;
+    const { tree, frames, count, places, zooms } = found;
+    const order = page.sight.cached("match order", [frames], () => heaviestFirst(frames.values.entries()));
+    found.index = found.index < 0 && direction < 0 ? count - 1 : (found.index + direction + count) % count;
+    const [frame, value] = order[found.index];
+    const row = frames.rows[frame];
     const nodes = tree.follow(tree.pathTo(row, places[row]));
     const widthIn = (/** @type {TreeNode} */ node) => (value / node.value) * page.graph.flame.width;
     const around = widthIn(tree.root) < NARROWEST_MATCH && nodes.find((node) => widthIn(node) >= READABLE_MATCH);

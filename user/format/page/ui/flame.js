@@ -1,6 +1,6 @@
 // Lays out call trees and draws them. The canvas covers only what is on screen.
 import { spellCount } from "../model/quantity.js";
-import { ROOT } from "../model/tree.js";
+import { ROOT, TreeNode } from "../model/tree.js";
 import { frameColour, kindColour } from "./colours.js";
 import { element, startDrawing, themeColour } from "./dom.js";
 
@@ -8,6 +8,7 @@ import { element, startDrawing, themeColour } from "./dom.js";
 export const NARROW = -2;
 const ROW_HEIGHT = 20;
 const NARROWEST_FRAME = 1.5;
+const NARROWEST_MERGE = 4;
 const NARROWEST_TEXT = 30;
 /** The share of the stacks that counts as nearly all. */
 const TRUNK = 0.85;
@@ -38,31 +39,40 @@ export function nodeName({ frame, tree, merged }) {
  * @param {TreeNode[]} merged
  */
 function mergeNodes(merged) {
-  const [first] = merged;
+  const [{ tree, parent, left }] = merged;
   /** @type {TreeNode[]} */
-  const chain = first.tree.silhouette(merged).map((value, below) => ({ ...first, frame: NARROW, depth: first.depth + below, value }));
-  chain.forEach((node, below) => (node.children = chain.slice(below + 1, below + 2)));
-  return { ...chain[0], merged };
+  const chain = [];
+  for (const value of tree.silhouette(merged)) {
+    const above = chain[chain.length - 1];
+    const node = Object.assign(new TreeNode(tree, above || parent, NARROW, value, 0, 0), { left, children: [] });
+    if (above) above.children = [node];
+    chain.push(node);
+  }
+  chain[0].merged = merged;
+  return chain[0];
 }
 
 /**
- * The children that are this wide, and one node for the rest.
- * @param {TreeNode} node @param {number} smallest
+ * The children of a level that are wide enough to see, and for each parent one node for the rest.
+ * @param {TreeNode[]} level @param {number} pixel The value of one.
  */
-function visibleChildren(node, smallest) {
-  const children = node.tree.children(node);
-  const wide = children.filter(({ value }) => value >= smallest);
-  const rest = children.slice(wide.length);
-  return rest.reduce((sum, { value }) => sum + value, 0) >= smallest ? [...wide, mergeNodes(rest)] : wide;
+function nextLevel(level, pixel) {
+  const next = [];
+  for (const node of level) {
+    const children = node.tree.children(node);
+    let wide = 0;
+    while (wide < children.length && children[wide].value >= NARROWEST_FRAME * pixel) next.push(children[wide++]);
+    const last = children[children.length - 1];
+    const rest = wide < children.length ? last.left + last.value - children[wide].left : 0;
+    if (rest >= NARROWEST_MERGE * pixel) next.push(mergeNodes(children.slice(wide)));
+  }
+  return next;
 }
 
 /** @param {CallTree} tree @param {number} width */
 function levelsOf({ root }, width) {
-  const smallest = (root.value * NARROWEST_FRAME) / width;
   const levels = [];
-  for (let level = root.value ? [root] : []; level.length; level = level.flatMap((node) => visibleChildren(node, smallest))) {
-    levels.push(level);
-  }
+  for (let level = root.value ? [root] : []; level.length; level = nextLevel(level, root.value / width)) levels.push(level);
   return levels;
 }
 
@@ -165,21 +175,28 @@ export class Flame {
     context.textBaseline = "middle";
     context.lineWidth = 2;
     const nodes = this.levelsInSight().flat();
-    for (const node of nodes) this.paintFrame(context, node, isFaded(node), ink);
+    for (const node of nodes) this.paintFrame(context, node, isFaded(node));
+    context.fillStyle = ink;
+    for (const node of nodes) this.paintName(context, node, isFaded);
     context.globalAlpha = 1;
     for (const node of nodes.filter(isSelected)) this.outline(context, node, accent);
     if (cursor) this.outline(context, cursor, ink);
   }
 
-  /** @param {CanvasRenderingContext2D} context @param {TreeNode} node @param {boolean} isFaded @param {string} ink */
-  paintFrame(context, node, isFaded, ink) {
+  /** @param {CanvasRenderingContext2D} context @param {TreeNode} node @param {boolean} isFaded */
+  paintFrame(context, node, isFaded) {
     const { left, width, top } = this.box(node);
     context.globalAlpha = isFaded ? 0.25 : node.frame === NARROW ? 0.55 : 1;
     context.fillStyle = node.frame < 0 ? kindColour(this.profile, "process") : frameColour(this.profile, node.frame);
-    context.fillRect(left, top, width > 3 ? width - 1 : width, ROW_HEIGHT - 1);
+    // Whole pixels are sharper, and quicker to fill.
+    context.fillRect(Math.round(left), top, Math.round(left + width) - Math.round(left) - Number(width > 3), ROW_HEIGHT - 1);
+  }
+
+  /** @param {CanvasRenderingContext2D} context @param {TreeNode} node @param {(node: TreeNode) => boolean} isFaded */
+  paintName(context, node, isFaded) {
+    const { left, width, top } = this.box(node);
     if (width < NARROWEST_TEXT || (node.frame === NARROW && !node.merged)) return;
-    context.globalAlpha = isFaded || node.frame === NARROW ? 0.6 : 1;
-    context.fillStyle = ink;
+    context.globalAlpha = node.frame === NARROW || isFaded(node) ? 0.6 : 1;
     context.fillText(shorten(context, nodeName(node), width - 9), left + 4, top + ROW_HEIGHT / 2);
   }
 

@@ -147,11 +147,11 @@ export class Graph {
    */
   revealAny(isWanted) {
     const { flame, page } = this;
-    const wanted = (/** @type {TreeNode[][]} */ levels) =>
-      levels.flat().filter(({ frame }) => frame >= 0 && isWanted(page.profile.functionOf(frame)));
-    const [widest] = wanted(flame.levels).sort((a, b) => b.value - a.value);
-    if (widest && !wanted(flame.levelsInSight()).length) flame.scrollTo(widest, ROOM_ABOVE_SANDWICH);
-    this.paint();
+    const wanted = (/** @type {TreeNode} */ { frame }) => frame >= 0 && isWanted(page.profile.functionOf(frame));
+    if (flame.levelsInSight().some((level) => level.some(wanted))) return;
+    const [widest] = flame.levels.flatMap((level) => level.filter(wanted)).sort((a, b) => b.value - a.value);
+    // Scrolling paints.
+    if (widest) flame.scrollTo(widest, ROOM_ABOVE_SANDWICH);
   }
 
   /** The frame under the mouse, or else under the cursor. */

@@ -1,12 +1,7 @@
 // The top of the page: what was recorded, and what was found in it.
-import { percent, spellAmount, spellShort, spellTime } from "../model/quantity.js";
+import { percent, spellAmount, spellMoment, spellShort, spellTime } from "../model/quantity.js";
 import { sumOf } from "../model/tree.js";
 import { element, make } from "./dom.js";
-
-/** @param {number} ms Since the epoch. In the reader's zone, which is named since the page may have been sent far. */
-export function spellMoment(ms) {
-  return new Date(ms).toLocaleString("sv", { timeZoneName: "short" });
-}
 
 /** @param {NonNullable<Data["diff"]>} diff */
 function describeDiff({ scale, warning }) {

@@ -2,7 +2,7 @@
 import { NONE } from "../model/profile.js";
 import { percent, spellGrowth, spellShort } from "../model/quantity.js";
 import { matchingLines } from "../model/search.js";
-import { heaviestFirst, weighStates } from "../model/weights.js";
+import { heaviestFirst, idsAboveZero, weighStates } from "../model/weights.js";
 import { changeOf, frameColour } from "./colours.js";
 import { make, metered, swatch } from "./dom.js";
 
@@ -60,14 +60,12 @@ function frameListing(page, frames, columns) {
   };
 }
 
-/** @param {Page} page */
+/** @param {Page} page @returns {Listing} */
 export function listFunctions(page) {
   const { profile, sight } = page;
   const { self, total } = sight.weights();
-  // The sort keeps this order among equals.
-  const frames = [...total.keys()].filter((frame) => total[frame] > 0).sort((a, b) => total[b] - total[a]);
   const columns = [valueColumn(sight, "Self", (frame) => self[frame]), valueColumn(sight, "Total", (frame) => total[frame])];
-  return frameListing(page, frames, [...columns, functionColumn(profile)]);
+  return { ...frameListing(page, idsAboveZero(total), [...columns, functionColumn(profile)]), tiebreak: (frame) => total[frame] };
 }
 
 /** @param {Page} page @param {NonNullable<Data["diff"]>} diff */

@@ -23,7 +23,7 @@ export class Page {
     this.prefersDark = matchMedia("(prefers-color-scheme: dark)");
     this.toolbar = new Toolbar(this);
     this.finder = new Finder(this);
-    this.strip = profile.history && new Strip(this, profile.history);
+    this.strip = profile.times && new Strip(this, profile.times);
     this.table = new Table(this);
     this.graph = new Graph(this);
     element("strip").hidden = !this.strip;

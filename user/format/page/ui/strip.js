@@ -1,8 +1,7 @@
 // The strip of activity over time, on which dragging picks a span.
-import { spellAmount, spellTime } from "../model/quantity.js";
+import { spellAmount } from "../model/quantity.js";
 import { stateColour } from "./colours.js";
 import { element, make, startDrawing, themeColour } from "./dom.js";
-import { spellMoment } from "./heading.js";
 import { hideTip, showTip } from "./tip.js";
 
 /** A press of an arrow key moves by this share of the strip. */
@@ -10,10 +9,10 @@ const KEY_STRIDE = 1 / 20;
 const AXIS_TICKS = 4;
 
 export class Strip {
-  /** @param {Page} page @param {NonNullable<Profile["history"]>} history */
-  constructor(page, history) {
+  /** @param {Page} page @param {Times} times */
+  constructor(page, times) {
     this.page = page;
-    this.history = history;
+    this.times = times;
     this.canvas = /** @type {HTMLCanvasElement} */ (element("activity"));
     /** @type {{from: number, to: number} | null} The steps at which the drag began and now is. */
     this.drag = null;
@@ -26,19 +25,14 @@ export class Strip {
       this.draw();
     };
     new ResizeObserver(() => this.draw()).observe(this.canvas);
-    const ticks = Array.from({ length: AXIS_TICKS }, (_, index) => this.spellStep(((index + 1) * history.steps) / AXIS_TICKS));
-    element("axis").replaceChildren(...[spellMoment(history.startMs).slice(11, 19), ...ticks].map((text) => make("span", text)));
-  }
-
-  /** @param {number} step */
-  spellStep(step) {
-    return spellTime(step * this.history.stepMs * 1e6);
+    const ticks = Array.from({ length: AXIS_TICKS + 1 }, (_, index) => times.spellStep((index * times.steps) / AXIS_TICKS));
+    element("axis").replaceChildren(...ticks.map((text) => make("span", text)));
   }
 
   /** @param {MouseEvent} event */
   stepAt({ clientX }) {
     const { x, width } = this.canvas.getBoundingClientRect();
-    return Math.max(0, Math.min(this.history.steps - 1, Math.floor(((clientX - x) / width) * this.history.steps)));
+    return Math.max(0, Math.min(this.times.steps - 1, Math.floor(((clientX - x) / width) * this.times.steps)));
   }
 
   /** @param {PointerEvent} event */
@@ -65,9 +59,9 @@ export class Strip {
     const [from, to] = (this.drag && this.span()) || [step, step + 1];
     const value = this.layers().reduce((sum, { sums }) => sums.subarray(from, to).reduce((a, b) => a + b, sum), 0);
     showTip(event, [
-      `${this.spellStep(to - from)} from ${this.spellStep(from)}`,
-      spellAmount(value, this.page.sight.valueType()),
-      spellMoment(this.history.startMs + from * this.history.stepMs),
+      this.times.spellSpan([from, to]),
+      this.times.isRecorded.slice(from, to).some(Boolean) ? spellAmount(value, this.page.sight.valueType()) : "Not recorded",
+      this.times.dateOf(from),
       ...(this.drag ? [] : ["Drag to pick a span"]),
     ]);
   }
@@ -80,7 +74,7 @@ export class Strip {
 
   /** @param {number} direction @param {boolean} resizes Moves the span's end alone. */
   step(direction, resizes) {
-    const { steps } = this.history;
+    const { steps } = this.times;
     const stride = Math.ceil(steps * KEY_STRIDE);
     const { span } = this.page.state;
     const [from, to] = span || [0, stride];
@@ -96,20 +90,18 @@ export class Strip {
    */
   layers() {
     const { profile, sight } = this.page;
-    const [rows, matches] = [sight.rows("span"), sight.matches()];
-    const series = sight.cached("series", [rows, matches], () =>
+    const [history, rows, matches] = [sight.history(this.times), sight.rows("span"), sight.matches()];
+    const series = sight.cached("series", [history, rows, matches], () =>
       matches
-        ? this.history.series(rows, 2, (row) => Number(matches.places[row] < 0))
-        : this.history.series(rows, profile.states.length || 1, (row) => profile.stateOf[row]));
+        ? history.series(rows, 2, (row) => Number(matches.places[row] < 0))
+        : history.series(rows, profile.states.length || 1, (row) => profile.stateOf[row]));
     const plain = matches ? [themeColour("accent"), themeColour("line")] : [themeColour("activity")];
     return series.map((sums, index) => ({ sums, colour: matches || !profile.states.length ? plain[index] : stateColour(profile, index) }));
   }
 
   draw() {
-    element("strip").hidden = !this.page.sight.history();
-    if (element("strip").hidden) return;
     const { clientWidth: width, clientHeight: height } = this.canvas;
-    const { steps } = this.history;
+    const { steps } = this.times;
     const context = startDrawing(this.canvas, width, height);
     const layers = this.layers();
     const edge = (/** @type {number} */ step) => Math.round((step * width) / steps);

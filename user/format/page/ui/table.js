@@ -4,14 +4,28 @@ import { button, element, field, make, pressed, refill } from "./dom.js";
 import { listChanges, listFunctions, listLines, listThreads } from "./listings.js";
 
 const TABS = ["functions", "lines", "threads"];
-const FIRST_ROWS = 50;
+const FIRST_ROWS = 30;
 const MORE_ROWS = 500;
 
-/** @param {Listing} listing @param {Column} column @param {boolean} isReversed */
-function sortItems({ items }, { rank }, isReversed) {
-  const ranked = items.map((item) => ({ item, key: rank(item) }));
-  const sign = (ranked.length && typeof ranked[0].key === "string") === isReversed ? -1 : 1;
-  return ranked.sort((a, b) => (a.key < b.key ? -sign : a.key > b.key ? sign : 0)).map(({ item }) => item);
+/**
+ * The first in the column's order. Few of many are shown, so the rest are never sorted.
+ * @param {Listing} listing @param {Column} column @param {boolean} isReversed @param {number} limit
+ */
+function firstItems({ items, tiebreak = () => 0 }, { rank }, isReversed, limit) {
+  const sign = (items.length > 0 && typeof rank(items[0]) === "string") === isReversed ? -1 : 1;
+  /** @type {{item: number, key: number | string}[]} */
+  let first = [];
+  /** @param {typeof first[0]} a @param {typeof first[0]} b */
+  const compare = (a, b) => (a.key < b.key ? -sign : a.key > b.key ? sign : tiebreak(b.item) - tiebreak(a.item));
+  let last;
+  for (const item of items) {
+    const entry = { item, key: rank(item) };
+    if (last && compare(entry, last) >= 0) continue;
+    if (first.push(entry) < 2 * limit) continue;
+    first = first.sort(compare).slice(0, limit);
+    last = first[limit - 1];
+  }
+  return first.sort(compare).slice(0, limit).map(({ item }) => item);
 }
 
 export class Table {
@@ -103,11 +117,10 @@ export class Table {
     const subject = JSON.stringify([state.table, state.sort, state.search, state.rootZoom, state.leafZoom]);
     if (subject !== this.subject) [this.subject, this.limit, element("table").scrollTop] = [subject, FIRST_ROWS, 0];
     const listing = this.listing();
-    const { columns } = listing;
-    const chosen = columns.find(({ key }) => key === state.sort.replace(/^-/, ""));
-    const sort = chosen ? state.sort : listing.order;
-    const items = sortItems(listing, chosen || /** @type {Column} */ (columns.find(({ key }) => key === sort)), sort.startsWith("-"));
-    const rows = items.slice(0, this.limit).map((item) => this.row(listing, item));
+    const { columns, items } = listing;
+    const find = (/** @type {string} */ order) => columns.find(({ key }) => key === order.replace(/^-/, ""));
+    const sort = find(state.sort) ? state.sort : listing.order;
+    const rows = firstItems(listing, find(sort) || columns[0], sort.startsWith("-"), this.limit).map((item) => this.row(listing, item));
     refill(element("columns"), columns.map((column) => this.heading(column, sort, column.classes.includes("name"))));
     refill(element("rows"), rows);
     if (rows.length) (rows.find((row) => row === document.activeElement) || rows[0]).tabIndex = 0;

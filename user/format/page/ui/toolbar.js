@@ -55,7 +55,7 @@ export class Toolbar {
   filling() {
     const { profile, sight, state } = this.page;
     if (state.selected !== NONE) return state.selected;
-    const [heaviest] = heaviestFirst(new Map(sight.weights().self.entries()));
+    const [heaviest] = heaviestFirst(sight.weights().self.entries());
     return heaviest ? profile.functionOf(heaviest[0]) : NONE;
   }
 
