@@ -3,7 +3,8 @@
 
 #define SHOW "show@/srv/shop/app/controllers/issues.rb:5"
 #define LIST "list@/srv/shop/app/views/issues/list.erb:3"
-#define ROW "row@/srv/shop/app/views/issues/row.erb:8"
+/* A compiled template has no first line. */
+#define ROW "row@@/srv/shop/app/views/issues/row.erb:8"
 
 static void open_issues(void)
 {

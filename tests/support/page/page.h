@@ -10,7 +10,7 @@ struct sketch {
 	unsigned tid;
 	/*
 	 * Frames with semicolons, root first: NAME@PATH:LINE is a Ruby method, NAME@@PATH:LINE one
-	 * that is built in, [NAME] a mark, and any other is native.
+	 * with no first line, as when it is built in, [NAME] a mark, and any other is native.
 	 */
 	const char *stack;
 	int64_t value;

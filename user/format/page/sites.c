@@ -41,14 +41,46 @@ static const char *kind_of(const struct frame *frame, const struct view_options 
 	return kinds[frame->kind];
 }
 
-/* A method that is written in C has its caller's place, but is one function wherever it is used. */
-static bool has_callers_place(const struct frame *frame)
+/* Whether the nearest caller in its language, if it has one, is at another place. */
+static bool differs_from_caller(const struct view *view, const struct stack *stack, uint32_t at)
 {
-	return frame->kind == FRAME_LANGUAGE && is_language(frame->module) && frame->line &&
-	       !frame->first_line && !(frame->flags & FRAME_NEEDS_FILE);
+	const struct frame *frame = view_label(view, stack->frames[at])->frame;
+
+	while (at--) {
+		const struct frame *caller = view_label(view, stack->frames[at])->frame;
+
+		if (caller && caller->kind == FRAME_LANGUAGE && caller->module == frame->module)
+			return caller->line != frame->line || caller->path != frame->path;
+	}
+	return false;
 }
 
-static struct function describe(const struct view *view, const struct label *label)
+/*
+ * A method that is written in C has its caller's place, but is one function wherever it is used.
+ * It has no first line, but neither has a compiled template. The caller frees the array, by label.
+ */
+static bool *find_builtins(const struct view *view)
+{
+	bool *builtins = g_new0(bool, view->labels->len + 1), has_any = false;
+
+	for (guint i = 0; i < view->labels->len; i++) {
+		const struct frame *frame = view_label(view, i)->frame;
+
+		builtins[i] = frame && frame->kind == FRAME_LANGUAGE && is_language(frame->module) &&
+			      frame->line && !frame->first_line && !(frame->flags & FRAME_NEEDS_FILE);
+		has_any |= builtins[i];
+	}
+	for (guint i = 0; has_any && i < view->rows->len; i++) {
+		const struct stack *stack = &view_row(view, i)->stack;
+
+		for (uint32_t at = 0; at < stack->depth; at++)
+			if (builtins[stack->frames[at]] && differs_from_caller(view, stack, at))
+				builtins[stack->frames[at]] = false;
+	}
+	return builtins;
+}
+
+static struct function describe(const struct view *view, const struct label *label, bool is_builtin)
 {
 	const struct frame *frame = label->frame;
 	struct view_options options = view->options;
@@ -61,7 +93,7 @@ static struct function describe(const struct view *view, const struct label *lab
 	struct function function = { view_spell_frame(frame, &options), kind_of(frame, &options),
 				     frame->file, frame_source(frame) };
 
-	if (!*frame->file || has_callers_place(frame))
+	if (!*frame->file || is_builtin)
 		function.file = function.path = is_language(frame->module) ? "" : frame->module;
 	return function;
 }
@@ -78,12 +110,12 @@ static guint place_of(GHashTable *places, char *key, bool *is_new)
 }
 
 /* Gives each label its function's id, and appends each function's first description. */
-static void gather_functions(const struct view *view, guint *ids, GArray *functions)
+static void gather_functions(const struct view *view, const bool *builtins, guint *ids, GArray *functions)
 {
 	g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	for (guint i = 0; i < view->labels->len; i++) {
-		struct function function = describe(view, view_label(view, i));
+		struct function function = describe(view, view_label(view, i), builtins[i]);
 		bool is_new = true;
 
 		ids[i] = !(view->options.split & SPLIT_LINES)
@@ -144,15 +176,16 @@ void page_write_sites(const struct view *view, FILE *out)
 {
 	g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(struct function));
 	g_autofree guint *ids = g_new(guint, view->labels->len);
+	g_autofree bool *builtins = find_builtins(view);
 
 	g_array_set_clear_func(functions, function_clear);
-	gather_functions(view, ids, functions);
+	gather_functions(view, builtins, ids, functions);
 	write_functions(functions, out);
 	fputs(",\n\"sites\":[", out);
 	for (guint i = 0; i < view->labels->len; i++) {
 		const struct frame *frame = view_label(view, i)->frame;
 		bool has_line = frame && *frame->file && view->options.split & SPLIT_LINES &&
-				!has_callers_place(frame);
+				!builtins[i];
 
 		fprintf(out, "%s%u,%u,%d", i ? "," : "", ids[i], has_line ? frame->line : 0,
 			0);

@@ -45,16 +45,6 @@ export function swatch(colour) {
 }
 
 /**
- * Draws a share as a bar behind the element's text.
- * @param {HTMLElement} made @param {number} part @param {number} whole
- */
-export function metered(made, part, whole) {
-  made.classList.add("meter");
-  made.style.setProperty("--share", `${whole ? (100 * part) / whole : 0}%`);
-  return made;
-}
-
-/**
  * Replaces the content. If that had the focus, the new element with the same key gets it, or else the first.
  * @param {HTMLElement} parent @param {(string | Node)[]} content
  */

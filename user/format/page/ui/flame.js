@@ -13,19 +13,19 @@ const NARROWEST_TEXT = 30;
 /** The share of the stacks that counts as nearly all. */
 const TRUNK = 0.85;
 
-/** @param {CanvasRenderingContext2D} context @param {string} text @param {number} room @returns {string} */
-function shorten(context, text, room) {
+/** @param {CanvasRenderingContext2D} context @param {string} name @param {number} room */
+function shorten(context, name, room) {
+  if (context.measureText(name).width <= room) return name;
+  // The end of a qualified name says more than its modules or packages.
+  const text = name.includes("+0x") ? name : name.replace(/^(?:.*? in )?(?:[\w$]+(?:::|\.(?=[\w$]+\.)))+(?=.)/, "");
   const { width } = context.measureText(text);
   if (width <= room) return text;
-  // The end of a qualified name says more than its start.
-  const member = text.replace(/^(?:.*? in )?(?:[\w$]+(?:::|\.(?=[\w$]+\.)))+/, "");
-  if (member && member !== text) return shorten(context, `…${member}`, room);
   const characters = [...text];
-  let kept = Math.floor((characters.length * room) / width);
-  let cut;
-  do cut = `${characters.slice(0, --kept).join("")}…`;
-  while (kept > 0 && context.measureText(cut).width > room);
-  return cut;
+  for (let kept = Math.floor((characters.length * room) / width) - 1; kept > 1; kept--) {
+    const cut = `${characters.slice(0, kept).join("")}…`;
+    if (context.measureText(cut).width <= room) return cut;
+  }
+  return "";
 }
 
 /** @param {TreeNode} node */

@@ -4,7 +4,7 @@ import { percent, spellGrowth, spellShort } from "../model/quantity.js";
 import { matchingLines } from "../model/search.js";
 import { heaviestFirst, idsAboveZero, weighStates } from "../model/weights.js";
 import { changeOf, frameColour } from "./colours.js";
-import { make, metered, swatch } from "./dom.js";
+import { make, swatch } from "./dom.js";
 
 const MOST_ENDINGS = 3;
 const SMALLEST_ENDING = 0.05;
@@ -18,7 +18,7 @@ export function nameCell(profile, frame, name, aside) {
 
 /** @param {Sight} sight @param {number} value @param {number} whole */
 export function valueCell(sight, value, whole) {
-  return [spellShort(value, sight.valueType()), metered(make("small", percent(value, whole)), value, whole)];
+  return [spellShort(value, sight.valueType()), make("small", percent(value, whole))];
 }
 
 /** @param {Sight} sight @param {string} title @param {(item: number) => number} valueOf @returns {Column} */
