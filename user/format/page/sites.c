@@ -49,8 +49,8 @@ static bool differs_from_caller(const struct view *view, const struct stack *sta
 	while (at--) {
 		const struct frame *caller = view_label(view, stack->frames[at])->frame;
 
-		if (caller && caller->kind == FRAME_LANGUAGE && caller->module == frame->module)
-			return caller->line != frame->line || caller->path != frame->path;
+		if (caller && caller->kind == FRAME_LANGUAGE && g_str_equal(caller->module, frame->module))
+			return caller->line != frame->line || !g_str_equal(caller->path, frame->path);
 	}
 	return false;
 }
@@ -70,6 +70,8 @@ static bool *find_builtins(const struct view *view)
 			      frame->line && !frame->first_line && !(frame->flags & FRAME_NEEDS_FILE);
 		has_any |= builtins[i];
 	}
+	/* Without SPLIT_LINES a label has the place of only one of its frames. */
+	has_any &= !!(view->options.split & SPLIT_LINES);
 	for (guint i = 0; has_any && i < view->rows->len; i++) {
 		const struct stack *stack = &view_row(view, i)->stack;
 

@@ -73,5 +73,7 @@ export class Page {
   select(selected) {
     this.change({ selected });
     this.graph.revealAny((func) => func === selected);
+    // In a narrow window they are above the table.
+    element("details").scrollIntoView({ block: "nearest" });
   }
 }
