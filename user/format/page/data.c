@@ -3,9 +3,11 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/findings.h"
 #include "format/page/numbers.h"
 #include "format/page/sites.h"
 #include "format/page/text.h"
+#include "format/page/times.h"
 #include "format/table.h"
 #include "profile/languages.h"
 #include "profile/states.h"
@@ -40,16 +42,18 @@ static void write_recording(const struct view *view, FILE *out)
 		   out);
 }
 
-static void write_values(const struct profile *profile, unsigned first, FILE *out)
+static void write_values(const struct view *view, const struct diff *diff, FILE *out)
 {
-	fprintf(out, ",\n\"firstValue\":%u,\"values\":[", first);
+	const struct profile *profile = view->profile;
+
+	fprintf(out, ",\n\"firstValue\":%u,\"values\":[", diff ? AFTER : view->value_index);
 	for (unsigned i = 0; i < profile->value_count; i++) {
 		g_autofree char *words = table_unit(profile, i);
 
 		page_write_text(i ? ",{\"name\":" : "{\"name\":", profile->value_types[i].name, out);
 		page_write_text(",\"unit\":", profile->value_types[i].unit, out);
 		page_write_text(",\"words\":", words, out);
-		fprintf(out, ",\"ns\":%" PRId64 "}", profile_value_ns(profile, i));
+		fprintf(out, ",\"ns\":%" PRId64 "}", diff ? diff->value_ns[i] : profile_value_ns(profile, i));
 	}
 	fputc(']', out);
 }
@@ -95,9 +99,39 @@ static void write_wait_marks(const struct view *view, FILE *out)
 	fputc(']', out);
 }
 
+/* A diff has only its warning. */
 static void write_findings(const struct view *view, const struct diff *diff, FILE *out)
 {
+	g_autofree char *warning = diff ? diff_warning(diff) : NULL;
+	g_auto(GStrv) findings = diff ? g_strdupv((char *[]){ warning, NULL }) : view_findings(view);
+
 	fputs(",\n\"findings\":[", out);
+	for (char **finding = findings; *finding; finding++)
+		page_write_text(finding == findings ? "" : ",", *finding, out);
+	fputc(']', out);
+}
+
+/* The diff's own order, except that a function whose own value grew passes those that shrank. */
+static void write_ranking(const struct diff *diff, FILE *out)
+{
+	g_autoptr(GArray) ranking = diff_ranking(diff);
+	const char *comma = "";
+
+	fputs(",\n\"ranking\":[", out);
+	for (int turn = 0; turn < 2; turn++) {
+		bool all_grew = true;
+
+		for (guint i = 0; i < ranking->len; i++) {
+			const struct function_change *function =
+				&g_array_index(ranking, struct function_change, i);
+
+			all_grew &= leading_change(function)->verdict == GREW;
+			if ((all_grew || function->self.verdict == GREW) != (turn == 0))
+				continue;
+			fprintf(out, "%s%u", comma, function->label);
+			comma = ",";
+		}
+	}
 	fputc(']', out);
 }
 
@@ -107,10 +141,10 @@ static void write_diff(const struct diff *diff, FILE *out)
 		[NOISE] = "noise", [GREW] = "grew", [SHRANK] = "shrank"
 	};
 
-	write_real(",\n\"diff\":{\"scale\":", diff->scale, out);
-	page_write_text(",\"warning\":", "", out);
-	fputs(",\"ranking\":[", out);
-	fputs("],\"changes\":[", out);
+	fprintf(out, ",\n\"diff\":{\"runs\":[%u,%u]", diff->runs[BEFORE], diff->runs[AFTER]);
+	write_real(",\"scale\":", diff->scale * diff->runs[BEFORE] / diff->runs[AFTER], out);
+	write_ranking(diff, out);
+	fputs(",\n\"changes\":[", out);
 	for (guint i = 0; i < diff->view->labels->len; i++) {
 		const struct change *change = leading_change(&diff->changes[i]);
 
@@ -152,11 +186,12 @@ void page_write_data(const struct view *view, const struct diff *diff, FILE *out
 
 	uint64_t frames = write_rows(view, out);
 
-	fputs("</script>\n<script id=\"data-history\" type=\"text/plain\">", out);
-	fputs("</script>\n<script id=\"data\" type=\"application/json\">{", out);
+	fputs("</script>\n", out);
+	page_write_times(view, out);
+	fputs("<script id=\"data\" type=\"application/json\">{", out);
 	write_recording(view, out);
 	fprintf(out, ",\"rowCount\":%u,\"frameCount\":%" PRIu64, view->rows->len, frames);
-	write_values(view->profile, diff ? AFTER : view->value_index, out);
+	write_values(view, diff, out);
 	write_findings(view, diff, out);
 	write_hues(out);
 	write_wait_marks(view, out);

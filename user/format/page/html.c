@@ -80,7 +80,9 @@ const struct format html_format = {
 	.patterns = { "*.html" },
 	.keeps_lines = true,
 	.spells_lines = true,
-	.split = SPLIT_LINES | SPLIT_THREADS | SPLIT_VALUES,
+	.has_stable_names = true,
+	.shows_times = true,
+	.split = SPLIT_LINES | SPLIT_THREADS | SPLIT_VALUES | SPLIT_OWN,
 	.write = write_html,
 	.write_diff = write_html_diff,
 };

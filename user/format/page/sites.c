@@ -190,7 +190,7 @@ void page_write_sites(const struct view *view, FILE *out)
 				!builtins[i];
 
 		fprintf(out, "%s%u,%u,%d", i ? "," : "", ids[i], has_line ? frame->line : 0,
-			0);
+			view_label(view, i)->is_own && !view->options.own);
 	}
 	fputc(']', out);
 }

@@ -24,7 +24,8 @@ interface Data {
   sites: number[];
   rowCount: number;
   frameCount: number;
-  diff?: { scale: number; warning: string; ranking: number[]; changes: [verdict: Verdict, growth: number][] };
+  /** The scale is that of the average runs. The ranking is of functions, and the changes are by function. */
+  diff?: { runs: number[]; scale: number; ranking: number[]; changes: [verdict: Verdict, growth: number][] };
 }
 
 interface ValueType {

@@ -29,8 +29,10 @@ export class Profile {
     this.stacks = this.newStacks(data.frameCount);
     this.starts = new Uint32Array(data.rowCount + 1);
     this.threadOf = new Uint32Array(data.rowCount);
+    /** @type {Float64Array[]} By row. In a diff, those of each side's average run. */
     this.values = data.values.map(() => new Float64Array(data.rowCount));
     this.readRows(new Varints(rows), this.mergeThreads());
+    if (data.diff) this.values = data.diff.runs.map((runs, side) => this.values[side].map((sum) => sum / runs));
     this.states = data.waitMarks.length ? ["running", ...data.waitMarks.map((mark) => mark.slice(1, -1))] : [];
     this.stateOf = this.findStates();
     this.times = history ? new Times(history, data.rowCount) : undefined;

@@ -1,13 +1,13 @@
 // The top of the page: what was recorded, and what was found in it.
-import { percent, spellAmount, spellMoment, spellShort, spellTime } from "../model/quantity.js";
+import { percent, spellAmount, spellMoment, spellTime } from "../model/quantity.js";
 import { sumOf } from "../model/tree.js";
 import { element, make } from "./dom.js";
 
 /** @param {NonNullable<Data["diff"]>} diff */
-function describeDiff({ scale, warning }) {
+function describeScale({ scale }) {
   const factor = scale.toFixed(2);
   const effect = factor === "1.00" ? "values are compared as they are" : `a function with ${factor} times its value before is unchanged`;
-  return [`The scale is ${factor}: ${effect}.`, warning].filter(Boolean);
+  return `The scale is ${factor}: ${effect}.`;
 }
 
 export class Heading {
@@ -15,21 +15,26 @@ export class Heading {
   constructor(page) {
     const { data } = page.profile;
     const title = `${data.event}${data.diff ? " diff" : ""}`;
-    const findings = data.diff ? describeDiff(data.diff) : data.findings;
+    const findings = data.diff ? [describeScale(data.diff), ...data.findings] : data.findings;
     this.page = page;
     document.title = `wholestack: ${title}`;
     element("title").replaceChildren(make("span", "wholestack "), title);
     element("findings").hidden = !findings.length;
     element("findings-title").textContent = data.diff ? "Comparison" : "Findings";
     element("findings-list").replaceChildren(...findings.map((finding) => make("li", finding)));
+    // Or they would seem to contradict the states below them.
+    if (findings.length && !data.diff && data.waitMarks.length) {
+      element("findings-list").children[findings.length - 1].append(make("small", " Shares here leave out idle time."));
+    }
   }
 
   describeTotal() {
     const { profile, sight } = this.page;
-    const type = sight.valueType();
-    if (!profile.data.diff) return spellAmount(sight.total("zoom"), type);
-    const [before, after] = profile.values.map((values) => sumOf(sight.rows("zoom"), values));
-    return `${spellAmount(before, type)} before, ${spellShort(after, type)} after`;
+    const { diff, values: types } = profile.data;
+    if (!diff) return spellAmount(sight.total("zoom"), sight.valueType());
+    const [before, after] = profile.values.map((values, side) => spellAmount(sumOf(sight.rows("zoom"), values), types[side]));
+    const runs = Math.max(...diff.runs) > 1 ? `, on average over ${diff.runs.join(" and ")} runs` : "";
+    return `${before} before, ${after} after${runs}`;
   }
 
   draw() {
