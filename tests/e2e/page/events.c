@@ -69,7 +69,7 @@ START_TEST(processes_and_threads_can_be_picked)
 	page_choose("process", "shop");
 	assert_contains(browser_text("#summary"), "80 samples");
 	browser_click("#tab-threads", "");
-	ck_assert_str_eq(page_rows(), "45 56.3% main (7) shop (7)\n35 43.8% worker (8) shop (7)\n");
+	ck_assert_str_eq(page_rows(), "45 56.3% main (7)\n35 43.8% worker (8)\n");
 	browser_click("#rows tr", "worker");
 	assert_contains(browser_text("#summary"), "35 samples");
 	browser_click("#tab-functions", "");
@@ -221,6 +221,30 @@ START_TEST(dragging_on_the_strip_picks_a_span)
 }
 END_TEST
 
+/* The agent's periods of a minute: the third is missing, and the fourth has four times as much. */
+START_TEST(merged_periods_have_a_strip_for_each_value)
+{
+	for (int minute = 0; minute < 4; minute++) {
+		for (int copy = 0; copy < (int[]){ 1, 1, 0, 4 }[minute]; copy++) {
+			struct profile *profile = made_shop_profile("alloc");
+			g_autofree char *name = g_strdup_printf("%d-%d.pb.gz", minute, copy);
+
+			profile->duration_ns = INT64_C(60000000000);
+			profile->start_ns += minute * profile->duration_ns;
+			made_file(profile, name);
+		}
+	}
+	browser_open(page_from("report %s/*.pb.gz", scratch_path("")));
+	browser_point(browser_locate("#activity", "", 0.6, 9));
+	assert_contains(browser_text("#tip"), "Not recorded");
+	drag_strip(0.9, 0.8);
+	assert_matches(page_lines("#filters button"), "^Span 60 s from \\d\\d:\\d\\d:20 ×$");
+	assert_contains(browser_text("#summary"), "400 objects");
+	page_choose("value", "Value: b");
+	assert_contains(browser_text("#summary"), "800 kB");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	browser_share(tests);
@@ -233,4 +257,5 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, an_alloc_page_opens_on_the_allocating_lines);
 	tcase_add_test(tests, a_diff_starts_with_what_grew_most_and_gives_its_scale);
 	tcase_add_test(tests, dragging_on_the_strip_picks_a_span);
+	tcase_add_test(tests, merged_periods_have_a_strip_for_each_value);
 }

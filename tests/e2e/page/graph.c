@@ -182,9 +182,9 @@ END_TEST
 START_TEST(own_code_takes_the_time_of_its_libraries)
 {
 	static const struct sketch sketches[] = {
-		{ 1, "main;show@/srv/shop/app/show.rb:5;find@/var/lib/gems/3.1.0/gems/db-1/db.rb:9", 60 },
+		{ 1, "main;show@/srv/shop/app/show.rb:5;find@/var/lib/gems/3.1.0/gems/db-1.0/db.rb:9", 60 },
 		{ 1, "main;show@/srv/shop/app/show.rb:6;[gc]", 10 },
-		{ 1, "main;reap@/var/lib/gems/3.1.0/gems/db-1/db.rb:20", 30 },
+		{ 1, "main;reap@/var/lib/gems/3.1.0/gems/db-1.0/db.rb:20", 30 },
 		{ 0 },
 	};
 

@@ -62,7 +62,8 @@ export function percent(part, whole) {
 
 /** @param {number} growth 0.2 for a fifth more. */
 export function spellGrowth(growth) {
-  return growth === Infinity ? "new" : `${growth > 0 ? "+" : ""}${percent(growth, 1)}`;
+  if (growth === Infinity) return "new";
+  return growth >= 9 ? `×${spellCount(growth + 1)}` : `${growth > 0 ? "+" : ""}${percent(growth, 1)}`;
 }
 
 /** @param {number} count @param {string} noun */

@@ -59,10 +59,11 @@ export class Details {
     const { self, lines, callers, callees } = sight.neighbours();
     const total = sumOf(sight.selection().rows, sight.values());
     const spell = (/** @type {number} */ value) => `${spellAmount(value, sight.valueType())}, ${percent(value, sight.total())}`;
+    const side = profile.data.diff ? ["before ", "after "][state.value] : "";
     refill(element("details"), [
       this.heading(state.selected),
       make("p", make("small", profile.place(state.selected, "path"))),
-      make("p", make("small", "Total "), spell(total), make("small", " · Self "), spell(self)),
+      make("p", make("small", `Total ${side}`), spell(total), make("small", " · Self "), spell(self)),
       this.list("Lines", lines, total),
       this.list("Callers", callers, total),
       this.list("Callees", callees, total),

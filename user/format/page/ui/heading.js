@@ -31,7 +31,8 @@ export class Heading {
   describeTotal() {
     const { profile, sight } = this.page;
     const { diff, values: types } = profile.data;
-    if (!diff) return spellAmount(sight.total("zoom"), sight.valueType());
+    const isOfThreads = profile.states.length > 0 && sight.valueType().ns > 0;
+    if (!diff) return `${spellAmount(sight.total("zoom"), sight.valueType())}${isOfThreads ? " of threads' time" : ""}`;
     const [before, after] = profile.values.map((values, side) => spellAmount(sumOf(sight.rows("zoom"), values), types[side]));
     const runs = Math.max(...diff.runs) > 1 ? `, on average over ${diff.runs.join(" and ")} runs` : "";
     return `${before} before, ${after} after${runs}`;

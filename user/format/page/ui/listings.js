@@ -78,7 +78,7 @@ export function listChanges(page, diff) {
     const excess = (/** @type {number} */ frame) => after[part][frame] - before[part][frame] * diff.scale;
     const spell = (/** @type {number} */ value) => spellShort(value, sight.valueType());
     const content = (/** @type {number} */ frame) => [make("small", `${spell(before[part][frame])} → `), spell(after[part][frame])];
-    return { key: part, title, classes: part === "self" ? "pair" : "pair.minor", rank: excess, content };
+    return { key: part, title, classes: part === "total" ? "pair" : "pair.minor", rank: excess, content };
   };
   /** @type {Column} */
   const change = {
@@ -143,6 +143,8 @@ export function listLines(page) {
 export function listThreads(page) {
   const { profile, sight, state } = page;
   const sums = weighStates(profile, sight.rows("threads"), sight.values(), (row) => profile.threadOf[row]);
+  const { threads } = profile;
+  const isOneProcess = new Set([...sums.keys()].map((id) => threads[id].process)).size < 2;
   const statesOf = (/** @type {number} */ id) => sums.get(id) || [];
   const isPicked = (/** @type {number} */ id) => state.threads.includes(id);
   const shownStates = [...profile.states.keys()].filter((index) => state.wait === NONE && [...sums.values()].some((own) => own[index]));
@@ -151,8 +153,8 @@ export function listThreads(page) {
     key: "name",
     title: "Thread",
     classes: "name",
-    rank: (id) => profile.threads[id].name,
-    content: (id) => [make("span.check"), profile.threads[id].name, " ", make("small", profile.threads[id].process)],
+    rank: (id) => threads[id].name,
+    content: (id) => [make("span.check"), threads[id].name, " ", make("small.aside", isOneProcess ? "" : threads[id].process)],
   };
   const total = valueColumn(sight, "Total", (id) => statesOf(id).reduce((a, b) => a + b, 0), sight.total("threads"));
   const states = shownStates.map((index) => minorColumn(sight, profile.states[index], (id) => statesOf(id)[index]));

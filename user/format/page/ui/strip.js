@@ -7,6 +7,8 @@ import { hideTip, showTip } from "./tip.js";
 /** A press of an arrow key moves by this share of the strip. */
 const KEY_STRIDE = 1 / 20;
 const AXIS_TICKS = 4;
+/** In pixels. */
+const SHORTEST_DRAG = 3;
 
 export class Strip {
   /** @param {Page} page @param {Times} times */
@@ -14,7 +16,7 @@ export class Strip {
     this.page = page;
     this.times = times;
     this.canvas = /** @type {HTMLCanvasElement} */ (element("activity"));
-    /** @type {{from: number, to: number} | null} The steps at which the drag began and now is. */
+    /** @type {{from: MouseEvent, to: MouseEvent} | null} Where the drag began, and where it is. */
     this.drag = null;
     this.canvas.onpointerdown = (event) => this.startDrag(event);
     this.canvas.onpointermove = (event) => this.move(event);
@@ -39,21 +41,22 @@ export class Strip {
   startDrag(event) {
     if (event.button) return;
     this.canvas.setPointerCapture(event.pointerId);
-    this.drag = { from: this.stepAt(event), to: this.stepAt(event) };
+    this.drag = { from: event, to: event };
   }
 
   /** @returns {State["span"]} A click is no span, and so undoes one. */
   span() {
     if (!this.drag) return this.page.state.span;
     const { from, to } = this.drag;
-    return from === to ? null : [Math.min(from, to), Math.max(from, to) + 1];
+    const steps = [this.stepAt(from), this.stepAt(to)];
+    return Math.abs(to.clientX - from.clientX) < SHORTEST_DRAG ? null : [Math.min(...steps), Math.max(...steps) + 1];
   }
 
   /** @param {PointerEvent} event */
   move(event) {
     const step = this.stepAt(event);
     if (this.drag) {
-      this.drag.to = step;
+      this.drag.to = event;
       this.draw();
     }
     const [from, to] = (this.drag && this.span()) || [step, step + 1];
@@ -95,8 +98,11 @@ export class Strip {
       matches
         ? history.series(rows, 2, (row) => Number(matches.places[row] < 0))
         : history.series(rows, profile.states.length || 1, (row) => profile.stateOf[row]));
-    const plain = matches ? [themeColour("accent"), themeColour("line")] : [themeColour("activity")];
-    return series.map((sums, index) => ({ sums, colour: matches || !profile.states.length ? plain[index] : stateColour(profile, index) }));
+    if (matches) return ["accent", "line"].map((name, index) => ({ sums: series[index], colour: themeColour(name) }));
+    if (!profile.states.length) return [{ sums: series[0], colour: themeColour("activity") }];
+    // Sleep goes on top, where it leaves the busy states their common base.
+    const [running, runnable, ...waits] = series.map((sums, state) => ({ sums, colour: stateColour(profile, state) }));
+    return [running, runnable, ...waits.reverse()];
   }
 
   draw() {
