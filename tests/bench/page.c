@@ -6,20 +6,45 @@
 
 enum {
 	STACKS = 100000,
-	OPENINGS = 9,
+	OPENINGS = 7,
+	MOST_TIMINGS = 64,
 	MAX_OPENING_MS = 500,
 	MAX_ANSWER_MS = 100,
 };
 
-#define AFTER_PAINT(then) "requestAnimationFrame(() => setTimeout(() => " then "))"
+/* A promise of the time from `since` until the next frame has been drawn. */
+#define UNTIL_PAINTED(since)                                                                       \
+	"new Promise(done => requestAnimationFrame(() => setTimeout(() => "                        \
+	"done(performance.now() - " since "))))"
 
-static double milliseconds_to_draw(const char *url)
+/* The time that a reader waits, and the main thread's CPU time, which a busy machine moves less. */
+struct timings {
+	double waited[MOST_TIMINGS], busy[MOST_TIMINGS];
+	size_t count;
+};
+
+static void add_timing(struct timings *timings, const char *promise, double busy_before)
+{
+	ck_assert_uint_lt(timings->count, MOST_TIMINGS);
+	timings->waited[timings->count] = g_ascii_strtod(browser_eval("%s", promise), NULL);
+	timings->busy[timings->count++] = browser_busy_ms() - busy_before;
+}
+
+/* Gives the median wait. */
+static double print_timings(const char *name, struct timings *timings)
+{
+	double median = print_figure(name, timings->waited, timings->count, "ms");
+
+	print_figure("  on the main thread's CPU", timings->busy, timings->count, "ms");
+	return median;
+}
+
+static void time_opening(const char *url, struct timings *timings)
 {
 	browser_open("about:blank");
 	browser_open(url);
-	return g_ascii_strtod(
-		browser_eval("new Promise(done => " AFTER_PAINT("done(performance.now())") ")"),
-		NULL);
+	add_timing(timings, UNTIL_PAINTED("0"), 0);
+	assert_contains(browser_text("#rows"), "Shop::Layer");
 }
 
 /* Into a frame near the root, which leaves most of the stacks to add up again. */
@@ -57,42 +82,39 @@ struct action {
 };
 
 /* From the input event to the frame that shows its result. */
-static double milliseconds_to_answer(const struct action *action)
+static void time_answer(const struct action *action, struct timings *timings)
 {
-	const char *before = browser_eval("location.hash");
+	static const char listen[] =
+		"void (window.answer = new Promise(heard => addEventListener('%s', event => "
+		"heard(" UNTIL_PAINTED("event.timeStamp") "), { capture: true, once: true })))";
 
 	browser_settle();
-	browser_eval("void (window.answer = new Promise(done => addEventListener('%s', event => " AFTER_PAINT(
-			     "done(performance.now() - event.timeStamp)") ", { capture: true, once: true })))",
-		     action->event);
+	browser_eval(listen, action->event);
+
+	double busy_before = browser_busy_ms();
+
 	action->act();
-
-	double milliseconds = g_ascii_strtod(browser_eval("answer"), NULL);
-
-	ck_assert_str_ne(browser_eval("location.hash"), before);
-	return milliseconds;
+	add_timing(timings, "answer", busy_before);
+	ck_assert_str_ne(browser_eval("location.hash"), "");
 }
 
-/* Each action is the first of a page that has just opened, when none of its code is warm. */
+/* Each action is the first of a page that has just opened, when little of its code is warm. */
 static bool measure(const char *url, const struct action *actions, size_t count, double *opening)
 {
-	g_autofree double *openings = g_new(double, count * OPENINGS);
+	struct timings openings = { 0 };
 	bool is_quick = true;
 
 	for (size_t i = 0; i < count; i++) {
-		double answers[OPENINGS];
+		struct timings answers = { 0 };
 
 		for (int turn = 0; turn < OPENINGS; turn++) {
-			openings[i * OPENINGS + turn] = milliseconds_to_draw(url);
-			assert_contains(browser_text("#rows"), "Shop::Layer");
-			answers[turn] = milliseconds_to_answer(&actions[i]);
+			time_opening(url, &openings);
+			time_answer(&actions[i], &answers);
 		}
-
-		double median = print_figure(actions[i].name, answers, OPENINGS, "ms");
-
-		is_quick &= !actions[i].is_limited || median < MAX_ANSWER_MS;
+		is_quick &= print_timings(actions[i].name, &answers) < MAX_ANSWER_MS ||
+			    !actions[i].is_limited;
 	}
-	*opening = print_figure("Opening", openings, count * OPENINGS, "ms");
+	*opening = print_timings("Opening", &openings);
 	return is_quick;
 }
 

@@ -96,6 +96,7 @@ static void start(void)
 	call("Page.enable", "{}");
 	call("Runtime.enable", "{}");
 	call("Log.enable", "{}");
+	call("Performance.enable", "{\"timeDomain\":\"threadTicks\"}");
 	call("Emulation.setFocusEmulationEnabled", "{\"enabled\":true}");
 	call("Network.enable", "{}");
 	call("Network.setBlockedURLs", "{\"urls\":[\"http://*\",\"https://*\"]}");
@@ -194,6 +195,21 @@ void browser_prefer(const char *scheme)
 {
 	call("Emulation.setEmulatedMedia",
 	     "{\"features\":[{\"name\":\"prefers-color-scheme\",\"value\":\"%s\"}]}", scheme);
+}
+
+double browser_busy_ms(void)
+{
+	g_autofree char *name = NULL, *value = NULL;
+
+	call("Performance.getMetrics", "{}");
+	for (int i = 0; !name || !g_str_equal(at(name), "TaskDuration"); i++) {
+		g_free(name);
+		g_free(value);
+		name = g_strdup_printf("/result/metrics/%d/name", i);
+		value = g_strdup_printf("/result/metrics/%d/value", i);
+		ck_assert_str_ne(at(name), "");
+	}
+	return 1000 * g_ascii_strtod(at(value), NULL);
 }
 
 const char *browser_clipboard(void)

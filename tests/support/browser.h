@@ -32,6 +32,8 @@ void browser_settle(void);
 /* The rendered text of the first element that the selector finds. */
 const char *browser_text(const char *selector);
 const char *browser_clipboard(void);
+/* The CPU time that the page's main thread has used since the page was opened. */
+double browser_busy_ms(void);
 
 /*
  * Scrolls to the first shown element that has the selector and holds the text. Gives the point at a

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "analysis/findings.h"
-#include "format/page/numbers.h"
+#include "format/page/rows.h"
 #include "format/page/sites.h"
 #include "format/page/text.h"
 #include "format/page/times.h"
@@ -155,38 +155,10 @@ static void write_diff(const struct diff *diff, FILE *out)
 	fputs("]}", out);
 }
 
-/* A row is: how many labels it shares with the last, how many follow, those, thread and values. */
-static uint64_t write_rows(const struct view *view, FILE *out)
-{
-	struct numbers numbers = { out };
-	struct stack last = { 0 };
-	uint64_t frames = 0;
-
-	for (guint i = 0; i < view->rows->len; i++) {
-		const struct view_row *row = view_row(view, i);
-		uint32_t shared = stack_shared_depth(&last, &row->stack);
-
-		numbers_add(&numbers, shared);
-		numbers_add(&numbers, row->stack.depth - shared);
-		for (uint32_t at = shared; at < row->stack.depth; at++)
-			numbers_add(&numbers, row->stack.frames[at]);
-		numbers_add(&numbers, row->thread);
-		for (unsigned value = 0; value < view->profile->value_count; value++)
-			numbers_add(&numbers, row->values[value]);
-		last = row->stack;
-		frames += last.depth;
-	}
-	numbers_finish(&numbers);
-	return frames;
-}
-
 void page_write_data(const struct view *view, const struct diff *diff, FILE *out)
 {
-	fputs("<script id=\"data-rows\" type=\"text/plain\">", out);
+	uint64_t frames = page_write_rows(view, out);
 
-	uint64_t frames = write_rows(view, out);
-
-	fputs("</script>\n", out);
 	page_write_times(view, out);
 	fputs("<script id=\"data\" type=\"application/json\">{", out);
 	write_recording(view, out);

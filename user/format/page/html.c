@@ -16,8 +16,8 @@ EMBED(page_body, PAGE_FILE("body.html"));
 /* Only the last runs anything as it loads, so the order of the others is free. */
 // clang-format off
 EMBED(page_modules,
-      MODEL(address) MODEL(history) MODEL(profile) MODEL(quantity) MODEL(search) MODEL(shape)
-      MODEL(sight) MODEL(state) MODEL(tree) MODEL(varints) MODEL(weights)
+      MODEL(address) MODEL(callees) MODEL(history) MODEL(profile) MODEL(quantity) MODEL(search)
+      MODEL(shape) MODEL(sight) MODEL(state) MODEL(tree) MODEL(varints) MODEL(weights)
       UI(clipboard) UI(colours) UI(describe) UI(details) UI(dom) UI(filters) UI(finder) UI(flame)
       UI(graph) UI(heading) UI(keys) UI(listings) UI(page) UI(states) UI(strip) UI(table) UI(tip)
       UI(toolbar) UI(start));

@@ -3,6 +3,7 @@
 // A row is a stack of sites, with a thread and values. A frame is what is drawn for a site: its function,
 // whose id it shares, or one line of that, with an id after those of the functions.
 import { Times } from "./history.js";
+import { RecentCallees } from "./callees.js";
 import { Varints } from "./varints.js";
 
 export const NONE = -1;
@@ -70,10 +71,9 @@ export class Profile {
   /** @param {Varints} numbers @param {number[]} threadIds */
   readRows(numbers, threadIds) {
     const { stacks, starts, threadOf, values } = this;
-    for (let row = 0, end = 0; row < threadOf.length; row++) {
-      for (let shared = numbers.next(), from = row && starts[row - 1]; shared > 0; shared--) stacks[end++] = stacks[from++];
-      for (let added = numbers.next(); added > 0; added--) stacks[end++] = numbers.next();
-      starts[row + 1] = end;
+    const callees = new RecentCallees(this.sites.length);
+    for (let row = 0; row < threadOf.length; row++) {
+      starts[row + 1] = callees.readStack(numbers, stacks, row && starts[row - 1], starts[row]);
       threadOf[row] = threadIds[numbers.next()];
       for (let value = 0; value < values.length; value++) values[value][row] = numbers.next();
     }
@@ -99,6 +99,14 @@ export class Profile {
   /** @param {number} func */
   isCode(func) {
     return !["process", "mark"].includes(this.functions[func].kind);
+  }
+
+  /**
+   * By site.
+   * @param {(func: number) => boolean} isWanted
+   */
+  sitesOf(isWanted) {
+    return new Uint8Array(this.sites.length).map((_, site) => Number(isWanted(this.functionOfSite[site])));
   }
 
   /** @param {number} frame */

@@ -44,13 +44,29 @@ export function matchingLines(profile, lines, matches) {
 }
 
 /**
+ * Sets the two halves of a hash of the frames after one index of the stacks, as far as another.
+ * @param {Shape} shape @param {number} from @param {number} to @param {Int32Array} hash
+ */
+function hashPath({ stacks, frameOf }, from, to, hash) {
+  const step = to < from ? -1 : 1;
+  let low = 1;
+  let high = 1;
+  for (let at = from; at !== to; ) {
+    const frame = frameOf[stacks[(at += step)]];
+    low = Math.imul(low ^ (low >>> 15) ^ frame, 0x9e3779b1);
+    high = Math.imul((high ^ (high >>> 13)) + frame, 0x85ebca6b);
+  }
+  hash[0] = low;
+  hash[1] = high;
+}
+
+/**
  * The tree's outermost matching frames, each as one of its rows and its value. Most are too narrow to be in the
  * tree yet, so rows are grouped by a 64-bit hash of their path.
  * @param {CallTree} tree @param {Uint32Array} rows @param {Int32Array} places By row: its first match, or -1.
  */
-export function matchFrames({ shape, anchors, values, inverted }, rows, places) {
-  const { stacks, frameOf } = shape;
-  const step = inverted ? -1 : 1;
+export function matchFrames({ shape, anchors, values }, rows, places) {
+  const hash = new Int32Array(2);
   const bits = 33 - Math.clz32(rows.length);
   // An open hash table. A slot holds the place of a frame in the lists, plus one.
   const slots = new Uint32Array(2 ** bits);
@@ -60,15 +76,11 @@ export function matchFrames({ shape, anchors, values, inverted }, rows, places) 
   for (let i = 0; i < rows.length; i++) {
     const row = rows[i];
     if (places[row] < 0 || !values[row]) continue;
-    let low = 1;
-    let high = 1;
-    for (let at = anchors[row], end = places[row]; at !== end; ) {
-      const frame = frameOf[stacks[(at += step)]];
-      low = Math.imul(low ^ (low >>> 15) ^ frame, 0x9e3779b1);
-      high = Math.imul((high ^ (high >>> 13)) + frame, 0x85ebca6b);
-    }
+    hashPath(shape, anchors[row], places[row], hash);
+    const low = hash[0];
+    const high = hash[1];
     let slot = low >>> (32 - bits);
-    while (slots[slot] && (lows[slots[slot] - 1] !== low || highs[slots[slot] - 1] !== high)) slot = (slot + 1) % slots.length;
+    while (slots[slot] && (lows[slots[slot] - 1] !== low || highs[slots[slot] - 1] !== high)) slot = (slot + 1) & (slots.length - 1);
     if (!slots[slot]) {
       lows[count] = low;
       highs[count] = high;

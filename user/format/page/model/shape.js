@@ -14,10 +14,15 @@ export function toggleFlag(key, flag) {
   return [...flags].sort().join();
 }
 
-/** @param {Profile["stacks"]} stacks @param {number} first @param {number} end @param {Uint8Array} wanted By site. */
-function holdsAny(stacks, first, end, wanted) {
-  for (let at = first; at < end; at++) if (wanted[stacks[at]]) return true;
-  return false;
+/**
+ * The index of the first wanted site from `at`, towards `end` in either direction; or `end`.
+ * @param {Profile["stacks"]} stacks @param {number} at @param {number} end @param {Uint8Array} wanted By site.
+ */
+export function findSite(stacks, at, end, wanted) {
+  const step = end < at ? -1 : 1;
+  let place = at;
+  while (place !== end && !wanted[stacks[place]]) place += step;
+  return place;
 }
 
 export class Shape {
@@ -54,7 +59,7 @@ export class Shape {
       if (addsThreads) stacks[end++] = profile.threadSites[threadOf[row]];
       // Marks that come before the code, such as [truncated], stay there.
       for (; at < last && !isCode[from[at]]; at++) if (isShown[from[at]]) stacks[end++] = from[at];
-      if (ownOnly && !holdsAny(from, at, last, isOwn)) stacks[end++] = profile.noOwnCode;
+      if (ownOnly && findSite(from, at, last, isOwn) === last) stacks[end++] = profile.noOwnCode;
       for (; at < last; at++) if (isShown[from[at]]) stacks[end++] = from[at];
       if (end === starts[row]) stacks[end++] = profile.allHidden;
       starts[row + 1] = end;
@@ -82,17 +87,15 @@ export class Shape {
 
   /**
    * By row: the index in `stacks` of the first of these functions, from the root or else from the leaf. Or -1.
-   * @param {Uint8Array} wanted By function. @param {boolean} fromLeaf
+   * @param {(func: number) => boolean} wanted @param {boolean} fromLeaf
    */
   locate(wanted, fromLeaf) {
     const { stacks, starts } = this;
-    const bySite = this.profile.functionOfSite.map((func) => wanted[func]);
+    const bySite = this.profile.sitesOf(wanted);
     const found = new Int32Array(starts.length - 1);
-    const step = fromLeaf ? -1 : 1;
     for (let row = 0; row < found.length; row++) {
       const end = fromLeaf ? starts[row] - 1 : starts[row + 1];
-      let at = fromLeaf ? starts[row + 1] - 1 : starts[row];
-      while (at !== end && !bySite[stacks[at]]) at += step;
+      const at = findSite(stacks, fromLeaf ? starts[row + 1] - 1 : starts[row], end, bySite);
       found[row] = at === end ? -1 : at;
     }
     return found;

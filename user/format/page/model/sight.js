@@ -109,9 +109,7 @@ export class Sight {
   selection() {
     const [shape, all, func] = [this.shape(), this.rows(), this.state.selected];
     return this.cached("selection", [shape, all, func], () => {
-      const wanted = new Uint8Array(this.profile.functions.length);
-      wanted[func] = 1;
-      const places = shape.locate(wanted, false);
+      const places = shape.locate((other) => other === func, false);
       return { func, places, rows: keepRows(all, (row) => places[row] >= 0) };
     });
   }
@@ -146,7 +144,7 @@ export class Sight {
     if (!query) return null;
     return this.cached("matches", [shape, query, inverted], () => {
       const functions = matchFunctions(this.profile, query);
-      return { functions, places: shape.locate(functions, inverted) };
+      return { functions, places: shape.locate((func) => functions[func] > 0, inverted) };
     });
   }
 }

@@ -1,4 +1,7 @@
 // Adds up rows: by frame, by line, and around one function. Recursion counts once for each stack.
+//
+// The loop over a stack is a function of its own where it can be: a browser then compiles it early, and only once.
+import { findSite } from "./shape.js";
 
 /** @param {Iterable<[id: number, value: number]>} sums */
 export function heaviestFirst(sums) {
@@ -12,26 +15,51 @@ export function idsAboveZero(sums) {
   return ids;
 }
 
+/** Adds up by frame, and counts a row once for each. */
+class FrameSums {
+  /** @param {Shape} shape @param {Float64Array} values */
+  constructor(shape, values) {
+    this.shape = shape;
+    this.values = values;
+    this.sums = new Float64Array(shape.profile.frameCount);
+    this.seenIn = new Int32Array(shape.profile.frameCount).fill(-1);
+  }
+
+  /** @param {number} frame @param {number} row */
+  add(frame, row) {
+    if (this.seenIn[frame] !== row) this.sums[frame] += this.values[row];
+    this.seenIn[frame] = row;
+  }
+
+  /** @param {number} row */
+  addStack(row) {
+    const { sums, seenIn } = this;
+    const { stacks, starts, frameOf } = this.shape;
+    const value = this.values[row];
+    for (let at = starts[row], end = starts[row + 1]; at < end; at++) {
+      const frame = frameOf[stacks[at]];
+      if (seenIn[frame] !== row) sums[frame] += value;
+      seenIn[frame] = row;
+    }
+  }
+
+  list() {
+    return heaviestFirst(idsAboveZero(this.sums).map((frame) => [frame, this.sums[frame]]));
+  }
+}
+
 /**
  * By frame: the stacks that end in it, and those that hold it.
  * @param {Shape} shape @param {Uint32Array} rows @param {Float64Array} values
  */
-export function weighFrames({ stacks, starts, frameOf, profile }, rows, values) {
-  const self = new Float64Array(profile.frameCount);
-  const total = new Float64Array(profile.frameCount);
-  const seenIn = new Int32Array(profile.frameCount).fill(-1);
+export function weighFrames(shape, rows, values) {
+  const { stacks, starts, frameOf } = shape;
+  const [self, total] = [new FrameSums(shape, values), new FrameSums(shape, values)];
   for (let i = 0; i < rows.length; i++) {
-    const row = rows[i];
-    const value = values[row];
-    const end = starts[row + 1];
-    self[frameOf[stacks[end - 1]]] += value;
-    for (let at = starts[row]; at < end; at++) {
-      const frame = frameOf[stacks[at]];
-      if (seenIn[frame] !== row) total[frame] += value;
-      seenIn[frame] = row;
-    }
+    self.add(frameOf[stacks[starts[rows[i] + 1] - 1]], rows[i]);
+    total.addStack(rows[i]);
   }
-  return { self, total };
+  return { self: self.sums, total: total.sums };
 }
 
 /**
@@ -58,38 +86,20 @@ export function weighLines({ stacks, starts, profile }, rows, values) {
   return lines;
 }
 
-/** Adds up by frame, and counts a row once for each. */
-class FrameSums {
-  /** @param {Profile} profile @param {Float64Array} values */
-  constructor({ frameCount }, values) {
-    this.values = values;
-    this.sums = new Float64Array(frameCount);
-    this.seenIn = new Int32Array(frameCount).fill(-1);
-  }
-
-  /** @param {number} frame @param {number} row */
-  add(frame, row) {
-    if (this.seenIn[frame] !== row) this.sums[frame] += this.values[row];
-    this.seenIn[frame] = row;
-  }
-
-  list() {
-    return heaviestFirst(idsAboveZero(this.sums).map((frame) => [frame, this.sums[frame]]));
-  }
-}
-
 /**
  * A function's own lines and the lines that call it, by their frames, and the functions that it calls.
  * @param {Shape} shape @param {Uint32Array} rows @param {Float64Array} values @param {number} func
  */
-export function weighAround({ stacks, starts, profile }, rows, values, func) {
+export function weighAround(shape, rows, values, func) {
+  const { stacks, starts, profile } = shape;
   const { functionOfSite, lineOfSite } = profile;
-  const [lines, callers, callees] = [0, 1, 2].map(() => new FrameSums(profile, values));
+  const [lines, callers, callees] = [0, 1, 2].map(() => new FrameSums(shape, values));
+  const sites = profile.sitesOf((other) => other === func);
   let self = 0;
   for (let i = 0; i < rows.length; i++) {
     const row = rows[i];
-    for (let at = starts[row], end = starts[row + 1]; at < end; at++) {
-      if (functionOfSite[stacks[at]] !== func) continue;
+    const end = starts[row + 1];
+    for (let at = findSite(stacks, starts[row], end, sites); at < end; at = findSite(stacks, at + 1, end, sites)) {
       lines.add(lineOfSite[stacks[at]], row);
       if (at > starts[row]) callers.add(lineOfSite[stacks[at - 1]], row);
       if (at + 1 < end) callees.add(functionOfSite[stacks[at + 1]], row);

@@ -88,6 +88,9 @@ export class Flame {
     this.above = undefined;
     this.rootLevel = 0;
     this.width = 0;
+    /** @type {Map<number, string>} By frame, for the theme that has this ink. */
+    this.colours = new Map();
+    this.ink = "";
   }
 
   /** @param {CallTree} below @param {CallTree} [above] */
@@ -169,6 +172,8 @@ export class Flame {
     const { clientHeight, scrollTop } = this.scroller;
     const context = startDrawing(this.canvas, this.width, clientHeight);
     const [ink, accent] = [themeColour("text"), themeColour("accent")];
+    if (ink !== this.ink) this.colours.clear();
+    this.ink = ink;
     this.canvas.style.height = `${clientHeight}px`;
     context.translate(0, -Math.round(scrollTop));
     context.font = `12px ${getComputedStyle(document.body).fontFamily}`;
@@ -183,11 +188,18 @@ export class Flame {
     if (cursor) this.outline(context, cursor, ink);
   }
 
+  /** @param {number} frame */
+  colourOf(frame) {
+    const colour = this.colours.get(frame) || (frame < 0 ? kindColour(this.profile, "process") : frameColour(this.profile, frame));
+    this.colours.set(frame, colour);
+    return colour;
+  }
+
   /** @param {CanvasRenderingContext2D} context @param {TreeNode} node @param {boolean} isFaded */
   paintFrame(context, node, isFaded) {
     const { left, width, top } = this.box(node);
     context.globalAlpha = isFaded ? 0.25 : node.frame === NARROW ? 0.55 : 1;
-    context.fillStyle = node.frame < 0 ? kindColour(this.profile, "process") : frameColour(this.profile, node.frame);
+    context.fillStyle = this.colourOf(node.frame);
     // Whole pixels are sharper, and quicker to fill.
     context.fillRect(Math.round(left), top, Math.round(left + width) - Math.round(left) - Number(width > 3), ROW_HEIGHT - 1);
   }

@@ -64,8 +64,9 @@ export class Graph {
 
   resize() {
     const { flame, tree } = this;
-    if (tree && flame.width !== flame.canvas.clientWidth) flame.layOut(tree, flame.above);
-    this.paint();
+    const isSameWidth = flame.width === flame.canvas.clientWidth;
+    if (tree && !isSameWidth) flame.layOut(tree, flame.above);
+    if (!isSameWidth || flame.canvas.clientHeight !== flame.scroller.clientHeight) this.paint();
   }
 
   paint() {
