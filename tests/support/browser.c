@@ -186,7 +186,8 @@ void browser_settle(void)
 void browser_resize(int width, int height)
 {
 	call("Emulation.setDeviceMetricsOverride",
-	     "{\"width\":%d,\"height\":%d,\"deviceScaleFactor\":1,\"mobile\":false}", width, height);
+	     "{\"width\":%d,\"height\":%d,\"deviceScaleFactor\":1,\"mobile\":false}", width,
+	     height);
 	browser_wait("innerWidth == %d && innerHeight == %d", width, height);
 	browser_settle();
 }
@@ -247,8 +248,9 @@ void browser_wait(const char *format, ...)
 	g_autofree char *condition = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 
-	browser_eval("new Promise(function poll(done) { (%s) ? done() : setTimeout(poll, 10, done) })",
-		     condition);
+	browser_eval(
+		"new Promise(function poll(done) { (%s) ? done() : setTimeout(poll, 10, done) })",
+		condition);
 }
 
 struct point browser_locate(const char *selector, const char *text, double across, int down)
@@ -270,8 +272,8 @@ struct point browser_locate(const char *selector, const char *text, double acros
 static void send_mouse(const char *type, struct point point, const char *button)
 {
 	call("Input.dispatchMouseEvent",
-	     "{\"type\":\"%s\",\"x\":%f,\"y\":%f,\"button\":\"%s\",\"clickCount\":1}", type, point.x,
-	     point.y, button);
+	     "{\"type\":\"%s\",\"x\":%f,\"y\":%f,\"button\":\"%s\",\"clickCount\":1}", type,
+	     point.x, point.y, button);
 }
 
 void browser_point(struct point point)

@@ -14,7 +14,8 @@ START_TEST(the_header_and_the_legend_say_only_what_is_so)
 		{ FRAME_NATIVE, FRAME_JIT | FRAME_INTERPRETER, "Shop$$Lambda.apply", "java" },
 	};
 	g_autoptr(Profile) java = profile_new("cpu", profile->value_types, 1);
-	uint32_t ids[] = { profile_add_frame(java, &frames[0]), profile_add_frame(java, &frames[1]) };
+	uint32_t ids[] = { profile_add_frame(java, &frames[0]),
+			   profile_add_frame(java, &frames[1]) };
 
 	browser_open(page_of(profile, "--focus total"));
 	assert_matches(page_lines("#title, #summary"),
@@ -80,12 +81,9 @@ END_TEST
 static struct profile *wall_profile(void)
 {
 	static const struct sketch sketches[] = {
-		{ 11, "serve@a.rb:1", 1500000 },
-		{ 11, "serve@a.rb:2;[gvl wait]", 2500000 },
-		{ 12, "serve@a.rb:1", 500000 },
-		{ 12, "serve@a.rb:3;[io]", 3500000 },
-		{ 20, "reap@a.rb:9;[sleep]", 4000000 },
-		{ 0 },
+		{ 11, "serve@a.rb:1", 1500000 },        { 11, "serve@a.rb:2;[gvl wait]", 2500000 },
+		{ 12, "serve@a.rb:1", 500000 },         { 12, "serve@a.rb:3;[io]", 3500000 },
+		{ 20, "reap@a.rb:9;[sleep]", 4000000 }, { 0 },
 	};
 	struct profile *profile = sketched_profile(sketches);
 
@@ -141,8 +139,9 @@ START_TEST(an_alloc_page_opens_on_the_allocating_lines)
 					    "  Cart.new\n"
 					    "  Cart.new; Cart.new\n"
 					    "end\n");
-	browser_open(page_from("report %s",
-			       record("-e alloc -- %s %s", TEST_RUBY, scratch_path("make.rb")).saved));
+	browser_open(
+		page_from("report %s",
+			  record("-e alloc -- %s %s", TEST_RUBY, scratch_path("make.rb")).saved));
 	assert_matches(page_rows(), "\\A.*% make.rb:4 block in <main>.* \\[new Cart\\] 100%\n"
 				    ".*% make.rb:3 block in <main>.* \\[new Cart\\] 100%\n");
 }
@@ -161,8 +160,9 @@ START_TEST(a_diff_starts_with_what_grew_most_and_gives_its_scale)
 
 	/* Red, blue and grey. */
 	ck_assert_str_eq(
-		browser_eval("[[%s], [%s], [%s]].map(([r, g, b]) => Math.round((r - b) / 200)).join()",
-			     page_colour(0.87, 1), page_colour(0.95, 1), page_colour(0.2, 1)),
+		browser_eval(
+			"[[%s], [%s], [%s]].map(([r, g, b]) => Math.round((r - b) / 200)).join()",
+			page_colour(0.87, 1), page_colour(0.95, 1), page_colour(0.2, 1)),
 		"1,-1,0");
 	page_choose("value", "Widths: b");
 	assert_matches(page_tip(0.9, 1), "^down · 2,000 .* 2,000 before, 1,000 after · shrank");
@@ -187,7 +187,8 @@ static struct profile *timed_profile(void)
 
 static void drag_strip(double from, double to)
 {
-	browser_drag(browser_locate("#activity", "", from, 9), browser_locate("#activity", "", to, 9));
+	browser_drag(browser_locate("#activity", "", from, 9),
+		     browser_locate("#activity", "", to, 9));
 }
 
 static const char *strip_is_painted_at(double across)

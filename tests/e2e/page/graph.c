@@ -18,7 +18,8 @@ START_TEST(a_zoom_narrows_the_graph_and_the_table)
 			 "qsort · 35 samples (350 ms), 35.0% of all · native, libc.so.6");
 	assert_contains(page_tip(0.1, 5), "page_fault_[k] · 5 samples (50 ms), 5.0% of all, "
 					  "14.3% of the zoom");
-	assert_matches(page_rows(), "\\A30 85.7% 35 100.0% qsort libc.so.6\n5 14.3% 5 14.3% page_f");
+	assert_matches(page_rows(),
+		       "\\A30 85.7% 35 100.0% qsort libc.so.6\n5 14.3% 5 14.3% page_f");
 	assert_contains(page_rows(), "0 0.0% 35 100.0% Cart#total shop.rb\n");
 	assert_lacks(page_rows(), "Cart#tax");
 	assert_contains(browser_text("#scope"), "In the zoom: 35 samples");
@@ -87,7 +88,8 @@ START_TEST(the_inverted_graph_is_full_and_agrees_with_the_table)
 
 	browser_click("#legend button", "stripped");
 	assert_contains(page_tip(0.3, 1), "heavy · 5,000 samples");
-	assert_matches(page_rows(), "\\A5,000 50.0% 7,000 70.0% heavy a.rb\n2,000 20.0% .* libruby");
+	assert_matches(page_rows(),
+		       "\\A5,000 50.0% 7,000 70.0% heavy a.rb\n2,000 20.0% .* libruby");
 }
 END_TEST
 
@@ -160,8 +162,10 @@ END_TEST
 START_TEST(a_sandwich_has_callers_above_and_callees_below)
 {
 	static const struct sketch sketches[] = {
-		{ 1, "read;parse;scan", 30 }, { 1, "write;parse;scan", 10 },
-		{ 1, "write;parse;copy", 10 }, { 1, "write;flush", 50 },
+		{ 1, "read;parse;scan", 30 },
+		{ 1, "write;parse;scan", 10 },
+		{ 1, "write;parse;copy", 10 },
+		{ 1, "write;flush", 50 },
 		{ 0 },
 	};
 
@@ -182,7 +186,9 @@ END_TEST
 START_TEST(own_code_takes_the_time_of_its_libraries)
 {
 	static const struct sketch sketches[] = {
-		{ 1, "main;show@/srv/shop/app/show.rb:5;find@/var/lib/gems/3.1.0/gems/db-1.0/db.rb:9", 60 },
+		{ 1,
+		  "main;show@/srv/shop/app/show.rb:5;find@/var/lib/gems/3.1.0/gems/db-1.0/db.rb:9",
+		  60 },
 		{ 1, "main;show@/srv/shop/app/show.rb:6;[gc]", 10 },
 		{ 1, "main;reap@/var/lib/gems/3.1.0/gems/db-1.0/db.rb:20", 30 },
 		{ 0 },
@@ -224,9 +230,9 @@ START_TEST(the_tooltip_stays_in_the_window_and_follows_a_zoom)
 
 	for (int i = 0; i < 40; i++)
 		g_string_append_printf(stack, ";%s", name);
-	browser_open(page_of(
-		sketched_profile((struct sketch[]){ { 1, stack->str, 1 }, { 1, "idle", 3 }, { 0 } }),
-		""));
+	browser_open(page_of(sketched_profile((struct sketch[]){
+				     { 1, stack->str, 1 }, { 1, "idle", 3 }, { 0 } }),
+			     ""));
 	browser_press("f");
 
 	int lowest = (int)g_ascii_strtod(browser_eval("graph.clientHeight / 20"), NULL) - 1;

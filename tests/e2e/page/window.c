@@ -109,8 +109,9 @@ END_TEST
 
 START_TEST(nonsense_in_the_address_is_dropped)
 {
-	static const char *const values[] = { "<img src=x onerror=alert(1)>", "__proto__", "%", "",
-					      "-1-1e99", "*.." };
+	static const char *const values[] = {
+		"<img src=x onerror=alert(1)>", "__proto__", "%", "", "-1-1e99", "*.."
+	};
 	const char *url = page_of(made_shop_profile("cpu"), "");
 
 	browser_open(url);
@@ -120,8 +121,9 @@ START_TEST(nonsense_in_the_address_is_dropped)
 	for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {
 		g_autoptr(GString) address = g_string_new(url);
 
-		g_string_append(address, "#value=@&process=@&threads=@&state=@&span=@&frames=@"
-					 "&graph=@&function=@&table=@&sort=@&theme=@&zoom=@&leaves=@");
+		g_string_append(address,
+				"#value=@&process=@&threads=@&state=@&span=@&frames=@"
+				"&graph=@&function=@&table=@&sort=@&theme=@&zoom=@&leaves=@");
 		g_string_replace(address, "@", values[i], 0);
 		browser_open("about:blank");
 		browser_open(address->str);
@@ -204,15 +206,17 @@ START_TEST(a_narrow_window_holds_every_part)
 	assert_contains(browser_text("#status"), "qsort · 35 objects");
 	page_search("cart");
 	for (int tab = 0; tab < 3; tab++) {
-		browser_click("#tabs button", (const char *[]){ "Functions", "Hot", "Threads" }[tab]);
+		browser_click("#tabs button",
+			      (const char *[]){ "Functions", "Hot", "Threads" }[tab]);
 		ck_assert_str_eq(
 			browser_eval("[...document.querySelectorAll('body *')].filter(one => "
 				     "one.getBoundingClientRect().right > "
 				     "document.documentElement.clientWidth + 0.5).length"),
 			"0");
-		ck_assert_str_eq(browser_eval("rows.querySelector('.name').clientWidth > 150 && "
-					      "canvas.clientWidth > 360 && graph.clientHeight > 300"),
-				 "true");
+		ck_assert_str_eq(
+			browser_eval("rows.querySelector('.name').clientWidth > 150 && "
+				     "canvas.clientWidth > 360 && graph.clientHeight > 300"),
+			"true");
 	}
 }
 END_TEST

@@ -75,7 +75,9 @@ void firefox_start(void)
 			      "--remote-allow-system-access --profile %s 2>%s/log",
 			      home, home, home);
 
-	struct sockaddr_in address = { AF_INET, htons(wait_for_port()), { htonl(INADDR_LOOPBACK) } };
+	struct sockaddr_in address = { AF_INET,
+				       htons(wait_for_port()),
+				       { htonl(INADDR_LOOPBACK) } };
 
 	ck_assert_int_eq(connect(fd, (struct sockaddr *)&address, sizeof(address)), 0);
 	connection = fdopen(fd, "r");

@@ -35,10 +35,10 @@ struct profile *sketched_profile(const struct sketch *sketches)
 
 		for (; frames[depth]; depth++)
 			ids[depth] = add_sketched_frame(profile, frames[depth]);
-		profile_add_sample(
-			profile,
-			profile_add_thread(profile, &(struct thread){ 1, sketch->tid, "app", name }),
-			profile_add_stack(profile, ids, depth), &sketch->value);
+		profile_add_sample(profile,
+				   profile_add_thread(profile, &(struct thread){ 1, sketch->tid,
+										 "app", name }),
+				   profile_add_stack(profile, ids, depth), &sketch->value);
 	}
 	return profile;
 }

@@ -38,7 +38,8 @@ static void write_recording(const struct view *view, FILE *out)
 		json_bool(view->options.lines && view->options.split & SPLIT_LINES),
 		json_bool(view->options.threads));
 	write_real(",\"keptShare\":",
-		   view->unfiltered_total ? (double)view->total / (double)view->unfiltered_total : 1,
+		   view->unfiltered_total ? (double)view->total / (double)view->unfiltered_total
+					  : 1,
 		   out);
 }
 
@@ -50,10 +51,12 @@ static void write_values(const struct view *view, const struct diff *diff, FILE 
 	for (unsigned i = 0; i < profile->value_count; i++) {
 		g_autofree char *words = table_unit(profile, i);
 
-		page_write_text(i ? ",{\"name\":" : "{\"name\":", profile->value_types[i].name, out);
+		page_write_text(i ? ",{\"name\":" : "{\"name\":", profile->value_types[i].name,
+				out);
 		page_write_text(",\"unit\":", profile->value_types[i].unit, out);
 		page_write_text(",\"words\":", words, out);
-		fprintf(out, ",\"ns\":%" PRId64 "}", diff ? diff->value_ns[i] : profile_value_ns(profile, i));
+		fprintf(out, ",\"ns\":%" PRId64 "}",
+			diff ? diff->value_ns[i] : profile_value_ns(profile, i));
 	}
 	fputc(']', out);
 }
@@ -88,7 +91,8 @@ static void write_wait_marks(const struct view *view, FILE *out)
 	/* A timeline adds the stacks of waits to any profile, but with no value. */
 	for (guint i = 0; i < view->rows->len && !has_waits; i++) {
 		const struct view_row *row = view_row(view, i);
-		const struct label *leaf = view_label(view, row->stack.frames[row->stack.depth - 1]);
+		const struct label *leaf =
+			view_label(view, row->stack.frames[row->stack.depth - 1]);
 
 		has_waits = row->value && leaf->frame && leaf->frame->kind == FRAME_MARK &&
 			    state_of_leaf(leaf->frame) != STATE_RUNNING;
@@ -103,7 +107,8 @@ static void write_wait_marks(const struct view *view, FILE *out)
 static void write_findings(const struct view *view, const struct diff *diff, FILE *out)
 {
 	g_autofree char *warning = diff ? diff_warning(diff) : NULL;
-	g_auto(GStrv) findings = diff ? g_strdupv((char *[]){ warning, NULL }) : view_findings(view);
+	g_auto(GStrv) findings =
+		diff ? g_strdupv((char *[]){ warning, NULL }) : view_findings(view);
 
 	fputs(",\n\"findings\":[", out);
 	for (char **finding = findings; *finding; finding++)

@@ -38,7 +38,8 @@ uint64_t page_write_rows(const struct view *view, FILE *out)
 		numbers_add(&numbers, shared);
 		numbers_add(&numbers, row->stack.depth - shared);
 		for (uint32_t at = shared; at < row->stack.depth; at++)
-			numbers_add(&numbers, code_of(&callees[at ? labels[at - 1] : 0], labels[at]));
+			numbers_add(&numbers,
+				    code_of(&callees[at ? labels[at - 1] : 0], labels[at]));
 		numbers_add(&numbers, row->thread);
 		for (unsigned value = 0; value < view->profile->value_count; value++)
 			numbers_add(&numbers, row->values[value]);

@@ -49,8 +49,10 @@ static bool differs_from_caller(const struct view *view, const struct stack *sta
 	while (at--) {
 		const struct frame *caller = view_label(view, stack->frames[at])->frame;
 
-		if (caller && caller->kind == FRAME_LANGUAGE && g_str_equal(caller->module, frame->module))
-			return caller->line != frame->line || !g_str_equal(caller->path, frame->path);
+		if (caller && caller->kind == FRAME_LANGUAGE &&
+		    g_str_equal(caller->module, frame->module))
+			return caller->line != frame->line ||
+			       !g_str_equal(caller->path, frame->path);
 	}
 	return false;
 }
@@ -66,8 +68,9 @@ static bool *find_builtins(const struct view *view)
 	for (guint i = 0; i < view->labels->len; i++) {
 		const struct frame *frame = view_label(view, i)->frame;
 
-		builtins[i] = frame && frame->kind == FRAME_LANGUAGE && is_language(frame->module) &&
-			      frame->line && !frame->first_line && !(frame->flags & FRAME_NEEDS_FILE);
+		builtins[i] = frame && frame->kind == FRAME_LANGUAGE &&
+			      is_language(frame->module) && frame->line && !frame->first_line &&
+			      !(frame->flags & FRAME_NEEDS_FILE);
 		has_any |= builtins[i];
 	}
 	/* Without SPLIT_LINES a label has the place of only one of its frames. */
@@ -112,7 +115,8 @@ static guint place_of(GHashTable *places, char *key, bool *is_new)
 }
 
 /* Gives each label its function's id, and appends each function's first description. */
-static void gather_functions(const struct view *view, const bool *builtins, guint *ids, GArray *functions)
+static void gather_functions(const struct view *view, const bool *builtins, guint *ids,
+			     GArray *functions)
 {
 	g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
@@ -186,8 +190,8 @@ void page_write_sites(const struct view *view, FILE *out)
 	fputs(",\n\"sites\":[", out);
 	for (guint i = 0; i < view->labels->len; i++) {
 		const struct frame *frame = view_label(view, i)->frame;
-		bool has_line = frame && *frame->file && view->options.split & SPLIT_LINES &&
-				!builtins[i];
+		bool has_line =
+			frame && *frame->file && view->options.split & SPLIT_LINES && !builtins[i];
 
 		fprintf(out, "%s%u,%u,%d", i ? "," : "", ids[i], has_line ? frame->line : 0,
 			view_label(view, i)->is_own && !view->options.own);

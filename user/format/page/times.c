@@ -56,7 +56,8 @@ static guint steps_to_join(const struct history *history, guint rows)
 static struct entry *sort_entries(const struct history *history, guint joined, guint rows,
 				  size_t *starts)
 {
-	struct entry *sorted = g_new0(struct entry, count_entries(history, joined, rows, starts) + 1);
+	struct entry *sorted =
+		g_new0(struct entry, count_entries(history, joined, rows, starts) + 1);
 	g_autofree size_t *ends = g_memdup2(starts, (rows + 1) * sizeof(*starts));
 
 	for (guint step = 0; step < history->steps->len; step++) {
