@@ -248,6 +248,10 @@ START_TEST(an_empty_and_a_large_profile_open)
 	assert_contains(browser_text("#empty"), "Nothing was sampled");
 	browser_open(page_of(g_steal_pointer(&large), ""));
 	assert_contains(browser_text("#summary"), total);
+	/* With so many stacks, the details come after the graph. */
+	page_click_frame(0.1, 2);
+	browser_wait("details.textContent.includes('Shop::Layer1#')");
+	assert_contains(browser_text("#details h2"), "Shop::Layer0#");
 }
 END_TEST
 

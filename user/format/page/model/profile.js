@@ -28,7 +28,7 @@ export class Profile {
     this.threads = [];
     /** Row r has the sites from stacks[starts[r]] up to stacks[starts[r + 1]], root first. */
     this.stacks = this.newStacks(data.frameCount);
-    this.starts = new Uint32Array(data.rowCount + 1);
+    this.starts = new Int32Array(data.rowCount + 1);
     this.threadOf = new Uint32Array(data.rowCount);
     /** @type {Float64Array[]} By row. In a diff, those of each side's average run. */
     this.values = data.values.map(() => new Float64Array(data.rowCount));

@@ -38,6 +38,7 @@ export class Shape {
     this.stacks = profile.stacks;
     this.starts = profile.starts;
     if (this.flags.size > Number(hasLines)) this.rewrite();
+    this.beforeStarts = this.starts.map((start) => start - 1);
   }
 
   rewrite() {
@@ -51,7 +52,7 @@ export class Shape {
     const isOwn = isCode.map((code, site) => code & Number(profile.sites[site].isOwn));
     const isShown = isCode.map((code, site) => Number(!flags.has(`-${kinds[site]}`) && !(ownOnly && code > isOwn[site])));
     const stacks = (this.stacks = profile.newStacks(from.length + 2 * threadOf.length));
-    const starts = (this.starts = new Uint32Array(fromStarts.length));
+    const starts = (this.starts = new Int32Array(fromStarts.length));
     for (let row = 0, end = 0; row < threadOf.length; row++) {
       const last = fromStarts[row + 1];
       let at = fromStarts[row];

@@ -27,6 +27,8 @@ export class Sight {
     this.cache = new Map();
     /** @type {Shape[]} */
     this.shapes = [];
+    /** @type {WeakMap<Uint32Array, {values: Float64Array, total: number}>} By the rows. */
+    this.totals = new WeakMap();
     this.allRows = profile.threadOf.map((_, row) => row);
   }
 
@@ -82,8 +84,9 @@ export class Sight {
     const wait = except === "wait" ? NONE : state.wait;
     const values = profile.data.diff || except === "span" ? null : this.values();
     const [root, leaf] = except === "zoom" ? [null, null] : [this.zoomMask("rootZoom"), this.zoomMask("leafZoom")];
-    if (except === "zoom" && !this.isZoomed()) return this.rows();
-    return this.cached(`rows ${except}`, [state.process, threads, wait, values, root, leaf], () => {
+    // Callers that end up with the same filters share a result.
+    const inForce = [threads, wait !== NONE, values, root, leaf].map(Boolean);
+    return this.cached(`rows ${inForce}`, [state.process, threads, wait, values, root, leaf], () => {
       const picked = threads && new Set(threads);
       const kept = profile.threads.map(({ process }, id) => (!state.process || process === state.process) && (!picked || picked.has(id)));
       const { threadOf, stateOf } = profile;
@@ -96,7 +99,10 @@ export class Sight {
   /** @param {Filter} [except] */
   total(except) {
     const [rows, values] = [this.rows(except), this.values()];
-    return this.cached(`total ${except}`, [rows, values], () => sumOf(rows, values));
+    const known = this.totals.get(rows);
+    const total = known && known.values === values ? known.total : sumOf(rows, values);
+    this.totals.set(rows, { values, total });
+    return total;
   }
 
   /** From the roots, unless the graph is inverted. */

@@ -55,13 +55,12 @@ export class CallTree {
    *     With `around` the root is that function, at its place in each row.
    */
   constructor(shape, rows, values, { inverted, around }) {
-    const { starts, profile } = shape;
+    const { profile } = shape;
     this.shape = shape;
     this.values = values;
     this.inverted = inverted;
     /** By row: where the root is in the shape's stacks, or would be. */
-    this.anchors = around ? around.places : new Int32Array(starts.subarray(Number(inverted)));
-    if (!around && !inverted) for (let row = 0; row < this.anchors.length; row++) this.anchors[row]--;
+    this.anchors = around ? around.places : inverted ? shape.starts.subarray(1) : shape.beforeStarts;
     this.order = rows.slice();
     // Scratch space for growing a node. The last slot is for the rows that end in it.
     this.counts = new Uint32Array(profile.frameCount + 1);

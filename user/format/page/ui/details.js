@@ -7,6 +7,7 @@ import { button, element, make, refill } from "./dom.js";
 import { nameCell, valueCell } from "./listings.js";
 
 const LONGEST_LIST = 12;
+const MANY_ROWS = 20000;
 
 export class Details {
   /** @param {Page} page */
@@ -52,9 +53,16 @@ export class Details {
     return make("div.heading", make("h2", name), copy, close);
   }
 
+  /** With many stacks the graph and the table are shown first, and this follows. */
   draw() {
-    const { profile, sight, state } = this.page;
+    const { profile, state } = this.page;
     element("details").hidden = state.selected === NONE || state.table === "none";
+    if (profile.data.rowCount < MANY_ROWS) this.fill();
+    else requestAnimationFrame(() => setTimeout(() => this.fill()));
+  }
+
+  fill() {
+    const { profile, sight, state } = this.page;
     if (element("details").hidden) return;
     const { self, lines, callers, callees } = sight.neighbours();
     const total = sumOf(sight.selection().rows, sight.values());

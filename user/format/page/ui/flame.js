@@ -91,6 +91,7 @@ export class Flame {
     /** @type {Map<number, string>} By frame, for the theme that has this ink. */
     this.colours = new Map();
     this.ink = "";
+    this.paintedTop = 0;
   }
 
   /** @param {CallTree} below @param {CallTree} [above] */
@@ -174,6 +175,7 @@ export class Flame {
     const [ink, accent] = [themeColour("text"), themeColour("accent")];
     if (ink !== this.ink) this.colours.clear();
     this.ink = ink;
+    this.paintedTop = scrollTop;
     this.canvas.style.height = `${clientHeight}px`;
     context.translate(0, -Math.round(scrollTop));
     context.font = `12px ${getComputedStyle(document.body).fontFamily}`;

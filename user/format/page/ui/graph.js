@@ -31,7 +31,7 @@ export class Graph {
     canvas.onclick = (event) => this.open(this.flame.nodeAt(event));
     canvas.onpointermove = (event) => this.hover(event.pointerType === "touch" ? null : event);
     canvas.onpointerleave = () => this.hover(null);
-    scroller.onscroll = () => this.paint();
+    scroller.onscroll = () => scroller.scrollTop !== this.flame.paintedTop && this.paint();
     element("copy-name").onclick = () => this.copy("name");
     element("copy-stack").onclick = () => this.copy("stack");
     new ResizeObserver(() => requestAnimationFrame(() => this.resize())).observe(scroller);
