@@ -17,7 +17,7 @@ const TRUNK = 0.85;
 function shorten(context, name, room) {
   if (context.measureText(name).width <= room) return name;
   // The end of a qualified name says more than its modules or packages.
-  const text = name.includes("+0x") ? name : name.replace(/^(?:.*? in )?(?:[\w$]+(?:::|\.(?=[\w$]+\.)))+(?=.)/, "");
+  const text = name.includes("+0x") ? name : name.replace(/^(?:.*? in )?(?:[\w$]+(?:::|\.(?=[\w$]+\.\D)))+(?=.)/, "");
   const { width } = context.measureText(text);
   if (width <= room) return text;
   const characters = [...text];
