@@ -305,7 +305,8 @@ void browser_press(const char *key)
 		int code;
 	} special[] = { { "Tab", "", 9 }, { "Enter", "\r", 13 }, { "Escape", "", 27 } };
 	bool has_shift = g_str_has_prefix(key, "Shift+");
-	const char *name = has_shift ? key + strlen("Shift+") : key, *text = name[1] ? "" : name;
+	const char *name = has_shift ? key + strlen("Shift+") : key;
+	const char *text = strlen(key) == 1 ? key : "";
 	int code = 0;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(special); i++) {
