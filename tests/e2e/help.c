@@ -67,7 +67,7 @@ static const struct {
 	{ "rec", " record \n" },
 	{ "record -e cp", " cpu cpu-migrations \n" },
 	{ "record --event usd", " usdt: \n" },
-	{ "report -f s", " speedscope stackprof source \n" },
+	{ "report -f s", " speedscope stackprof summary source \n" },
 	{ "top --frames la", " lang \n" },
 	{ "report LICENS", " LICENSE \n" },
 	{ "agent --dir pack", " packaging \n" },

@@ -1,11 +1,41 @@
 #include "profile/merge.h"
 
+#include <math.h>
+
 #include "profile/periods.h"
+#include "profile/states.h"
 #include "profile/timeline.h"
+
+#define DEFAULT_TICK_NS (1e9 / 99)
 
 int64_t profile_total(const struct profile *profile, unsigned value_index)
 {
 	return profile->totals[value_index];
+}
+
+/*
+ * Under wall, a running thread has time and no waits. The timer's rate is not saved, so it is taken
+ * to be the default, unless every such stack stands for more than that.
+ */
+static double count_ticks(const struct profile *profile, unsigned value_index)
+{
+	bool has_states = profile_has_states(profile);
+	double running = 0, least = INFINITY;
+
+	for (guint i = 0; has_states && i < profile->samples->len; i++) {
+		const struct sample *sample = profile_sample(profile, i);
+		const struct stack *stack = profile_stack(profile, sample->stack);
+		double ns = (double)sample->values[value_index] *
+			    (double)profile_value_ns(profile, value_index);
+
+		if (ns > 0 && stack->depth &&
+		    state_of_leaf(profile_frame(profile, stack->frames[stack->depth - 1])) ==
+			    STATE_RUNNING) {
+			running += ns;
+			least = fmin(least, ns);
+		}
+	}
+	return running / fmax(least, DEFAULT_TICK_NS);
 }
 
 /* A value that is no count is taken to come in equal parts: one for each count, or each stack. */
@@ -18,7 +48,7 @@ double profile_observations(const struct profile *profile, unsigned value_index)
 	for (unsigned i = profile->value_count; i-- > 0;)
 		if (g_str_equal(profile->value_types[i].unit, "count") && profile_total(profile, i))
 			count = (double)profile_total(profile, i);
-	return count;
+	return count + count_ticks(profile, value_index);
 }
 
 void profile_add_samples(struct profile *into, const struct profile *from, const int *sources)
