@@ -158,8 +158,8 @@ double recorded_whole(const struct recorded *recorded)
 	return all ? (double)recorded_stat(recorded, "whole") / (double)all : 0;
 }
 
-/* Adds the matching lines to selected, unless that is NULL, and gives their sum. */
-static int64_t scan(const char *folded, const char *pattern, GString *selected)
+/* Adds the lines that match, or that do not, to selected, unless that is NULL. Gives their sum. */
+static int64_t scan(const char *folded, const char *pattern, bool matching, GString *selected)
 {
 	g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
 	int64_t sum = 0;
@@ -168,7 +168,8 @@ static int64_t scan(const char *folded, const char *pattern, GString *selected)
 	for (const char *line = folded, *end; (end = strchr(line, '\n')); line = end + 1) {
 		const char *value = memrchr(line, ' ', end - line);
 
-		if (!value || !g_regex_match_full(regex, line, value - line, 0, 0, NULL, NULL))
+		if (!value ||
+		    g_regex_match_full(regex, line, value - line, 0, 0, NULL, NULL) != matching)
 			continue;
 		sum += strtoll(value, NULL, 10);
 		if (selected)
@@ -181,13 +182,21 @@ const char *folded_select(const char *folded, const char *pattern)
 {
 	GString *selected = g_string_new(NULL);
 
-	scan(folded, pattern, selected);
+	scan(folded, pattern, true, selected);
 	return keep(g_string_free(selected, FALSE));
+}
+
+const char *folded_reject(const char *folded, const char *pattern)
+{
+	GString *rejected = g_string_new(NULL);
+
+	scan(folded, pattern, false, rejected);
+	return keep(g_string_free(rejected, FALSE));
 }
 
 int64_t folded_sum(const char *folded, const char *pattern)
 {
-	return scan(folded, pattern, NULL);
+	return scan(folded, pattern, true, NULL);
 }
 
 double folded_share(const char *folded, const char *pattern)

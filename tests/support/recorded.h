@@ -59,14 +59,17 @@ double recorded_whole(const struct recorded *recorded);
 
 /* The lines whose stack, without its value, matches the regular expression. */
 const char *folded_select(const char *folded, const char *pattern);
-/* The sum of their values. "" matches all. */
+/* The other lines. */
+const char *folded_reject(const char *folded, const char *pattern);
+/* The sum of the matching lines' values. "" matches all. */
 int64_t folded_sum(const char *folded, const char *pattern);
 /* That sum, as a fraction of the total. */
 double folded_share(const char *folded, const char *pattern);
 
 #define assert_share(folded, pattern, least)                                                       \
-	ck_assert_msg(folded_share(folded, pattern) >= (least), "%.4f match '%s' in: %.6000s",     \
-		      folded_share(folded, pattern), pattern, folded)
+	ck_assert_msg(folded_share(folded, pattern) >= (least),                                    \
+		      "%.4f match '%s', and these do not: %.6000s", folded_share(folded, pattern), \
+		      pattern, folded_reject(folded, pattern))
 #define assert_whole(recorded, least)                                                              \
 	ck_assert_msg(recorded_whole(recorded) >= (least), "%s%.6000s", (recorded)->run.err,       \
 		      folded_select((recorded)->folded, "\\[(unwind failed|truncated|unnamed)"))

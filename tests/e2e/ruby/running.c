@@ -19,11 +19,24 @@ START_TEST(split_matches_the_programs_own_clock)
 }
 END_TEST
 
+static const char *pages_moved(void)
+{
+	return run_ok("grep '^pgmigrate' /proc/vmstat || true").out;
+}
+
+/* A page that the kernel is moving cannot be read, and such a stack has hundreds of pages. */
 static struct recorded record_deep(const char *how, int levels)
 {
 	g_setenv("RUBY_THREAD_VM_STACK_SIZE", "10000000", TRUE);
-	return record("-F 499 --frames lang -- %s " RUBY_PROGRAM("deep") " %s %d", TEST_RUBY, how,
-		      levels);
+	for (int tries = 1;; tries++) {
+		const char *before = pages_moved();
+		struct recorded deep =
+			record("-F 499 --frames lang -- %s " RUBY_PROGRAM("deep") " %s %d",
+			       TEST_RUBY, how, levels);
+
+		if (tries == 5 || g_str_equal(pages_moved(), before))
+			return deep;
+	}
 }
 
 START_TEST(deep_stacks_are_whole)
