@@ -243,6 +243,12 @@ START_TEST(merged_periods_have_a_strip_for_each_value)
 	assert_contains(browser_text("#summary"), "400 objects");
 	page_choose("value", "Value: b");
 	assert_contains(browser_text("#summary"), "800 kB");
+
+	/* The same files as the runs of a diff have no times. */
+	ck_assert_str_eq(browser_eval("activity.offsetHeight > 0"), "true");
+	browser_open(page_from("diff --before %s/[01]-*.pb.gz --after %s/3-*.pb.gz",
+			       scratch_path(""), scratch_path("")));
+	ck_assert_str_eq(browser_eval("activity.offsetHeight > 0"), "false");
 }
 END_TEST
 

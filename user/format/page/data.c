@@ -164,7 +164,8 @@ void page_write_data(const struct view *view, const struct diff *diff, FILE *out
 {
 	uint64_t frames = page_write_rows(view, out);
 
-	page_write_times(view, out);
+	/* The periods of a diff are its runs. */
+	page_write_times(view, !diff, out);
 	fputs("<script id=\"data\" type=\"application/json\">{", out);
 	write_recording(view, out);
 	fprintf(out, ",\"rowCount\":%u,\"frameCount\":%" PRIu64, view->rows->len, frames);

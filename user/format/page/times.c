@@ -119,9 +119,10 @@ static void write_steps(const struct history *history, guint joined, FILE *out)
 }
 
 /* A line of JSON about the steps, and a line of entries for each value. */
-void page_write_times(const struct view *view, FILE *out)
+void page_write_times(const struct view *view, bool is_wanted, FILE *out)
 {
-	g_autoptr(History) shown = history_new(view, view->value_index, MOST_STEPS);
+	g_autoptr(History) shown =
+		is_wanted ? history_new(view, view->value_index, MOST_STEPS) : NULL;
 	guint rows = view->rows->len, joined = shown ? steps_to_join(shown, rows) : 1;
 
 	fputs("<script id=\"data-history\" type=\"text/plain\">", out);

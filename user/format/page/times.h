@@ -6,4 +6,4 @@
 #include "view/view.h"
 
 /* Writes the element that holds it, which is empty if the profile has no times. */
-void page_write_times(const struct view *view, FILE *out);
+void page_write_times(const struct view *view, bool is_wanted, FILE *out);
