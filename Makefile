@@ -54,7 +54,7 @@ $(SKELETON): $(BUILD)/wholestack.bpf.o
 
 # The program. The walkers are compiled a second time, for the host.
 
-PACKAGES := glib-2.0 libbpf libelf libdw json-c libprotobuf-c zlib libdeflate ncursesw libcurl
+PACKAGES := glib-2.0 libbpf libelf libdw json-c libprotobuf-c zlib libdeflate liblz4 ncursesw libcurl
 SOURCES := $(call files_in,user bpf/walk,*.c)
 PROTOS := $(call files_in,user,*.proto)
 PROTO_CODE := $(patsubst %.proto,$(BUILD)/generated/%.pb-c,$(notdir $(PROTOS)))

@@ -10,10 +10,11 @@ from pathlib import Path
 # A folder includes only itself and those after it. Folders that share a * know nothing of each
 # other, and an arch folder is part of the folder that holds it.
 LAYERS = """
-    user/cli/top user/cli user/agent user/inspect user/record user/event
+    user/cli/commands user/cli/top user/cli user/agent user/inspect user/record user/event
     user/trigger/* user/trigger user/kernel user/symbolize user/stack
     user/runtime/* user/runtime user/process user/elf/dwarf user/elf
-    user/output user/format/* user/format user/analysis user/view user/profile user/base
+    user/output user/format/* user/format user/analysis user/view user/heap
+    user/profile user/base
     bpf/event bpf/probe bpf/scheduler bpf/sample bpf/walk/* bpf/walk bpf
     . include/event include
 """.split()

@@ -13,8 +13,8 @@
 #include <sys/wait.h>
 
 #include "arch_replay.h"
+#include "stack/host_catalog.h"
 #include "stack/host_walk.h"
-#include "support/host_catalog.h"
 #include "symbolize/symbolizer.h"
 #include "walk/dispatch.h"
 #include "walk/waits.h"

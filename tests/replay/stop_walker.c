@@ -1,6 +1,6 @@
 #include "replay/stop_walker.h"
 
-#include "support/host_catalog.h"
+#include "stack/host_catalog.h"
 #include "view/view.h"
 #include "walk/dispatch.h"
 

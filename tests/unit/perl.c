@@ -3,10 +3,10 @@
 
 #include <unistd.h>
 
+#include "profile/short_path.h"
 #include "runtime/perl/perl.h"
 #include "stack/host_walk.h"
 #include "support/suite.h"
-#include "symbolize/short_path.h"
 
 extern const struct runtime perl_runtime;
 

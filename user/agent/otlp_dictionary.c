@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "profile/arena.h"
+#include "base/arena.h"
 #include "profile/languages.h"
 
 enum table {

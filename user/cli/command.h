@@ -1,4 +1,4 @@
-/* The commands. Each is one file in this folder and one row in main.c. Only they print or exit. */
+/* The commands. Each is one file in commands/ and one row in main.c. Only they print or exit. */
 #pragma once
 
 #include "base/failure.h"
@@ -10,6 +10,7 @@ int report_command(int argc, char **argv, GError **error);
 int top_command(int argc, char **argv, GError **error);
 int agent_command(int argc, char **argv, GError **error);
 int dump_command(int argc, char **argv, GError **error);
+int heap_command(int argc, char **argv, GError **error);
 int probes_command(int argc, char **argv, GError **error);
 int doctor_command(int argc, char **argv, GError **error);
 int layout_command(int argc, char **argv, GError **error);

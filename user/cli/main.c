@@ -20,6 +20,7 @@ static const struct command {
 	{ "top", "show a live table of processes and functions", top_command },
 	{ "agent", "record without end, to files or a server", agent_command },
 	{ "dump", "print every thread's state and stack, now", dump_command },
+	{ "heap", "show what keeps a program's objects alive, and what grew", heap_command },
 	{ "probes", "list the USDT probes of a process or a file", probes_command },
 	{ "doctor", "check what works on this machine or for a process", doctor_command },
 	{ "layout", "print the offsets of a runtime that has DWARF", layout_command },

@@ -11,11 +11,11 @@
 
 /* bpf/sample/mappings.c has the same rule. */
 static bool holds_generated_code(const struct process *process,
-				 const struct process_mapping *mapping, bool is_shared)
+				 const struct process_mapping *mapping)
 {
 	char magic[SELFMAG];
 
-	if (is_shared || g_str_equal(mapping->path, "/dev/zero") ||
+	if (mapping->is_shared || g_str_equal(mapping->path, "/dev/zero") ||
 	    g_str_equal(mapping->path, "/anon_hugepage"))
 		return true;
 	return !mapping->offset &&
@@ -38,10 +38,12 @@ static void add_mapping(struct process *process, char *line)
 	if (g_str_has_suffix(line + path, " (deleted)"))
 		*strrchr(line, ' ') = '\0';
 	mapping.executable = permissions[2] == 'x';
+	mapping.is_readable = permissions[0] == 'r';
+	mapping.is_shared = permissions[3] == 's';
+	mapping.is_private_data = permissions[1] == 'w' && !mapping.is_shared;
 	mapping.device = (u64)major << 32 | minor;
 	mapping.path = line + path;
-	if (mapping.executable && mapping.inode &&
-	    holds_generated_code(process, &mapping, permissions[3] == 's'))
+	if (mapping.executable && mapping.inode && holds_generated_code(process, &mapping))
 		mapping.inode = 0;
 	g_array_append_val(process->mappings, mapping);
 }
@@ -86,7 +88,7 @@ struct process *process_new_ended(u32 tid)
 }
 
 /* A read of an unmapped address fails, but one of an address space that is gone gives nothing. */
-static bool has_ended(const struct process *process)
+bool process_has_ended(const struct process *process)
 {
 	char byte;
 
@@ -110,7 +112,7 @@ struct process *process_open(u32 tid, GError **error)
 	for (char *rest = process->maps_text, *line; (line = strsep(&rest, "\n"));)
 		add_mapping(process, line);
 	/* The list is read in parts, and stops short if the process ends meanwhile. */
-	if (!process->mappings->len || has_ended(process)) {
+	if (!process->mappings->len || process_has_ended(process)) {
 		(void)failed(error, "cannot read process %u: it has exited", tid);
 		return NULL;
 	}

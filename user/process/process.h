@@ -8,6 +8,9 @@ struct process_mapping {
 	struct address_range range;
 	u64 offset;
 	bool executable;
+	bool is_readable, is_shared;
+	/* It is writable, and not shared. */
+	bool is_private_data;
 	/* 0 for anonymous memory, and for generated code wherever it is kept. */
 	u64 inode;
 	u64 device;
@@ -56,6 +59,9 @@ struct process *process_open_any_thread(u32 pid);
 /* Takes another reference. Once its mappings have their ids, threads may share it. */
 struct process *process_acquire(struct process *process);
 void process_release(struct process *process);
+
+/* Of one that was opened: it has exited, or run another program. */
+bool process_has_ended(const struct process *process);
 
 /* All or nothing. It fails for good once the process has exited or run another program. */
 bool process_read(const struct process *process, u64 address, void *buffer, size_t size);

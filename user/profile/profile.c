@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "profile/arena.h"
+#include "base/arena.h"
 #include "profile/timeline.h"
 
 /* Each table finds an equal item. Strings are interned first, so items compare by address. */

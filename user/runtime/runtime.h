@@ -98,6 +98,8 @@ struct runtime {
 	/* The functions that it makes for its own use are called like any other. */
 	bool calls_internal_functions;
 	const struct runtime_probes *probes;
+	/* NULL if it cannot be read. */
+	const struct runtime_heap *heap;
 
 	/* Fills in the image. debug_file may be NULL. The error says why it cannot be walked. */
 	bool (*examine)(struct runtime_image *image, struct elf_file *file,

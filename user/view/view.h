@@ -4,9 +4,9 @@
  */
 #pragma once
 
+#include "base/arena.h"
 #include "base/failure.h"
 #include "base/printable.h"
-#include "profile/arena.h"
 #include "profile/profile.h"
 
 enum view_frames {

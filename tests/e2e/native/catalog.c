@@ -3,9 +3,9 @@
 
 #include "event/list.h"
 #include "record/recording.h"
+#include "stack/host_catalog.h"
 #include "stack/host_walk.h"
 #include "stack/layout_check.h"
-#include "support/host_catalog.h"
 #include "support/runtime/java.h"
 
 enum {
@@ -68,7 +68,7 @@ static enum check_result refuse_to_learn(G_GNUC_UNUSED struct runtime_image *ima
 static u64 identify_and_count(void *count, int fd)
 {
 	++*(int *)count;
-	return identify_by_inode(NULL, fd);
+	return host_catalog_hooks.identify(NULL, fd);
 }
 
 /* Each look at a process identifies its files. */
@@ -77,7 +77,8 @@ START_TEST(an_unsupported_jvm_is_checked_once)
 	struct child jvm = child_start("%s Split 1", java_command(TEST_JAVA, ""));
 	int identified = 0;
 	g_autoptr(Catalog) catalog = catalog_new(&(struct catalog_hooks){
-		&identified, identify_and_count, accept_runtime, accept_table, accept_info });
+		&identified, identify_and_count, host_catalog_hooks.publish_runtime,
+		host_catalog_hooks.publish_table, host_catalog_hooks.publish_info });
 	g_autoptr(LayoutChecker) checker = layout_checker_new(catalog);
 	struct runtime_place places[MAX_RUNTIMES];
 

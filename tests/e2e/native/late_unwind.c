@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "arch_replay.h"
+#include "stack/host_catalog.h"
 #include "stack/late_unwind.h"
-#include "support/host_catalog.h"
 #include "support/recorded.h"
 
 static void keep_stack(void *stacks, const void *record, size_t size)

@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 
 #include "elf/symbols.h"
+#include "stack/host_catalog.h"
 #include "stack/host_walk.h"
-#include "support/host_catalog.h"
 #include "support/native/calls.h"
 #include "walk/dispatch.h"
 

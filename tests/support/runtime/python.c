@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 
+#include "stack/host_catalog.h"
 #include "stack/host_walk.h"
-#include "support/host_catalog.h"
 
 enum {
 	PLACES = 33,

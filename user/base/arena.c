@@ -1,4 +1,4 @@
-#include "profile/arena.h"
+#include "base/arena.h"
 
 #include <sys/mman.h>
 

@@ -1,4 +1,4 @@
-#include "symbolize/short_path.h"
+#include "profile/short_path.h"
 
 #include <string.h>
 

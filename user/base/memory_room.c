@@ -1,0 +1,39 @@
+#include "base/memory_room.h"
+
+#include <glib.h>
+#include <stdio.h>
+#include <string.h>
+
+/* From a line such as "MemTotal:   123 kB". */
+static uint64_t bytes_after(const char *text, const char *key)
+{
+	const char *line = text ? strstr(text, key) : NULL;
+
+	return line ? g_ascii_strtoull(line + strlen(key), NULL, 10) << 10 : 0;
+}
+
+bool memory_has_room(uint64_t bytes)
+{
+	g_autofree char *text = NULL;
+
+	return !g_file_get_contents("/proc/meminfo", &text, NULL, NULL) ||
+	       bytes + bytes_after(text, "MemTotal:") / 20 <= bytes_after(text, "\nMemAvailable:");
+}
+
+uint64_t anonymous_memory_of(uint32_t tid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/status", tid), *text = NULL;
+
+	g_file_get_contents(path, &text, NULL, NULL);
+	return bytes_after(text, "\nRssAnon:") + bytes_after(text, "\nVmSwap:");
+}
+
+void volunteer_for_oom_killer(void)
+{
+	FILE *score = fopen("/proc/self/oom_score_adj", "we");
+
+	if (score) {
+		fputs("1000", score);
+		fclose(score);
+	}
+}
