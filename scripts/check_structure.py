@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # A folder includes only itself and those after it. Folders that share a * know nothing of each
-# other, and an arch folder is part of the folder that holds it.
+# other, and an arch folder, or a runtime's heap folder, is part of the folder that holds it.
 LAYERS = """
     user/cli/commands user/cli/top user/cli user/agent user/inspect user/record user/event
     user/trigger/* user/trigger user/kernel user/symbolize user/stack
@@ -49,7 +49,8 @@ def code_of(path: Path) -> list[str]:
 
 
 def module_of(path: Path) -> Path:
-    return Path(re.sub(r"/arch/[^/]+$", "", str(path.parent)))
+    folder = re.sub(r"/arch/[^/]+$", "", str(path.parent))
+    return Path(re.sub(r"^(user/runtime/[^/]+)/heap$", r"\1", folder))
 
 
 def layer_of(module: Path) -> int | None:
