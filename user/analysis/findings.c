@@ -1,5 +1,6 @@
 #include "analysis/findings.h"
 
+#include "analysis/holdings.h"
 #include "profile/states.h"
 
 /* Shares of fewer observations than this can be ten points off, so nothing is read into them. */
@@ -32,7 +33,7 @@ static const struct rule part_rules[PARTS] = {
 	[PART_KERNEL] = { 0.3, "in the kernel", "look for system calls and page faults" },
 };
 
-static void G_GNUC_PRINTF(3, 4) add(GArray *findings, const char *command, const char *format, ...)
+void add_finding(GArray *findings, const char *command, const char *format, ...)
 {
 	va_list arguments;
 
@@ -56,8 +57,8 @@ static void apply(GArray *findings, const struct rule *rule, const struct progra
 	double share = (double)value / (double)busiest->value;
 
 	if (rule->what && share >= rule->least)
-		add(findings, rule->command, "%s spends %.0f%% of its time %s: %s.",
-		    name_of(busiest), 100 * share, rule->what, rule->advice);
+		add_finding(findings, rule->command, "%s spends %.0f%% of its time %s: %s.",
+			    name_of(busiest), 100 * share, rule->what, rule->advice);
 }
 
 static void find_in_shares(const struct view *view, const struct breakdown *breakdown,
@@ -76,9 +77,10 @@ static void find_in_shares(const struct view *view, const struct breakdown *brea
 	for (int part = 0; is_all_time && part < PARTS; part++)
 		apply(findings, &part_rules[part], busiest, breakdown->parts[part]);
 	if (costliest && (double)costliest->self >= DOMINANT_FUNCTION * (double)busiest->value)
-		add(findings, NULL, "One function, %s, accounts for %.0f%% of %s.",
-		    costliest->frame->name, 100 * (double)costliest->self / (double)busiest->value,
-		    *busiest->name ? busiest->name : "the program");
+		add_finding(findings, NULL, "One function, %s, accounts for %.0f%% of %s.",
+			    costliest->frame->name,
+			    100 * (double)costliest->self / (double)busiest->value,
+			    *busiest->name ? busiest->name : "the program");
 }
 
 static void finding_clear(gpointer finding)
@@ -86,13 +88,20 @@ static void finding_clear(gpointer finding)
 	g_free(((struct finding *)finding)->text);
 }
 
+GArray *finding_list_new(void)
+{
+	GArray *findings = g_array_new(FALSE, FALSE, sizeof(struct finding));
+
+	g_array_set_clear_func(findings, finding_clear);
+	return findings;
+}
+
 GArray *find_findings(const struct view *view, const struct breakdown *breakdown)
 {
 	const struct profile *profile = view->profile;
 	const struct program_share *busiest = busiest_program(breakdown);
-	GArray *findings = g_array_new(FALSE, FALSE, sizeof(struct finding));
+	GArray *findings = finding_list_new();
 
-	g_array_set_clear_func(findings, finding_clear);
 	if (!busiest)
 		return findings;
 
@@ -103,20 +112,21 @@ GArray *find_findings(const struct view *view, const struct breakdown *breakdown
 		      breakdown->total == breakdown->unfiltered_total;
 
 	if ((double)breakdown->incomplete > MOST_INCOMPLETE * (double)breakdown->total)
-		add(findings, NULL,
-		    "%.0f%% of the stacks are incomplete, so totals may be too low.",
-		    100 * (double)breakdown->incomplete / (double)breakdown->total);
+		add_finding(findings, NULL,
+			    "%.0f%% of the stacks are incomplete, so totals may be too low.",
+			    100 * (double)breakdown->incomplete / (double)breakdown->total);
 	if (!busiest->value)
-		add(findings, "dump", "Every thread was idle.");
+		add_finding(findings, "dump", "Every thread was idle.");
 	else if (is_cpu && cpus < MOSTLY_WAITING)
-		add(findings, "record -e wall -d 10",
-		    "%s used only %.1f%% of a CPU: if it is slow, it is waiting.", name_of(busiest),
-		    100 * cpus);
+		add_finding(findings, "record -e wall -d 10",
+			    "%s used only %.1f%% of a CPU: if it is slow, it is waiting.",
+			    name_of(busiest), 100 * cpus);
 	else if (profile_is_sampled(profile) && !breakdown->has_states &&
 		 breakdown->observations * (double)busiest->value / (double)breakdown->total <
 			 FEWEST_OBSERVATIONS)
-		add(findings, NULL,
-		    "With so few samples the shares are rough: record for longer, or raise -F.");
+		add_finding(
+			findings, NULL,
+			"With so few samples the shares are rough: record for longer, or raise -F.");
 	else
 		find_in_shares(view, breakdown, findings);
 	return findings;
@@ -124,8 +134,10 @@ GArray *find_findings(const struct view *view, const struct breakdown *breakdown
 
 GStrv view_findings(const struct view *view)
 {
-	g_autoptr(Breakdown) breakdown = breakdown_new(view);
-	g_autoptr(GArray) findings = find_findings(view, breakdown);
+	g_autoptr(Holdings) holdings = profile_is_heap(view->profile) ? holdings_new(view) : NULL;
+	g_autoptr(Breakdown) breakdown = holdings ? NULL : breakdown_new(view);
+	g_autoptr(GArray) findings =
+		holdings ? find_heap_findings(holdings) : find_findings(view, breakdown);
 	g_autoptr(GStrvBuilder) texts = g_strv_builder_new();
 
 	for (guint i = 0; i < findings->len; i++)

@@ -10,7 +10,11 @@ struct finding {
 	const char *command;
 };
 
+GArray *finding_list_new(void);
+void add_finding(GArray *findings, const char *command, const char *format, ...)
+	G_GNUC_PRINTF(3, 4);
+
 /* struct finding, the most pressing first. It may be empty. */
 GArray *find_findings(const struct view *view, const struct breakdown *breakdown);
-/* The same as sentences. */
+/* The same as sentences, for a heap too. */
 GStrv view_findings(const struct view *view);

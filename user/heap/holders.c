@@ -137,18 +137,29 @@ static u32 frame_of(const struct builder *builder, const struct heap_name *name)
 	return profile_add_frame(builder->profile, &frame);
 }
 
-/* frames holds, by name, the id of its frame plus one. */
-static void prepend_name(const struct builder *builder, u32 id, u32 *frames, GArray *stack)
+/* A variable of a class is in that class's file. frames holds, by link, a frame's id plus one. */
+static void prepend_name(const struct builder *builder, u32 id, u32 class_id, GHashTable *frames,
+			 GArray *stack)
 {
 	for (; id; id = heap_name_of(builder->graph, id)->parent) {
-		frames[id] = frames[id] ?: frame_of(builder, heap_name_of(builder->graph, id)) + 1;
-		g_array_prepend_vals(stack, &(u32){ frames[id] - 1 }, 1);
+		gpointer key = GSIZE_TO_POINTER((u64)class_id << 32 | id);
+		u32 frame = GPOINTER_TO_UINT(g_hash_table_lookup(frames, key));
+
+		if (!frame) {
+			struct heap_name name = *heap_name_of(builder->graph, id);
+
+			if (class_id && !name.path)
+				name.path = heap_name_of(builder->graph, class_id)->path;
+			frame = frame_of(builder, &name) + 1;
+			g_hash_table_insert(frames, key, GUINT_TO_POINTER(frame));
+		}
+		g_array_prepend_vals(stack, &(u32){ frame - 1 }, 1);
 	}
 }
 
 static void add_samples(const struct builder *builder, u32 thread)
 {
-	g_autofree u32 *frames = g_new0(u32, builder->graph->names->len);
+	g_autoptr(GHashTable) frames = g_hash_table_new(NULL, NULL);
 	g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(u32));
 
 	for (guint i = 0; i < builder->tallies->len; i++) {
@@ -161,8 +172,9 @@ static void add_samples(const struct builder *builder, u32 thread)
 		g_array_index(stack, u32, 0) =
 			frame_of(builder, &(struct heap_name){ leaf, .is_mark = true });
 		for (const struct chain *chain = tally->chain; chain; chain = chain->above) {
-			prepend_name(builder, chain->link.name, frames, stack);
-			prepend_name(builder, chain->link.class_name, frames, stack);
+			prepend_name(builder, chain->link.name, chain->link.class_name, frames,
+				     stack);
+			prepend_name(builder, chain->link.class_name, HEAP_NONE, frames, stack);
 		}
 		profile_add_sample(
 			builder->profile, thread,

@@ -18,7 +18,8 @@ static const struct {
 
 bool profile_is_heap(const struct profile *profile)
 {
-	return g_str_equal(profile->event, HEAP_EVENT) || g_str_equal(profile->event, GROWTH_EVENT);
+	return profile->value_count > HEAP_OBJECTS && (g_str_equal(profile->event, HEAP_EVENT) ||
+						       g_str_equal(profile->event, GROWTH_EVENT));
 }
 
 bool is_unheld_mark(const char *name)
@@ -53,4 +54,23 @@ struct heap_facts heap_facts_of(const struct thread *thread)
 					 G_STRUCT_MEMBER_P(&facts, fields[i].offset), NULL);
 	}
 	return facts;
+}
+
+struct heap_facts heap_facts_in_all(const struct profile *profile)
+{
+	struct heap_facts all = { 0 };
+
+	for (guint i = 0; i < profile->threads->len; i++) {
+		struct heap_facts facts = heap_facts_of(profile_thread(profile, i));
+
+		if (i && profile_thread(profile, i - 1)->pid == profile_thread(profile, i)->pid &&
+		    profile_thread(profile, i - 1)->name != profile_thread(profile, i)->name)
+			facts.resident = facts.resident_before = 0;
+		for (size_t j = 0; j < G_N_ELEMENTS(fields); j++) {
+			int64_t *sum = G_STRUCT_MEMBER_P(&all, fields[j].offset);
+
+			*sum = add_times(*sum, G_STRUCT_MEMBER(int64_t, &facts, fields[j].offset));
+		}
+	}
+	return all;
 }

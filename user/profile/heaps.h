@@ -37,3 +37,5 @@ bool is_unheld_mark(const char *name);
 uint32_t heap_add_thread(struct profile *profile, const struct thread *thread,
 			 const struct heap_facts *facts);
 struct heap_facts heap_facts_of(const struct thread *thread);
+/* The sums over its heaps. A process's memory counts once, though it may have two runtimes. */
+struct heap_facts heap_facts_in_all(const struct profile *profile);

@@ -2,11 +2,13 @@
 
 #include <math.h>
 
+#include "profile/heaps.h"
 #include "profile/periods.h"
 #include "profile/states.h"
 #include "profile/timeline.h"
 
 #define DEFAULT_TICK_NS (1e9 / 99)
+#define HEAP_GRAIN_BYTES 256
 
 int64_t profile_total(const struct profile *profile, unsigned value_index)
 {
@@ -42,6 +44,10 @@ static double count_ticks(const struct profile *profile, unsigned value_index)
 double profile_observations(const struct profile *profile, unsigned value_index)
 {
 	double count = profile->samples->len;
+
+	/* A snapshot is exact, but a running program's heap wavers by some small objects. */
+	if (profile_is_heap(profile) && value_index == HEAP_BYTES)
+		return (double)profile_total(profile, HEAP_BYTES) / HEAP_GRAIN_BYTES;
 
 	if (g_str_equal(profile->value_types[value_index].unit, "count"))
 		return (double)profile_total(profile, value_index);

@@ -1,5 +1,7 @@
 #include "profile/quantity.h"
 
+#include "profile/heaps.h"
+
 struct unit {
 	const char *name;
 	double size;
@@ -57,5 +59,6 @@ bool value_has_unit(const struct profile *profile, unsigned value_index)
 
 bool value_is_level(const struct profile *profile, unsigned value_index)
 {
-	return g_str_has_prefix(profile->value_types[value_index].name, "live_");
+	return g_str_equal(profile->event, HEAP_EVENT) ||
+	       g_str_has_prefix(profile->value_types[value_index].name, "live_");
 }

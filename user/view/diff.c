@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "profile/heaps.h"
 #include "profile/merge.h"
 #include "profile/periods.h"
 #include "view/runs.h"
@@ -233,6 +234,9 @@ struct diff *diff_new(const struct diff_side sides[2], const struct view_options
 	g_autoptr(Diff) diff = g_new0(struct diff, 1);
 	int index = options->value ? profile_find_value(first, options->value) : 0;
 
+	/* A heap does not grow with the length of a recording. */
+	if (g_str_equal(first->event, HEAP_EVENT))
+		mode = DIFF_ABSOLUTE;
 	diff->mode = mode;
 	diff->per_value = (struct counts){ side_per_value(&sides[BEFORE], index),
 					   side_per_value(&sides[AFTER], index) };

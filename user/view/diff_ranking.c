@@ -1,8 +1,10 @@
 /* Which of a diff's changes a reader should see first. */
 #include <math.h>
 
+#include "profile/heaps.h"
 #include "view/culprit.h"
 #include "view/diff.h"
+#include "view/weights.h"
 
 enum {
 	/* Of those that grew, and of those that shrank. */
@@ -55,17 +57,32 @@ static double in_observations(const struct diff *diff, double ratio)
 	return ratio * diff->per_value.after / diff->per_value.before;
 }
 
+/* By label: whether it can explain a change. Those are own functions, or in a heap the roots. */
+static bool *find_candidates(const struct view *view)
+{
+	bool *candidates = g_new0(bool, view->labels->len + 1);
+	bool is_heap = profile_is_heap(view->profile);
+
+	for (guint i = 0; !is_heap && i < view->labels->len; i++)
+		candidates[i] = view_label(view, i)->is_own;
+	for (guint i = 0; is_heap && i < view->rows->len; i++) {
+		const struct view_row *row = view_row(view, i);
+
+		candidates[row->stack.frames[holder_depth(view, row) - 1]] = true;
+	}
+	return candidates;
+}
+
 static void add_leaders(const struct diff *diff, enum verdict verdict, GArray *ranking, bool *leads)
 {
 	const struct view *view = diff->view;
 	g_autofree struct counts *rows = observe_rows(diff);
-	g_autofree bool *suspects = g_new(bool, view->labels->len);
+	g_autofree bool *suspects = find_candidates(view);
 	double ratio = in_observations(diff, diff->scale);
 	struct culprit culprit;
 
 	for (guint i = 0; i < view->labels->len; i++)
-		suspects[i] = view_label(view, i)->is_own &&
-			      diff->changes[i].total.verdict == verdict &&
+		suspects[i] = suspects[i] && diff->changes[i].total.verdict == verdict &&
 			      diff_reaches_cutoff(diff, &diff->changes[i]);
 	for (int i = 0; i < MAX_LEADERS &&
 			find_culprit(view, rows, ratio, suspects, verdict == SHRANK, &culprit);

@@ -57,7 +57,20 @@ GCompareFunc weight_order(const struct view *view, enum view_sort fallback)
 	return (view->options.sort ?: fallback) == SORT_SELF ? by_self_weight : by_total_weight;
 }
 
-static bool has_several_processes(const struct view *view)
+uint32_t holder_depth(const struct view *view, const struct view_row *row)
+{
+	uint32_t depth = 1;
+
+	for (; depth < row->stack.depth; depth++) {
+		const struct frame *frame = view_label(view, row->stack.frames[depth - 1])->frame;
+
+		if (frame && frame->kind != FRAME_MARK)
+			break;
+	}
+	return depth;
+}
+
+bool has_several_processes(const struct view *view)
 {
 	if (!view->rows->len)
 		return false;

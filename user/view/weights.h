@@ -26,3 +26,7 @@ GCompareFunc weight_order(const struct view *view, enum view_sort fallback);
 /* For qsort: by self and then total, or the other way round. Ties go by the label's text. */
 int by_self_weight(const void *left, const void *right);
 int by_total_weight(const void *left, const void *right);
+
+bool has_several_processes(const struct view *view);
+/* In a heap: the number of a row's labels up to and with its root, the first that is no mark. */
+uint32_t holder_depth(const struct view *view, const struct view_row *row);

@@ -1,10 +1,11 @@
 /* One screen that says where the value went, what stands out, and what to run next. */
+#include "format/text/summary.h"
+
 #include <math.h>
 #include <string.h>
 
-#include "analysis/findings.h"
 #include "format/shell.h"
-#include "format/table.h"
+#include "profile/heaps.h"
 
 #define DEFAULT_CUTOFF 0.01
 
@@ -44,18 +45,9 @@ static uint32_t first_pid(const struct program_share *share)
 static void write_heading(const struct summary *summary)
 {
 	const struct breakdown *breakdown = summary->breakdown;
-	const struct profile *profile = summary->view->profile;
-	g_autoptr(GDateTime) start =
-		g_date_time_new_from_unix_local(profile->start_ns / 1000000000);
-	g_autofree char *date = g_date_time_format(start, "%F %T");
 
-	table_heading_of(summary->view, breakdown->total, breakdown->unfiltered_total,
-			 summary->out);
-	if (profile->duration_ns)
-		fprintf(summary->out, ", in a recording of %s",
-			quantity_of_time((double)profile->duration_ns).text);
-	if (profile->start_ns)
-		fprintf(summary->out, " from %s", date);
+	summary_begin_heading(summary->view, breakdown->total, breakdown->unfiltered_total,
+			      summary->out);
 	/* Rounded down, so that 100% means every one. Other tools keep no pids, and mark no stacks.
 	 */
 	if (breakdown->incomplete || (summary->busiest && first_pid(summary->busiest)))
@@ -114,23 +106,10 @@ static void write_programs(const struct summary *summary)
 			count - PROGRAM_ROWS);
 }
 
-/* Those that round to at least 1% of the busiest program's value. */
 static void write_shares(const struct summary *summary, const char *title,
 			 const struct share *shares, guint count)
 {
-	guint written = 0;
-
-	for (guint i = 0; i < count; i++) {
-		double share = percent(shares[i].value, summary->busiest->value);
-
-		if (share < 0.5)
-			continue;
-		fprintf(summary->out, written++ ? ", " : "  %-11s", title);
-		write_text(shares[i].name, summary->out);
-		fprintf(summary->out, " %.0f%%", share);
-	}
-	if (written)
-		fputc('\n', summary->out);
+	summary_write_shares(title, shares, count, summary->busiest->value, summary->out);
 }
 
 static void write_division(const struct summary *summary)
@@ -264,18 +243,6 @@ static void write_functions(const struct summary *summary)
 	}
 }
 
-static void begin_report(const struct summary *summary)
-{
-	const struct view_options *options = &summary->view->options;
-
-	fprintf(summary->out, "  wholestack report %s", options->source ?: "FILE.pb.gz");
-	if (options->value) {
-		g_autofree char *value = shell_word(options->value);
-
-		fprintf(summary->out, " --value %s", value);
-	}
-}
-
 /* The view of the whole that suits the event best. */
 static const char *overview(const struct summary *summary)
 {
@@ -290,32 +257,25 @@ static const char *overview(const struct summary *summary)
 static void write_next(const struct summary *summary, const GArray *findings)
 {
 	const struct own_function *costliest = costliest_function(summary->breakdown);
-	uint32_t pid = first_pid(summary->busiest);
-	const char *command = NULL;
+	bool has_command = summary_begin_next(summary->view, findings, first_pid(summary->busiest),
+					      NULL, summary->out);
 
-	for (guint i = 0; pid && i < findings->len && !command; i++)
-		command = g_array_index(findings, struct finding, i).command;
-	fprintf(summary->out, "\nNext%s:\n",
-		summary->view->options.source ? ""
-					      : ", with a recording that -o FILE.pb.gz has saved");
-	if (command)
-		fprintf(summary->out, "  sudo wholestack %s -p %u\n", command, pid);
 	if (costliest) {
 		g_autofree char *pattern = shell_pattern(costliest->saved_name);
 
-		begin_report(summary);
+		summary_begin_report(summary->view, summary->out);
 		fprintf(summary->out, " -f %s --function %s\n",
 			*costliest->frame->path == '/' && costliest->frame->line ? "source"
 										 : "callers",
 			pattern);
 	}
-	if (!command || !costliest) {
-		begin_report(summary);
+	if (!has_command || !costliest) {
+		summary_begin_report(summary->view, summary->out);
 		fprintf(summary->out, " %s\n", overview(summary));
 	}
 }
 
-static bool write_summary(const struct view *view, FILE *out, G_GNUC_UNUSED GError **error)
+static void write_code_summary(const struct view *view, FILE *out)
 {
 	g_autoptr(Breakdown) breakdown = breakdown_new(view);
 	g_autoptr(GArray) findings = find_findings(view, breakdown);
@@ -323,14 +283,17 @@ static bool write_summary(const struct view *view, FILE *out, G_GNUC_UNUSED GErr
 
 	write_heading(&summary);
 	if (!summary.busiest)
-		return true;
+		return;
 	write_programs(&summary);
 	write_division(&summary);
 	write_functions(&summary);
-	for (guint i = 0; i < findings->len; i++)
-		fprintf(out, "%s%s\n", i ? "" : "\n",
-			g_array_index(findings, struct finding, i).text);
+	summary_write_findings(findings, out);
 	write_next(&summary, findings);
+}
+
+static bool write_summary(const struct view *view, FILE *out, G_GNUC_UNUSED GError **error)
+{
+	(profile_is_heap(view->profile) ? write_heap_summary : write_code_summary)(view, out);
 	return true;
 }
 
