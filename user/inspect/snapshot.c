@@ -1,6 +1,8 @@
 #include "inspect/snapshot.h"
 
-#include <string.h>
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
 
 #include "base/memory_room.h"
 #include "heap/holders.h"
@@ -53,11 +55,15 @@ static bool check_runtime(const struct snapshots *snapshots, const struct heap_p
 
 static bool add_heaps(struct snapshots *snapshots, u32 pid, bool is_named, GError **error)
 {
-	g_autoptr(Process) process = process_open_any_thread(pid) ?: process_open(pid, error);
+	g_autoptr(Process) process = process_open_any_thread(pid);
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 
 	if (!process)
-		return false;
+		return kill((pid_t)pid, 0) != 0 && errno == ESRCH
+			       ? failed(error, "there is no such process")
+			       : failed(error, "%s",
+					geteuid() ? "it may not be read: run this with sudo"
+						  : "it has exited, or is a thread of the kernel");
 	catalog_scan(snapshots->catalog, process);
 	for (guint i = 0; i < process->mappings->len; i++) {
 		const struct process_mapping *mapping =
