@@ -27,6 +27,7 @@ const struct runtime python_runtime = {
 	.stack_switcher = "_greenlet.",
 	.gvl_name = "GIL",
 	.probes = &python_probes,
+	.heap = &python_heap,
 	.examine = examine,
 	.check = python_check,
 	.name_frame = python_name_frame,

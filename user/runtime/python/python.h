@@ -20,3 +20,6 @@ void python_name_frame(const struct runtime_image *image, const struct raw_symbo
 
 /* probes.c */
 extern const struct runtime_probes python_probes;
+
+/* heap/heap.c */
+extern const struct runtime_heap python_heap;
