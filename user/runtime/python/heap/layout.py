@@ -44,9 +44,14 @@ def interpreter_places() -> dict[str, str]:
 
 
 def list_places() -> dict[str, str]:
-    return members("gc", "struct _gc_runtime_state", young="generations[0]",
-                   middle="generations[1]", old="generations[2]",
-                   permanent="permanent_generation") | {"link_bytes": "sizeof(PyGC_Head)"}
+    """The three generations follow debug. The first releases of 3.14 call them young and old."""
+    first = "_Py_SIZE_ROUND_UP(offsetof(struct _gc_runtime_state, debug) + sizeof(int), 8)"
+    return {
+        **{f"gc_{name}": f"{first} + {index} * sizeof(struct gc_generation)"
+           for index, name in enumerate(["young", "middle", "old"])},
+        **members("gc", "struct _gc_runtime_state", permanent="permanent_generation"),
+        "link_bytes": "sizeof(PyGC_Head)",
+    }
 
 
 def free_threaded_places() -> dict[str, str]:

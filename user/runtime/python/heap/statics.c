@@ -28,6 +28,8 @@ static void add_found(struct reader *reader, u64 address, bool is_near_type)
 	if (!shape)
 		return;
 	py_object(reader, address);
+	if (shape->flags & TYPE_OF_TYPES)
+		py_add_root(reader, address, reader->types_mark, HOLD_OF_RUNTIME);
 	if (!(shape->flags & TYPE_OF_DICTS))
 		return;
 	if (is_table_of_interned(reader, address))
