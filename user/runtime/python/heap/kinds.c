@@ -2,9 +2,6 @@
 #include "runtime/python/heap/reader.h"
 
 enum {
-	/* From 3.12, an int's length has its sign and a flag below it. */
-	FIRST_TAGGED_INT = 312,
-	INT_TAG_BITS = 3,
 	/* A key and its hash. */
 	SET_ENTRY_WORDS = 2,
 	/* A deque's block has a link before these, and one after. */
@@ -27,16 +24,6 @@ static u64 buffer_bytes(struct reader *reader, const struct object *object, u32 
 {
 	return py_extent(reader, py_field(reader, object, pointer), py_field(reader, object, room),
 			 item_bytes);
-}
-
-static u64 measure_int(struct reader *reader, const struct object *object)
-{
-	u64 length = length_of(reader, object);
-	u64 digits = reader->at.version >= FIRST_TAGGED_INT ? length >> INT_TAG_BITS
-		     : (s64)length < 0                      ? -length
-							    : length;
-
-	return py_extent(reader, object->address, MAX(digits, 1), object->shape->item_size);
 }
 
 static void follow_tuple(struct reader *reader, const struct object *object)
@@ -286,7 +273,7 @@ enum {
 static const struct kind kinds[] = {
 	{ "str", EXACT, py_measure_string },
 	{ "bytes", EXACT },
-	{ "int", EXACT | KIND_HAS_NO_LENGTH, measure_int },
+	{ "int", EXACT },
 	{ "float", EXACT },
 	{ "complex", EXACT },
 	{ "bytearray", EXACT | KIND_IS_TRANSPARENT, measure_bytearray, follow_bytearray },

@@ -10,6 +10,9 @@ enum {
 	SHARED_COUNT_SHIFT = 2,
 	/* Less than this is not worth a search of the mappings. */
 	SMALL_BYTES = 4096,
+	/* From 3.12, an int's length has its sign and a flag below it. Before, it is signed. */
+	FIRST_TAGGED_INT = 312,
+	INT_TAG_BITS = 3,
 };
 
 u64 py_read(struct reader *reader, u64 address, u32 bytes)
@@ -88,6 +91,16 @@ bool py_is(struct reader *reader, u64 address, u64 flag)
 	return shape && shape->flags & flag;
 }
 
+static u64 read_length(struct reader *reader, const struct object *object)
+{
+	u64 length = py_field(reader, object, reader->at.object_length);
+
+	if (object->shape->flags & TYPE_OF_INTS)
+		length = reader->at.version >= FIRST_TAGGED_INT ? length >> INT_TAG_BITS
+								: MIN(length, -length);
+	return py_extent(reader, object->address, length, object->shape->item_size) ? length : 0;
+}
+
 bool py_load(struct reader *reader, u64 address, struct object *out)
 {
 	const struct shape *shape = out->shape = py_identify(reader, address, &out->count);
@@ -101,11 +114,8 @@ bool py_load(struct reader *reader, u64 address, struct object *out)
 	/* A string may be shorter than its type says, and the last thing in its mapping. */
 	if (!process_read(reader->process, address, out->loaded, out->loaded_bytes))
 		out->loaded_bytes = 0;
-	if (shape->item_size && !(shape->kind->traits & KIND_HAS_NO_LENGTH)) {
-		u64 length = py_field(reader, out, reader->at.object_length);
-
-		out->length = py_extent(reader, address, length, shape->item_size) ? length : 0;
-	}
+	if (shape->item_size && !(shape->kind->traits & KIND_HAS_NO_LENGTH))
+		out->length = read_length(reader, out);
 	return true;
 }
 

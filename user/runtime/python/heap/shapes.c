@@ -74,7 +74,7 @@ static struct shape *read_shape(struct reader *reader, u64 type)
 	u64 basic_size = py_word(reader, type + at->type_basic_size);
 	u64 item_size = py_word(reader, type + at->type_item_size);
 
-	if (!(flags & TYPE_IS_READY) || basic_size < at->object_bytes ||
+	if (basic_size < at->object_bytes ||
 	    basic_size > MAX_BASIC_SIZE || item_size > MAX_BASIC_SIZE)
 		return NULL;
 

@@ -4,19 +4,17 @@
 enum {
 	/* An int is a row of digits of this many bits, each in a u32, after its length. */
 	DIGIT_BITS = 30,
-	FIRST_TAGGED_INT = 312,
-	INT_TAG_BITS = 3,
 };
 
 static u64 read_int(struct reader *reader, u64 address)
 {
-	u64 length = address + reader->at.object_length, value = 0;
-	u64 digits = py_word(reader, length) >>
-		     (reader->at.version >= FIRST_TAGGED_INT ? INT_TAG_BITS : 0);
+	u64 digits = address + reader->at.object_length + WORD, value = 0;
+	struct object number;
 
-	for (u64 i = 0; i < digits && i * DIGIT_BITS < 64; i++)
-		value |= py_read(reader, length + WORD + i * sizeof(u32), sizeof(u32))
-			 << i * DIGIT_BITS;
+	if (!py_load(reader, address, &number))
+		return 0;
+	for (u64 i = 0; i < number.length && i * DIGIT_BITS < 64; i++)
+		value |= py_read(reader, digits + i * sizeof(u32), sizeof(u32)) << i * DIGIT_BITS;
 	return value;
 }
 
