@@ -35,7 +35,9 @@ def plant_live_cycle():
 
 def print_counts():
     """Of the classes whose objects the collector always tracks."""
-    counts = collections.Counter(map(type, gc.get_objects()))
+    counts = collections.Counter()
+    counts.update(map(type, ()))  # The first time fills caches.
+    counts.update(map(type, gc.get_objects()))
     for kind in (list, set, types.FunctionType, types.CellType, types.ModuleType, property,
                  shop.weakref.ref, shop.Session, shop.Item, shop.Node):
         module = "" if kind.__module__ == "builtins" else kind.__module__ + "."

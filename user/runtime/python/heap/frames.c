@@ -220,12 +220,14 @@ u64 py_measure_generator(struct reader *reader, const struct object *object)
 
 void py_follow_generator(struct reader *reader, const struct object *object)
 {
-	u32 end = reader->at.generator_frame ?: object->shape->basic_size;
+	const struct python_heap_offsets *at = &reader->at;
+	const u32 offsets[] = { at->generator_name,      at->generator_qualified_name,
+				at->generator_code,      at->generator_frame_object,
+				at->generator_exception, at->generator_traceback };
 	u64 frame = frame_within(reader, object);
 
-	for (u32 offset = reader->at.object_bytes; offset < MIN(end, LOADED_BYTES); offset += WORD)
-		if (offset != object->shape->weak_list)
-			py_guess(reader, py_field(reader, object, offset), HOLD_OF_PROGRAM);
+	for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++)
+		py_refer_field(reader, object, offsets[i], NULL);
 	if (frame)
 		follow_slots(reader, frame);
 }

@@ -222,13 +222,13 @@ static void follow_context_node(struct reader *reader, const struct object *obje
 
 	for (u64 i = 0; i < object->length / 2; i++, pair += 2 * WORD) {
 		u64 variable = py_word(reader, pair), value = py_word(reader, pair + WORD);
+		u64 name = py_word(reader, variable + reader->at.variable_name);
+		g_autofree char *text = py_is_interned(reader, name) ? py_text(reader, name) : NULL;
 
 		if (!value)
 			return;
 		py_refer(reader, variable, HEAP_NONE);
-		py_refer(reader, value,
-			 py_attribute_name(reader,
-					   py_word(reader, variable + reader->at.variable_name)));
+		py_refer(reader, value, py_name(reader, text));
 	}
 }
 

@@ -143,7 +143,13 @@ def frame_places() -> dict[str, str]:
     places |= members("code", "PyCodeObject", constants="co_consts", names="co_names",
                       argument_count="co_argcount", stack_size="co_stacksize")
     places |= members("frame_object", "PyFrameObject", back="f_back", trace="f_trace")
+    places |= members("generator", "PyGenObject", name="gi_name", qualified_name="gi_qualname",
+                      exception="gi_exc_state.exc_value")
+    if VERSION <= (3, 11):
+        places |= members("generator", "PyGenObject", code="gi_code")
     if VERSION <= (3, 10):
+        places |= members("generator", "PyGenObject", frame_object="gi_frame",
+                          traceback="gi_exc_state.exc_traceback")
         places |= members("code", "PyCodeObject", locals="co_varnames", cells="co_cellvars",
                           free_variables="co_freevars")
         top = {"top": "f_stacktop"} if VERSION == (3, 9) else {"stack_depth": "f_stackdepth"}

@@ -61,7 +61,8 @@ struct python_heap_offsets {
 	/* A version has one of these to say how many slots are in use. */
 	u32 frame_top, frame_stack_depth, frame_slot_count;
 	u32 frame_object_back, frame_object_trace, frame_object_frame, owner_frame_object;
-	u32 generator_frame, generator_state, state_cleared;
+	u32 generator_name, generator_qualified_name, generator_code, generator_frame_object;
+	u32 generator_exception, generator_traceback, generator_frame, generator_state, state_cleared;
 };
 
 bool python_heap_offsets(const struct heap_target *target, struct python_heap_offsets *out,
