@@ -84,6 +84,16 @@ struct shape *py_identify(struct reader *reader, u64 address, u64 *count)
 	return py_shape(reader, type);
 }
 
+/* In a program at a fixed address, pointers are small enough to pass for counts. */
+struct shape *py_recognise(struct reader *reader, u64 word)
+{
+	u64 count;
+	struct shape *shape = py_identify(reader, word, &count);
+
+	return shape && count % WORD == 0 && ranges_find(reader->process->mappings, count) ? NULL
+											   : shape;
+}
+
 bool py_is(struct reader *reader, u64 address, u64 flag)
 {
 	const struct shape *shape = py_identify(reader, address, NULL);

@@ -130,6 +130,8 @@ static inline u64 py_word(struct reader *reader, u64 address)
 u64 py_extent(const struct reader *reader, u64 address, u64 count, u64 item_bytes);
 /* NULL unless a live object is there. count may be NULL. */
 struct shape *py_identify(struct reader *reader, u64 address, u64 *count);
+/* The same, but stricter, for a word that may point to anything. */
+struct shape *py_recognise(struct reader *reader, u64 word);
 /* Whether a live object is there, whose type has this flag. */
 bool py_is(struct reader *reader, u64 address, u64 flag);
 bool py_load(struct reader *reader, u64 address, struct object *out);

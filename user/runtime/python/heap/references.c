@@ -72,7 +72,7 @@ void py_refer_array(struct reader *reader, u64 address, u64 count, u32 stride)
 
 void py_guess(struct reader *reader, u64 address, enum heap_hold hold)
 {
-	if (!range_contains(&reader->image, address) && py_identify(reader, address, NULL))
+	if (!range_contains(&reader->image, address) && py_recognise(reader, address))
 		refer(reader, address, HEAP_NONE, hold);
 }
 

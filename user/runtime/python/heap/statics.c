@@ -23,7 +23,7 @@ static bool is_table_of_interned(struct reader *reader, u64 dict)
 
 static void add_found(struct reader *reader, u64 address, bool is_near_type)
 {
-	const struct shape *shape = py_identify(reader, address, NULL);
+	const struct shape *shape = py_recognise(reader, address);
 
 	if (!shape)
 		return;
