@@ -18,13 +18,18 @@ static struct child start_service(void)
 	return server;
 }
 
+static int64_t value_of(const char *line)
+{
+	return g_ascii_strtoll(strrchr(line, ' '), NULL, 10);
+}
+
 static const char *largest_line(const char *folded)
 {
 	g_auto(GStrv) lines = g_strsplit(folded, "\n", 0);
-	const char *largest = "";
+	const char *largest = " 0";
 
 	for (char **line = lines; *line && **line; line++)
-		if (folded_sum(*line, "") > folded_sum(largest, ""))
+		if (value_of(*line) > value_of(largest))
 			largest = *line;
 	return g_intern_string(largest);
 }

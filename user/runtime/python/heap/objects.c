@@ -1,6 +1,12 @@
 /* Describes objects to the graph. */
 #include "runtime/python/heap/reader.h"
 
+enum {
+	/* Addresses are sorted into so many regions, by the bits above these. */
+	REGIONS = 1 << 13,
+	REGION_BITS = 19,
+};
+
 static void follow_fields(struct reader *reader, const struct object *object)
 {
 	const struct shape *shape = object->shape;
@@ -59,12 +65,41 @@ static void visit(struct reader *reader, u32 id)
 	describe(reader, id, &object);
 }
 
-/* Only its owner tells that a dict holds variables, so the other containers come first. */
+/* 0 for an object that has one of the marks, and so need not be visited. */
+static u32 region_of(struct reader *reader, u32 id, u8 unwanted)
+{
+	return *py_marks(reader, id) & unwanted
+		       ? 0
+		       : 1 + (heap_address(reader->graph, id) >> REGION_BITS) % REGIONS;
+}
+
+/* Region by region: a page of the copy costs far more to unpack than an object does to read. */
+static void visit_range(struct reader *reader, u32 first, u32 end, u8 unwanted)
+{
+	if (end - first < REGIONS) {
+		for (u32 id = first; id < end; id++)
+			if (region_of(reader, id, unwanted))
+				visit(reader, id);
+		return;
+	}
+
+	g_autofree u32 *starts = g_new0(u32, REGIONS + 2);
+	g_autofree u32 *order = g_new(u32, end - first);
+
+	for (u32 id = first; id < end; id++)
+		starts[region_of(reader, id, unwanted) + 1]++;
+	for (u32 region = 1; region <= REGIONS; region++)
+		starts[region] += starts[region - 1];
+	for (u32 id = first; id < end; id++)
+		order[starts[region_of(reader, id, unwanted)]++] = id;
+	for (u32 i = starts[0]; i < end - first; i++)
+		visit(reader, order[i]);
+}
+
+/* Only its owner tells that a dict holds variables, so the collector's dicts wait for the rest. */
 void py_describe_all(struct reader *reader)
 {
-	for (u32 id = 1, last = heap_last_object(reader->graph); id <= last; id++)
-		if ((*py_marks(reader, id) & (IS_LISTED | IS_DICT)) == IS_LISTED)
-			visit(reader, id);
-	for (u32 id = 1; id <= heap_last_object(reader->graph); id++)
-		visit(reader, id);
+	visit_range(reader, 1, heap_last_object(reader->graph) + 1, IS_DICT);
+	for (u32 first = 1, end; first < (end = heap_last_object(reader->graph) + 1); first = end)
+		visit_range(reader, first, end, IS_DESCRIBED);
 }

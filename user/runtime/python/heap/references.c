@@ -92,10 +92,13 @@ void py_guess_array(struct reader *reader, u64 address, u64 count, enum heap_hol
 
 bool py_add_root(struct reader *reader, u64 address, u32 name, enum heap_hold hold)
 {
-	u32 object = py_identify(reader, address, NULL) ? py_object(reader, address) : HEAP_NONE;
+	const struct shape *shape = py_identify(reader, address, NULL);
+	u32 object = shape ? py_object(reader, address) : HEAP_NONE;
 
 	if (!object || *py_marks(reader, object) & IS_ROOT)
 		return false;
+	if (shape->flags & TYPE_OF_DICTS)
+		*py_marks(reader, object) |= IS_DICT;
 	if (hold == HOLD_OF_PROGRAM)
 		*py_marks(reader, object) |= IS_ROOT;
 	heap_add_root(reader->graph, object, name, hold);

@@ -32,6 +32,7 @@ static void add_found(struct reader *reader, u64 address, bool is_near_type)
 		py_add_root(reader, address, reader->types_mark, HOLD_OF_RUNTIME);
 	if (!(shape->flags & TYPE_OF_DICTS))
 		return;
+	py_mark(reader, address, IS_DICT);
 	if (is_table_of_interned(reader, address))
 		py_add_root(reader, address, reader->names_mark, HOLD_OF_RUNTIME);
 	else if (is_near_type)
