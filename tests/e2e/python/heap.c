@@ -216,7 +216,8 @@ static void scribble(int pid, GRand *random, gint32 words_for_one)
 				continue;
 			for (size_t word = 0; word < G_N_ELEMENTS(words); word++)
 				if (!g_rand_int_range(random, 0, words_for_one))
-					words[word] = random_word(random, words, G_N_ELEMENTS(words));
+					words[word] =
+						random_word(random, words, G_N_ELEMENTS(words));
 			ck_assert_int_eq(pwrite(memory, words, sizeof(words), (off_t)at),
 					 sizeof(words));
 		}

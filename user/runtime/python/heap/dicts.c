@@ -3,8 +3,7 @@
 
 enum {
 	KEYS_HEADER_BYTES = 40,
-	/* An entry ends in its key and value. Unless all keys are strings, it begins with a hash.
-	 */
+	/* An entry ends in its key and value. Unless all keys are strings, a hash is first. */
 	ENTRY_WORDS = 3,
 	STRING_ENTRY_WORDS = 2,
 	MAX_SIZE_BITS = 40,
@@ -12,8 +11,7 @@ enum {
 	MAX_SHARED_KEYS = 64,
 	/* Of an OrderedDict's list. */
 	NODE_BYTES = 4 * WORD,
-	/* 3.12: the pointer to an instance's values is this much less, which tells it from a dict.
-	 */
+	/* 3.12: a pointer to an instance's values is this much less, unlike one to a dict. */
 	VALUES_TAG = 1,
 };
 
@@ -92,8 +90,8 @@ static void begin(struct entries *entries, struct reader *reader, u64 address, u
 	entries->reader = reader;
 	entries->table = keys.table;
 	entries->values = values ? values + reader->at.values_items : 0;
-	entries->count = values ? MIN(keys.count, room_of_values(reader, values, &keys))
-				: keys.count;
+	entries->count =
+		values ? MIN(keys.count, room_of_values(reader, values, &keys)) : keys.count;
 	entries->entry_words = keys.entry_words;
 	entries->next = 0;
 	entries->at = BLOCK_WORDS;

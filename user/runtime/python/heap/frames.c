@@ -148,7 +148,8 @@ static struct slots slots_of(struct reader *reader, u64 frame)
 	else if (at->frame_slot_count)
 		slots.used = py_read(reader, frame + at->frame_slot_count, sizeof(int));
 	else
-		slots.used = variables + py_read(reader, frame + at->frame_stack_depth, sizeof(int));
+		slots.used =
+			variables + py_read(reader, frame + at->frame_stack_depth, sizeof(int));
 	if (slots.used > room_of(slots.code))
 		slots.used = variables;
 	return slots;
@@ -204,9 +205,9 @@ void py_follow_frame(struct reader *reader, const struct object *object)
 static u64 frame_within(struct reader *reader, const struct object *generator)
 {
 	const struct python_heap_offsets *at = &reader->at;
-	bool has_frame = at->generator_frame &&
-			 py_read(reader, generator->address + at->generator_state, 1) !=
-				 at->state_cleared;
+	bool has_frame =
+		at->generator_frame &&
+		py_read(reader, generator->address + at->generator_state, 1) != at->state_cleared;
 
 	return has_frame ? generator->address + at->generator_frame : 0;
 }
@@ -258,7 +259,8 @@ void py_hold_frame(struct reader *reader, u64 frame, u32 thread)
 	for (u64 i = 0; i < room_of(slots.code); i++) {
 		u64 value = read_slot(reader, slots.address + i * WORD);
 
-		/* The rest may be stale. If it is alive, its count shows that something holds it. */
+		/* The rest may be stale. If it is alive, its count shows that something holds it.
+		 */
 		if (py_identify(reader, value, NULL) && py_object(reader, value) && i < slots.used)
 			py_add_root(reader, value, name_slot(reader, slots.code, i, thread),
 				    HOLD_OF_STACK);

@@ -121,16 +121,24 @@ static void search_statics(struct reader *reader, const struct loaded_file *load
 	}
 }
 
-static void add_interpreter(struct reader *reader, u64 interpreter)
+/* Names come from modules and from the code of listed functions, so those are found first. */
+static void find_objects(struct reader *reader, const u64 *interpreters, guint count)
 {
-	py_hold_modules(reader, interpreter);
-	if (reader->at.link_bytes)
-		py_list_generations(reader, interpreter);
-	py_hold_threads(reader, interpreter);
-	if (!range_contains(&reader->image, interpreter))
-		py_search_statics(reader, (struct address_range){
-						  interpreter,
-						  interpreter + reader->at.interpreter_bytes });
+	for (guint i = 0; i < count; i++) {
+		py_hold_modules(reader, interpreters[i]);
+		if (reader->at.link_bytes)
+			py_list_generations(reader, interpreters[i]);
+	}
+	if (reader->at.segment_alignment)
+		py_list_pages(reader, modules_of(reader, interpreters[0]));
+	for (guint i = 0; i < count; i++) {
+		struct address_range state = { interpreters[i],
+					       interpreters[i] + reader->at.interpreter_bytes };
+
+		py_hold_threads(reader, interpreters[i]);
+		if (!range_contains(&reader->image, state.start))
+			py_search_statics(reader, state);
+	}
 }
 
 static bool read_heap(const struct heap_target *target, struct heap_graph *graph, GError **error)
@@ -141,11 +149,7 @@ static bool read_heap(const struct heap_target *target, struct heap_graph *graph
 			check_layout(&reader, interpreters, error);
 
 	if (is_known) {
-		for (guint i = 0; i < interpreters->len; i++)
-			add_interpreter(&reader, g_array_index(interpreters, u64, i));
-		if (reader.at.segment_alignment)
-			py_list_pages(&reader,
-				      modules_of(&reader, g_array_index(interpreters, u64, 0)));
+		find_objects(&reader, (const u64 *)interpreters->data, interpreters->len);
 		search_statics(&reader, &target->loaded);
 		py_describe_all(&reader);
 	}

@@ -131,7 +131,8 @@ static void note_constant(struct reader *reader, u64 address, u32 depth)
 		return;
 	if (shape->flags & TYPE_OF_STRINGS) {
 		note_name(reader, address);
-	} else if (shape->flags & TYPE_OF_TUPLES) {
+	} else if (shape->flags & TYPE_OF_TUPLES &&
+		   g_hash_table_add(reader->searched_code, ADDRESS_KEY(address))) {
 		u64 length = py_tuple_length(reader, address);
 
 		for (u64 i = 0, item; i < length; i++) {

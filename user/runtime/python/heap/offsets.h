@@ -36,8 +36,7 @@ struct python_heap_offsets {
 	u32 dict_used, dict_keys, dict_values;
 	/* From 3.11 keys_size holds a logarithm, as keys_index_bits does. */
 	u32 keys_size, keys_index_bits, keys_kind, keys_usable, keys_count, keys_indices;
-	/* The flags of a type whose objects have two words before them, and how far back those are.
-	 */
+	/* The flags of a type whose objects have two words before them, and how far back. */
 	u32 managed_flags, managed_dict, managed_values;
 	u32 values_embedded, values_valid, values_items;
 
@@ -62,7 +61,8 @@ struct python_heap_offsets {
 	u32 frame_top, frame_stack_depth, frame_slot_count;
 	u32 frame_object_back, frame_object_trace, frame_object_frame, owner_frame_object;
 	u32 generator_name, generator_qualified_name, generator_code, generator_frame_object;
-	u32 generator_exception, generator_traceback, generator_frame, generator_state, state_cleared;
+	u32 generator_exception, generator_traceback, generator_frame, generator_state,
+		state_cleared;
 };
 
 bool python_heap_offsets(const struct heap_target *target, struct python_heap_offsets *out,

@@ -16,12 +16,13 @@ enum {
 static void list_page(struct reader *reader, u64 page, u64 start)
 {
 	const struct python_heap_offsets *at = &reader->at;
-	u64 tag = py_read(reader, page + at->page_tag_bit / 8, 1) >> at->page_tag_bit % 8 & TAG_MASK;
+	u64 tag =
+		py_read(reader, page + at->page_tag_bit / 8, 1) >> at->page_tag_bit % 8 & TAG_MASK;
 	u64 size = py_read(reader, page + at->page_block_bytes, sizeof(u32));
 	u64 count = py_read(reader, page + at->page_capacity, sizeof(u16));
 
-	if ((tag != at->tag_of_containers && tag != at->tag_of_managed) || size < at->object_bytes ||
-	    !py_read(reader, page + at->page_used, sizeof(u32)))
+	if ((tag != at->tag_of_containers && tag != at->tag_of_managed) ||
+	    size < at->object_bytes || !py_read(reader, page + at->page_used, sizeof(u32)))
 		return;
 	start += size <= SMALL_BLOCK_BYTES ? 3 * size : size <= MEDIUM_BLOCK_BYTES ? size : 0;
 	start += tag == at->tag_of_managed ? 2 * WORD : 0;

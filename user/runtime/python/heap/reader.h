@@ -56,8 +56,7 @@ enum kind_trait {
 struct kind {
 	const char *type;
 	unsigned traits;
-	/* NULL, or gives the bytes that it has beyond those that its type and length account for.
-	 */
+	/* NULL, or gives its bytes beyond those that its type and length account for. */
 	u64 (*measure)(struct reader *reader, const struct object *object);
 	/* NULL, or gives the references that are not in its fields. */
 	void (*follow)(struct reader *reader, const struct object *object);
@@ -99,8 +98,7 @@ struct reader {
 	struct heap_graph *graph;
 	struct python_heap_offsets at;
 	const struct python_layout *walker;
-	/* The interpreter's own file. Objects in it take up no room in the heap, and are left out.
-	 */
+	/* The interpreter's own file. Objects in it are not in the heap, and are left out. */
 	struct address_range image;
 	u64 type_of_types;
 	/* By object: enum object_mark. */
@@ -110,7 +108,7 @@ struct reader {
 	struct shape *last_shape;
 	/* The addresses of the names that code mentions, with their ids once those are needed. */
 	GHashTable *code_names;
-	/* The code objects that were searched for those. */
+	/* The code objects and their tuples that were searched for those. */
 	GHashTable *searched_code;
 	/* By a module's name: its file. */
 	GHashTable *module_files;

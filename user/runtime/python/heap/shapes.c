@@ -74,8 +74,8 @@ static struct shape *read_shape(struct reader *reader, u64 type)
 	u64 basic_size = py_word(reader, type + at->type_basic_size);
 	u64 item_size = py_word(reader, type + at->type_item_size);
 
-	if (basic_size < at->object_bytes ||
-	    basic_size > MAX_BASIC_SIZE || item_size > MAX_BASIC_SIZE)
+	if (basic_size < at->object_bytes || basic_size > MAX_BASIC_SIZE ||
+	    item_size > MAX_BASIC_SIZE)
 		return NULL;
 
 	struct shape shape = {
@@ -227,8 +227,8 @@ u64 py_measure_type(struct reader *reader, const struct object *object)
 void py_follow_type(struct reader *reader, const struct object *object)
 {
 	const struct python_heap_offsets *at = &reader->at;
-	const u32 offsets[] = { at->type_base,       at->type_bases,   at->type_mro,
-				at->type_subclasses, at->class_name,   at->class_qualified_name,
+	const u32 offsets[] = { at->type_base,       at->type_bases,  at->type_mro,
+				at->type_subclasses, at->class_name,  at->class_qualified_name,
 				at->class_slots,     at->class_module };
 
 	if (!is_class(reader, object)) {

@@ -50,7 +50,8 @@ void py_search_statics(struct reader *reader, struct address_range range)
 			py_hold_static_type(reader, object);
 		if (!range_contains(&reader->image, word))
 			add_found(reader, word, at <= type_state_end);
-		else if (reader->at.version >= FIRST_WITH_TYPE_STATE && py_is(reader, word, TYPE_OF_TYPES))
+		else if (reader->at.version >= FIRST_WITH_TYPE_STATE &&
+			 py_is(reader, word, TYPE_OF_TYPES))
 			type_state_end = at + TYPE_STATE_WORDS * WORD;
 	}
 }

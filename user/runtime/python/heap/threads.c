@@ -39,7 +39,8 @@ static u32 name_thread(struct reader *reader, u64 thread, GHashTable *known)
 	u64 object = GPOINTER_TO_SIZE(
 		g_hash_table_lookup(known, ADDRESS_KEY(py_word(reader, thread + at->thread_id))));
 	g_autofree char *name = py_text(reader, py_attribute(reader, object, "_name"));
-	const char *otherwise = py_word(reader, thread + at->thread_next) ? "unnamed" : "MainThread";
+	const char *otherwise =
+		py_word(reader, thread + at->thread_next) ? "unnamed" : "MainThread";
 	g_autofree char *mark = g_strdup_printf("[thread %s]", name ?: otherwise);
 
 	return py_mark_name(reader, mark);
