@@ -109,7 +109,7 @@ static bool next_fact(const char **said, const char *what, char name[64], int64_
 
 START_TEST(totals_by_class_are_those_of_the_collector)
 {
-	struct planted planted = plant(TEST_PYTHON, "planted.py");
+	struct planted planted = plant(TEST_PYTHON, "planted.py count");
 	const char *folded = snapshot(&planted, "--value objects").out;
 	int classes = 0;
 	char name[64];
@@ -132,7 +132,7 @@ START_TEST(sizes_are_those_of_getsizeof)
 
 	/* From 3.15 a bytearray's buffer is an object, with a header. */
 	for (int64_t size; next_fact(&planted.said, "size ", name, &size); sizes++) {
-		g_autofree char *stack = g_strdup_printf(";shop.%s;\\[live [^;]*$", name);
+		g_autofree char *stack = g_strdup_printf("^[^;]*;shop.%s;\\[live [^;]*$", name);
 
 		assert_between(folded_sum(folded, stack), size, size + 64, name);
 	}

@@ -44,17 +44,24 @@ def print_counts():
         print("count", module + kind.__qualname__, counts[kind])
 
 
-def main():
-    gc.collect()
-    gc.disable()
+def plant_in_threads():
     planted, done = threading.Event(), threading.Event()
     threading.Thread(target=work, args=(planted, done), name="worker", daemon=True).start()
     planted.wait()
     leaver = threading.Thread(target=leave_behind)
     leaver.start()
     leaver.join()
+
+
+def main():
+    gc.collect()
+    gc.disable()
     plant_live_cycle()
-    print_counts()
+    # Once free-threaded 3.13 has a second thread, gc.get_objects leaves functions out.
+    if "count" in sys.argv:
+        print_counts()
+    else:
+        plant_in_threads()
     for name, value in shop.SIZED.items():
         print("size", name, sys.getsizeof(value))
     if "freeze" in sys.argv:

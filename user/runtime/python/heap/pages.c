@@ -13,6 +13,18 @@ enum {
 	MEDIUM_BLOCK_BYTES = 512,
 };
 
+/* 3.13 stops tracking functions and classes when it makes them immortal. */
+static void list_block(struct reader *reader, u64 address)
+{
+	u64 count;
+	const struct shape *shape = py_identify(reader, address, &count);
+
+	if (shape && shape->flags & TYPE_IS_CONTAINER &&
+	    (count == UINT32_MAX ||
+	     py_read(reader, address + reader->at.object_gc_bits, 1) & IS_TRACKED))
+		py_list_container(reader, address, shape);
+}
+
 static void list_page(struct reader *reader, u64 page, u64 start)
 {
 	const struct python_heap_offsets *at = &reader->at;
@@ -26,15 +38,8 @@ static void list_page(struct reader *reader, u64 page, u64 start)
 		return;
 	start += size <= SMALL_BLOCK_BYTES ? 3 * size : size <= MEDIUM_BLOCK_BYTES ? size : 0;
 	start += tag == at->tag_of_managed ? 2 * WORD : 0;
-	for (u64 address = start; count--; address += size) {
-		const struct shape *shape =
-			py_read(reader, address + at->object_gc_bits, 1) & IS_TRACKED
-				? py_identify(reader, address, NULL)
-				: NULL;
-
-		if (shape && shape->flags & TYPE_IS_CONTAINER)
-			py_list_container(reader, address, shape);
-	}
+	for (u64 address = start; count--; address += size)
+		list_block(reader, address);
 }
 
 static void list_segment(struct reader *reader, u64 segment)
