@@ -170,7 +170,7 @@ START_TEST(an_array_of_numpy_has_the_data_that_it_owns)
 }
 END_TEST
 
-/* Its children are left out, since each has a copy of the same objects. */
+/* A child that lives long enough is read too, and has a copy of the same objects. */
 START_TEST(a_program_that_collects_and_forks_keeps_what_was_planted)
 {
 	struct planted planted = plant(TEST_PYTHON, "churns.py");
