@@ -55,6 +55,8 @@ struct memory_copy {
 	u64 *tags, cache_mask;
 	char *cache;
 	s64 allowance;
+	/* A page that was not copied was needed after the process had ended. */
+	bool came_late;
 };
 
 struct copier {
@@ -144,7 +146,7 @@ static bool list_chunks(struct memory_copy *copy, GError **error)
 	return true;
 }
 
-static bool unpack_page(const struct memory_copy *copy, u64 address, char *out)
+static bool unpack_page(struct memory_copy *copy, u64 address, char *out)
 {
 	const struct chunk *chunk = ranges_find(copy->chunks, address);
 	u32 page = chunk ? (address - chunk->range.start) / PAGE_BYTES : 0;
@@ -160,8 +162,12 @@ static bool unpack_page(const struct memory_copy *copy, u64 address, char *out)
 	/* A wild pointer must not reach a device, or bring in pages of another's memory. */
 	const struct process_mapping *mapping = ranges_find(copy->live->mappings, address);
 
-	return mapping && mapping->is_readable && !mapping->is_shared &&
-	       process_read(copy->live, address, out, PAGE_BYTES);
+	if (!mapping || !mapping->is_readable || mapping->is_shared || copy->came_late)
+		return false;
+	if (process_read(copy->live, address, out, PAGE_BYTES))
+		return true;
+	copy->came_late = process_has_ended(copy->live);
+	return false;
 }
 
 static const char *page_at(struct memory_copy *copy, u64 address)
@@ -274,6 +280,8 @@ struct process *memory_copy_process(struct memory_copy *copy)
 
 bool memory_copy_check(const struct memory_copy *copy, GError **error)
 {
+	if (copy->came_late)
+		return failed(error, "it has exited, or run another program");
 	return copy->allowance >= 0 ||
 	       failed(error, "its objects overlap or lead in circles: the heap is damaged");
 }

@@ -18,7 +18,8 @@ void memory_copy_free(struct memory_copy *copy);
 struct process *memory_copy_process(struct memory_copy *copy);
 /*
  * The copy can be read only some dozens of times over, and after that every read fails. That ends
- * any walk that damaged memory would make endless. This fails once that has happened.
+ * any walk that damaged memory would make endless. This fails once that has happened, or once a
+ * read has failed because the process had ended.
  */
 bool memory_copy_check(const struct memory_copy *copy, GError **error);
 
