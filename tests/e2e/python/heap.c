@@ -247,7 +247,7 @@ END_TEST
 
 START_TEST(the_table_has_the_row_that_the_headers_give)
 {
-	const char *row = run_ok("%s user/runtime/python/heap/layout.py", TEST_PYTHON).out;
+	const char *row = run_ok("%s user/runtime/python/heap/offsets.py", TEST_PYTHON).out;
 
 	assert_contains(row, ".dict_keys = ");
 	assert_contains(read_file("user/runtime/python/heap/offsets.inc"), row);

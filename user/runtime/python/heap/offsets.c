@@ -9,7 +9,7 @@ enum {
 	MAX_OFFSET = 1 << 22,
 };
 
-/* Newest first. user/runtime/python/heap/layout.py prints a row. */
+/* Newest first. user/runtime/python/heap/offsets.py prints a row. */
 static const struct python_heap_offsets rows[] = {
 #include "runtime/python/heap/offsets.inc"
 };

@@ -3,7 +3,7 @@
 
 #include "runtime/heap.h"
 
-/* layout.py has CPython's name for each. One that a version lacks is 0. */
+/* offsets.py has CPython's name for each. One that a version lacks is 0. */
 struct python_heap_offsets {
 	/* 100 * major + minor. */
 	u32 version;

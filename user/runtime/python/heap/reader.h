@@ -168,7 +168,7 @@ bool py_add_root(struct reader *reader, u64 address, u32 name, enum heap_hold ho
 /* names.c */
 
 /* In UTF-8, for g_free. NULL if it is not a string, or is too long for a name. */
-char *py_text(struct reader *reader, u64 string);
+char *py_text(struct reader *reader, u64 address);
 char *py_c_text(struct reader *reader, u64 address);
 bool py_is_interned(struct reader *reader, u64 string);
 u32 py_name(struct reader *reader, const char *text);
@@ -231,7 +231,7 @@ void py_follow_attributes(struct reader *reader, const struct object *object,
 
 /* frames.c */
 
-void py_code_free(gpointer code);
+void py_code_free(gpointer pointer);
 void py_follow_function(struct reader *reader, const struct object *object);
 u64 py_measure_frame(struct reader *reader, const struct object *object);
 void py_follow_frame(struct reader *reader, const struct object *object);
