@@ -84,7 +84,7 @@ START_TEST(every_format_for_stacks_takes_a_heap)
 	static const char *const formats[] = { "summary",    "top",
 					       "tree",       "html",
 					       "speedscope", "stackprof",
-					       "callgrind",  "callers --function Kept",
+					       "callgrind",  "callers --function list",
 					       "top --own" };
 	struct child service = start_service("none");
 
