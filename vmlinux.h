@@ -17,6 +17,8 @@
 #define VM_EXEC 0x00000004
 #define VM_MAYSHARE 0x00000080
 #define VM_HUGETLB 0x00400000
+#define MM_ANONPAGES 1
+#define MM_SWAPENTS 2
 #define S_IFMT 0170000
 #define S_IFREG 0100000
 
@@ -100,6 +102,11 @@ typedef struct seqcount {
 	unsigned int sequence;
 } seqcount_t;
 
+struct percpu_counter {
+	s64 count;
+	s32 *counters;
+};
+
 struct mm_struct___6_4 {
 	int mm_lock_seq;
 };
@@ -109,7 +116,17 @@ struct mm_struct {
 	seqcount_t mm_lock_seq;
 	struct maple_tree mm_mt;
 	int map_count;
+	unsigned long brk;
 	mm_context_t context;
+	/* From Linux 6.2. */
+	struct percpu_counter rss_stat[4];
+};
+
+/* It is an array of atomic_long_t. */
+struct mm_rss_stat {};
+
+struct mm_struct___6_1 {
+	struct mm_rss_stat rss_stat;
 };
 
 struct vm_area_struct {
@@ -182,8 +199,17 @@ struct task_struct {
 	struct thread_struct thread;
 };
 
+struct task_rss_stat {
+	int count[4];
+};
+
 struct task_struct___6_1 {
 	void *perf_event_ctxp[2];
+	struct task_rss_stat rss_stat;
+};
+
+struct bpf_array {
+	void *pptrs[1];
 };
 
 struct seq_file;

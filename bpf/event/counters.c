@@ -1,12 +1,6 @@
 /* -e page-faults, cycles and the other events that perf counts. */
 #include "probe/hit.h"
 
-/* The start of struct bpf_perf_event_data. */
-struct perf_sample {
-	u64 registers[SAMPLE_REGISTER_WORDS];
-	u64 period;
-};
-
 SEC("perf_event")
 int on_counter(struct perf_sample *context)
 {

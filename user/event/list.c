@@ -11,6 +11,7 @@
 	X(gc) \
 	X(alloc) \
 	X(malloc) \
+	X(rss) \
 	X(calls) \
 	X(usdt) \
 	X(uprobe) \

@@ -4,6 +4,7 @@
 
 #include "elf/exits.h"
 #include "event/malloc.h"
+#include "trigger/live.h"
 #include "trigger/probe/plan.h"
 
 enum {
@@ -94,27 +95,10 @@ static bool explain(G_GNUC_UNUSED const struct probe_search *search,
 
 static const struct probe_plan plan = { find, explain };
 
-/* A process that the user named keeps what it held at its exit: that is what it leaked. */
-static GHashTable *holding_epochs(const struct kernel *kernel)
-{
-	g_autoptr(GArray) processes = kernel_map_values(kernel, "processes");
-	GHashTable *epochs = g_hash_table_new(NULL, NULL);
-
-	for (guint i = 0; i < processes->len; i++) {
-		const struct tracked_process *process =
-			&g_array_index(processes, struct tracked_process, i);
-
-		if (!process->exited || process->is_named)
-			g_hash_table_add(epochs, GSIZE_TO_POINTER(process->epoch));
-	}
-	return epochs;
-}
-
 static void note_gaps(const struct kernel *kernel, struct feedback *feedback, u64 ended_bytes)
 {
 	u64 lost = *kernel_variable(kernel, u64, "malloc_lost_blocks");
 	u64 unseen = *kernel_variable(kernel, u64, "malloc_unseen_blocks");
-	g_autofree char *ended = g_format_size(ended_bytes);
 
 	if (lost)
 		feedback_note(
@@ -126,11 +110,7 @@ static void note_gaps(const struct kernel *kernel, struct feedback *feedback, u6
 			feedback,
 			"warning: %llu blocks are left out, as their allocator returned by a way that cannot be probed: record without --live to count them",
 			unseen);
-	if (ended_bytes)
-		feedback_note(
-			feedback,
-			"%s that went with processes that exited or ran another program is not counted as live: to see what a program holds at its exit, make it the COMMAND or give its pid",
-			ended);
+	note_ended(feedback, ended_bytes);
 }
 
 /* Each profile shows what is held at its end, of all that was allocated since the start. */

@@ -10,6 +10,13 @@ enum {
 	SAMPLE_REGISTER_WORDS = 21,
 };
 
+/* struct bpf_perf_event_data */
+struct perf_sample {
+	u64 registers[SAMPLE_REGISTER_WORDS];
+	u64 period;
+	u64 address;
+};
+
 /* False for a thread that runs 32-bit code. */
 static inline bool copy_user_registers(struct task_struct *task, struct registers *out)
 {
