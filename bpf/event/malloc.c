@@ -2,8 +2,11 @@
 #include "event/malloc.h"
 #include "arch_calls.h"
 #include "probe/hit.h"
+#include "sample/page_counts.h"
 
 DEFINE_HASH(live_blocks, struct address_key, struct live_block, 0);
+/* By epoch. */
+DEFINE_HASH(memory_uses, u64, struct memory_use, 0);
 
 static const volatile u32 malloc_keeps_live = 0;
 /* Where returns are not probed, a request for more than this is taken to fail. */
@@ -74,6 +77,26 @@ WALKER int forget_block(struct probe_thread *t, u64 address)
 	return 0;
 }
 
+/* At a thread's first call, and at the exit. */
+WALKER int note_memory_use(struct probe_thread *t)
+{
+	if (!t || !malloc_keeps_live)
+		return 0;
+
+	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
+	u64 mm = (u64)BPF_CORE_READ(task, mm);
+	s64 pages = shared_pages(mm, MM_ANONPAGES) + shared_pages(mm, MM_SWAPENTS);
+	struct memory_use now = { t->epoch, pages > 0 ? pages * PAGE_BYTES : 0, 0,
+				  visible_id((u64)BPF_CORE_READ(task, group_leader)) };
+	struct memory_use *known = bpf_map_lookup_elem(&memory_uses, &now.epoch);
+
+	if (t->role != PROBE_EXITING)
+		bpf_map_update_elem(&memory_uses, &now.epoch, &now, BPF_NOEXIST);
+	else if (known)
+		known->at_exit = now.at_start;
+	return 0;
+}
+
 /* True if the call's stack is to be taken. */
 WALKER int begin_malloc(struct probe_thread *t)
 {
@@ -86,6 +109,8 @@ WALKER int begin_malloc(struct probe_thread *t)
 
 	u64 interval = settings.interval / (1 + bytes / BYTES_PER_CHANCE) ?: 1;
 
+	if (!call->function)
+		note_memory_use(t);
 	if (malloc_keeps_live && call->is_open && call->block.key.stack)
 		__sync_fetch_and_add(&malloc_unseen_blocks, 1);
 	*call = (struct malloc_call){ t->registers.pc, frame_at_entry(&t->registers),
@@ -155,6 +180,8 @@ int on_malloc(void *context)
 		forget_block(t, t->arguments[0]);
 	else if (t && t->role == PROBE_MALLOC_RETURN)
 		end_malloc(t);
+	else if (t && t->role == PROBE_EXITING)
+		note_memory_use(t);
 	else if (t && begin_malloc(t))
 		count_malloc(probe_walk(context, t, false), t);
 	return 0;

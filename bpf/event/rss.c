@@ -43,11 +43,13 @@ static volatile u32 rss_counts_are_unknown = 0;
 static volatile u64 rss_lost_changes = 0;
 
 struct account {
-	/* Since it was last settled. A change that could not be measured is one too. */
+	/* Since it was last settled. */
 	s64 pages;
 	u32 has_changed;
 	/* Whether own_part has been read. */
 	u32 is_open;
+	/* The range of the munmap that is under way has been sent. */
+	u64 has_unmapped;
 	s64 own_part;
 	struct memory_call call;
 	struct rss_change change;
@@ -126,6 +128,41 @@ WALKER s64 measure_change(struct space *space, u64 mm, u32 member)
 	return pages;
 }
 
+WALKER int send_change(struct probe_thread *t, u32 kind, u64 address, u64 length)
+{
+	if (!t)
+		return 0;
+
+	struct rss_change *change = &account_of(t)->change;
+
+	change->type = RECORD_EVENT;
+	change->kind = kind;
+	change->start = (struct address_key){ t->epoch, address };
+	change->length = length;
+	if (!ring_send(change, sizeof(*change), false))
+		__sync_fetch_and_add(&rss_lost_changes, 1);
+	return 0;
+}
+
+static __always_inline u64 whole_pages(u64 bytes)
+{
+	return (bytes + PAGE_BYTES - 1) & -(u64)PAGE_BYTES;
+}
+
+/* Not at the call's end, when another thread may have mapped and touched the range anew. */
+static __always_inline void follow_unmap(struct probe_thread *t, struct task_struct *task)
+{
+	const struct pt_regs *saved = (const struct pt_regs *)bpf_task_pt_regs(task);
+
+	if (account_of(t)->has_unmapped || memory_call_kind(saved) != MEMORY_UNMAP)
+		return;
+
+	struct memory_call call = saved_memory_call(saved);
+
+	account_of(t)->has_unmapped = true;
+	send_change(t, RSS_RELEASED, call.address, whole_pages(call.length));
+}
+
 /* Another task's changes, as in reclaim, and those of fork, exec and exit, go to no account. */
 SEC("raw_tp/rss_stat")
 int on_page_count(struct bpf_raw_tracepoint_args *context)
@@ -144,6 +181,7 @@ int on_page_count(struct bpf_raw_tracepoint_args *context)
 	}
 	account_of(t)->pages += measure_change(own_space(t, mm), mm, member);
 	account_of(t)->has_changed = true;
+	follow_unmap(t, bpf_get_current_task_btf());
 	return 0;
 }
 
@@ -153,26 +191,10 @@ static __always_inline u64 settle(struct account *account)
 	s64 part = this_threads_pages(MM_ANONPAGES) + this_threads_pages(MM_SWAPENTS);
 	s64 pages = account->pages + (account->is_open ? part - account->own_part : 0);
 
-	account->pages = account->has_changed = 0;
+	account->pages = account->has_changed = account->has_unmapped = 0;
 	account->own_part = part;
 	account->is_open = true;
 	return pages > 0 ? pages : 0;
-}
-
-WALKER int send_change(struct probe_thread *t, u32 kind, u64 address, u64 length)
-{
-	if (!t)
-		return 0;
-
-	struct rss_change *change = &account_of(t)->change;
-
-	change->type = RECORD_EVENT;
-	change->kind = kind;
-	change->start = (struct address_key){ t->epoch, address };
-	change->length = length;
-	if (!ring_send(change, sizeof(*change), false))
-		__sync_fetch_and_add(&rss_lost_changes, 1);
-	return 0;
 }
 
 /*
@@ -240,11 +262,6 @@ int on_minor_fault(struct perf_sample *context)
 	return 0;
 }
 
-static __always_inline u64 whole_pages(u64 bytes)
-{
-	return (bytes + PAGE_BYTES - 1) & -(u64)PAGE_BYTES;
-}
-
 static __always_inline void follow_remap(struct probe_thread *t, const struct memory_call *call)
 {
 	u64 before = whole_pages(call->length), after = whole_pages(call->third);
@@ -276,7 +293,7 @@ static __always_inline bool empties_its_range(const struct memory_call *call)
 	if (call->kind == MEMORY_ADVISE)
 		return (u32)call->third == ADVICE_DISCARD || (u32)call->third == ADVICE_DISCARD_LOCKED;
 	return call->result < -(u64)MAX_ERROR_NUMBER &&
-	       (call->kind == MEMORY_UNMAP || call->kind == MEMORY_MAP || call->kind == MEMORY_BREAK);
+	       (call->kind == MEMORY_MAP || call->kind == MEMORY_BREAK);
 }
 
 WALKER int end_memory_call(struct probe_thread *t)
@@ -302,10 +319,10 @@ WALKER int end_memory_call(struct probe_thread *t)
 	}
 	if (has_changed && empties_its_range(call)) {
 		send_change(t, RSS_RELEASED, call->address, whole_pages(call->length));
-		if (call->kind == MEMORY_UNMAP || call->kind == MEMORY_ADVISE)
+		if (call->kind == MEMORY_ADVISE)
 			return false;
 	}
-	return sample_growth(t, pages, call->address, whole_pages(call->length));
+	return call->kind != MEMORY_UNMAP && sample_growth(t, pages, call->address, whole_pages(call->length));
 }
 
 SEC("tp_btf/sys_exit")

@@ -1,11 +1,21 @@
 /* The parts of a walker that read what its runtime knows at a probe. The walk is bound to it. */
 #pragma once
 
+#include "event/alloc.h"
 #include "event/gc.h"
 #include "walk/runtimes.h"
 
 /* The symbol of a new object's class, or 0. The thread has just been walked. */
 DECLARE_PART(u64, allocation_leaf, struct walk *w, u64 klass, u64 flags)
+
+/* A number that stays the same for as long as an object lives. It is 0 for a free slot. */
+DECLARE_PART(u32, object_type, struct walk *w, u64 object)
+
+/* The size of a new object's slot; 0 if that is no object of this class. */
+DECLARE_PART(u32, object_bytes, struct walk *w, u64 object, u64 klass, u64 page_bytes)
+
+/* True if the last collection has freed all that it will. */
+DECLARE_PART(int, read_collections, struct walk *w, struct collections *collections)
 
 DECLARE_PART(int, begin_pause, struct walk *w, struct pause *pause)
 

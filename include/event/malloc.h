@@ -10,6 +10,7 @@ enum {
 	PROBE_MALLOC_INDIRECT,           /* size, 1, where the block's address will be stored */
 	PROBE_MALLOC_RETURN,             /* the result */
 	PROBE_FREE,                      /* the block */
+	PROBE_EXITING,
 };
 
 /* A sampled block that is not yet freed. Both numbers are scaled by the interval. */
@@ -18,4 +19,13 @@ struct live_block {
 	struct address_key place;
 	u64 bytes;
 	u64 blocks;
+};
+
+/* A process's anonymous memory, in bytes, to set beside the blocks that it was seen to keep. */
+struct memory_use {
+	u64 epoch;
+	u64 at_start;
+	/* 0 unless it has called _exit. */
+	u64 at_exit;
+	u64 pid;
 };

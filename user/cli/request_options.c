@@ -41,7 +41,7 @@ void add_event_options(GOptionContext *context, struct request *request)
 		  "Show a probe's Nth argument as the leaf: a number, or :hex, or :str for a string",
 		  "N[:str]" },
 		{ "live", 0, 0, G_OPTION_ARG_NONE, &request->event.keeps_live,
-		  "With -e malloc, show what has not been freed at the end" },
+		  "With -e alloc or malloc, show what has not been freed at the end" },
 		G_OPTION_ENTRY_NULL,
 	};
 
@@ -140,7 +140,7 @@ static bool finish_event(struct request *request, GError **error)
 		return misused(error, "-F is for events with a timer, and %s has none%s",
 			       event->name, event->type->interval ? ": thin it out with -i" : "");
 	if (event->keeps_live && !event->type->has_live)
-		return misused(error, "--live is for -e malloc, and not for %s", event->name);
+		return misused(error, "--live is for -e malloc and alloc, and not for %s", event->name);
 	if (request->argument && !parse_argument(request->argument, event, error))
 		return false;
 	event->has_interval = request->interval;

@@ -3,13 +3,18 @@
 
 #include <string.h>
 
-u64 constant_text_address(const struct elf_file *file, const char *text)
+u64 constant_address(const struct elf_file *file, const void *bytes, size_t size)
 {
 	GElf_Shdr header;
 	const Elf_Data *data = elf_file_section(file, ".rodata", &header);
-	const char *at = data ? memmem(data->d_buf, data->d_size, text, strlen(text) + 1) : NULL;
+	const char *at = data ? memmem(data->d_buf, data->d_size, bytes, size) : NULL;
 
 	return at ? header.sh_addr + (at - (const char *)data->d_buf) : 0;
+}
+
+u64 constant_text_address(const struct elf_file *file, const char *text)
+{
+	return constant_address(file, text, strlen(text) + 1);
 }
 
 void add_return_points(const struct elf_file *file, struct address_range range,

@@ -54,7 +54,8 @@ GArray *functions_passing(const struct elf_file *file, const GArray *functions, 
 /* The addresses, as u64, of the instructions that call the function or jump to it directly. */
 GArray *direct_calls_of(const struct elf_file *file, u64 function);
 
-/* The address of a string among the file's constants, or 0. */
+/* The address of these bytes, or of a string, among the file's constants; or 0. */
+u64 constant_address(const struct elf_file *file, const void *bytes, size_t size);
 u64 constant_text_address(const struct elf_file *file, const char *text);
 /* Adds a point for each return instruction in the range. See also exits.h. */
 void add_return_points(const struct elf_file *file, struct address_range range,

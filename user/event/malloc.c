@@ -2,14 +2,18 @@
 
 #include <sys/sysinfo.h>
 
+#include "base/memory_room.h"
 #include "elf/exits.h"
 #include "event/malloc.h"
+#include "kernel/tasks.h"
 #include "trigger/live.h"
 #include "trigger/probe/plan.h"
 
 enum {
 	DEFAULT_INTERVAL = 64,
 	MAX_LIVE_BLOCKS = 1 << 20,
+	/* Stacks, static data and the allocator's own needs can explain less. */
+	LEAST_UNSEEN_BYTES = 10 * 1000 * 1000,
 };
 
 /* The numbers of the arguments that hold each thing, or 0. reallocarray calls realloc. */
@@ -43,6 +47,7 @@ static void configure(const struct event *event, struct kernel *kernel)
 	*kernel_variable(kernel, u32, "malloc_keeps_live") = event->keeps_live;
 	/* The program refers to the map, if only in code that never runs. */
 	kernel_size_map(kernel, "live_blocks", event->keeps_live ? MAX_LIVE_BLOCKS : 1);
+	kernel_size_map(kernel, "memory_uses", event->keeps_live ? MAX_PROCESSES : 1);
 }
 
 static u64 function_address(struct elf_file *elf, const char *name)
@@ -65,6 +70,8 @@ static bool find(const struct probe_search *search, G_GNUC_UNUSED struct code_fi
 	if (keeps_live)
 		add_point(points, release,
 			  (struct probe_site){ PROBE_FREE, .arguments = { function_argument(1) } });
+	if (keeps_live && function_address(elf, "_exit"))
+		add_point(points, function_address(elf, "_exit"), (struct probe_site){ PROBE_EXITING });
 	for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
 		struct probe_site site = {
 			functions[i].role,
@@ -113,6 +120,66 @@ static void note_gaps(const struct kernel *kernel, struct feedback *feedback, u6
 	note_ended(feedback, ended_bytes);
 }
 
+/* A process that starts later is measured at its first call. */
+static void measure_present(struct kernel *kernel)
+{
+	g_autoptr(GArray) present = kernel_adopt_processes(kernel, NULL);
+
+	for (guint i = 0; present && i < present->len; i++) {
+		const struct adopted_process *at = &g_array_index(present, struct adopted_process, i);
+		struct tracked_process process;
+
+		if (kernel_map_get(kernel, "processes", &at->key, &process) && !process.awaits_exec)
+			kernel_map_put(kernel, "memory_uses", &process.epoch,
+				       &(struct memory_use){ process.epoch,
+							     anonymous_memory_of(at->pid),
+							     .pid = at->pid });
+	}
+}
+
+static void forget_ended_uses(const struct kernel *kernel, GHashTable *epochs)
+{
+	g_autoptr(GArray) uses = kernel_map_values(kernel, "memory_uses");
+
+	for (guint i = 0; i < uses->len; i++) {
+		const u64 *epoch = &g_array_index(uses, struct memory_use, i).epoch;
+
+		if (!g_hash_table_contains(epochs, GSIZE_TO_POINTER(*epoch)))
+			kernel_map_delete(kernel, "memory_uses", epoch);
+	}
+}
+
+/* Warns of the process that has the most growth which its live bytes, by epoch, leave unexplained. */
+static void note_unseen_growth(const struct kernel *kernel, struct feedback *feedback,
+			       GHashTable *live_bytes)
+{
+	g_autoptr(GArray) uses = kernel_map_values(kernel, "memory_uses");
+	s64 worst_growth = 0, worst_seen = 0;
+	u32 worst = 0;
+
+	for (guint i = 0; i < uses->len; i++) {
+		const struct memory_use *use = &g_array_index(uses, struct memory_use, i);
+		s64 seen = (s64)GPOINTER_TO_SIZE(
+			g_hash_table_lookup(live_bytes, GSIZE_TO_POINTER(use->epoch)));
+		s64 growth = (s64)((use->at_exit ?: anonymous_memory_of(use->pid)) - use->at_start);
+
+		if (growth > 2 * seen &&
+		    growth - seen > MAX(LEAST_UNSEEN_BYTES, worst_growth - worst_seen)) {
+			worst = use->pid;
+			worst_growth = growth;
+			worst_seen = seen;
+		}
+	}
+
+	g_autofree char *growth = g_format_size(worst_growth), *seen = g_format_size(worst_seen);
+
+	if (worst)
+		feedback_note(
+			feedback,
+			"warning: process %u grew by %s, of which only %s is in live blocks of malloc: the rest may be a runtime's own heap, other mappings, or freed blocks: 'wholestack heap -p %u' shows who holds a runtime's objects, and -e rss where any memory grows",
+			worst, growth, seen, worst);
+}
+
 /* Each profile shows what is held at its end, of all that was allocated since the start. */
 static void add_live_blocks(struct kernel *kernel, struct sample_store *store,
 			    struct feedback *feedback)
@@ -123,8 +190,11 @@ static void add_live_blocks(struct kernel *kernel, struct sample_store *store,
 
 	for (guint i = 0; i < blocks->len; i++) {
 		const struct live_block *block = &g_array_index(blocks, struct live_block, i);
+		gpointer epoch = GSIZE_TO_POINTER(block->place.epoch), bytes;
 
-		if (g_hash_table_contains(epochs, GSIZE_TO_POINTER(block->place.epoch))) {
+		if (g_hash_table_lookup_extended(epochs, epoch, NULL, &bytes)) {
+			g_hash_table_insert(epochs, epoch,
+					    GSIZE_TO_POINTER(GPOINTER_TO_SIZE(bytes) + block->bytes));
 			store_add_count(store, &block->key,
 					&(struct amount){ .values = { (s64)block->bytes,
 								      (s64)block->blocks } });
@@ -133,8 +203,11 @@ static void add_live_blocks(struct kernel *kernel, struct sample_store *store,
 			kernel_map_delete(kernel, "live_blocks", &block->place);
 		}
 	}
-	if (feedback)
-		note_gaps(kernel, feedback, ended_bytes);
+	forget_ended_uses(kernel, epochs);
+	if (!feedback)
+		return;
+	note_gaps(kernel, feedback, ended_bytes);
+	note_unseen_growth(kernel, feedback, epochs);
 }
 
 const struct event_type malloc_event = {
@@ -164,5 +237,6 @@ static const struct event_type live_event = {
 	.program = "on_malloc",
 	.plan = &plan,
 	.configure = configure,
+	.start = measure_present,
 	.collect = add_live_blocks,
 };

@@ -196,7 +196,7 @@ static void add_inventory(GArray *findings, const struct inventory *inventory)
 {
 	if (!inventory->runtimes)
 		add(findings, GRADE_FINE, "runtime", "none, so its frames are native ones");
-	add(findings, GRADE_FINE, "-e cpu", "%u files of code; also wall, offcpu and lock",
+	add(findings, GRADE_FINE, "-e cpu", "%u files of code; also wall, offcpu, lock and rss",
 	    inventory->files);
 	if (inventory->has_malloc)
 		add(findings, GRADE_FINE, "-e malloc", "it has malloc and free");

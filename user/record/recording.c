@@ -180,6 +180,8 @@ void recording_start(struct recording *self)
 	begin_period(self);
 	store_begin_interval(self->store, self->period_start);
 	self->tidied = catalog_counts(self->catalog);
+	if (self->event->type->start)
+		self->event->type->start(self->kernel);
 	kernel_control(self->kernel)->recording = true;
 	if (self->trigger_type->start)
 		self->trigger_type->start(self->trigger);

@@ -31,18 +31,6 @@ char *runtime_titles(bool (*picks)(const struct runtime *runtime, const void *co
 	return g_string_free(list, FALSE);
 }
 
-static bool has_event(const struct runtime *runtime, const void *name)
-{
-	const struct runtime_event *event = runtime_event_find(runtime, name);
-
-	return event && event->find;
-}
-
-char *runtimes_with_event(const char *name)
-{
-	return runtime_titles(has_event, name);
-}
-
 static bool needs_enabling(const struct runtime *runtime, const char *name)
 {
 	const struct runtime_event *event = runtime_event_find(runtime, name);

@@ -24,6 +24,8 @@ struct runtime_event {
 	 * NULL. file is the runtime that the command is known to run, or NULL.
 	 */
 	char *(*enable)(struct elf_file *file);
+	/* NULL, or what takes the place of find under --live. */
+	find_points_function *find_live;
 };
 
 /* USDT probes that are there, but fire only if the target has switched them on, or never. */
@@ -51,8 +53,6 @@ const struct runtime_event *runtime_event_find(const struct runtime *runtime, co
 /* Those that the function picks, as "A, B or C". The caller frees it. */
 char *runtime_titles(bool (*picks)(const struct runtime *runtime, const void *context),
 		     const void *context);
-/* The same for those that can give the event. */
-char *runtimes_with_event(const char *name);
 
 /*
  * Changes the environment so that a command that will map these files gives the event. NULL, or a

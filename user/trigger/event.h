@@ -86,6 +86,8 @@ struct event_type {
 	bool (*parse)(struct event *event, GError **error);
 	/* Before the load: sizes the maps of its own BPF file, and sets that file's constants. */
 	void (*configure)(const struct event *event, struct kernel *kernel);
+	/* Just before the first stack is taken. */
+	void (*start)(struct kernel *kernel);
 	/* Before each profile: adds what it has kept in those maps. Only the last gets feedback. */
 	void (*collect)(struct kernel *kernel, struct sample_store *store,
 			struct feedback *feedback);

@@ -12,7 +12,7 @@ GHashTable *holding_epochs(const struct kernel *kernel)
 			&g_array_index(processes, struct tracked_process, i);
 
 		if (!process->exited || process->is_named)
-			g_hash_table_add(epochs, GSIZE_TO_POINTER(process->epoch));
+			g_hash_table_insert(epochs, GSIZE_TO_POINTER(process->epoch), NULL);
 	}
 	return epochs;
 }

@@ -5,7 +5,7 @@
 #include "trigger/feedback.h"
 
 /*
- * The set of the epochs whose memory counts as held. A process that the user named keeps what it
+ * The epochs whose memory counts as held, as keys whose values are 0. A process that the user named keeps what it
  * held at its exit: that is what it leaked.
  */
 GHashTable *holding_epochs(const struct kernel *kernel);

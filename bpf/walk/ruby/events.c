@@ -8,6 +8,10 @@ enum {
 	 */
 	INFO_DISTANCE = 100,
 	INFO_REASONS = 0x1fff,
+	/* The same distance for compact_count. */
+	COMPACTIONS_DISTANCE = 40,
+	/* heap_page.slot_size. A page's body begins with a pointer to that record. */
+	PAGE_SLOT_SIZE = 0,
 };
 
 WALKER u64 ruby_allocation_leaf(struct walk *w, u64 klass, u64 flags)
@@ -31,6 +35,31 @@ WALKER u64 ruby_objspace(struct walk *w)
 	u64 vm = ruby_read_global(w, &ruby_layout(w)->current_vm);
 
 	return read_u64(w, vm + ruby_layout(w)->gc.objspace);
+}
+
+WALKER u32 ruby_object_type(struct walk *w, u64 object)
+{
+	return w ? ruby_flags(w, object) & TYPE_MASK : 0;
+}
+
+WALKER u32 ruby_object_bytes(struct walk *w, u64 object, u64 klass, u64 page_bytes)
+{
+	if (!w || !ruby_object_type(w, object) || read_u64(w, object + OBJECT_CLASS) != klass)
+		return 0;
+	return read_unsigned(w, read_u64(w, object & -page_bytes) + PAGE_SLOT_SIZE, sizeof(u16));
+}
+
+WALKER int ruby_read_collections(struct walk *w, struct collections *collections)
+{
+	if (!w || !collections)
+		return false;
+
+	const struct ruby_gc_offsets *gc = &ruby_layout(w)->gc;
+	u64 objspace = ruby_objspace(w);
+
+	collections->begun = read_u64(w, objspace + gc->count);
+	collections->compactions = read_u64(w, objspace + gc->count - COMPACTIONS_DISTANCE);
+	return (read_unsigned(w, objspace + gc->flags, 1) & MODE_MASK) == MODE_NONE;
 }
 
 WALKER int ruby_begin_pause(struct walk *w, struct pause *pause)

@@ -234,7 +234,7 @@ static const struct {
 	{ 2, "-e uprobe:libc:malloc --arg 7 -- true", "--arg takes 1 to 6" },
 	{ 2, SALE " --arg 1:text -- true", "--arg takes N, N:hex or N:str" },
 	{ 2, "--arg 1 -- true", "--arg is for usdt:" },
-	{ 2, "-e alloc --live -- true", "--live is for -e malloc" },
+	{ 2, "-e gc --live -- true", "--live is for -e malloc" },
 };
 
 START_TEST(what_cannot_be_probed_is_refused_with_the_reason)

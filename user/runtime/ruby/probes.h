@@ -4,4 +4,5 @@
 #include "runtime/probes.h"
 
 find_points_function ruby_find_allocations;
+find_points_function ruby_find_lifetimes;
 find_points_function ruby_find_pauses;

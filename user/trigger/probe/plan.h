@@ -23,7 +23,7 @@ struct probe_plan {
 	 * that the target loads later might.
 	 */
 	bool (*explain)(const struct probe_search *search, const GPtrArray *files, GError **error);
-	/* For explain_in_runtimes: NULL, or what to do for a target that has none of them. */
+	/* For the runtimes' plans: NULL, or what to do for a target that cannot give the event. */
 	const char *alternative;
 	/* What a running target needs is better said at the start than after a recording of
 	 * nothing. */

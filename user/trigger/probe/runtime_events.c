@@ -1,5 +1,18 @@
 #include "trigger/probe/runtime_events.h"
 
+static const char *live_option(const struct event *event)
+{
+	return event->keeps_live ? " --live" : "";
+}
+
+static bool gives_event(const struct runtime *runtime, const void *wanted)
+{
+	const struct event *event = wanted;
+	const struct runtime_event *own = runtime_event_find(runtime, event->name);
+
+	return own && (event->keeps_live ? own->find_live : own->find);
+}
+
 /* One profile has one set of values. The first runtime decides. */
 static bool agree_on_outlook(const struct probe_search *search, const struct runtime_event *event,
 			     GError **error)
@@ -21,11 +34,16 @@ static bool find_in_runtime(const struct probe_search *search, const struct code
 	const struct runtime_event *event = runtime_event_find(file->runtime, search->event->name);
 	g_autofree char *problem = file->image ? NULL : catalog_problem(search->catalog, file);
 
+	if (search->event->keeps_live && !(event && event->find_live))
+		return failed(error, "%s", search->event->type->plan->alternative);
 	if (!event || !event->find)
 		return failed(error, "%s", event ? event->lack : "it has no probes for that");
 	if (!file->image)
 		return failed(error, "%s", problem);
-	return event->find(file->image, elf, points, error) &&
+	
+	find_points_function *find = search->event->keeps_live ? event->find_live : event->find;
+
+	return find(file->image, elf, points, error) &&
 	       agree_on_outlook(search, event, error);
 }
 
@@ -34,8 +52,8 @@ bool find_in_runtimes(const struct probe_search *search, struct code_file *file,
 {
 	if (!file->runtime || find_in_runtime(search, file, elf, points, error))
 		return true;
-	g_prefix_error(error, "the %s in %s cannot give -e %s: ", file->runtime->name, file->path,
-		       search->event->name);
+	g_prefix_error(error, "the %s in %s cannot give -e %s%s: ", file->runtime->name, file->path,
+		       search->event->name, live_option(search->event));
 	return false;
 }
 
@@ -43,9 +61,9 @@ bool explain_in_runtimes(const struct probe_search *search, G_GNUC_UNUSED const 
 			 GError **error)
 {
 	const char *alternative = search->event->type->plan->alternative;
-	g_autofree char *wanted = runtimes_with_event(search->event->name);
+	g_autofree char *wanted = runtime_titles(gives_event, search->event);
 
-	(void)failed(error, "-e %s found nothing to probe: the target ran no %s%s%s",
-		     search->event->name, wanted, alternative ? "; " : "", alternative ?: "");
+	(void)failed(error, "-e %s%s found nothing to probe: the target ran no %s%s%s",
+		     search->event->name, live_option(search->event), wanted, alternative ? "; " : "", alternative ?: "");
 	return true;
 }
