@@ -84,16 +84,21 @@ WALKER int note_memory_use(struct probe_thread *t)
 		return 0;
 
 	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
+	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
+	const struct tracked_process *process = find_tracked(leader);
 	u64 mm = (u64)BPF_CORE_READ(task, mm);
 	s64 pages = shared_pages(mm, MM_ANONPAGES) + shared_pages(mm, MM_SWAPENTS);
-	struct memory_use now = { t->epoch, pages > 0 ? pages * PAGE_BYTES : 0, 0,
-				  visible_id((u64)BPF_CORE_READ(task, group_leader)) };
-	struct memory_use *known = bpf_map_lookup_elem(&memory_uses, &now.epoch);
+	u64 bytes = pages > 0 ? pages * PAGE_BYTES : 0;
+	/* A named process that user space did not measure has run a new program since. */
+	struct memory_use first = { t->epoch, process && process->is_named ? 0 : bytes, 0,
+				    visible_id((u64)leader) };
 
-	if (t->role != PROBE_EXITING)
-		bpf_map_update_elem(&memory_uses, &now.epoch, &now, BPF_NOEXIST);
-	else if (known)
-		known->at_exit = now.at_start;
+	bpf_map_update_elem(&memory_uses, &first.epoch, &first, BPF_NOEXIST);
+
+	struct memory_use *use = bpf_map_lookup_elem(&memory_uses, &first.epoch);
+
+	if (use && t->role == PROBE_EXITING)
+		use->at_exit = bytes;
 	return 0;
 }
 

@@ -43,7 +43,15 @@ static inline __attribute__((always_inline)) char *touch(char *start, size_t byt
 
 NAMED static void plant(void)
 {
-	touch(small_pages(200 * MB), 200 * MB);
+	volatile char *start = small_pages(200 * MB);
+
+	for (size_t at = 0; at < 200 * MB; at += PAGE)
+		start[at] = 1;
+}
+
+NAMED static void allocate(void)
+{
+	touch(malloc(50 * MB), 50 * MB);
 }
 
 NAMED static void churn(void)
@@ -167,22 +175,6 @@ NAMED static void fork_child(void)
 	wait(NULL);
 }
 
-/* Says whether the pages went to swap, and then brings them back. */
-NAMED static void swap_in(char *start)
-{
-	unsigned char resident = 1;
-
-	madvise(start, 16 * MB, MADV_PAGEOUT);
-	mincore(start + 8 * MB, PAGE, &resident);
-	printf("%d\n", !resident);
-	touch(start, 16 * MB);
-}
-
-NAMED static void swap(void)
-{
-	swap_in(touch(small_pages(16 * MB), 16 * MB));
-}
-
 static void wait_for_line(void)
 {
 	puts("ready");
@@ -198,7 +190,7 @@ static const struct {
 	{ "discard", discard },    { "map_over", map_over },     { "lower_break", lower_break },
 	{ "remap", remap },        { "populate", populate },     { "huge", use_huge_pages },
 	{ "read_into", read_into }, { "threads", share_out },    { "share", read_and_share },
-	{ "fork", fork_child },    { "swap", swap },             { "wait", wait_for_line },
+	{ "fork", fork_child },                 { "wait", wait_for_line }, { "allocate", allocate },
 };
 
 int main(int argc, char **argv)

@@ -75,3 +75,20 @@ void assert_leaks(const struct recorded *live)
 	ck_assert_int_eq(folded_sum(live->folded, ";resize;"), 100000);
 	ck_assert_int_eq(folded_sum(live->folded, ";(churn|hand_over);"), 0);
 }
+
+void assert_grower_ways(const struct recorded *growth, double tolerance)
+{
+	static const char *const functions[] = { ";unmap$",          ";discard$",
+						 ";map_over$",       ";lower_break$",
+						 ";remap$",          ";populate;",
+						 ";use_huge_pages$", ";read_into;",
+						 ";fill_in_thread$" };
+	const char *all = folded_view(growth, "--value bytes");
+
+	for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
+		assert_between(folded_sum(growth->folded, functions[i]), (4 << 20) - tolerance,
+			       (4 << 20) + tolerance, functions[i]);
+		assert_between(folded_sum(all, functions[i]), (16 << 20) - tolerance,
+			       (16 << 20) + tolerance, functions[i]);
+	}
+}

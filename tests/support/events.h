@@ -5,6 +5,7 @@
 
 #define PROBED BUILT_PROGRAM("probed")
 #define LEAKY BUILT_PROGRAM("leaky")
+#define GROWER BUILT_PROGRAM("grower")
 
 enum {
 	FIB_18_CALLS = 8361
@@ -36,3 +37,7 @@ struct recorded record_released(const char *options, struct child *child);
 void assert_fib_calls(const struct recorded *calls, const char *prefix);
 /* Of leaky at -i 1, with --live. */
 void assert_leaks(const struct recorded *live);
+
+/* The arguments of grower that each make 16 MiB resident and keep 4, and a check of them under -e rss. */
+#define GROWER_WAYS "unmap discard map_over lower_break remap populate huge read_into threads"
+void assert_grower_ways(const struct recorded *growth, double tolerance);

@@ -78,6 +78,20 @@ START_TEST(calls_are_counted)
 }
 END_TEST
 
+START_TEST(live_objects_are_counted)
+{
+	struct child ruby = child_start(
+		"ruby --disable-gems -e 'class Cart; end; puts :ready; $stdout.flush; gets; "
+		"$kept = Array.new(50) { Cart.new }; 500.times { Cart.new }; Object.new; GC.compact; puts; "
+		"$stdout.flush; exit!(true)'");
+	struct recorded live = record_released("-e alloc --live -i 1", &ruby);
+
+	ck_assert_int_eq(folded_sum(live.folded, ";Array.new;.*\\[new Cart\\]$"), 50);
+	/* The collector takes any word on the machine's stack for a reference. */
+	ck_assert_int_le(folded_sum(live.folded, ";Integer#times;.*\\[new Cart\\]$"), 2);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_probe_follows_forks_and_shows_its_argument);
@@ -88,4 +102,5 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, objects_are_counted);
 	tcase_add_test(tests, collections_are_counted);
 	tcase_add_test(tests, calls_are_counted);
+	tcase_add_test(tests, live_objects_are_counted);
 }

@@ -81,10 +81,29 @@ START_TEST(calls_are_exact_where_the_jvm_takes_the_flag)
 }
 END_TEST
 
+/* A collection would copy the arrays, and that growth would be the collector's. */
+START_TEST(growth_is_charged_to_the_method_that_plants_it)
+{
+	struct recorded growth = record("%s", events("rss", "-Xms600m -Xmn400m"));
+
+	assert_near(folded_sum(growth.folded, ";Events.plant"), 200e6, 0.1);
+}
+END_TEST
+
+START_TEST(live_objects_are_refused_with_the_alternatives)
+{
+	g_autofree char *arguments = g_strdup_printf("-e alloc --live -- %s -version", TEST_JAVA);
+
+	assert_matches(refusal(1, arguments), "cannot give -e alloc --live: .*wholestack heap.*-e rss");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, allocated_bytes_agree_with_the_threads_own_count);
 	tcase_add_loop_test(tests, collections_agree_with_the_management_beans, 0,
 			    G_N_ELEMENTS(collectors));
 	tcase_add_test(tests, calls_are_exact_where_the_jvm_takes_the_flag);
+	tcase_add_test(tests, growth_is_charged_to_the_method_that_plants_it);
+	tcase_add_test(tests, live_objects_are_refused_with_the_alternatives);
 }

@@ -22,8 +22,20 @@ START_TEST(what_perl_cannot_give_is_refused)
 }
 END_TEST
 
+START_TEST(growth_is_charged_to_the_sub_that_plants_it)
+{
+	struct recorded growth =
+		record("-e rss -- %s -MPOSIX -e 'sub plant { push @kept, \"x\" x 4000 for 1 .. 50000 } "
+		       "plant(); POSIX::_exit(0)'",
+		       TEST_PERL);
+
+	assert_near(folded_sum(growth.folded, ";main::plant(;|$)"), 200e6, 0.1);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, calls_are_exact);
 	tcase_add_test(tests, what_perl_cannot_give_is_refused);
+	tcase_add_test(tests, growth_is_charged_to_the_sub_that_plants_it);
 }

@@ -93,6 +93,48 @@ START_TEST(requests_that_fail_are_not_counted)
 }
 END_TEST
 
+START_TEST(growth_that_malloc_does_not_explain_is_warned_of)
+{
+	struct child grower = child_start(GROWER " wait plant wait");
+
+	child_read_line(&grower);
+
+	struct recorder recorder = recorder_start("-e malloc --live -p %d", grower.pid);
+
+	child_step(&grower);
+	assert_matches(recorder_finish(&recorder, SIGINT).run.err,
+		       "warning: process \\d+ grew by 2(09|10)\\.\\d.MB, .*wholestack heap.*-e rss");
+	child_finish(&grower, 0);
+}
+END_TEST
+
+START_TEST(a_command_is_measured_at_its_exit)
+{
+	struct recorded live = record("-e malloc --live -- " GROWER " plant");
+
+	assert_matches(live.run.err, "warning: process \\d+ grew by 2\\d\\d\\.\\d.MB, ");
+}
+END_TEST
+
+/* What it had before the recording is no growth. */
+START_TEST(growth_that_malloc_explains_gets_no_warning)
+{
+	struct child grower = child_start(GROWER " plant wait allocate wait");
+
+	child_read_line(&grower);
+
+	struct recorder recorder = recorder_start("-e malloc --live -p %d", grower.pid);
+
+	child_step(&grower);
+
+	struct recorded live = recorder_finish(&recorder, SIGINT);
+
+	ck_assert_int_eq(folded_sum(live.folded, ";allocate;malloc$"), 50 << 20);
+	ck_assert_msg(!strstr(live.run.err, "grew by"), "%s", live.run.err);
+	child_finish(&grower, 0);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, every_way_out_is_probed_and_no_return_address_changes);
@@ -103,4 +145,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_leak_is_found_to_the_byte);
 	tcase_add_test(tests, the_default_interval_scales_small_blocks_and_keeps_large_ones);
 	tcase_add_test(tests, a_script_gets_what_its_runtime_holds_for_it);
+	tcase_add_test(tests, growth_that_malloc_does_not_explain_is_warned_of);
+	tcase_add_test(tests, a_command_is_measured_at_its_exit);
+	tcase_add_test(tests, growth_that_malloc_explains_gets_no_warning);
 }

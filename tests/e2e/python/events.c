@@ -35,8 +35,20 @@ START_TEST(calls_are_exact_where_the_build_has_probes)
 }
 END_TEST
 
+START_TEST(growth_is_charged_to_the_function_that_plants_it)
+{
+	struct recorded growth = record("-e rss -- %s -S -c 'import os\n"
+					"def plant(size): return [b\"x\" * size for _ in range(50000)]\n"
+					"kept = plant(4000); os._exit(0)'",
+					TEST_PYTHON);
+
+	assert_near(folded_sum(growth.folded, ";plant(;|$)"), 200e6, 0.1);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, collections_agree_with_get_stats);
 	tcase_add_test(tests, calls_are_exact_where_the_build_has_probes);
+	tcase_add_test(tests, growth_is_charged_to_the_function_that_plants_it);
 }

@@ -59,6 +59,14 @@ public final class Events {
         System.out.println((middle - start) + " " + (end - middle));
     }
 
+    static void plant() {
+        byte[][] kept = new byte[50_000][];
+        for (int i = 0; i < kept.length; i++) {
+            kept[i] = new byte[4000];
+        }
+        sink = kept;
+    }
+
     static void fill(List<Object> kept) {
         for (int i = 0; i < 3_000_000; i++) {
             sink = new Cart();
@@ -96,6 +104,8 @@ public final class Events {
             allocate();
         } else if (arguments[0].equals("gc")) {
             collect();
+        } else if (arguments[0].equals("rss")) {
+            plant();
         } else {
             fib(18);
             catcher();

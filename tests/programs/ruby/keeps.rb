@@ -1,36 +1,40 @@
-# Keeps 2,000 objects from one method, drops 20,000 from another, and prints the bytes of one.
-# The argument says how it ends: with a whole collection, with one whose sweeping has hardly begun,
-# with a compaction, or with none. It then also prints how many of the kept objects have moved.
+# Keeps 2,000 objects from one method, and drops 20,000 from another. The argument says how it
+# ends: with a whole collection, with one whose sweeping has hardly begun, with a compaction, or
+# with none. It prints the bytes of one object, how many were moved, and how many Ruby counts.
 require "objspace"
 
 class Item; end
 KEPT = []
 
 def keep = KEPT << Item.new
-
-# A copy of its address may stay on the machine's stack, so the last one is made elsewhere.
 def drop = Item.new
-def cover_tracks = Item.new
 
-def work(rounds)
-  rounds.times do
-    keep
-    10.times { drop }
-  end
+# The collector takes any word on the machine's stack for a reference, and a thread's goes with it.
+def work
+  Thread.new do
+    1000.times do
+      keep
+      10.times { drop }
+    end
+  end.join
 end
 
-def places = KEPT.map { |item| Kernel.instance_method(:to_s).bind_call(item) }
+def places = KEPT.each_slice(20).map { |items| items[0].to_s }
 
+puts "ready"
+$stdout.flush
+$stdin.gets
 2.times do |round|
   GC.start if round == 1
-  work(1000)
+  work
 end
-cover_tracks
 before = places
 case ARGV[0]
 when "whole" then GC.start
 when "lazy" then GC.start(immediate_sweep: false)
 when "compact" then GC.compact
 end
-moved = ARGV[0] == "compact" ? (places - before).size : 0
-puts "#{ObjectSpace.memsize_of(KEPT[0])} #{moved}"
+count = %w[whole compact].include?(ARGV[0]) ? ObjectSpace.each_object(Item).count : KEPT.size
+puts "#{ObjectSpace.memsize_of(KEPT[0])} #{(places - before).size} #{count}"
+$stdout.flush
+exit!(true)
