@@ -55,10 +55,10 @@ WALKER int keep_object(struct probe_thread *t, u64 address)
 	if (!t)
 		return 0;
 
-	struct address_key place = { t->epoch, address };
+	struct live_object copy = allocation_of(t)->object;
 
-	allocation_of(t)->object.place = place;
-	if (bpf_map_update_elem(&live_objects, &place, &allocation_of(t)->object, BPF_ANY))
+	copy.place = (struct address_key){ t->epoch, address };
+	if (bpf_map_update_elem(&live_objects, &copy.place, &copy, BPF_ANY))
 		__sync_fetch_and_add(&alloc_gaps.lost, 1);
 	return 0;
 }

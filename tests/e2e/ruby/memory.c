@@ -19,7 +19,8 @@ START_TEST(kept_objects_are_live_and_dropped_ones_are_not)
 {
 	struct recorded live = record_keeps("-e alloc --live -i 1", "whole");
 	int64_t bytes = 2000 * printed_number(live.run.out, 0);
-	g_autofree char *site = g_strdup_printf("^ +1 .*%% +%ld 2000 +%ld  2000 \\d+ Item$", bytes, bytes);
+	const char *columns = folded_view(
+		&live, "-f hprof | awk '$NF == \"Item\" { b += $4; o += $5; a += $7 } END { print b, o, a }'");
 
 	ck_assert_int_eq(folded_sum(live.folded, KEPT), 2000);
 	ck_assert_int_eq(folded_sum(live.folded, "\\[new Item\\]$"), printed_number(live.run.out, 2));
@@ -27,7 +28,9 @@ START_TEST(kept_objects_are_live_and_dropped_ones_are_not)
 	ck_assert_int_eq(folded_sum(folded_view(&live, "--value objects"), DROPPED), 20000);
 	ck_assert_msg(!strstr(live.run.err, "did not return"), "%s", live.run.err);
 	assert_contains(folded_view(&live, "-f hprof"), "SITES BEGIN (ordered by live bytes)");
-	assert_matches(folded_view(&live, "-f hprof --focus Object#keep"), site);
+	ck_assert_int_eq(printed_number(columns, 1), printed_number(live.run.out, 2));
+	ck_assert_int_eq(printed_number(columns, 0), printed_number(columns, 1) * bytes / 2000);
+	ck_assert_int_eq(printed_number(columns, 2), 22000);
 }
 END_TEST
 
@@ -38,6 +41,25 @@ START_TEST(objects_are_followed_through_a_compaction)
 	ck_assert_int_gt(printed_number(live.run.out, 1), 0);
 	ck_assert_int_eq(folded_sum(live.folded, KEPT), 2000);
 	ck_assert_int_eq(folded_sum(live.folded, "\\[new Item\\]$"), printed_number(live.run.out, 2));
+}
+END_TEST
+
+/* The copy of the library fills a word that nothing reads with another constant. */
+START_TEST(moves_that_cannot_be_probed_are_warned_of)
+{
+	const char *copy = scratch_path("libruby.so");
+
+	run_ok("perl -0777 -pe 's/\\x1e\\0{7}\\K[\\x24\\x34](?=\\0{7})/\\0/g' %s >%s",
+	       ruby_library(), copy);
+
+	struct child ruby = child_start(
+		"env LD_PRELOAD=%s %s --disable-gems -e 'puts :ready; $stdout.flush; gets; "
+		"$kept = Array.new(5000) { Object.new; Object.new }; GC.%s; puts; $stdout.flush; exit!(true)'",
+		copy, TEST_RUBY, _i ? "compact" : "start");
+
+	ck_assert_int_eq(!!strstr(record_released("-e alloc --live -i 4", &ruby).run.err,
+				  "moves cannot be followed"),
+			 _i);
 }
 END_TEST
 
@@ -77,6 +99,7 @@ void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, kept_objects_are_live_and_dropped_ones_are_not);
 	tcase_add_test(tests, objects_are_followed_through_a_compaction);
+	tcase_add_loop_test(tests, moves_that_cannot_be_probed_are_warned_of, 0, 2);
 	tcase_add_loop_test(tests, garbage_that_is_not_swept_yet_is_not_live, 0, 2);
 	tcase_add_test(tests, a_sample_is_scaled_up);
 	tcase_add_test(tests, growth_is_charged_to_the_method_that_plants_it);
