@@ -123,7 +123,8 @@ struct mm_struct {
 };
 
 /* It is an array of atomic_long_t. */
-struct mm_rss_stat {};
+struct mm_rss_stat {
+};
 
 struct mm_struct___6_1 {
 	struct mm_rss_stat rss_stat;

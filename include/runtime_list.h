@@ -15,10 +15,10 @@ enum walker_part {
 	HAS_WAITS = 1 << 4,     /* inspect_wait */
 	HAS_GVL_QUEUE = 1 << 5, /* queued_before */
 	/* bpf/walk/events.h */
-	HAS_ALLOCATIONS = 1 << 6, /* allocation_leaf */
-	HAS_PAUSE_BEGIN = 1 << 7, /* begin_pause */
-	HAS_PAUSE_END = 1 << 8,   /* end_pause */
-	HAS_CALL_SITES = 1 << 9,  /* starts_call, native_symbol */
+	HAS_ALLOCATIONS = 1 << 6,   /* allocation_leaf */
+	HAS_PAUSE_BEGIN = 1 << 7,   /* begin_pause */
+	HAS_PAUSE_END = 1 << 8,     /* end_pause */
+	HAS_CALL_SITES = 1 << 9,    /* starts_call, native_symbol */
 	HAS_LIVE_OBJECTS = 1 << 10, /* object_type, object_bytes, read_collections */
 };
 

@@ -291,7 +291,8 @@ static __always_inline void follow_break(struct probe_thread *t, struct memory_c
 static __always_inline bool empties_its_range(const struct memory_call *call)
 {
 	if (call->kind == MEMORY_ADVISE)
-		return (u32)call->third == ADVICE_DISCARD || (u32)call->third == ADVICE_DISCARD_LOCKED;
+		return (u32)call->third == ADVICE_DISCARD ||
+		       (u32)call->third == ADVICE_DISCARD_LOCKED;
 	return call->result < -(u64)MAX_ERROR_NUMBER &&
 	       (call->kind == MEMORY_MAP || call->kind == MEMORY_BREAK);
 }
@@ -322,7 +323,8 @@ WALKER int end_memory_call(struct probe_thread *t)
 		if (call->kind == MEMORY_ADVISE)
 			return false;
 	}
-	return call->kind != MEMORY_UNMAP && sample_growth(t, pages, call->address, whole_pages(call->length));
+	return call->kind != MEMORY_UNMAP &&
+	       sample_growth(t, pages, call->address, whole_pages(call->length));
 }
 
 SEC("tp_btf/sys_exit")

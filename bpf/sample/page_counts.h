@@ -46,7 +46,8 @@ static __always_inline struct percpu_counter *cpu_counter(u64 mm, u32 member)
 static __always_inline s64 shared_pages(u64 mm, u32 member)
 {
 	if (counts_by_thread())
-		return (s64)kernel_word(mm + bpf_core_field_offset(struct mm_struct___6_1, rss_stat) +
+		return (s64)kernel_word(mm +
+					bpf_core_field_offset(struct mm_struct___6_1, rss_stat) +
 					member * sizeof(long));
 	if (!counts_by_cpu())
 		return 0;

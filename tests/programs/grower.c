@@ -186,11 +186,11 @@ static const struct {
 	const char *name;
 	void (*run)(void);
 } ways[] = {
-	{ "plant", plant },        { "drip", drip_and_churn },   { "unmap", unmap },
-	{ "discard", discard },    { "map_over", map_over },     { "lower_break", lower_break },
-	{ "remap", remap },        { "populate", populate },     { "huge", use_huge_pages },
-	{ "read_into", read_into }, { "threads", share_out },    { "share", read_and_share },
-	{ "fork", fork_child },                 { "wait", wait_for_line }, { "allocate", allocate },
+	{ "plant", plant },         { "drip", drip_and_churn }, { "unmap", unmap },
+	{ "discard", discard },     { "map_over", map_over },   { "lower_break", lower_break },
+	{ "remap", remap },         { "populate", populate },   { "huge", use_huge_pages },
+	{ "read_into", read_into }, { "threads", share_out },   { "share", read_and_share },
+	{ "fork", fork_child },     { "wait", wait_for_line },  { "allocate", allocate },
 };
 
 int main(int argc, char **argv)

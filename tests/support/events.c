@@ -78,11 +78,10 @@ void assert_leaks(const struct recorded *live)
 
 void assert_grower_ways(const struct recorded *growth, double tolerance)
 {
-	static const char *const functions[] = { ";unmap$",          ";discard$",
-						 ";map_over$",       ";lower_break$",
-						 ";remap$",          ";populate;",
-						 ";use_huge_pages$", ";read_into;",
-						 ";fill_in_thread$" };
+	static const char *const functions[] = {
+		";unmap$",    ";discard$",        ";map_over$",  ";lower_break$",   ";remap$",
+		";populate;", ";use_huge_pages$", ";read_into;", ";fill_in_thread$"
+	};
 	const char *all = folded_view(growth, "--value bytes");
 
 	for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {

@@ -38,6 +38,7 @@ void assert_fib_calls(const struct recorded *calls, const char *prefix);
 /* Of leaky at -i 1, with --live. */
 void assert_leaks(const struct recorded *live);
 
-/* The arguments of grower that each make 16 MiB resident and keep 4, and a check of them under -e rss. */
+/* The arguments of grower that each make 16 MiB resident and keep 4, and a check of them under -e
+ * rss. */
 #define GROWER_WAYS "unmap discard map_over lower_break remap populate huge read_into threads"
 void assert_grower_ways(const struct recorded *growth, double tolerance);

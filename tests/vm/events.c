@@ -86,7 +86,7 @@ START_TEST(live_objects_are_counted)
 		"$stdout.flush; exit!(true)'");
 	struct recorded live = record_released("-e alloc --live -i 1", &ruby);
 
-	ck_assert_int_eq(folded_sum(live.folded, ";Array.new;.*\\[new Cart\\]$"), 50);
+	ck_assert_int_eq(folded_sum(live.folded, ";Array#initialize;.*\\[new Cart\\]$"), 50);
 	/* The collector takes any word on the machine's stack for a reference. */
 	ck_assert_int_le(folded_sum(live.folded, ";Integer#times;.*\\[new Cart\\]$"), 2);
 }

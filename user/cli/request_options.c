@@ -140,7 +140,8 @@ static bool finish_event(struct request *request, GError **error)
 		return misused(error, "-F is for events with a timer, and %s has none%s",
 			       event->name, event->type->interval ? ": thin it out with -i" : "");
 	if (event->keeps_live && !event->type->has_live)
-		return misused(error, "--live is for -e malloc and alloc, and not for %s", event->name);
+		return misused(error, "--live is for -e malloc and alloc, and not for %s",
+			       event->name);
 	if (request->argument && !parse_argument(request->argument, event, error))
 		return false;
 	event->has_interval = request->interval;

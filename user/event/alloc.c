@@ -95,11 +95,12 @@ static void note_gaps(const struct kernel *kernel, struct feedback *feedback, u6
 			      "return them",
 			      gaps.unseen * scale);
 	if (gaps.displaced)
-		feedback_note(feedback,
-			      "warning: the heap was compacted, and this build's moves cannot be "
-			      "followed: %llu objects that count as dead may have moved, and others "
-			      "may have taken dead ones' places: record without compaction",
-			      gaps.displaced * scale);
+		feedback_note(
+			feedback,
+			"warning: the heap was compacted, and this build's moves cannot be "
+			"followed: %llu objects that count as dead may have moved, and others "
+			"may have taken dead ones' places: record without compaction",
+			gaps.displaced * scale);
 }
 
 /* Takes the objects of processes that are gone out of both. Gives their bytes. */
@@ -134,7 +135,8 @@ static void add_live_objects(struct kernel *kernel, struct sample_store *store,
 		fates_of(kernel, sites, &first[i])->survivors += first[i].has_survived;
 	for (guint i = 0; i < objects->len; i++) {
 		young += !first[i].has_survived;
-		if (!first[i].has_survived && !takes_next_young(fates_of(kernel, sites, &first[i]))) {
+		if (!first[i].has_survived &&
+		    !takes_next_young(fates_of(kernel, sites, &first[i]))) {
 			store_hold(store, first[i].key.stack, first[i].key.leaf);
 			continue;
 		}
@@ -145,10 +147,11 @@ static void add_live_objects(struct kernel *kernel, struct sample_store *store,
 	if (!feedback)
 		return;
 	if (young)
-		feedback_note(feedback,
-			      "%llu objects have not been through a collection yet: %llu of them "
-			      "count as live, going by what became of older ones from the same stacks",
-			      young * scale, taken * scale);
+		feedback_note(
+			feedback,
+			"%llu objects have not been through a collection yet: %llu of them "
+			"count as live, going by what became of older ones from the same stacks",
+			young * scale, taken * scale);
 	note_gaps(kernel, feedback, scale);
 	note_ended(feedback, ended_bytes * scale);
 }

@@ -71,7 +71,8 @@ static bool find(const struct probe_search *search, G_GNUC_UNUSED struct code_fi
 		add_point(points, release,
 			  (struct probe_site){ PROBE_FREE, .arguments = { function_argument(1) } });
 	if (keeps_live && function_address(elf, "_exit"))
-		add_point(points, function_address(elf, "_exit"), (struct probe_site){ PROBE_EXITING });
+		add_point(points, function_address(elf, "_exit"),
+			  (struct probe_site){ PROBE_EXITING });
 	for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
 		struct probe_site site = {
 			functions[i].role,
@@ -126,7 +127,8 @@ static void measure_present(struct kernel *kernel)
 	g_autoptr(GArray) present = kernel_adopt_processes(kernel, NULL);
 
 	for (guint i = 0; present && i < present->len; i++) {
-		const struct adopted_process *at = &g_array_index(present, struct adopted_process, i);
+		const struct adopted_process *at =
+			&g_array_index(present, struct adopted_process, i);
 		struct tracked_process process;
 
 		if (kernel_map_get(kernel, "processes", &at->key, &process) && !process.awaits_exec)
@@ -149,7 +151,8 @@ static void forget_ended_uses(const struct kernel *kernel, GHashTable *epochs)
 	}
 }
 
-/* Warns of the process that has the most growth which its live bytes, by epoch, leave unexplained. */
+/* Warns of the process that has the most growth which its live bytes, by epoch, leave unexplained.
+ */
 static void note_unseen_growth(const struct kernel *kernel, struct feedback *feedback,
 			       GHashTable *live_bytes)
 {
@@ -193,8 +196,9 @@ static void add_live_blocks(struct kernel *kernel, struct sample_store *store,
 		gpointer epoch = GSIZE_TO_POINTER(block->place.epoch), bytes;
 
 		if (g_hash_table_lookup_extended(epochs, epoch, NULL, &bytes)) {
-			g_hash_table_insert(epochs, epoch,
-					    GSIZE_TO_POINTER(GPOINTER_TO_SIZE(bytes) + block->bytes));
+			g_hash_table_insert(
+				epochs, epoch,
+				GSIZE_TO_POINTER(GPOINTER_TO_SIZE(bytes) + block->bytes));
 			store_add_count(store, &block->key,
 					&(struct amount){ .values = { (s64)block->bytes,
 								      (s64)block->blocks } });

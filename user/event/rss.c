@@ -128,7 +128,8 @@ static void add_held(void *trigger, G_GNUC_UNUSED struct profile *profile, G_GNU
 	g_autoptr(GPtrArray) ended = g_ptr_array_new();
 	u64 ended_bytes = 0;
 
-	for (GTreeNode *node = g_tree_node_first(self->places); node; node = g_tree_node_next(node)) {
+	for (GTreeNode *node = g_tree_node_first(self->places); node;
+	     node = g_tree_node_next(node)) {
 		struct place *place = g_tree_node_key(node);
 
 		if (g_hash_table_contains(epochs, GSIZE_TO_POINTER(place->at.epoch))) {
@@ -164,7 +165,8 @@ static void *attach(const struct trigger_options *options, GError **error)
 	if (!faults)
 		return NULL;
 
-	struct ledger self = { *options, faults, g_tree_new_full(compare_places, NULL, g_free, NULL),
+	struct ledger self = { *options, faults,
+			       g_tree_new_full(compare_places, NULL, g_free, NULL),
 			       .spare_address = 1ULL << 63 };
 
 	return g_memdup2(&self, sizeof(self));
@@ -190,8 +192,9 @@ static bool stop(void *trigger, GError **error)
 
 	self->has_stopped = true;
 	if (*kernel_variable(self->options.kernel, u32, "rss_counts_are_unknown"))
-		return failed(error, "this kernel counts a process's pages in a way that wholestack "
-				     "does not know: use a newer wholestack, or -e minor-faults");
+		return failed(error,
+			      "this kernel counts a process's pages in a way that wholestack "
+			      "does not know: use a newer wholestack, or -e minor-faults");
 	return counter_trigger.stop(self->faults, error);
 }
 

@@ -5,8 +5,8 @@
 #include "trigger/feedback.h"
 
 /*
- * The epochs whose memory counts as held, as keys whose values are 0. A process that the user named keeps what it
- * held at its exit: that is what it leaked.
+ * The epochs whose memory counts as held, as keys whose values are 0. A process that the user named
+ * keeps what it held at its exit: that is what it leaked.
  */
 GHashTable *holding_epochs(const struct kernel *kernel);
 

@@ -94,7 +94,8 @@ START_TEST(live_objects_are_refused_with_the_alternatives)
 {
 	g_autofree char *arguments = g_strdup_printf("-e alloc --live -- %s -version", TEST_JAVA);
 
-	assert_matches(refusal(1, arguments), "cannot give -e alloc --live: .*wholestack heap.*-e rss");
+	assert_matches(refusal(1, arguments),
+		       "cannot give -e alloc --live: .*wholestack heap.*-e rss");
 }
 END_TEST
 

@@ -24,10 +24,10 @@ END_TEST
 
 START_TEST(growth_is_charged_to_the_sub_that_plants_it)
 {
-	struct recorded growth =
-		record("-e rss -- %s -MPOSIX -e 'sub plant { push @kept, \"x\" x 4000 for 1 .. 50000 } "
-		       "plant(); POSIX::_exit(0)'",
-		       TEST_PERL);
+	struct recorded growth = record(
+		"-e rss -- %s -MPOSIX -e 'sub plant { push @kept, \"x\" x 4000 for 1 .. 50000 } "
+		"plant(); POSIX::_exit(0)'",
+		TEST_PERL);
 
 	assert_near(folded_sum(growth.folded, ";main::plant(;|$)"), 200e6, 0.1);
 }

@@ -102,8 +102,9 @@ START_TEST(growth_that_malloc_does_not_explain_is_warned_of)
 	struct recorder recorder = recorder_start("-e malloc --live -p %d", grower.pid);
 
 	child_step(&grower);
-	assert_matches(recorder_finish(&recorder, SIGINT).run.err,
-		       "warning: process \\d+ grew by 2(09|10)\\.\\d.MB, .*wholestack heap.*-e rss");
+	assert_matches(
+		recorder_finish(&recorder, SIGINT).run.err,
+		"warning: process \\d+ grew by 2(09|10)\\.\\d.MB, .*wholestack heap.*-e rss");
 	child_finish(&grower, 0);
 }
 END_TEST

@@ -24,7 +24,8 @@ END_TEST
 
 START_TEST(what_is_given_back_in_any_way_is_not_live)
 {
-	struct recorded growth = record("-e rss %s -- " GROWER " share " GROWER_WAYS, _i ? "-i 1" : "");
+	struct recorded growth =
+		record("-e rss %s -- " GROWER " share " GROWER_WAYS, _i ? "-i 1" : "");
 
 	assert_grower_ways(&growth, FIRST_CHANGE_BYTES + (_i ? 0 : 4 * SAMPLE_BYTES));
 	ck_assert_int_le(folded_sum(growth.folded, ";read_and_share"), SAMPLE_BYTES);
@@ -43,8 +44,7 @@ END_TEST
 
 START_TEST(a_fork_copies_nothing_and_what_ended_holds_nothing)
 {
-	struct recorded growth =
-		record("-e rss -- sh -c '" GROWER " unmap; exec " GROWER " fork'");
+	struct recorded growth = record("-e rss -- sh -c '" GROWER " unmap; exec " GROWER " fork'");
 	const char *all = folded_view(&growth, "--value bytes");
 
 	assert_near(folded_sum(growth.folded, ";fork_child$"), 16 * MB, 0.05);

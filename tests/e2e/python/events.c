@@ -37,10 +37,11 @@ END_TEST
 
 START_TEST(growth_is_charged_to_the_function_that_plants_it)
 {
-	struct recorded growth = record("-e rss -- %s -S -c 'import os\n"
-					"def plant(size): return [b\"x\" * size for _ in range(50000)]\n"
-					"kept = plant(4000); os._exit(0)'",
-					TEST_PYTHON);
+	struct recorded growth =
+		record("-e rss -- %s -S -c 'import os\n"
+		       "def plant(size): return [b\"x\" * size for _ in range(50000)]\n"
+		       "kept = plant(4000); os._exit(0)'",
+		       TEST_PYTHON);
 
 	assert_near(folded_sum(growth.folded, ";plant(;|$)"), 200e6, 0.1);
 }

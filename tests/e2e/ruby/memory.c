@@ -9,8 +9,8 @@
 
 static struct recorded record_keeps(const char *options, const char *ending)
 {
-	struct child ruby =
-		child_start("%s --disable-gems " RUBY_PROGRAM("keeps") " %s", TEST_RUBY, ending);
+	struct child ruby = child_start("%s --disable-gems " RUBY_PROGRAM("memory/keeps") " %s",
+					TEST_RUBY, ending);
 
 	return record_released(options, &ruby);
 }
@@ -20,10 +20,12 @@ START_TEST(kept_objects_are_live_and_dropped_ones_are_not)
 	struct recorded live = record_keeps("-e alloc --live -i 1", "whole");
 	int64_t bytes = 2000 * printed_number(live.run.out, 0);
 	const char *columns = folded_view(
-		&live, "-f hprof | awk '$NF == \"Item\" { b += $4; o += $5; a += $7 } END { print b, o, a }'");
+		&live,
+		"-f hprof | awk '$NF == \"Item\" { b += $4; o += $5; a += $7 } END { print b, o, a }'");
 
 	ck_assert_int_eq(folded_sum(live.folded, KEPT), 2000);
-	ck_assert_int_eq(folded_sum(live.folded, "\\[new Item\\]$"), printed_number(live.run.out, 2));
+	ck_assert_int_eq(folded_sum(live.folded, "\\[new Item\\]$"),
+			 printed_number(live.run.out, 2));
 	ck_assert_int_eq(folded_sum(folded_view(&live, "--value live_bytes"), KEPT), bytes);
 	ck_assert_int_eq(folded_sum(folded_view(&live, "--value objects"), DROPPED), 20000);
 	ck_assert_msg(!strstr(live.run.err, "did not return"), "%s", live.run.err);
@@ -40,7 +42,8 @@ START_TEST(objects_are_followed_through_a_compaction)
 
 	ck_assert_int_gt(printed_number(live.run.out, 1), 0);
 	ck_assert_int_eq(folded_sum(live.folded, KEPT), 2000);
-	ck_assert_int_eq(folded_sum(live.folded, "\\[new Item\\]$"), printed_number(live.run.out, 2));
+	ck_assert_int_eq(folded_sum(live.folded, "\\[new Item\\]$"),
+			 printed_number(live.run.out, 2));
 }
 END_TEST
 
@@ -80,7 +83,8 @@ START_TEST(a_sample_is_scaled_up)
 	struct recorded live = record_keeps("-e alloc --live -i 4", "compact");
 
 	assert_near(folded_sum(live.folded, KEPT), 2000, 5 / sqrt(2000 / 4.0));
-	ck_assert_int_le(folded_sum(live.folded, DROPPED), 4 * (printed_number(live.run.out, 2) - 2000));
+	ck_assert_int_le(folded_sum(live.folded, DROPPED),
+			 4 * (printed_number(live.run.out, 2) - 2000));
 }
 END_TEST
 

@@ -34,7 +34,8 @@ static void add_results(struct elf_file *file, const GArray *functions, const GA
 	const struct address_range *last = NULL;
 
 	for (guint i = 0; i < starts->len; i++) {
-		const struct address_range *function = ranges_find(functions, point_at(starts, i)->address);
+		const struct address_range *function =
+			ranges_find(functions, point_at(starts, i)->address);
 
 		if (function && function != last)
 			add_exit_points(file, function->start, PROBE_OBJECT_MADE, exits);
@@ -59,7 +60,8 @@ static bool stores_destination(const GArray *listing, guint index)
 	if (at->operation != OPERATION_MOVE || at->source.place != ARGUMENT_IN_REGISTER ||
 	    !stores(at, MOVED_DESTINATION, sizeof(u64)) || at->destination.base == REGISTER_SP)
 		return false;
-	for (guint i = index - MIN(index, MAX_DISTANCE); i < MIN(index + MAX_DISTANCE, listing->len); i++)
+	for (guint i = index - MIN(index, MAX_DISTANCE);
+	     i < MIN(index + MAX_DISTANCE, listing->len); i++)
 		if (stores(listed_at(listing, i), 0, MOVED_DESTINATION) &&
 		    listed_at(listing, i)->destination.base == at->destination.base)
 			return true;
@@ -88,8 +90,8 @@ static bool add_moves(const struct elf_file *file, const GArray *functions,
 
 		for (guint index = 0; index < listing->len; index++) {
 			const struct listed_instruction *at = listed_at(listing, index);
-			struct probe_argument from = { 0, ARGUMENT_IN_REGISTER, at->destination.base,
-						       .bytes = sizeof(u64) };
+			struct probe_argument from = { 0, ARGUMENT_IN_REGISTER,
+						       at->destination.base, .bytes = sizeof(u64) };
 
 			if (stores_destination(listing, index))
 				add_point(points, at->range.start,
@@ -116,10 +118,9 @@ bool ruby_find_lifetimes(const struct runtime_image *image, struct elf_file *fil
 	g_array_append_vals(points, starts->data, starts->len);
 	add_results(file, functions, starts, traits, points);
 
-	struct probe_site collected = {
-		PROBE_COLLECTED,
-		.arguments = { constant_argument(add_moves(file, functions, traits, points)) }
-	};
+	struct probe_site collected = { PROBE_COLLECTED,
+					.arguments = { constant_argument(
+						add_moves(file, functions, traits, points)) } };
 
 	for (guint i = 0; i < pauses->len; i++)
 		if (point_at(pauses, i)->site.role == PROBE_PAUSE_END)

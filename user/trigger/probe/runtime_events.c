@@ -40,11 +40,10 @@ static bool find_in_runtime(const struct probe_search *search, const struct code
 		return failed(error, "%s", event ? event->lack : "it has no probes for that");
 	if (!file->image)
 		return failed(error, "%s", problem);
-	
+
 	find_points_function *find = search->event->keeps_live ? event->find_live : event->find;
 
-	return find(file->image, elf, points, error) &&
-	       agree_on_outlook(search, event, error);
+	return find(file->image, elf, points, error) && agree_on_outlook(search, event, error);
 }
 
 bool find_in_runtimes(const struct probe_search *search, struct code_file *file,
@@ -64,6 +63,7 @@ bool explain_in_runtimes(const struct probe_search *search, G_GNUC_UNUSED const 
 	g_autofree char *wanted = runtime_titles(gives_event, search->event);
 
 	(void)failed(error, "-e %s%s found nothing to probe: the target ran no %s%s%s",
-		     search->event->name, live_option(search->event), wanted, alternative ? "; " : "", alternative ?: "");
+		     search->event->name, live_option(search->event), wanted,
+		     alternative ? "; " : "", alternative ?: "");
 	return true;
 }
