@@ -1,10 +1,10 @@
 # Keeps 2,000 objects from one method, and drops 20,000 from another. The argument says how it
 # ends: with a whole collection, with one whose sweeping has hardly begun, with a compaction, or
 # with none. It prints the bytes of one object, how many were moved, and how many Ruby counts.
-require "objspace"
+require 'objspace'
 
 class Item; end
-KEPT = []
+KEPT = [] # rubocop:disable Style/MutableConstant
 
 def keep = KEPT << Item.new
 def drop = Item.new
@@ -21,7 +21,7 @@ end
 
 def places = KEPT.each_slice(20).map { |items| items[0].to_s }
 
-puts "ready"
+puts 'ready'
 $stdout.flush
 $stdin.gets
 2.times do |round|
@@ -30,9 +30,9 @@ $stdin.gets
 end
 before = places
 case ARGV[0]
-when "whole" then GC.start
-when "lazy" then GC.start(immediate_sweep: false)
-when "compact" then GC.compact
+when 'whole' then GC.start
+when 'lazy' then GC.start(immediate_sweep: false)
+when 'compact' then GC.compact
 end
 count = %w[whole compact].include?(ARGV[0]) ? ObjectSpace.each_object(Item).count : KEPT.size
 puts "#{ObjectSpace.memsize_of(KEPT[0])} #{(places - before).size} #{count}"
