@@ -112,3 +112,38 @@ void add_exit_points(struct elf_file *file, u64 function, u32 role, GArray *poin
 		if (!ranges_find(searched, g_array_index(reached, u64, i)))
 			search_part(&search, g_array_index(reached, u64, i));
 }
+
+static bool checks_stack_protector(struct elf_file *file, const GArray *listing,
+				   const struct listed_instruction *branch)
+{
+	const struct listed_instruction *call = ranges_find(listing, branch->target);
+	const struct elf_relocation *entry =
+		call && call->operation == OPERATION_CALL ? entry_of(file, call) : NULL;
+
+	return entry && g_str_equal(entry->symbol, "__stack_chk_fail");
+}
+
+void hasten_exit_point(struct elf_file *file, const GArray *functions, struct probe_point *point)
+{
+	const struct address_range *function = ranges_find(functions, point->address);
+	g_autoptr(GArray) listing = function ? code_listing(file, *function) : NULL;
+	const struct listed_instruction *at = listing ? ranges_find(listing, point->address) : NULL;
+	struct probe_argument result = function_result();
+
+	if (!at || at->operation != OPERATION_RETURN)
+		return;
+	while (at != listed_at(listing, 0)) {
+		at--;
+		if (at->operation != OPERATION_OTHER && at->operation != OPERATION_MOVE)
+			break;
+		if (!(at->changed >> result.base & 1))
+			continue;
+		if (at->operation != OPERATION_MOVE || at->source.place != ARGUMENT_IN_REGISTER)
+			return;
+		result = at->source;
+	}
+	if (at->operation != OPERATION_BRANCH || !checks_stack_protector(file, listing, at))
+		return;
+	point->address = at->range.start;
+	point->site.arguments[0] = result;
+}

@@ -9,3 +9,10 @@
  * A jump that leaves the file, or goes through a variable, is not followed.
  */
 void add_exit_points(struct elf_file *file, u64 function, u32 role, GArray *points);
+
+/*
+ * Moves such a point, where it can, from its return back to the branch that checks the stack
+ * protector. The kernel emulates a branch, but has to step through a return, at several times the
+ * cost. The stack pointer there is not yet that of the function's entry.
+ */
+void hasten_exit_point(struct elf_file *file, const GArray *functions, struct probe_point *point);

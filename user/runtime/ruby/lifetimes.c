@@ -41,9 +41,12 @@ static void add_results(struct elf_file *file, const GArray *functions, const GA
 			add_exit_points(file, function->start, PROBE_OBJECT_MADE, exits);
 		last = function;
 	}
-	for (guint i = 0; i < exits->len; i++)
-		g_array_index(exits, struct probe_point, i).site.arguments[1] =
-			constant_argument(traits->page_bytes);
+	for (guint i = 0; i < exits->len; i++) {
+		struct probe_point *point = &g_array_index(exits, struct probe_point, i);
+
+		point->site.arguments[1] = constant_argument(traits->page_bytes);
+		hasten_exit_point(file, functions, point);
+	}
 	g_array_append_vals(points, exits->data, exits->len);
 }
 
