@@ -117,6 +117,9 @@ u64 perl_variable(struct walk *w, u32 which);
 
 /* The HEK of a stash's name, or 0. */
 u64 perl_stash_name(struct walk *w, u64 stash);
+/* Of the state's sub: sets the state's names, and gives the line of its first statement or 0. */
+int perl_find_names(struct walk *w);
+u32 perl_first_line(struct walk *w);
 /*
  * The symbol of the state's sub and statement, and what it can be remembered by. Either may be 0.
  * flags are of enum perl_symbol_flag, for a frame that is no sub.

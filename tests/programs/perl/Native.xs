@@ -1,4 +1,4 @@
-/* What only C can do to a Perl process: call back into it, and damage it. */
+/* What only C can do to a Perl process: call back into it, count its values, and damage it. */
 #define PERL_NO_GET_CONTEXT
 #include "EXTERN.h"
 #include "perl.h"
@@ -96,6 +96,57 @@ static void stay_half_way_into(pTHX_ CV *sub)
 	CX_POP(context);
 }
 
+/* Prints a line with the class of each live value, and makes no value meanwhile. */
+static void list_values(pTHX_ const char *path)
+{
+	FILE *out = fopen(path, "w");
+
+	for (SV *arena = PL_sv_arenaroot; arena; arena = (SV *)SvANY(arena))
+		for (SV *value = arena + 1; value < arena + SvREFCNT(arena); value++)
+			if (SvTYPE(value) != (svtype)SVTYPEMASK && SvREFCNT(value))
+				fprintf(out, "%s\n", SvOBJECT(value) ? HvNAME(SvSTASH(value))
+								     : sv_reftype(value, 0));
+	fclose(out);
+}
+
+/* Spoils words of heads, bodies and buffers. The process cannot go on after that. */
+static void scribble_on_heap(pTHX_ int seed, int count)
+{
+	static void **places[1 << 20];
+	size_t found = 0;
+
+	for (SV *arena = PL_sv_arenaroot; arena; arena = (SV *)SvANY(arena)) {
+		for (SV *value = arena + 1; value < arena + SvREFCNT(arena); value++) {
+			svtype type = SvTYPE(value);
+
+			if (!SvREFCNT(value) || found + 16 > C_ARRAY_LENGTH(places))
+				continue;
+			places[found++] = (void **)value + found % 3;
+			for (int i = 0; type >= SVt_PVMG && i < (type == SVt_PVCV ? 12 : 4); i++)
+				places[found++] = (void **)SvANY(value) + i;
+			for (int i = 0; type == SVt_PVHV && HvARRAY(value) && i < 2; i++)
+				if (HvARRAY(value)[i])
+					places[found++] = (void **)HvARRAY(value)[i] + i;
+		}
+	}
+	srand(seed);
+	while (count--) {
+		void **word = places[rand() % found];
+		void *wrong[] = { NULL, (void *)-1, word, places[rand() % found],
+			*places[rand() % found], (char *)*word + 1, (void *)(long)rand() };
+
+		*word = wrong[rand() % C_ARRAY_LENGTH(wrong)];
+	}
+}
+
+static void wait_for_input(void)
+{
+	char byte;
+
+	write(1, "ready\n", 6);
+	read(0, &byte, 1);
+}
+
 MODULE = Native PACKAGE = Native
 
 PROTOTYPES: DISABLE
@@ -125,4 +176,27 @@ damage_and_spin(const char *how)
     CODE:
 	damage(aTHX_ how);
 	native_spin(0.1);
+	_exit(0);
+
+void
+hold(SV *reference)
+    CODE:
+	SvREFCNT_inc(SvRV(reference));
+
+void
+attach(SV *to, SV *reference)
+    CODE:
+	sv_magicext(SvRV(to), SvRV(reference), PERL_MAGIC_ext, NULL, NULL, 0);
+
+void
+list_values_and_wait(const char *path)
+    CODE:
+	list_values(aTHX_ path);
+	wait_for_input();
+
+void
+scribble_and_wait(int seed, int count)
+    CODE:
+	scribble_on_heap(aTHX_ seed, count);
+	wait_for_input();
 	_exit(0);

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Usage: layout.sh CORE_FOLDER
-# Prints the row of user/runtime/perl/offsets.inc for the Perl whose headers are in that folder.
+# Usage: layout.sh CORE_FOLDER [heap]
+# Prints the row of offsets.inc, or of heap/offsets.inc, for the Perl whose headers are in that folder.
 # The row serves builds with and without threads. It fails if a constant is not as the walker has it.
 set -euo pipefail
 
@@ -9,7 +9,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 cat >"$work/layout.c" <<'END'
-#include "walk/perl/layout.h"
+#include "heap/layout.h"
 
 #include "config.h"
 #undef I_XLOCALE
@@ -19,8 +19,10 @@ cat >"$work/layout.c" <<'END'
 #ifndef MULTIPLICITY
 #define MULTIPLICITY
 #endif
+#define PERL_CORE
 #include "EXTERN.h"
 #include "perl.h"
+#include "regcomp.h"
 
 #if PERL_VERSION < 34
 #define CXp_TRY EVAL_IS_TRY
@@ -28,24 +30,56 @@ cat >"$work/layout.c" <<'END'
 #if PERL_VERSION < 36
 #define CXt_DEFER CONTEXT_DEFER
 #define HASH_EXTRA 0
+#define SVppv_STATIC VALUE_STRING_IS_STATIC
 #else
 #define HASH_EXTRA offsetof(struct xpvhv_with_aux, xhv_aux)
 #endif
+#ifndef PADNAMEf_OUTER
+#define PADNAMEf_OUTER PADNAMEt_OUTER
+#define PADNAMEf_STATE PADNAMEt_STATE
+#endif
+#ifndef HVhek_NOTSHARED
+#define HVhek_NOTSHARED HVhek_UNSHARED
+#endif
+#ifdef OpSLOToff
+#define SLAB_ORIGIN offsetof(OPSLAB, opslab_slots)
+#else
+#define SLAB_ORIGIN 0
+#endif
 #define CODE_BITS_WITH(field, value) (*(U32 *)((char *)&(OP){ .field = value } + CODE_BITS))
 
-int main(void)
-{
-#define X(name, value, expression)                                                                 \
+#define CHECK(name, value, expression)                                                             \
 	if (value != (expression))                                                                 \
-		return !!fprintf(stderr, "%s is no longer %s\n", #expression, #value);
-	PERL_CONSTANTS(X)
-#undef X
-	printf("{ %d,\n{ ", PERL_VERSION);
-#define X(field, expression) printf("." #field "_=_%d, ", (int)(expression));
-	PERL_OFFSETS(X)
-	return puts("} },") < 0;
+		changes += !!dprintf(2, "%s is no longer %s\n", #expression, #value);
+#define PRINT(field, expression) dprintf(1, "." #field "_=_%d, ", (int)(expression));
+#define PRINT_VARIABLE(field, name) PRINT(field, offsetof(PerlInterpreter, I##name))
+
+static int changes;
+
+static int print_heap_row(void)
+{
+	PERL_HEAP_CONSTANTS(CHECK)
+	dprintf(1, "{ %d,\n{ ", PERL_VERSION);
+	PERL_HEAP_VARIABLES(PRINT_VARIABLE)
+	dprintf(1, "}, ");
+	PERL_HEAP_OFFSETS(PRINT)
+#if PERL_VERSION >= 38
+	PERL_CLASS_OFFSETS(PRINT)
+#endif
+	return dprintf(1, "},\n") < 0 || changes;
+}
+
+int main(int argc, char **argv)
+{
+	PERL_CONSTANTS(CHECK)
+	if (argc > 1)
+		return print_heap_row();
+	dprintf(1, "{ %d,\n{ ", PERL_VERSION);
+	PERL_OFFSETS(PRINT)
+	return dprintf(1, "} },\n") < 0 || changes;
 }
 END
-"${CC:-gcc}" -w -O -D_GNU_SOURCE -I"$(dirname "$0")/../../../include" -I"$(dirname "$0")/../../../bpf" -I"$core" \
+here=$(dirname "$0")
+"${CC:-gcc}" -w -O -D_GNU_SOURCE -I"$here/../../../include" -I"$here/../../../bpf" -I"$core" -I"$here" \
 	"$work/layout.c" -o "$work/layout"
-"$work/layout" | fold -s -w 96 | sed 's/_=_/ = /g; s/ $//; 2s/^/  /; 3,$s/^/    /'
+"$work/layout" "${@:2}" | fold -s -w 96 | sed 's/_=_/ = /g; s/ $//; 2s/^/  /; 3,$s/^/    /'

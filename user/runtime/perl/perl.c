@@ -15,6 +15,7 @@ const struct runtime perl_runtime = {
 	.message_start = "Can't find an opnumber for",
 	.library_folders = LIBRARY_FOLDERS,
 	.probes = &perl_probes,
+	.heap = &perl_heap,
 	.examine = perl_examine,
 	.check = perl_check,
 	.name_frame = perl_name_frame,

@@ -1,7 +1,7 @@
 /* The parts of the Perl runtime. */
 #pragma once
 
-#include "runtime/runtime.h"
+#include "runtime/heap.h"
 #include "walk/perl/layout.h"
 
 /* examine.c */
@@ -22,6 +22,9 @@ enum check_result perl_check(const struct runtime_image *image, struct walk *w, 
 /* name.c */
 void perl_name_frame(const struct runtime_image *image, const struct raw_symbol *symbol,
 		     struct language_name *out);
+
+/* heap/read.c */
+extern const struct runtime_heap perl_heap;
 
 /* probes.c */
 extern const struct runtime_probes perl_probes;
