@@ -48,7 +48,7 @@ START_TEST(planted_objects_are_counted_under_their_holders)
 		{ "InState", 450, "&Shop::remember;CODE;@seen;ARRAY" },
 		{ "InRing", 500, "\\$Shop::RING(;Planted::InRing;\\{next\\})?" },
 		{ "InTie", 110, "%Shop::TIED;HASH;\\[tied\\];Tie::StdHash" },
-		{ "InMagic", 120, "\\$Shop::MAGICAL;ARRAY;\\[magic\\];ARRAY" },
+		{ "InMagic", 120, "\\$Shop::MAGICAL;HASH;\\[magic\\];ARRAY" },
 		{ "InSaved", 130, "\\[thread main\\];\\[saved by local\\];ARRAY" },
 		{ "InLocal", 1100, "\\[thread main\\];Shop::serve;@pending;ARRAY" },
 		{ "UnderData", 900, "\\$Shop::ACCOUNTS;Shop::Accounts;ARRAY" },

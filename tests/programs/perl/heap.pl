@@ -48,7 +48,7 @@ sub fill {
     remember();
     tie %TIED, 'Tie::StdHash';
     $TIED{ $_->{serial} } = $_ for plant( 'InTie', 110 );
-    $MAGICAL = [];
+    $MAGICAL = {};
     Native::attach( $MAGICAL, [ plant( 'InMagic', 120 ) ] );
     $SAVED = [ plant( 'InSaved', 130 ) ];
     return;

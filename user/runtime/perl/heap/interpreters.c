@@ -41,29 +41,29 @@ static struct perl_variables read_variables(const struct reader *reader, u64 add
 	return variables;
 }
 
-static bool is_hash(const struct reader *reader, u64 address)
+static bool has_type(const struct reader *reader, u64 address, u32 type)
 {
 	struct value value;
 
-	return perl_heap_value(reader, address, &value) && value.type == VALUE_HASH;
+	return perl_heap_value(reader, address, &value) && value.type == type;
 }
 
+/* One that has compiled nothing has no main stash, but it has these. */
 static bool is_new_interpreter(const struct reader *reader, u64 address)
 {
-	u64 stash = perl_heap_word(reader, address + reader->at->interpreter.main_stash);
-
-	if (!address || address % WORD || !is_hash(reader, stash) ||
-	    !is_hash(reader, perl_heap_word(reader, address + reader->at->interpreter.key_table)))
+	if (!address || address % WORD ||
+	    !has_type(reader, perl_heap_word(reader, address + reader->at->interpreter.key_table),
+		      VALUE_HASH))
 		return false;
+
+	struct perl_variables variables = read_variables(reader, address);
+
 	for (guint i = 0; i < reader->interpreters->len; i++)
-		if (g_array_index(reader->interpreters, struct interpreter, i)
-			    .variables.main_stash == stash)
+		if (g_array_index(reader->interpreters, struct interpreter, i).address == address)
 			return false;
-
-	g_autofree char *name =
-		perl_heap_key_text(reader, perl_stash_name(reader->target->walk, stash));
-
-	return !g_strcmp0(name, "main") && reader->interpreters->len < MAX_INTERPRETERS;
+	return has_type(reader, perl_heap_word(reader, variables.stack + STACK_VALUES), VALUE_ARRAY) &&
+	       has_type(reader, variables.arenas, 0) && !perl_heap_find(reader, variables.key_table) &&
+	       reader->interpreters->len < MAX_INTERPRETERS;
 }
 
 static void add_value(struct reader *reader, u64 address, const u8 *head)
@@ -94,7 +94,7 @@ static u64 add_arena(struct reader *reader, u64 arena, bool *is_sound)
 	return first.body;
 }
 
-/* False if its list of arenas is broken. The oldest arena, at the end, has the main stash. */
+/* False if its list of arenas is broken. The oldest arena, at the end, has the table of keys. */
 static bool add_interpreter(struct reader *reader, u64 address, u64 thread_record, const char *name)
 {
 	struct interpreter interpreter = { address, read_variables(reader, address), thread_record,
@@ -112,7 +112,7 @@ static bool add_interpreter(struct reader *reader, u64 address, u64 thread_recor
 	if (reader->interpreters->len)
 		interpreter.parent_name = interpreter.thread_name;
 	g_array_append_val(reader->interpreters, interpreter);
-	return is_sound && perl_heap_find(reader, interpreter.variables.main_stash);
+	return is_sound && perl_heap_find(reader, interpreter.variables.key_table);
 }
 
 void perl_heap_interpreter_words(const struct reader *reader, const struct interpreter *interpreter,

@@ -70,12 +70,12 @@ static void add_root(const struct reader *reader, const struct listing *listing,
 		is_control ? g_strdup_printf("%s{^%c%s}", name.text, *symbol + '@', symbol + 1)
 			   : g_strconcat(name.text, listing->package, "::", symbol, NULL);
 	enum heap_hold hold = is_alias(symbol) && *name.text != '&' && *name.text != '%'
-				      ? HOLD_OF_STACK
+				      ? HOLD_OF_RUNTIME
 				      : HOLD_OF_PROGRAM;
 
 	name.text = text;
 	name.parent = reader->interpreter->parent_name;
-	heap_add_root(reader->graph, perl_heap_find(reader, address),
+	perl_heap_add_variable(reader, address,
 		      heap_add_name(reader->graph, &name), hold);
 }
 
@@ -159,7 +159,7 @@ void perl_heap_add_package_roots(struct reader *reader)
 	for (guint i = 0; i < stashes->len; i++) {
 		u64 stash = g_array_index(stashes, u64, i);
 
-		if (!g_hash_table_contains(reader->packages, GSIZE_TO_POINTER(stash)))
+		if (stash && !g_hash_table_contains(reader->packages, GSIZE_TO_POINTER(stash)))
 			add_stash(reader, stash, stashes);
 	}
 }

@@ -137,7 +137,10 @@ bool perl_heap_find_interpreters(struct reader *reader, GError **error);
 void perl_heap_interpreter_words(const struct reader *reader, const struct interpreter *interpreter,
 				 GArray *words);
 
-/* roots.c: what the interpreter itself and its stacks hold. It also finds the main program. */
+/* roots.c */
+
+void perl_heap_add_variable(const struct reader *reader, u64 address, u32 name, enum heap_hold hold);
+/* What the interpreter itself and its stacks hold. It also finds the main program. */
 void perl_heap_add_own_roots(struct reader *reader);
 
 /* packages.c */

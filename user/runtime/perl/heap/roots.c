@@ -1,4 +1,4 @@
-/* What an interpreter's own variables and its stacks hold. */
+/* Roots: variables, and what an interpreter itself and its stacks hold. */
 #include "runtime/perl/heap/reader.h"
 #include "walk/perl/perl.h"
 
@@ -9,9 +9,21 @@ enum {
 	THREAD_RECORD_WORDS = 16,
 };
 
-static void add_root(const struct reader *reader, u64 address, u32 name, enum heap_hold hold)
+/* What a variable refers to goes by its name too, even if other references lead there. */
+void perl_heap_add_variable(const struct reader *reader, u64 address, u32 name, enum heap_hold hold)
 {
+	struct value value;
+
 	heap_add_root(reader->graph, perl_heap_find(reader, address), name, hold);
+	if (perl_heap_value(reader, address, &value) && value.type < VALUE_ARRAY &&
+	    (value.flags & (VALUE_IS_REFERENCE | VALUE_IS_WEAK)) == VALUE_IS_REFERENCE)
+		heap_add_root(reader->graph, perl_heap_find(reader, value.content), name, hold);
+}
+
+/* These have no name of the program's, so any variable that holds the value comes first. */
+static void add_root(const struct reader *reader, u64 address, u32 name)
+{
+	heap_add_root(reader->graph, perl_heap_find(reader, address), name, HOLD_OF_RUNTIME);
 }
 
 static void add_stack_words(const struct reader *reader, u64 address, s64 count, const char *text)
@@ -21,7 +33,7 @@ static void add_stack_words(const struct reader *reader, u64 address, s64 count,
 
 	perl_heap_words(reader, address, CLAMP(count, 0, MAX_STACK_WORDS), words);
 	for (guint i = 0; i < words->len; i++)
-		add_root(reader, g_array_index(words, u64, i), name, HOLD_OF_STACK);
+		add_root(reader, g_array_index(words, u64, i), name);
 }
 
 static void add_context(const struct reader *reader, const struct record *context, u32 name)
@@ -40,7 +52,7 @@ static void add_context(const struct reader *reader, const struct record *contex
 	if (type == CONTEXT_ARRAY_LOOP)
 		held[1] = LOOP_ARRAY;
 	for (size_t i = 0; i < G_N_ELEMENTS(held) && held[i]; i++)
-		add_root(reader, word_at(context, held[i]), name, HOLD_OF_STACK);
+		add_root(reader, word_at(context, held[i]), name);
 }
 
 /* The values on a stack of arguments are not counted: a variable or a temporary holds each. */
@@ -58,7 +70,7 @@ static void add_stacks(const struct reader *reader, u32 own_name)
 		s32 top = MIN((s32)half_at(&stack, at->stack_top),
 			      (s32)half_at(&stack, at->stack_room));
 
-		add_root(reader, word_at(&stack, STACK_VALUES), own_name, HOLD_OF_RUNTIME);
+		add_root(reader, word_at(&stack, STACK_VALUES), own_name);
 		for (s64 i = 0; i <= MIN(top, MAX_CONTEXTS) &&
 				perl_heap_bytes(reader,
 						word_at(&stack, at->stack_contexts) +
@@ -71,8 +83,7 @@ static void add_stacks(const struct reader *reader, u32 own_name)
 	for (u64 address = perl_heap_word(reader, current + STACK_NEXT);
 	     address && g_hash_table_add(seen, GSIZE_TO_POINTER(address));
 	     address = perl_heap_word(reader, address + STACK_NEXT))
-		add_root(reader, perl_heap_word(reader, address + STACK_VALUES), own_name,
-			 HOLD_OF_RUNTIME);
+		add_root(reader, perl_heap_word(reader, address + STACK_VALUES), own_name);
 }
 
 static u32 type_of_op(const struct reader *reader, u64 op)
@@ -132,7 +143,7 @@ void perl_heap_add_own_roots(struct reader *reader)
 	interpreter->main_path = path_of_main_program(reader);
 	perl_heap_words(reader, interpreter->thread_record, THREAD_RECORD_WORDS, words);
 	for (guint i = 0; i < words->len; i++)
-		add_root(reader, g_array_index(words, u64, i), name, HOLD_OF_RUNTIME);
+		add_root(reader, g_array_index(words, u64, i), name);
 	add_stacks(reader, name);
 	add_stack_words(reader, variables->saves, (s32)variables->save_count, "[saved by local]");
 	add_stack_words(reader, variables->temporaries,

@@ -196,11 +196,11 @@ static void gather_slot(struct reader *reader, const struct sub *sub, const stru
 	if (slot->kind == SLOT_CONSTANT && !(sub->flags & SUB_IS_CLOSURE))
 		perl_heap_note_constant(reader, address);
 	if (slot->name && is_file_variable(reader, sub, slot->kind)) {
-		heap_add_root(reader->graph, perl_heap_find(reader, address),
+		perl_heap_add_variable(reader, address,
 			      name_file_variable(reader, slot->text, path), hold);
 	} else if (slot->kind == SLOT_OWN && frame) {
 		hold = HOLD_OF_STACK;
-		heap_add_root(reader->graph, perl_heap_find(reader, address),
+		perl_heap_add_variable(reader, address,
 			      heap_add_name(reader->graph,
 					    &(struct heap_name){ slot->text, path, 0, frame }),
 			      hold);
