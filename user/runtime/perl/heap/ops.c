@@ -68,12 +68,35 @@ static void gather_subscripts(struct reader *reader, u64 items)
 		gather_constant(reader, perl_heap_word(reader, items + i * WORD));
 }
 
+/* Ops that the optimiser adds are in no slab, and are found from their neighbours. */
+static void gather_loose_ops(struct reader *reader, u64 address)
+{
+	u8 op[CODE_ITEMS + WORD];
+
+	for (u32 i = 0; i < MAX_ITEMS && perl_heap_bytes(reader, address, op, sizeof(op)); i++) {
+		u32 bits = half_at(op, CODE_BITS);
+
+		if (bits & CODE_IS_IN_SLAB)
+			return;
+		reader->bytes += sizeof(op);
+		if ((bits & CODE_TYPE_MASK) == reader->at->op_multideref)
+			gather_subscripts(reader, word_at(op, CODE_ITEMS));
+		address = bits & CODE_HAS_SIBLING ? word_at(op, CODE_SIBLING) : 0;
+	}
+}
+
 static void gather_op(struct reader *reader, const u8 *op, size_t size, const GArray *pad)
 {
 	const struct perl_heap_offsets *at = reader->at;
-	u32 type = half_at(op, CODE_BITS) & CODE_TYPE_MASK;
+	u32 bits = half_at(op, CODE_BITS), type = bits & CODE_TYPE_MASK;
 
-	if (type == at->op_freed || type == CODE_REMOVED || type == reader->walker_at->op_nextstate)
+	if (type == at->op_freed)
+		return;
+	if (bits & CODE_HAS_SIBLING)
+		gather_loose_ops(reader, word_at(op, CODE_SIBLING));
+	if (bits & CODE_HAS_CHILDREN && size > CODE_FIRST_CHILD)
+		gather_loose_ops(reader, word_at(op, CODE_FIRST_CHILD));
+	if (type == CODE_REMOVED || type == reader->walker_at->op_nextstate)
 		return;
 	if (type == at->op_const && size > CODE_CONSTANT && op[CODE_PRIVATE] & at->const_is_bare)
 		note_bareword(reader, op, pad);
