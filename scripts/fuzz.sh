@@ -2,6 +2,7 @@
 # Usage: fuzz.sh BUILD SECONDS TARGET...
 # Runs each target of tests/fuzz for so long, from seeds and from what earlier runs have found.
 # FUZZ_RUNS ends it after that many inputs instead, and FUZZ_SEED picks other ones.
+# Each input of the heap target costs a whole snapshot, so that one gets a tenth of FUZZ_RUNS.
 # An input that fails is kept in BUILD/found; give its path to the target to run it again.
 set -euo pipefail
 
@@ -37,13 +38,22 @@ seed_walk() {
 		print $out pack "CCCx13 vvVQ", $i % 4, 0, $i / 4, 9, 0, 1, 0 }' "$1"
 }
 
+# Each interpreter, with few and with many changes, of every kind but that which hides a page.
+seed_heap() {
+	perl -e 'srand 1; for $i (0 .. 11) { open my $out, ">", "$ARGV[0]/$i" or die;
+		print $out pack("Cx15", $i), map { pack "VvvQ", rand 2**32, rand 2**16, rand 5, rand 2**48 }
+			1 .. 4**(1 + int $i / 3) }' "$1"
+}
+
 mkdir -p "$build/found"
 for target in "$@"; do
 	corpus=$build/corpus/$target
 	mkdir -p "$corpus"
 	"seed_$target" "$corpus"
+	runs=${FUZZ_RUNS:--1}
+	[ "$target" != heap ] || [ "$runs" -lt 0 ] || runs=$((runs / 10))
 	if G_SLICE=always-malloc G_DEBUG=fatal-criticals "$build/tests/fuzz/$target" "$corpus" \
-		-seed="${FUZZ_SEED:-1}" -runs="${FUZZ_RUNS:--1}" -max_total_time="$seconds" -timeout=60 \
+		-seed="${FUZZ_SEED:-1}" -runs="$runs" -max_total_time="$seconds" -timeout=60 \
 		-malloc_limit_mb=2100 -rss_limit_mb=4096 -artifact_prefix="$build/found/$target-" 2>"$build/$target.log"; then
 		echo "$target: $(tail -1 "$build/$target.log")"
 	else

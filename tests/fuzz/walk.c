@@ -3,10 +3,8 @@
  * spoils. Random bytes would fail a walker's first test. So an input is a list of changes: "at the
  * 12th read, make its 3rd word point at what the 9th read". It needs root, to open mapped files.
  */
-#include "fuzz.h"
+#include "spoil.h"
 
-#include <signal.h>
-#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -19,23 +17,11 @@
 #include "walk/dispatch.h"
 #include "walk/waits.h"
 
-#define ASLEEP "tests/programs/untidy/"
-
 enum {
 	MAX_CHANGES = 32,
 	REMEMBERED_READS = 1024,
 	/* At about 90 ns each in the kernel, and without its caches, this is a bound on a stall. */
 	MAX_READS = 300000,
-};
-
-enum change_kind {
-	SET,
-	ADD,
-	FLIP_BIT,
-	POINT_AT_READ,
-	SET_HALF,
-	MAKE_UNREADABLE,
-	CHANGE_KINDS,
 };
 
 /* Read 0 stands for the registers. */
@@ -56,9 +42,7 @@ struct subject {
 };
 
 static struct subject subjects[] = {
-	{ "/usr/bin/ruby --disable-gems " ASLEEP "asleep.rb" },
-	{ "/usr/bin/perl " ASLEEP "asleep.pl" },
-	{ "/usr/bin/python3 -B tests/programs/python/asleep.py" },
+	SLEEPING_INTERPRETERS,
 	{ "/usr/lib/jvm/java-17-openjdk-amd64/bin/java -XX:-UsePerfData -XX:+UseSerialGC -Xcomp "
 	  "-XX:CompileCommand=quiet -XX:CompileCommand=compileonly,Asleep::down* " ASLEEP
 	  "Asleep.java" },
@@ -108,19 +92,8 @@ static bool read_unspoiled(u64 address, u8 *to, size_t size)
 
 static u64 changed(const struct change *change, u64 old)
 {
-	switch (change->kind % CHANGE_KINDS) {
-	case ADD:
-		return old + (s16)change->value;
-	case FLIP_BIT:
-		return old ^ 1ULL << change->value % 64;
-	case POINT_AT_READ:
-		return run.addresses[change->value % MIN(run.reads + 1, REMEMBERED_READS)] +
-		       8 * (s8)(change->value >> 16);
-	case SET_HALF:
-		return old >> 32 << 32 | (u32)change->value;
-	default:
-		return change->value;
-	}
+	return changed_word(change->kind, change->value, old, run.addresses,
+			    MIN(run.reads + 1, REMEMBERED_READS));
 }
 
 /* A change lasts, so that later reads of the word see it too. */
@@ -169,11 +142,6 @@ static int open_unspoiled(const struct process *process, const struct process_ma
 
 static const struct process_source spoiler = { read_spoiled, open_unspoiled };
 
-static void die_with_fuzzer(G_GNUC_UNUSED gpointer data)
-{
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-}
-
 /* Stops the thread for good, and keeps it if it has more than the C library's frames. */
 static void add_thread(struct subject *subject, pid_t tid)
 {
@@ -196,16 +164,10 @@ static void add_thread(struct subject *subject, pid_t tid)
 		g_array_append_val(subject->threads, registers);
 }
 
-/* Each prints a line, and then reads its input, which stays open. */
 static void start(struct subject *subject)
 {
-	g_auto(GStrv) argv = g_strsplit(subject->command, " ", 0);
-	int pid, in, out;
-	char byte;
+	int pid = start_sleeper(subject->command);
 
-	g_assert_true(g_spawn_async_with_pipes(NULL, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD,
-					       die_with_fuzzer, NULL, &pid, &in, &out, NULL, NULL));
-	g_assert_cmpint(read(out, &byte, 1), ==, 1);
 	subject->live = process_open(pid, NULL);
 	g_assert_nonnull(subject->live);
 	subject->process = process_new(pid, subject->live->mappings, &spoiler, subject->live);
@@ -220,7 +182,7 @@ static void start(struct subject *subject)
 	for (const char *tid; (tid = g_dir_read_name(threads));)
 		add_thread(subject, (pid_t)strtol(tid, NULL, 10));
 	if (!subject->threads->len)
-		g_error("no thread of %s has language frames: run this as root", argv[0]);
+		g_error("no thread of %s has language frames: run this as root", subject->command);
 }
 
 static void set_up(void)
