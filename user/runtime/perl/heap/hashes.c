@@ -5,8 +5,9 @@ enum {
 	/* A blessed hash with more keys is taken for a table of data. */
 	MAX_NAMED_KEYS = 256,
 	MAX_CHAIN = 1 << 10,
-	/* Entries are gathered for so many buckets at once, and read in the order of their places. */
-	BATCH_BUCKETS = 1 << 21,
+	/* Of a hash with more keys than the first, about the second number are measured. */
+	MAX_MEASURED_KEYS = 1 << 18,
+	SAMPLED_KEYS = 1 << 16,
 	FEW_ENTRIES = 1 << 12,
 	REGION_BITS = 17,
 	REGIONS = 1 << 16,
@@ -14,56 +15,43 @@ enum {
 	SPARE_ENTRIES = 1 << 10,
 };
 
-typedef void visit_entries(void *context, struct entry *entries, size_t count);
+typedef void visit_entry(void *context, struct entry entry);
 
-/* Orders records of so many words, roughly, by the address in their first. It spares the cache. */
-static void group_by_region(u64 *records, size_t count, size_t words)
+/* Puts addresses roughly in order, so that a page is unpacked once for all that is in it. */
+static void group_by_region(u64 *addresses, size_t count)
 {
 	if (count < FEW_ENTRIES)
 		return;
 
 	g_autofree u32 *starts = g_new0(u32, REGIONS + 1);
-	g_autofree u64 *copy = g_memdup2(records, count * words * WORD);
+	g_autofree u64 *copy = g_memdup2(addresses, count * WORD);
 
 	for (size_t i = 0; i < count; i++)
-		starts[(copy[i * words] >> REGION_BITS) % REGIONS + 1]++;
+		starts[(copy[i] >> REGION_BITS) % REGIONS + 1]++;
 	for (size_t i = 0; i < REGIONS; i++)
 		starts[i + 1] += starts[i];
-	for (size_t i = 0; i < count; i++) {
-		u64 *to = records + words * starts[(copy[i * words] >> REGION_BITS) % REGIONS]++;
-
-		for (size_t word = 0; word < words; word++)
-			to[word] = copy[i * words + word];
-	}
+	for (size_t i = 0; i < count; i++)
+		addresses[starts[(copy[i] >> REGION_BITS) % REGIONS]++] = copy[i];
 }
 
 /* Takes the first entry of each chain, then the second, and so on. left bounds their number. */
-static void follow_chains(const struct reader *reader, u64 *links, size_t count, u64 *left,
-			  visit_entries *visit, void *context)
+static void follow_chains(const struct reader *reader, u64 *links, size_t count, u64 left,
+			  visit_entry *visit, void *context)
 {
-	struct entry few[BLOCK_WORDS];
-	g_autofree struct entry *many = count > BLOCK_WORDS ? g_new(struct entry, count) : NULL;
-	struct entry *entries = many ?: few;
-
 	for (u32 depth = 0; count && depth < MAX_CHAIN; depth++) {
-		size_t found = 0, going_on = 0;
+		size_t going_on = 0;
 		u8 entry[ENTRY_SIZE];
 
-		group_by_region(links, count, 1);
-		for (size_t i = 0; i < count && *left; i++) {
-			if (!links[i])
-				continue;
-			if (!perl_heap_bytes(reader, links[i], entry, sizeof(entry))) {
+		group_by_region(links, count);
+		for (size_t i = 0; i < count && left; i++, left--) {
+			if (perl_heap_bytes(reader, links[i], entry, sizeof(entry)))
+				visit(context, (struct entry){ word_at(entry, ENTRY_KEY),
+							       word_at(entry, ENTRY_VALUE) });
+			else
 				heap_count_unfollowed(reader->graph, 1);
-				continue;
-			}
-			--*left;
-			entries[found++] = (struct entry){ word_at(entry, ENTRY_KEY),
-							   word_at(entry, ENTRY_VALUE) };
 			if (word_at(entry, ENTRY_NEXT))
 				links[going_on++] = word_at(entry, ENTRY_NEXT);
 		}
-		visit(context, entries, found);
 		count = going_on;
 	}
 }
@@ -78,26 +66,30 @@ static u64 bucket_count(const struct reader *reader, const struct value *hash,
 }
 
 static void each_entry(const struct reader *reader, const struct value *hash,
-		       const struct record *body, visit_entries *visit, void *context)
+		       const struct record *body, visit_entry *visit, void *context)
 {
-	u64 buckets = bucket_count(reader, hash, body), batch = MIN(buckets, BATCH_BUCKETS);
-	u64 left = MIN(word_at(body, HASH_KEYS), reader->last_value) + SPARE_ENTRIES;
-	u64 few[BLOCK_WORDS];
-	g_autofree u64 *many = batch > BLOCK_WORDS ? g_new(u64, batch) : NULL;
+	u64 buckets = bucket_count(reader, hash, body), part = MIN(buckets, BLOCK_WORDS);
+	u64 most = MIN(word_at(body, HASH_KEYS), reader->last_value) + SPARE_ENTRIES;
+	u64 block[BLOCK_WORDS];
+	g_autofree u64 *many = buckets > BLOCK_WORDS ? g_new(u64, most) : NULL;
+	u64 *links = many ?: block;
+	size_t count = 0;
 
-	for (u64 done = 0; done < buckets; done += batch) {
-		if (!perl_heap_bytes(reader, hash->content + done * WORD, many ?: few,
-				     batch * WORD)) {
+	for (u64 done = 0; done < buckets && count < most; done += part) {
+		if (!perl_heap_bytes(reader, hash->content + done * WORD, block, part * WORD)) {
 			heap_count_unfollowed(reader->graph, 1);
-			return;
+			break;
 		}
-		follow_chains(reader, many ?: few, batch, &left, visit, context);
+		for (u64 i = 0; i < part && count < most; i++)
+			if (block[i])
+				links[count++] = block[i];
 	}
+	follow_chains(reader, links, count, most, visit, context);
 }
 
-static void append_entries(void *list, struct entry *entries, size_t count)
+static void append_entry(void *list, struct entry entry)
 {
-	g_array_append_vals(list, entries, count);
+	g_array_append_val(list, entry);
 }
 
 void perl_heap_list_entries(const struct reader *reader, u64 hash, GArray *entries)
@@ -107,7 +99,7 @@ void perl_heap_list_entries(const struct reader *reader, u64 hash, GArray *entri
 
 	if (perl_heap_value(reader, hash, &value) && value.type == VALUE_HASH &&
 	    perl_heap_bytes(reader, value.body, &body, HASH_SIZE))
-		each_entry(reader, &value, &body, append_entries, entries);
+		each_entry(reader, &value, &body, append_entry, entries);
 }
 
 u64 perl_heap_hash_extra(const struct reader *reader, const struct value *hash)
@@ -158,21 +150,21 @@ static u32 name_of_key(struct reader *reader, u64 key)
 struct gathering {
 	struct reader *reader;
 	bool has_named_keys;
+	/* One key in so many is measured. */
+	u64 stride, seen;
 };
 
-static void gather_entries(void *context, struct entry *entries, size_t count)
+static void gather_entry(void *context, struct entry entry)
 {
-	const struct gathering *gathering = context;
+	struct gathering *gathering = context;
 	struct reader *reader = gathering->reader;
 
-	group_by_region((u64 *)entries, count, sizeof(*entries) / WORD);
-	for (size_t i = 0; i < count; i++) {
-		reader->bytes += ENTRY_SIZE + perl_heap_key_share(reader, entries[i].key);
-		perl_heap_refer(reader, entries[i].value,
-				gathering->has_named_keys ? name_of_key(reader, entries[i].key)
-							  : HEAP_NONE,
-				HOLD_OF_PROGRAM);
-	}
+	reader->bytes += ENTRY_SIZE;
+	if (gathering->seen++ % gathering->stride == 0)
+		reader->bytes += perl_heap_key_share(reader, entry.key) * gathering->stride;
+	perl_heap_refer(reader, entry.value,
+			gathering->has_named_keys ? name_of_key(reader, entry.key) : HEAP_NONE,
+			HOLD_OF_PROGRAM);
 }
 
 static void gather_extra(struct reader *reader, u64 address)
@@ -201,8 +193,9 @@ static void gather_extra(struct reader *reader, u64 address)
 void perl_heap_gather_hash(struct reader *reader, const struct value *hash,
 			   const struct record *body)
 {
-	struct gathering gathering = { reader, hash->flags & VALUE_IS_BLESSED &&
-						       word_at(body, HASH_KEYS) <= MAX_NAMED_KEYS };
+	u64 keys = MIN(word_at(body, HASH_KEYS), reader->last_value);
+	struct gathering gathering = { reader, hash->flags & VALUE_IS_BLESSED && keys <= MAX_NAMED_KEYS,
+				       keys > MAX_MEASURED_KEYS ? keys / SAMPLED_KEYS : 1 };
 	u64 extra = perl_heap_hash_extra(reader, hash);
 
 	reader->bytes += bucket_count(reader, hash, body) * WORD;
@@ -210,5 +203,5 @@ void perl_heap_gather_hash(struct reader *reader, const struct value *hash,
 		gather_extra(reader, extra);
 	/* The entries of the table of keys hold no values, and their users are charged for them. */
 	if (hash->address != reader->interpreter->variables.key_table)
-		each_entry(reader, hash, body, gather_entries, &gathering);
+		each_entry(reader, hash, body, gather_entry, &gathering);
 }
