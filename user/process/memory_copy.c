@@ -213,6 +213,19 @@ static int open_root(const struct process *process)
 	return process_open_root(((struct memory_copy *)process->context)->live);
 }
 
+/* Memory that was unmapped or moved meanwhile looked unused, but it did not hold zeros. */
+static void forget_unmapped(struct memory_copy *copy)
+{
+	g_autoptr(Process) now = process_open(copy->live->tid, NULL);
+
+	for (guint i = 0; now && i < copy->chunks->len; i++) {
+		struct chunk *chunk = &g_array_index(copy->chunks, struct chunk, i);
+
+		if (!ranges_find(now->mappings, chunk->range.start))
+			chunk->is_anonymous = false;
+	}
+}
+
 static bool copy_all(struct memory_copy *copy, GError **error)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%u/pagemap", copy->live->tid);
@@ -227,6 +240,7 @@ static bool copy_all(struct memory_copy *copy, GError **error)
 	for (guint i = 0; i < count; i++)
 		pthread_join(threads[i], NULL);
 	close(copy->pagemap);
+	forget_unmapped(copy);
 	if (copy->lacks_room)
 		return failed(error, "the machine has too little free memory for a copy of it");
 	if (process_has_ended(copy->live))
