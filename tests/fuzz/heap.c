@@ -51,7 +51,7 @@ struct undo {
 	u64 value;
 };
 
-static struct subject candidates[] = { SLEEPING_INTERPRETERS };
+static struct subject candidates[] = { { SLEEPING_RUBY }, { SLEEPING_PERL }, { SLEEPING_PYTHON } };
 static GPtrArray *subjects;
 static struct catalog *catalog;
 static struct host_walk *host;
@@ -62,8 +62,7 @@ static struct page *page_at(struct subject *subject, u64 address)
 	struct page *page = g_hash_table_lookup(subject->pages, key);
 	u8 bytes[PAGE_BYTES];
 
-	if (page ||
-	    !process_read(subject->copy, address - address % PAGE_BYTES, bytes, PAGE_BYTES))
+	if (page || !process_read(subject->copy, address - address % PAGE_BYTES, bytes, PAGE_BYTES))
 		return page;
 	page = g_new0(struct page, 1);
 	memcpy(page->bytes, bytes, PAGE_BYTES);
@@ -187,7 +186,8 @@ static struct undo spoil(struct subject *subject, const struct change *change)
 		undo.page->is_unreadable = true;
 	else
 		memcpy(word,
-		       &(u64){ changed_word(change->kind, change->value, undo.value, addresses, count) },
+		       &(u64){ changed_word(change->kind, change->value, undo.value, addresses,
+					    count) },
 		       sizeof(u64));
 	return undo;
 }

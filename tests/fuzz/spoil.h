@@ -10,10 +10,9 @@
 
 #define ASLEEP "tests/programs/untidy/"
 /* Each prints a line, and then reads its input. */
-#define SLEEPING_INTERPRETERS                                                                      \
-	{ "/usr/bin/ruby --disable-gems " ASLEEP "asleep.rb" },                                    \
-	{ "/usr/bin/perl " ASLEEP "asleep.pl" },                                                   \
-	{ "/usr/bin/python3 -B tests/programs/python/asleep.py" }
+#define SLEEPING_RUBY "/usr/bin/ruby --disable-gems " ASLEEP "asleep.rb"
+#define SLEEPING_PERL "/usr/bin/perl " ASLEEP "asleep.pl"
+#define SLEEPING_PYTHON "/usr/bin/python3 -B tests/programs/python/asleep.py"
 
 enum change_kind {
 	SET,

@@ -42,7 +42,9 @@ struct subject {
 };
 
 static struct subject subjects[] = {
-	SLEEPING_INTERPRETERS,
+	{ SLEEPING_RUBY },
+	{ SLEEPING_PERL },
+	{ SLEEPING_PYTHON },
 	{ "/usr/lib/jvm/java-17-openjdk-amd64/bin/java -XX:-UsePerfData -XX:+UseSerialGC -Xcomp "
 	  "-XX:CompileCommand=quiet -XX:CompileCommand=compileonly,Asleep::down* " ASLEEP
 	  "Asleep.java" },

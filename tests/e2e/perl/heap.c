@@ -14,7 +14,8 @@ struct planted {
 
 static struct child start(const char *library, const char *job)
 {
-	struct child child = child_start("%s" PERL_PROGRAM("heap") " %s %s", TEST_PERL, library, job);
+	struct child child =
+		child_start("%s" PERL_PROGRAM("heap") " %s %s", TEST_PERL, library, job);
 
 	assert_contains(child_read_line(&child), "ready");
 	return child;
@@ -44,7 +45,7 @@ START_TEST(planted_objects_are_counted_under_their_holders)
 		{ "InPackage", 100, "%Shop::SESSIONS;HASH" },
 		{ "InLexical", 200, "%cache \\(programs/perl/heap.pl\\);HASH" },
 		{ "InField", 300, "\\$Shop::OWNER;Shop::Owner;\\{cart\\};ARRAY" },
-		{ "InClosure", 400, "\\$Shop::CALLBACK;CODE;Shop::__ANON__@33;@captured;ARRAY" },
+		{ "InClosure", 400, "\\$Shop::CALLBACK;CODE;Shop::__ANON__@34;@captured;ARRAY" },
 		{ "InState", 450, "&Shop::remember;CODE;@seen;ARRAY" },
 		{ "InRing", 500, "\\$Shop::RING(;Planted::InRing;\\{next\\})?" },
 		{ "InTie", 110, "%Shop::TIED;HASH;\\[tied\\];Tie::StdHash" },
@@ -91,10 +92,11 @@ START_TEST(each_thread_has_its_own_values)
 	const char *folded = snapshot(&child, "--value objects");
 
 	assert_planted(folded, planted, G_N_ELEMENTS(planted));
-	ck_assert_int_eq(folded_sum(folded, "^[^;]*;%Shop::SESSIONS;HASH" PLANTED("InPackage")), 100);
-	ck_assert_int_eq(
-		folded_sum(folded, "^[^;]*;\\[thread 1\\];%Shop::SESSIONS;HASH" PLANTED("InPackage")),
-		100);
+	ck_assert_int_eq(folded_sum(folded, "^[^;]*;%Shop::SESSIONS;HASH" PLANTED("InPackage")),
+			 100);
+	ck_assert_int_eq(folded_sum(folded, "^[^;]*;\\[thread 1\\];%Shop::SESSIONS;HASH" PLANTED(
+						    "InPackage")),
+			 100);
 	folded = snapshot(&child, "");
 	assert_between(folded_sum(folded, "^[^;]*;\\$Shop::LIST;"), 1e6, 1.1e6,
 		       folded_select(folded, "LIST|shared by"));
@@ -132,7 +134,8 @@ START_TEST(buffers_are_counted_once_and_never_shown)
 	assert_between(folded_sum(folded, "^[^;]*;@Shop::COPIES;"), 1e6, 1.3e6, "");
 	run_ok(WHOLESTACK " heap -p %d -o %s", child.pid, saved);
 	assert_contains(run_ok("gzip -dc %s | strings", saved).out, "Shop::Accounts");
-	ck_assert_str_eq(run("gzip -dc %s | grep -aE 'confidential|(user|page)[0-9]'", saved).out, "");
+	ck_assert_str_eq(run("gzip -dc %s | grep -aE 'confidential|(user|page)[0-9]'", saved).out,
+			 "");
 	ck_assert_ptr_null(strstr(folded, "confidential"));
 }
 END_TEST
@@ -153,7 +156,8 @@ START_TEST(a_real_program_s_values_have_holders)
 	const char *folded = snapshot(&child, "");
 	const char *unheld = "^[^;]*;\\[(holder unknown|unreachable cycle)\\]";
 
-	ck_assert_msg(folded_share(folded, unheld) < 0.01, "%.3000s", folded_select(folded, unheld));
+	ck_assert_msg(folded_share(folded, unheld) < 0.01, "%.3000s",
+		      folded_select(folded, unheld));
 	assert_share(folded, "^[^;]*;([$@%&*]|\\[thread main\\];[A-Za-z])", 0.8);
 	child_finish(&child, SIGKILL);
 }

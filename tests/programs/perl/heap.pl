@@ -23,7 +23,8 @@ sub plant {
 }
 
 sub ring {
-    my @nodes = plant(@_);
+    my ( $class, $count ) = @_;
+    my @nodes = plant( $class, $count );
     $nodes[ $_ - 1 ]{next} = $nodes[$_] for 0 .. $#nodes;
     return $nodes[0];
 }

@@ -47,8 +47,6 @@ static void follow_chains(const struct reader *reader, u64 *links, size_t count,
 			if (perl_heap_bytes(reader, links[i], entry, sizeof(entry)))
 				visit(context, (struct entry){ word_at(entry, ENTRY_KEY),
 							       word_at(entry, ENTRY_VALUE) });
-			else
-				heap_count_unfollowed(reader->graph, 1);
 			if (word_at(entry, ENTRY_NEXT))
 				links[going_on++] = word_at(entry, ENTRY_NEXT);
 		}
@@ -76,10 +74,8 @@ static void each_entry(const struct reader *reader, const struct value *hash,
 	size_t count = 0;
 
 	for (u64 done = 0; done < buckets && count < most; done += part) {
-		if (!perl_heap_bytes(reader, hash->content + done * WORD, block, part * WORD)) {
-			heap_count_unfollowed(reader->graph, 1);
+		if (!perl_heap_bytes(reader, hash->content + done * WORD, block, part * WORD))
 			break;
-		}
 		for (u64 i = 0; i < part && count < most; i++)
 			if (block[i])
 				links[count++] = block[i];
@@ -194,7 +190,8 @@ void perl_heap_gather_hash(struct reader *reader, const struct value *hash,
 			   const struct record *body)
 {
 	u64 keys = MIN(word_at(body, HASH_KEYS), reader->last_value);
-	struct gathering gathering = { reader, hash->flags & VALUE_IS_BLESSED && keys <= MAX_NAMED_KEYS,
+	struct gathering gathering = { reader,
+				       hash->flags & VALUE_IS_BLESSED && keys <= MAX_NAMED_KEYS,
 				       keys > MAX_MEASURED_KEYS ? keys / SAMPLED_KEYS : 1 };
 	u64 extra = perl_heap_hash_extra(reader, hash);
 
@@ -202,6 +199,8 @@ void perl_heap_gather_hash(struct reader *reader, const struct value *hash,
 	if (extra)
 		gather_extra(reader, extra);
 	/* The entries of the table of keys hold no values, and their users are charged for them. */
-	if (hash->address != reader->interpreter->variables.key_table)
-		each_entry(reader, hash, body, gather_entry, &gathering);
+	if (hash->address == reader->interpreter->variables.key_table)
+		return;
+	each_entry(reader, hash, body, gather_entry, &gathering);
+	heap_count_unfollowed(reader->graph, keys - MIN(gathering.seen, keys));
 }

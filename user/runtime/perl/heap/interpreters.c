@@ -61,8 +61,10 @@ static bool is_new_interpreter(const struct reader *reader, u64 address)
 	for (guint i = 0; i < reader->interpreters->len; i++)
 		if (g_array_index(reader->interpreters, struct interpreter, i).address == address)
 			return false;
-	return has_type(reader, perl_heap_word(reader, variables.stack + STACK_VALUES), VALUE_ARRAY) &&
-	       has_type(reader, variables.arenas, 0) && !perl_heap_find(reader, variables.key_table) &&
+	return has_type(reader, perl_heap_word(reader, variables.stack + STACK_VALUES),
+			VALUE_ARRAY) &&
+	       has_type(reader, variables.arenas, 0) &&
+	       !perl_heap_find(reader, variables.key_table) &&
 	       reader->interpreters->len < MAX_INTERPRETERS;
 }
 
@@ -97,9 +99,12 @@ static u64 add_arena(struct reader *reader, u64 arena, bool *is_sound)
 /* False if its list of arenas is broken. The oldest arena, at the end, has the table of keys. */
 static bool add_interpreter(struct reader *reader, u64 address, u64 thread_record, const char *name)
 {
-	struct interpreter interpreter = { address, read_variables(reader, address), thread_record,
+	struct interpreter interpreter = { address,
+					   read_variables(reader, address),
+					   thread_record,
 					   perl_heap_mark(reader, name, HEAP_NONE),
-					   .first = reader->last_value + 1, .first_sub = reader->subs->len };
+					   .first = reader->last_value + 1,
+					   .first_sub = reader->subs->len };
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	bool is_sound = true;
 
@@ -223,9 +228,9 @@ bool perl_heap_find_interpreters(struct reader *reader, GError **error)
 				     "copied, which --pause avoids");
 	if (layout->has_threads)
 		add_threads(reader, address);
-	if (layout->has_interpreters)
+	if (layout->has_interpreters) {
 		add_others(reader);
-	if (!layout->has_interpreters) {
+	} else {
 		struct interpreter *only = (struct interpreter *)reader->interpreters->data;
 
 		only->main_sub = perl_heap_word(reader, global(reader, "PL_main_cv"));

@@ -66,7 +66,7 @@
 	X(VALUE_HAS_STRING, 0x4000, SVp_POK)                                                       \
 	X(VALUE_SHARES_STRING, 0x10000000, SVf_IsCOW)                                              \
 	X(VALUE_IS_CHOPPED, 0x2000000, SVf_OOK)                                                    \
-	X(VALUE_STRING_IS_STATIC, 0x40000000, SVppv_STATIC) \
+	X(VALUE_STRING_IS_STATIC, 0x40000000, SVppv_STATIC)                                        \
 	X(VALUE_SLOTS_MASK, 0xc000, SVp_POK | SVpgv_GP)                                            \
 	X(VALUE_HAS_SLOTS, 0x8000, SVpgv_GP)                                                       \
 	X(BODY_STASH, 0, offsetof(XPVMG, xmg_stash))                                               \
@@ -163,7 +163,7 @@
 	X(STACK_VALUES, 0, offsetof(PERL_SI, si_stack))                                            \
 	X(STACK_NEXT, 24, offsetof(PERL_SI, si_next))                                              \
 	X(CONTEXT_ARRAY_LOOP, 4, CXt_LOOP_ARY)                                                     \
-	X(CONTEXT_LIST_LOOP, 7, CXt_LOOP_LIST)                                               \
+	X(CONTEXT_LIST_LOOP, 7, CXt_LOOP_LIST)                                                     \
 	X(CALL_HAS_ARGUMENTS, 0x20, CXp_HASARGS)                                                   \
 	X(CALL_SAVED_ARGUMENTS, 88, offsetof(PERL_CONTEXT, blk_sub.savearray))                     \
 	X(EVAL_TEXT, 80, offsetof(PERL_CONTEXT, blk_eval.cur_text))                                \

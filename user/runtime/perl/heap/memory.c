@@ -94,7 +94,10 @@ const char *perl_heap_path(const struct reader *reader, u64 address)
 
 	g_autofree char *valid = g_utf8_make_valid(path, -1);
 
-	return *valid ? g_string_chunk_insert_const(reader->texts, valid) : NULL;
+	/* Each string eval has a number of its own, which would keep their like values apart. */
+	return *valid && !g_str_has_prefix(valid, "(eval ")
+		       ? g_string_chunk_insert_const(reader->texts, valid)
+		       : NULL;
 }
 
 u32 perl_heap_mark(const struct reader *reader, const char *text, u32 parent)

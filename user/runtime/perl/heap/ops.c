@@ -1,4 +1,4 @@
-/* Compiled code: the slabs that a sub's ops are in, their constants, and the identifiers among those. */
+/* Compiled code: the slabs of a sub's ops, their constants, and the identifiers among those. */
 #include "runtime/perl/heap/reader.h"
 
 enum {

@@ -75,8 +75,7 @@ static void add_root(const struct reader *reader, const struct listing *listing,
 
 	name.text = text;
 	name.parent = reader->interpreter->parent_name;
-	perl_heap_add_variable(reader, address,
-		      heap_add_name(reader->graph, &name), hold);
+	perl_heap_add_variable(reader, address, heap_add_name(reader->graph, &name), hold);
 }
 
 /* A name that was imported has no path, so that the original one is preferred. */
@@ -214,7 +213,8 @@ static GArray *fields_of_class(const struct reader *reader, u64 stash)
 	for (u32 i = 0; i < MAX_ANCESTORS && perl_heap_value(reader, stash, &value); i++) {
 		u64 extra = perl_heap_hash_extra(reader, &value);
 
-		if (!extra || !(perl_heap_word(reader, extra + at->extra_flags) & at->extra_is_class))
+		if (!extra ||
+		    !(perl_heap_word(reader, extra + at->extra_flags) & at->extra_is_class))
 			break;
 		name_fields(reader, perl_heap_word(reader, extra + at->class_fields), fields);
 		stash = perl_heap_word(reader, extra + at->class_parent);
@@ -229,10 +229,11 @@ void perl_heap_gather_fields(struct reader *reader, const struct record *body)
 
 	if (!package->fields)
 		package->fields = fields_of_class(reader, word_at(body, BODY_STASH));
-	reader->bytes += WORD * perl_heap_words(
-					reader, word_at(body, reader->at->object_fields),
-					MIN(word_at(body, reader->at->object_last_field) + 1, MAX_FIELDS),
-					values);
+	reader->bytes +=
+		WORD *
+		perl_heap_words(reader, word_at(body, reader->at->object_fields),
+				MIN(word_at(body, reader->at->object_last_field) + 1, MAX_FIELDS),
+				values);
 	for (guint i = 0; i < values->len; i++)
 		perl_heap_refer(reader, g_array_index(values, u64, i),
 				i < package->fields->len ? g_array_index(package->fields, u32, i)

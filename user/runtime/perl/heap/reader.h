@@ -31,7 +31,7 @@ struct interpreter {
 	struct perl_variables variables;
 	/* The threads module's record of it, or 0. */
 	u64 thread_record;
-	/* The mark above its stacks, and the one above its other roots, which the main one lacks. */
+	/* The marks above its stacks and, unless it is the main one, above its other roots. */
 	u32 thread_name, parent_name;
 	/* Its values are the objects from first to last. */
 	u32 first, last;
@@ -118,7 +118,7 @@ u32 perl_heap_find(const struct reader *reader, u64 address);
 /* Each gives UTF-8, or NULL: of so many bytes, and of a HEK. The caller frees it. */
 char *perl_heap_text(const struct reader *reader, u64 address, u64 length, bool is_utf8);
 char *perl_heap_key_text(const struct reader *reader, u64 key);
-/* A C string, which lasts as long as the reader, or NULL. */
+/* The path in a C string, which lasts as long as the reader; NULL if it is of no file. */
 const char *perl_heap_path(const struct reader *reader, u64 address);
 u32 perl_heap_mark(const struct reader *reader, const char *text, u32 parent);
 
@@ -139,7 +139,8 @@ void perl_heap_interpreter_words(const struct reader *reader, const struct inter
 
 /* roots.c */
 
-void perl_heap_add_variable(const struct reader *reader, u64 address, u32 name, enum heap_hold hold);
+void perl_heap_add_variable(const struct reader *reader, u64 address, u32 name,
+			    enum heap_hold hold);
 /* What the interpreter itself and its stacks hold. It also finds the main program. */
 void perl_heap_add_own_roots(struct reader *reader);
 

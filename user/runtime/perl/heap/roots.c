@@ -71,11 +71,11 @@ static void add_stacks(const struct reader *reader, u32 own_name)
 			      (s32)half_at(&stack, at->stack_room));
 
 		add_root(reader, word_at(&stack, STACK_VALUES), own_name);
-		for (s64 i = 0; i <= MIN(top, MAX_CONTEXTS) &&
-				perl_heap_bytes(reader,
-						word_at(&stack, at->stack_contexts) +
-							i * at->context_size,
-						&context, at->context_size);
+		for (s64 i = 0;
+		     i <= MIN(top, MAX_CONTEXTS) &&
+		     perl_heap_bytes(reader,
+				     word_at(&stack, at->stack_contexts) + i * at->context_size,
+				     &context, at->context_size);
 		     i++)
 			add_context(reader, &context, name);
 	}

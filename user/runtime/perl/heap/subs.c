@@ -97,15 +97,14 @@ static struct pad_slot read_slot(struct reader *reader, u64 address, struct pad_
 	if (!text || length == 1 || word_at(&name, PAD_NAME_OUR_STASH))
 		return (struct pad_slot){ SLOT_OF_RUNTIME };
 	/* A method's pad has the fields of its object only while it runs. */
-	return (struct pad_slot){
-		flags & at->pad_name_is_field  ? SLOT_OWN
-		: flags & PAD_NAME_IS_CAPTURED ? SLOT_CAPTURED
-		: flags & PAD_NAME_IS_STATE    ? SLOT_STATE
-					       : SLOT_OWN,
-		heap_add_name(reader->graph, &(struct heap_name){ text, names->path }),
-		g_string_chunk_insert_const(reader->texts, text),
-		*text == '&' ? word_at(&name, PAD_NAME_PROTOTYPE) : 0
-	};
+	return (struct pad_slot){ flags & at->pad_name_is_field  ? SLOT_OWN
+				  : flags & PAD_NAME_IS_CAPTURED ? SLOT_CAPTURED
+				  : flags & PAD_NAME_IS_STATE    ? SLOT_STATE
+								 : SLOT_OWN,
+				  heap_add_name(reader->graph,
+						&(struct heap_name){ text, names->path }),
+				  g_string_chunk_insert_const(reader->texts, text),
+				  *text == '&' ? word_at(&name, PAD_NAME_PROTOTYPE) : 0 };
 }
 
 static struct pad_names *read_names(struct reader *reader, const struct sub *sub, u64 list,
@@ -116,7 +115,8 @@ static struct pad_names *read_names(struct reader *reader, const struct sub *sub
 
 	perl_heap_bytes(reader, list, &header, PAD_NAMES_LAST_ROOM + WORD);
 
-	u64 count = MIN(word_at(&header, PAD_NAMES_LAST), word_at(&header, PAD_NAMES_LAST_ROOM)) + 1;
+	u64 count =
+		MIN(word_at(&header, PAD_NAMES_LAST), word_at(&header, PAD_NAMES_LAST_ROOM)) + 1;
 
 	if (count <= MAX_PAD_SLOTS)
 		perl_heap_words(reader, word_at(&header, PAD_NAMES_ARRAY), count, addresses);
@@ -168,8 +168,9 @@ static u32 name_file_variable(const struct reader *reader, const char *text, con
 		path ? g_strdup_printf("%s (%s)", text, short_path(path, reader->library_folders))
 		     : g_strdup(text);
 
-	return heap_add_name(reader->graph,
-			     &(struct heap_name){ name, path, 0, reader->interpreter->parent_name });
+	return heap_add_name(
+		reader->graph,
+		&(struct heap_name){ name, path, 0, reader->interpreter->parent_name });
 }
 
 /*
@@ -197,13 +198,14 @@ static void gather_slot(struct reader *reader, const struct sub *sub, const stru
 		perl_heap_note_constant(reader, address);
 	if (slot->name && is_file_variable(reader, sub, slot->kind)) {
 		perl_heap_add_variable(reader, address,
-			      name_file_variable(reader, slot->text, path), hold);
+				       name_file_variable(reader, slot->text, path), hold);
 	} else if (slot->kind == SLOT_OWN && frame) {
 		hold = HOLD_OF_STACK;
-		perl_heap_add_variable(reader, address,
-			      heap_add_name(reader->graph,
-					    &(struct heap_name){ slot->text, path, 0, frame }),
-			      hold);
+		perl_heap_add_variable(
+			reader, address,
+			heap_add_name(reader->graph,
+				      &(struct heap_name){ slot->text, path, 0, frame }),
+			hold);
 	}
 	perl_heap_refer(reader, address, slot->name, hold);
 }
@@ -254,7 +256,8 @@ void perl_heap_describe_pads(struct reader *reader, const struct value *value)
 
 	perl_heap_bytes(reader, value->body, &body, reader->at->sub_size);
 
-	__attribute__((cleanup(clear_sub))) struct sub sub = read_sub(reader, value->address, &body);
+	__attribute__((cleanup(clear_sub))) struct sub sub =
+		read_sub(reader, value->address, &body);
 	g_autoptr(GArray) slots = g_array_new(FALSE, FALSE, WORD);
 
 	for (guint depth = 1;
