@@ -179,6 +179,9 @@ static struct undo spoil(struct subject *subject, const struct change *change)
 	u64 words = g_array_index(subject->sizes, u64, read) / 8 ?: 1;
 	u64 address = (addresses[read] / 8 + change->word % words) * 8;
 	struct undo undo = { page_at(subject, address), address % PAGE_BYTES };
+
+	g_assert(undo.page);
+
 	u8 *word = undo.page->bytes + undo.offset;
 
 	memcpy(&undo.value, word, sizeof(u64));

@@ -187,7 +187,7 @@ struct perl_variables {
 
 /* A slab's size, and the places of its slots, count from slab_origin. */
 struct perl_heap_offsets {
-	unsigned minor;
+	u64 minor;
 	struct perl_variables interpreter;
 #define X(field, expression) u32 field;
 	PERL_HEAP_OFFSETS(X)

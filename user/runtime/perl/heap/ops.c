@@ -89,6 +89,8 @@ static void gather_op(struct reader *reader, const u8 *op, size_t size, const GA
 {
 	const struct perl_heap_offsets *at = reader->at;
 	u32 bits = half_at(op, CODE_BITS), type = bits & CODE_TYPE_MASK;
+	bool is_statement =
+		(type ?: word_at(op, CODE_FORMER_TYPE)) == reader->walker_at->op_nextstate;
 
 	if (type == at->op_freed)
 		return;
@@ -96,7 +98,11 @@ static void gather_op(struct reader *reader, const u8 *op, size_t size, const GA
 		gather_loose_ops(reader, word_at(op, CODE_SIBLING));
 	if (bits & CODE_HAS_CHILDREN && size > CODE_FIRST_CHILD)
 		gather_loose_ops(reader, word_at(op, CODE_FIRST_CHILD));
-	if (type == CODE_REMOVED || type == reader->walker_at->op_nextstate)
+	/* Without threads, a statement holds the glob of its file, even once it is optimised away.
+	 */
+	if (is_statement && size > reader->walker_at->statement_file)
+		perl_heap_guess(reader, word_at(op, reader->walker_at->statement_file));
+	if (type == CODE_REMOVED || is_statement)
 		return;
 	if (type == at->op_const && size > CODE_CONSTANT && op[CODE_PRIVATE] & at->const_is_bare)
 		note_bareword(reader, op, pad);

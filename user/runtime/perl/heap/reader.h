@@ -175,8 +175,8 @@ void perl_heap_gather_hash(struct reader *reader, const struct value *hash,
 /* subs.c */
 
 /* Describes a sub's pads and code, and adds the roots among its variables. */
-void perl_heap_describe_pads(struct reader *reader, const struct value *sub);
-void perl_heap_gather_sub(struct reader *reader, const struct value *sub,
+void perl_heap_describe_pads(struct reader *reader, const struct value *value);
+void perl_heap_gather_sub(struct reader *reader, const struct value *value,
 			  const struct record *body);
 /* The line of a sub's first statement, or 0. */
 u32 perl_heap_sub_line(const struct reader *reader, u64 sub);
