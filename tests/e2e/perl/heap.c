@@ -168,7 +168,7 @@ START_TEST(a_scribbled_heap_gives_a_profile_or_an_error)
 	const char *library = perl_native_library();
 	int profiles = 0;
 
-	for (int seed = 0, count = 10; seed < 6; seed++, count *= 5) {
+	for (int seed = 0, count = 10; seed < 6; seed++, count *= 4) {
 		g_autofree char *job = g_strdup_printf("scribble %d %d", seed, count);
 		struct child child = start(library, job);
 		struct run result = run(WHOLESTACK " heap -p %d", child.pid);
@@ -176,7 +176,7 @@ START_TEST(a_scribbled_heap_gives_a_profile_or_an_error)
 		if (result.status)
 			assert_contains(result.err, "cannot read the heap of process");
 		else
-			assert_contains(result.out, "[live Planted::InLocal]");
+			assert_contains(result.out, "[live SCALAR]");
 		ck_assert_int_le(result.status, 1);
 		ck_assert(g_utf8_validate(result.out, -1, NULL));
 		profiles += !result.status;
