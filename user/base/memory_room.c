@@ -1,8 +1,15 @@
 #include "base/memory_room.h"
 
 #include <glib.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+	LARGE_BYTES = 8 << 20
+};
 
 /* From a line such as "MemTotal:   123 kB". */
 static uint64_t bytes_after(const char *text, const char *key)
@@ -36,4 +43,14 @@ void volunteer_for_oom_killer(void)
 		fputs("1000", score);
 		fclose(score);
 	}
+}
+
+/* All of the block's pages, since realloc cannot move a mapping that advice has split. */
+void *in_huge_pages(void *block)
+{
+	size_t before = (uintptr_t)block % getpagesize(), size = malloc_usable_size(block);
+
+	if (size >= LARGE_BYTES)
+		madvise((char *)block - before, before + size, MADV_HUGEPAGE);
+	return block;
 }

@@ -23,9 +23,9 @@ struct predecessors {
 /* Gives, by object, its number. The root's is 0, as is that of an object that is not reached. */
 static u32 *search(const struct heap_graph *graph, struct dominators *out, u32 *parents)
 {
-	u32 *numbers = g_new0(u32, graph->count);
+	u32 *numbers = NEW_LARGE(u32, graph->count);
 	/* By number: the next reference to follow. */
-	g_autofree u32 *cursors = g_new(u32, graph->count);
+	g_autofree u32 *cursors = NEW_LARGE(u32, graph->count);
 
 	out->objects[0] = parents[0] = 0;
 	cursors[0] = graph->first[0];
@@ -52,7 +52,7 @@ static u32 *search(const struct heap_graph *graph, struct dominators *out, u32 *
 static struct predecessors list_predecessors(const struct heap_graph *graph,
 					     const struct dominators *order, const u32 *numbers)
 {
-	u32 *starts = g_new0(u32, order->count + 1);
+	u32 *starts = NEW_LARGE(u32, order->count + 1);
 
 	for (u32 from = 0; from < order->count; from++)
 		FOR_REFERENCES (reference, graph, order->objects[from])
@@ -60,7 +60,7 @@ static struct predecessors list_predecessors(const struct heap_graph *graph,
 	for (u32 at = 0; at < order->count; at++)
 		starts[at + 1] += starts[at];
 
-	struct predecessors out = { starts, g_new(u32, starts[order->count] + 1) };
+	struct predecessors out = { starts, NEW_LARGE(u32, starts[order->count] + 1) };
 
 	for (u32 from = 0; from < order->count; from++)
 		FOR_REFERENCES (reference, graph, order->objects[from])
@@ -104,8 +104,8 @@ static void empty_bucket(struct forest *forest, u32 first, u32 semi, u32 *domina
 
 static void find_dominators(struct dominators *out, u32 *parents, const struct predecessors *from)
 {
-	g_autofree u32 *semis = g_new(u32, out->count), *labels = g_new(u32, out->count);
-	g_autofree u32 *path = g_new(u32, out->count), *buckets = g_new0(u32, out->count);
+	g_autofree u32 *semis = NEW_LARGE(u32, out->count), *labels = NEW_LARGE(u32, out->count);
+	g_autofree u32 *path = NEW_LARGE(u32, out->count), *buckets = NEW_LARGE(u32, out->count);
 	struct forest forest = { parents, out->count, semis, labels, path };
 
 	for (u32 at = 0; at < out->count; at++)
@@ -129,8 +129,8 @@ static void find_dominators(struct dominators *out, u32 *parents, const struct p
 
 struct dominators heap_dominators(const struct heap_graph *graph)
 {
-	struct dominators out = { .objects = g_new(u32, graph->count) };
-	g_autofree u32 *parents = g_new(u32, graph->count);
+	struct dominators out = { .objects = NEW_LARGE(u32, graph->count) };
+	g_autofree u32 *parents = NEW_LARGE(u32, graph->count);
 	u32 *numbers = search(graph, &out, parents);
 	struct predecessors predecessors = list_predecessors(graph, &out, numbers);
 

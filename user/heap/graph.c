@@ -1,6 +1,5 @@
 #include <string.h>
 
-#include "base/memory_room.h"
 #include "heap/graph_private.h"
 
 #define MAX_OBJECT_BYTES ((UINT64_C(1) << 39) - 1)
@@ -49,14 +48,14 @@ static void index_object(struct heap_graph *graph, u32 object)
 static void make_room(struct heap_graph *graph, u32 room)
 {
 	graph->room = room;
-	graph->objects = g_renew(struct heap_object, graph->objects, room);
-	graph->first = g_renew(u32, graph->first, room);
-	graph->addresses = g_renew(u64, graph->addresses, room);
-	graph->next = g_renew(u32, graph->next, room);
+	graph->objects = RENEW_LARGE(struct heap_object, graph->objects, room);
+	graph->first = RENEW_LARGE(u32, graph->first, room);
+	graph->addresses = RENEW_LARGE(u64, graph->addresses, room);
+	graph->next = RENEW_LARGE(u32, graph->next, room);
 	if (graph->counts)
-		graph->counts = g_renew(u32, graph->counts, room);
+		graph->counts = RENEW_LARGE(u32, graph->counts, room);
 	g_free(graph->buckets);
-	graph->buckets = g_new0(u32, room);
+	graph->buckets = NEW_LARGE(u32, room);
 	for (u32 object = 1; object < graph->count; object++)
 		index_object(graph, object);
 }
@@ -195,7 +194,7 @@ bool heap_describe(struct heap_graph *graph, u32 object, u32 class_name, u64 byt
 void heap_set_count(struct heap_graph *graph, u64 count)
 {
 	if (!graph->counts)
-		graph->counts = g_new0(u32, graph->room);
+		graph->counts = NEW_LARGE(u32, graph->room);
 	graph->counts[graph->open] = MIN(count, UINT32_MAX);
 }
 
@@ -203,8 +202,8 @@ static void append_reference(struct heap_graph *graph, u32 from, struct heap_ref
 {
 	if (graph->reference_count >= graph->reference_room) {
 		graph->reference_room = MAX(2 * graph->reference_room, FIRST_ROOM);
-		graph->references =
-			g_renew(struct heap_reference, graph->references, graph->reference_room);
+		graph->references = RENEW_LARGE(struct heap_reference, graph->references,
+						graph->reference_room);
 	}
 	if (graph->first[from])
 		graph->references[graph->reference_count - 1].is_last = false;
@@ -244,4 +243,13 @@ void heap_attach_roots(struct heap_graph *graph)
 void heap_count_unfollowed(struct heap_graph *graph, u64 references)
 {
 	graph->unfollowed += MIN(references, HEAP_MAX_REFERENCES);
+}
+
+double heap_undescribed_share(const struct heap_graph *graph)
+{
+	u32 count = 0;
+
+	for (u32 object = 1; object < graph->count; object++)
+		count += !graph->objects[object].class_name;
+	return (double)count / graph->count;
 }

@@ -88,6 +88,8 @@ void heap_set_count(struct heap_graph *graph, u64 count);
 void heap_refer(struct heap_graph *graph, u32 object, u32 name, enum heap_hold hold);
 /* At any time. Of an object's names, one with a path is preferred, and then the shortest. */
 void heap_add_root(struct heap_graph *graph, u32 object, u32 name, enum heap_hold hold);
+/* Of the objects, those that were referred to and never described. */
+double heap_undescribed_share(const struct heap_graph *graph);
 /* For references that could not even be read. */
 void heap_count_unfollowed(struct heap_graph *graph, u64 references);
 

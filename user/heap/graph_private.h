@@ -1,6 +1,7 @@
 /* The graph as this folder's steps share it. Object 0 is the root of all roots. */
 #pragma once
 
+#include "base/memory_room.h"
 #include "heap/graph.h"
 
 struct heap_object {

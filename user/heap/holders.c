@@ -65,8 +65,8 @@ static void count_object(struct builder *builder, const struct chain *chain,
 /* By object: the first name by which its dominator itself refers to it. */
 static u32 *find_names(const struct heap_graph *graph, const struct dominators *tree)
 {
-	g_autofree u32 *holders = g_new0(u32, graph->count);
-	u32 *names = g_new0(u32, graph->count);
+	g_autofree u32 *holders = NEW_LARGE(u32, graph->count);
+	u32 *names = NEW_LARGE(u32, graph->count);
 
 	for (u32 at = 0; at < tree->count; at++)
 		holders[tree->objects[at]] = tree->objects[tree->dominators[at]];
@@ -93,7 +93,8 @@ static const struct chain *chain_below(struct builder *builder, const struct cha
 				       struct link link, u32 class_name)
 {
 	/* The nodes of a list or a tree stand side by side. */
-	if (link.name && link.class_name == class_name &&
+	if (link.name && !heap_name_of(builder->graph, link.name)->is_mark &&
+	    link.class_name == class_name &&
 	    !heap_name_of(builder->graph, class_name)->is_transparent)
 		return chain;
 	if (heap_name_of(builder->graph, link.class_name)->is_transparent)
@@ -106,7 +107,7 @@ static void count_objects(struct builder *builder, const u32 *nearest_root)
 	const struct heap_graph *graph = builder->graph;
 	struct dominators tree = heap_dominators(graph);
 	g_autofree u32 *names = find_names(graph, &tree);
-	g_autofree const struct chain **chains = g_new(const struct chain *, tree.count);
+	g_autofree const struct chain **chains = NEW_LARGE(const struct chain *, tree.count);
 
 	for (u32 at = 1; at < tree.count; at++) {
 		u32 id = tree.objects[at], above = tree.dominators[at];

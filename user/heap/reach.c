@@ -161,8 +161,9 @@ struct heap_reach heap_settle(struct heap_graph *graph)
 	u32 unknown = heap_add_name(graph, &(struct heap_name){ HOLDER_UNKNOWN, .is_mark = true });
 	u32 cycle = heap_add_name(graph, &(struct heap_name){ UNREACHABLE_CYCLE, .is_mark = true });
 	g_autofree u8 *levels = memset(g_malloc(graph->count), UNREACHED, graph->count);
-	g_autofree u32 *queue = g_new(u32, graph->count);
-	struct heap_reach out = { g_new0(u32, graph->count), graph->unfollowed, graph->unfollowed };
+	g_autofree u32 *queue = NEW_LARGE(u32, graph->count);
+	struct heap_reach out = { NEW_LARGE(u32, graph->count), graph->unfollowed,
+				  graph->unfollowed };
 	struct search search = { graph, levels, out.nearest_root, queue };
 
 	levels[0] = HOLD_OF_PROGRAM;

@@ -6,6 +6,8 @@
 #include "process/pause.h"
 #include "stack/host_walk.h"
 
+#define MOST_UNDESCRIBED 0.01
+
 enum {
 	MAX_COPIES = 4,
 	/* For a collection to end. */
@@ -113,8 +115,9 @@ static struct heap_graph *copy_and_read(struct reading *reading, bool may_pause,
 						   ? read_copy(reading, is_last ? error : NULL)
 						   : NULL;
 
-		if (graph || is_last)
+		if (is_last || (graph && heap_undescribed_share(graph) <= MOST_UNDESCRIBED))
 			return graph;
+		g_clear_pointer(&graph, heap_graph_free);
 	}
 	return NULL;
 }

@@ -259,7 +259,9 @@ struct memory_copy *memory_copy_take(u32 tid, GError **error)
 		(void)failed(error, "it uses more than the limit of 64 GiB");
 		return NULL;
 	}
-	copy->live = process_open(tid, error);
+	copy->live = process_open(tid, NULL);
+	if (!copy->live)
+		(void)failed(error, "it has exited");
 	if (!copy->live || !list_chunks(copy, error) || !copy_all(copy, error))
 		return NULL;
 
@@ -269,7 +271,7 @@ struct memory_copy *memory_copy_take(u32 tid, GError **error)
 		cached_pages *= 2;
 	copy->cache_mask = cached_pages - 1;
 	copy->tags = g_new0(u64, cached_pages);
-	copy->cache = g_malloc_n(cached_pages, PAGE_BYTES);
+	copy->cache = NEW_LARGE(char, cached_pages *PAGE_BYTES);
 	copy->allowance = FREE_READING + (s64)copy->copied_pages * PAGE_BYTES * MAX_TIMES_READ;
 	copy->process = process_new(tid, copy->live->mappings, &source, copy);
 	return g_steal_pointer(&copy);
