@@ -78,7 +78,7 @@ def forbid(path: Path, pattern: str, complaint: str) -> Iterator[str]:
 
 def check_runtimes(path: Path, runtimes: list[tuple[str, str]]) -> Iterator[str]:
     # Another tool's file format may have a language's name in its syntax.
-    if path == RUNTIME_LIST or path.is_relative_to("user/format/export"):
+    if path == RUNTIME_LIST or str(path.parent) in ("user/format/export", "user/format/hprof"):
         return
     for prefix, name in runtimes:
         if module_of(path) not in (Path("bpf/walk", prefix), Path("user/runtime", prefix)):

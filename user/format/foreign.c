@@ -25,8 +25,8 @@ static const struct {
 	{ "FLR\\x00", "a Flight Recorder file", "convert it to collapsed stacks, as jfrconv does" },
 	{ TEXT("# callgrind format|version: 1\\r?\\ncreator: "), "a callgrind file",
 	  "give the pprof or folded form of the profile" },
-	{ TEXT("\\w+ PROFILE 1\\.0"), "an HPROF file",
-	  "give the pprof or folded form of the profile" },
+	{ TEXT("\\w+ PROFILE 1\\.0"), "an HPROF file in text",
+	  "give the pprof or folded form of the profile, or a binary heap dump" },
 	{ TEXT("(\\[\\s*)?\\{\\s*\"[^\"\\n]*\"\\s*:"), "JSON",
 	  "give the pprof or folded form of the profile" },
 	{ "\\xff\\xfe|\\xfe\\xff", "UTF-16 text", "convert it with 'iconv -f UTF-16 -t UTF-8'" },
@@ -41,8 +41,8 @@ bool check_not_foreign(const char *start, size_t size, GError **error)
 
 		if (g_regex_match_full(pattern, start, (gssize)size, 0, 0, NULL, NULL))
 			return failed(error,
-				      "it is %s, and only pprof's protocol buffers and folded "
-				      "stacks are read: %s",
+				      "it is %s, and only pprof's protocol buffers, folded "
+				      "stacks and binary HPROF are read: %s",
 				      kinds[i].kind, kinds[i].advice);
 	}
 	return true;

@@ -1,4 +1,4 @@
-/* Reading profiles: pprof and folded stacks, ours or another tool's, gzipped or not. */
+/* Reading profiles: pprof, folded stacks and heap dumps, gzipped or not. */
 #pragma once
 
 #include "base/failure.h"

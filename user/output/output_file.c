@@ -14,6 +14,7 @@ struct output_file {
 	/* The name that the bytes have there until the commit. */
 	char *temporary;
 	FILE *stream;
+	bool is_private;
 	/* 0, or the errno of making the temporary file. */
 	int failure;
 	char buffer[1 << 16];
@@ -31,7 +32,7 @@ static bool open_temporary(struct output_file *file)
 {
 	g_autofree char *name =
 		g_strdup_printf(".wholestack-%08x%08x", g_random_int(), g_random_int());
-	int fd = openat(file->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	int fd = openat(file->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, file->is_private ? 0600 : 0666);
 
 	if (fd < 0)
 		return false;
@@ -146,6 +147,11 @@ static bool claim_name(struct output_file *file)
 		file->path = g_strdup_printf("%.*s-%u%s", file->stem_length, wanted, number,
 					     wanted + file->stem_length);
 	}
+}
+
+void output_file_make_private(struct output_file *file)
+{
+	file->is_private = true;
 }
 
 const char *output_file_path(const struct output_file *file)

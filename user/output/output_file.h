@@ -17,6 +17,8 @@ struct output_file *output_file_open(const char *path, GError **error);
 struct output_file *output_file_open_new(const char *stem, const char *suffix, GError **error);
 /* The same for a saved profile in the current folder, named after the time. */
 struct output_file *output_file_open_dated(GError **error);
+/* Only its owner may read it, from the first byte on. Call it before the stream is asked for. */
+void output_file_make_private(struct output_file *file);
 const char *output_file_path(const struct output_file *file);
 FILE *output_file_stream(struct output_file *file);
 /* Reports any error that writing to the stream met. */

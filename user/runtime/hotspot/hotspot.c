@@ -31,6 +31,7 @@ const struct runtime hotspot_runtime = {
 	.path_from_launcher = "../lib/server/libjvm.so",
 	.calls_internal_functions = true,
 	.probes = &hotspot_probes,
+	.heap = &hotspot_heap,
 	.examine = hotspot_examine,
 	.learn = hotspot_learn,
 	.check = check,

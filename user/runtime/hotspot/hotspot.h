@@ -20,5 +20,7 @@ char *hotspot_name_monitor(const struct raw_symbol *subject);
 void hotspot_name_frame(const struct runtime_image *image, const struct raw_symbol *symbol,
 			struct language_name *out);
 
+/* heap/heap.c */
+extern const struct runtime_heap hotspot_heap;
 /* probes.c */
 extern const struct runtime_probes hotspot_probes;

@@ -1,52 +1,21 @@
 /* What only user space needs of monitors: the flags that shape an object's header, and owners. */
-#include <string.h>
-
 #include "runtime/hotspot/hotspot.h"
 #include "runtime/hotspot/vm_structs.h"
 #include "walk/hotspot/hotspot.h"
 
 enum {
-	MAX_FLAGS = 1 << 14,
 	/* The monitor was inflated by a thread that wants it, and its owner has not noticed yet. */
 	ANONYMOUS_OWNER = 1,
 	LOCK_STACK_ENTRIES = 8,
 };
 
-static u64 read_word(const struct loaded_file *loaded, u64 address)
-{
-	u64 word;
-
-	return process_read(loaded->process, address, &word, sizeof(word)) ? word : 0;
-}
-
-static bool text_is(const struct loaded_file *loaded, u64 address, const char *expected)
-{
-	char text[64];
-
-	return process_read(loaded->process, address, text, strlen(expected) + 1) &&
-	       memcmp(text, expected, strlen(expected) + 1) == 0;
-}
-
-/* The link-time address of the variable behind an -XX option, or 0. */
+/* Its link-time address, or 0. */
 static u64 find_flag(const struct vm_structs *structs, const struct loaded_file *loaded,
 		     const char *flag)
 {
-	struct vm_field table, count, name, address;
-	u32 bytes;
+	u64 address = vm_structs_flag(structs, loaded, flag);
 
-	if (!vm_structs_field(structs, "JVMFlag::flags", &table) ||
-	    !vm_structs_field(structs, "JVMFlag::numFlags", &count) ||
-	    !vm_structs_field(structs, "JVMFlag::_name", &name) ||
-	    !vm_structs_field(structs, "JVMFlag::_addr", &address) ||
-	    !vm_structs_type_bytes(structs, "JVMFlag", &bytes))
-		return 0;
-
-	u64 entry = read_word(loaded, table.offset);
-
-	for (u64 left = MIN(read_word(loaded, count.offset), MAX_FLAGS); left--; entry += bytes)
-		if (text_is(loaded, read_word(loaded, entry + name.offset), flag))
-			return read_word(loaded, entry + address.offset) - loaded->bias;
-	return 0;
+	return address ? address - loaded->bias : 0;
 }
 
 void hotspot_learn_headers(const struct vm_structs *structs, const struct loaded_file *loaded,

@@ -1,53 +1,14 @@
 /* Spells a frame as a Java stack trace does, less what changes from run to run. */
 #include <string.h>
 
+#include "format/hprof/java_names.h"
 #include "runtime/hotspot/hotspot.h"
 
-enum {
-	SURROGATE_BYTES = 3
-};
-
-/* The UTF-16 surrogate that modified UTF-8 spells here, if it is of the half that begins so. */
-static gunichar2 surrogate_at(const char *text, gunichar2 half)
-{
-	const guchar *at = (const guchar *)text;
-	gunichar2 unit =
-		at[0] == 0xed && at[1] && at[2] ? 0xd000 | (at[1] & 0x3f) << 6 | (at[2] & 0x3f) : 0;
-
-	return (unit & 0xfc00) == half ? unit : 0;
-}
-
-/* Class files spell a character beyond U+FFFF as two surrogates. */
 static char *utf8_part(const struct raw_symbol *symbol, unsigned part)
 {
 	g_autofree char *modified = symbol_part(symbol, part);
-	GString *text = g_string_new(NULL);
 
-	for (const char *at = modified; *at;) {
-		gunichar high = surrogate_at(at, 0xd800);
-		gunichar low = high ? surrogate_at(at + SURROGATE_BYTES, 0xdc00) : 0;
-
-		if (low) {
-			g_string_append_unichar(text,
-						0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff)));
-			at += 2 * SURROGATE_BYTES;
-		} else {
-			g_string_append_c(text, *at++);
-		}
-	}
-	return g_string_free(text, FALSE);
-}
-
-/* A hidden class ends in +ADDRESS, and up to 17 a lambda's class is numbered as it is made. */
-static void cut_serial_numbers(char *class_name)
-{
-	char *address = g_strrstr(class_name, "+0x");
-	char *lambda = strstr(class_name, "$$Lambda$");
-
-	if (address)
-		*address = '\0';
-	if (lambda)
-		lambda[strlen("$$Lambda")] = '\0';
+	return java_text_to_utf8(modified);
 }
 
 /* The JVM makes these methods up as jumps between method handles, and no trace of its own has them.
@@ -68,6 +29,7 @@ void hotspot_name_frame(G_GNUC_UNUSED const struct runtime_image *image,
 	}
 
 	g_autofree char *class_name = utf8_part(symbol, HOTSPOT_CLASS);
+	g_autofree char *shown_class = java_class_name(class_name);
 	g_autofree char *method = utf8_part(symbol, HOTSPOT_METHOD);
 	const char *package_end = strrchr(class_name, '/');
 
@@ -76,6 +38,5 @@ void hotspot_name_frame(G_GNUC_UNUSED const struct runtime_image *image,
 	if (package_end && *out->file)
 		out->absolute_file = g_strdup_printf("%.*s/%s", (int)(package_end - class_name),
 						     class_name, out->file);
-	cut_serial_numbers(class_name);
-	out->name = g_strconcat(g_strdelimit(class_name, "/", '.'), ".", method, NULL);
+	out->name = g_strconcat(shown_class, ".", method, NULL);
 }

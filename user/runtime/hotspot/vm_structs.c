@@ -8,6 +8,7 @@ enum {
 	MAX_ENTRY_BYTES = 128,
 	MAX_NAME_BYTES = 128,
 	MAX_COLUMNS = 6,
+	MAX_FLAGS = 1 << 14,
 };
 
 struct vm_structs {
@@ -174,4 +175,40 @@ bool vm_structs_type_bytes(const struct vm_structs *structs, const char *names, 
 bool vm_structs_constant(const struct vm_structs *structs, const char *names, u32 *value)
 {
 	return look_up_u32(structs->constants, names, value);
+}
+
+static u64 read_word(const struct loaded_file *loaded, u64 address)
+{
+	u64 word;
+
+	return process_read(loaded->process, address, &word, sizeof(word)) ? word : 0;
+}
+
+static bool text_is(const struct loaded_file *loaded, u64 address, const char *expected)
+{
+	char text[64];
+
+	return process_read(loaded->process, address, text, strlen(expected) + 1) &&
+	       memcmp(text, expected, strlen(expected) + 1) == 0;
+}
+
+u64 vm_structs_flag(const struct vm_structs *structs, const struct loaded_file *loaded,
+		     const char *flag)
+{
+	struct vm_field table, count, name, address;
+	u32 bytes;
+
+	if (!vm_structs_field(structs, "JVMFlag::flags", &table) ||
+	    !vm_structs_field(structs, "JVMFlag::numFlags", &count) ||
+	    !vm_structs_field(structs, "JVMFlag::_name", &name) ||
+	    !vm_structs_field(structs, "JVMFlag::_addr", &address) ||
+	    !vm_structs_type_bytes(structs, "JVMFlag", &bytes))
+		return 0;
+
+	u64 entry = read_word(loaded, table.offset);
+
+	for (u64 left = MIN(read_word(loaded, count.offset), MAX_FLAGS); left--; entry += bytes)
+		if (text_is(loaded, read_word(loaded, entry + name.offset), flag))
+			return read_word(loaded, entry + address.offset);
+	return 0;
 }

@@ -23,5 +23,9 @@ bool vm_structs_field(const struct vm_structs *structs, const char *names, struc
 bool vm_structs_type_bytes(const struct vm_structs *structs, const char *names, u32 *bytes);
 bool vm_structs_constant(const struct vm_structs *structs, const char *names, u32 *value);
 
+/* The address of the variable behind an -XX option, or 0. */
+u64 vm_structs_flag(const struct vm_structs *structs, const struct loaded_file *loaded,
+		    const char *flag);
+
 typedef struct vm_structs VmStructs;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VmStructs, vm_structs_free)
