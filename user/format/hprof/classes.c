@@ -23,6 +23,9 @@ enum {
 	FIELD_BYTES = 128,
 	/* After the superclass: the loader, the signers, the protection domain, and two unused. */
 	HELD_BY_CLASS = 5,
+	/* The JDK's own archive has under 2,000 classes. */
+	FIRST_TO_ARCHIVE = 12,
+	MAX_ARCHIVED_CLASSES = 1 << 14,
 };
 
 static const struct {
@@ -33,6 +36,8 @@ static const struct {
 	{ "java.lang.ref.Reference", "referent", TYPE_OBJECT, ROLE_REFERENT },
 	/* The collector's own list. */
 	{ "java.lang.ref.Reference", "discovered", TYPE_OBJECT, ROLE_NONE },
+	/* Only int.class and its like show it, and they are not what keeps java.base alive. */
+	{ "java.lang.Class", "module", TYPE_OBJECT, ROLE_NONE },
 	{ "java.lang.Object", "shadow$_klass_", TYPE_OBJECT, ROLE_NONE },
 	{ "java.lang.ThreadLocal$ThreadLocalMap$Entry", "value", TYPE_OBJECT, ROLE_LOCAL_VALUE },
 	{ "java.lang.Thread", "name", TYPE_OBJECT, ROLE_THREAD_NAME },
@@ -63,7 +68,7 @@ void classes_begin(struct dump *dump)
 	dump->class_list = g_ptr_array_new_with_free_func(class_free);
 	dump->plumbing = g_regex_new(PLUMBING, G_REGEX_RAW, 0, NULL);
 	dump->containers = g_regex_new(CONTAINERS, G_REGEX_RAW, 0, NULL);
-	dump->loaded_classes = dump_mark(dump, "[loaded classes]");
+	dump->classes_mark = dump_mark(dump, "[classes]");
 	for (u32 type = TYPE_BOOLEAN; type < TYPE_COUNT; type++)
 		dump->array_names[type] =
 			heap_add_name(dump->graph, &(struct heap_name){ arrays[type] });
@@ -133,7 +138,7 @@ static u32 name_of_field(struct dump *dump, const char *owner, const char *field
 
 static void hold_for_class(struct dump *dump, u64 id)
 {
-	heap_add_root(dump->graph, heap_object(dump->graph, id), dump->loaded_classes,
+	heap_add_root(dump->graph, heap_object(dump->graph, id), dump->classes_mark,
 		      HOLD_OF_RUNTIME);
 }
 
@@ -262,6 +267,22 @@ bool link_class(struct dump *dump, struct class *class)
 	return link_within(dump, class, 0);
 }
 
+/*
+ * HotSpot refers to, but leaves out, the Class objects that came with its archive and whose classes
+ * are not loaded. If more is missing than that can explain, nothing is assumed.
+ */
+static void describe_archived_classes(struct dump *dump, u32 name, const struct class *class_class)
+{
+	u32 last = heap_last_object(dump->graph);
+
+	if (!class_class || dump->shape.release < FIRST_TO_ARCHIVE || last - dump->objects > MAX_ARCHIVED_CLASSES)
+		return;
+	for (u32 object = 1; object <= last; object++)
+		if (heap_describe(dump->graph, object, name, instance_bytes(dump, class_class),
+				  FATE_UNKNOWN))
+			heap_add_root(dump->graph, object, dump->classes_mark, HOLD_OF_PROGRAM);
+}
+
 void classes_finish(struct dump *dump)
 {
 	struct heap_name text = { "java.lang.Class" };
@@ -278,8 +299,11 @@ void classes_finish(struct dump *dump)
 		const struct class *class = dump->class_list->pdata[i];
 		u32 object = class->is_dumped ? heap_object(dump->graph, class->id) : HEAP_NONE;
 
-		if (object && heap_describe(dump->graph, object, name,
-					    mirror_bytes(dump, class_class, class), FATE_UNKNOWN))
-			heap_add_root(dump->graph, object, dump->loaded_classes, HOLD_OF_PROGRAM);
+		if (!object || !heap_describe(dump->graph, object, name,
+					      mirror_bytes(dump, class_class, class), FATE_UNKNOWN))
+			continue;
+		heap_add_root(dump->graph, object, dump->classes_mark, HOLD_OF_PROGRAM);
+		dump->objects++;
 	}
+	describe_archived_classes(dump, name, class_class);
 }

@@ -20,8 +20,8 @@ enum value_type_code {
 /* How the JVM lays objects out, which is not how the dump spells them. */
 struct shape {
 	u32 header_bytes, array_header_bytes, reference_bytes, alignment;
-	/* From Java 15, a class's fields fill the gaps that its superclasses leave. */
-	bool fills_gaps;
+	/* The oldest release of Java that it can be, or 0. */
+	u32 release;
 };
 
 /* Fields in the heap, by their size. */
@@ -68,7 +68,7 @@ struct dump {
 	struct input *input;
 	struct stream stream;
 	struct heap_graph *graph;
-	u64 other_records;
+	u64 objects, other_records;
 	/* Bytes that were taken since the last look at the limits. */
 	u64 unchecked_bytes;
 
@@ -80,7 +80,7 @@ struct dump {
 	GRegex *plumbing, *containers;
 	/* By object: the name of a static field that holds it. */
 	GHashTable *static_names;
-	u32 loaded_classes, array_names[TYPE_COUNT];
+	u32 classes_mark, array_names[TYPE_COUNT];
 
 	/* What the classes have told so far. It is completed at the first object. */
 	struct shape shape;

@@ -57,15 +57,17 @@ struct visit {
 };
 
 /* HEAP_NONE for a repeat, whose references are then ignored. */
-static u32 describe(struct dump *dump, u64 id, u32 class_name, u64 bytes, enum heap_fate fate)
+static u32 describe(struct dump *dump, u64 id, u32 class_name, u64 bytes)
 {
 	u32 object = heap_object(dump->graph, id);
 
 	dump_take_memory(dump, OBJECT_BYTES);
-	if (heap_describe(dump->graph, object, object ? class_name : HEAP_NONE, bytes, fate))
-		return object;
-	dump_count_other_record(dump);
-	return HEAP_NONE;
+	if (!heap_describe(dump->graph, object, object ? class_name : HEAP_NONE, bytes, FATE_UNKNOWN)) {
+		dump_count_other_record(dump);
+		return HEAP_NONE;
+	}
+	dump->objects++;
+	return object;
 }
 
 static void visit_field(struct dump *dump, struct visit *visit, const struct field *field,
@@ -96,13 +98,6 @@ static void visit_field(struct dump *dump, struct visit *visit, const struct fie
 			   field->role == ROLE_REFERENT ? HOLD_OF_RUNTIME : HOLD_OF_PROGRAM);
 }
 
-/* A collector leaves these in the room of dead objects. */
-static enum heap_fate fate_of(const struct class *class)
-{
-	return g_str_has_prefix(class->text, "jdk.internal.vm.Filler") ? FATE_GARBAGE
-								       : FATE_UNKNOWN;
-}
-
 /* Its class is linked. Its own fields come first, and then each superclass's. */
 static void describe_instance(struct dump *dump, const struct instance *instance, const u8 *fields)
 {
@@ -114,7 +109,7 @@ static void describe_instance(struct dump *dump, const struct instance *instance
 	}
 
 	struct visit visit = { describe(dump, instance->id, class->name,
-					instance_bytes(dump, class), fate_of(class)),
+					instance_bytes(dump, class)),
 			       class };
 
 	for (; visit.object && class; fields += class->dumped_bytes, class = class->super) {
@@ -171,7 +166,7 @@ void describe_early_instances(struct dump *dump)
 			describe_instance(dump, &instance, dump->early->data + at);
 		} else {
 			describe(dump, instance.id, instance.class->name,
-				 array_bytes(dump, TYPE_BYTE, instance.size), FATE_UNKNOWN);
+				 array_bytes(dump, TYPE_BYTE, instance.size));
 			heap_count_unfollowed(dump->graph, instance.size / dump->stream.id_bytes);
 		}
 	}
@@ -187,7 +182,7 @@ static void read_object_array(struct dump *dump)
 	u64 left = stream_u32(stream);
 	const struct class *class = class_of(dump, stream_id(stream));
 
-	describe(dump, id, class->name, array_bytes(dump, TYPE_OBJECT, left), FATE_UNKNOWN);
+	describe(dump, id, class->name, array_bytes(dump, TYPE_OBJECT, left));
 	while (left && stream_expect(stream, left * stream->id_bytes)) {
 		u32 count = MIN(left, ELEMENTS_AT_ONCE);
 		const u8 *element = stream_take(stream, count * stream->id_bytes);
@@ -218,8 +213,7 @@ static void read_primitive_array(struct dump *dump, bool has_data)
 	if (stream->error)
 		return;
 
-	u32 array = describe(dump, id, dump->array_names[type], array_bytes(dump, type, length),
-			     FATE_UNKNOWN);
+	u32 array = describe(dump, id, dump->array_names[type], array_bytes(dump, type, length));
 
 	if (array && (type == TYPE_BYTE || type == TYPE_CHAR))
 		read_text(dump, array, type, size);

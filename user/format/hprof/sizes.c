@@ -2,6 +2,8 @@
 #include "format/hprof/dump.h"
 
 enum {
+	/* A class's fields fill the gaps that its superclasses leave. */
+	FIRST_TO_FILL_GAPS = 15,
 	LEAST_ALIGNMENT = 8,
 	GREATEST_ALIGNMENT = 256,
 	/* With fewer, their addresses may share a greater alignment by chance. */
@@ -13,20 +15,37 @@ enum {
 /* Above this, references cannot be compressed with the usual alignment. */
 #define COMPRESSED_LIMIT (UINT64_C(32) << 30)
 
-/* What the JVM adds to these classes, and leaves out of the dump. */
+/* A dump does not state its release of Java, but each of these fields came with one. */
+static const struct {
+	const char *class_name, *field;
+	u32 release;
+} novelties[] = {
+	{ "java.lang.Thread", "threadLocalRandomSeed", 8 },
+	{ "java.lang.Class", "classData", 15 },
+	{ "java.lang.Thread", "holder", 19 },
+	{ "java.lang.Class", "protectionDomain", 25 },
+};
+
+/* What the JVM adds to a class from a release on, and leaves out of the dump. Newest first. */
 static const struct addition {
 	const char *class_name;
-	u32 words, references, ints;
+	u32 since, words, references, ints;
 	bool is_contended;
 } additions[] = {
-	{ "java.lang.Class", 2, 3, 2 },
-	{ "java.lang.ClassLoader", 1 },
-	{ "java.lang.Module", 1 },
-	{ "java.lang.invoke.MemberName", 1 },
-	{ "java.lang.invoke.ResolvedMethodName", 1 },
-	{ "java.lang.invoke.MethodHandleNatives$CallSiteContext", 2 },
-	{ "java.util.concurrent.ConcurrentHashMap$CounterCell", .is_contended = true },
-	{ "java.util.concurrent.atomic.Striped64$Cell", .is_contended = true },
+	{ "java.lang.Class", 25, .words = 2, .references = 2, .ints = 2 },
+	{ "java.lang.Class", 19, .words = 2, .references = 4, .ints = 2 },
+	{ "java.lang.Class", 8, .words = 2, .references = 3, .ints = 2 },
+	{ "java.lang.ClassLoader", 8, .words = 1 },
+	{ "java.lang.Module", 8, .words = 1 },
+	{ "java.lang.Thread", 19, .words = 1, .ints = 1 },
+	{ "java.lang.Thread", 8, .is_contended = true },
+	{ "java.lang.invoke.MemberName", 8, .words = 1 },
+	{ "java.lang.invoke.ResolvedMethodName", 25, .words = 1 },
+	{ "java.lang.invoke.ResolvedMethodName", 8, .words = 1, .references = 1 },
+	{ "java.lang.invoke.MethodHandleNatives$CallSiteContext", 15, .words = 2 },
+	{ "java.lang.invoke.MethodHandleNatives$CallSiteContext", 8, .words = 1 },
+	{ "java.util.concurrent.ConcurrentHashMap$CounterCell", 8, .is_contended = true },
+	{ "java.util.concurrent.atomic.Striped64$Cell", 8, .is_contended = true },
 };
 
 static u64 round_up(u64 bytes, u32 unit)
@@ -69,12 +88,12 @@ void learn_from_static(struct dump *dump, const struct class *class, const char 
 		dump->shape.array_header_bytes = value;
 }
 
-/* That field came in the same release as the newer layout. */
 void learn_from_field(struct dump *dump, const struct class *class, const char *field)
 {
-	if (!dump->has_shape && g_str_equal(field, "classData") &&
-	    g_str_equal(class->text, "java.lang.Class"))
-		dump->shape.fills_gaps = true;
+	for (size_t i = 0; i < G_N_ELEMENTS(novelties) && !dump->has_shape; i++)
+		if (g_str_equal(novelties[i].field, field) &&
+		    g_str_equal(novelties[i].class_name, class->text))
+			dump->shape.release = MAX(dump->shape.release, novelties[i].release);
 }
 
 /* Where the dump is silent, the JVM is taken to have its defaults. Ids are addresses. */
@@ -126,6 +145,15 @@ static u64 end_with_gaps(const struct shape *shape, u64 start, struct field_coun
 	       (u64)counts.references * shape->reference_bytes;
 }
 
+static const struct addition *find_addition(const struct shape *shape, const struct class *class)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(additions); i++)
+		if (additions[i].since <= shape->release &&
+		    g_str_equal(additions[i].class_name, class->text))
+			return &additions[i];
+	return NULL;
+}
+
 u64 end_of_fields(struct dump *dump, const struct class *class)
 {
 	const struct shape *shape = shape_of(dump);
@@ -135,19 +163,19 @@ u64 end_of_fields(struct dump *dump, const struct class *class)
 	if (!class->super)
 		return shape->header_bytes;
 
+	const struct addition *added = find_addition(shape, class);
 	u64 start = class->super->fields_end;
 
-	for (const struct addition *at = additions; at < additions + G_N_ELEMENTS(additions); at++) {
-		if (!g_str_equal(at->class_name, class->text))
-			continue;
-		counts.of_bytes[dump->stream.id_bytes] += at->words;
-		counts.of_bytes[sizeof(u32)] += at->ints;
-		counts.references += at->references;
-		start += at->is_contended * 2 * CONTENDED_BYTES;
+	if (added) {
+		counts.of_bytes[dump->stream.id_bytes] += added->words;
+		counts.of_bytes[sizeof(u32)] += added->ints;
+		counts.references += added->references;
+		start += added->is_contended * 2 * CONTENDED_BYTES;
 	}
-	return shape->fills_gaps ? start + primitive_bytes(&counts, sizeof(u64)) +
-					   (u64)counts.references * shape->reference_bytes
-				 : end_with_gaps(shape, start, counts);
+	if (shape->release < FIRST_TO_FILL_GAPS)
+		return end_with_gaps(shape, start, counts);
+	return start + primitive_bytes(&counts, sizeof(u64)) +
+	       (u64)counts.references * shape->reference_bytes;
 }
 
 u64 instance_bytes(struct dump *dump, const struct class *class)

@@ -1,6 +1,7 @@
 /* The bytes of a dump. After the first failure every read gives zeros, so callers check seldom. */
 #pragma once
 
+#include <stdint.h>
 #include <zlib.h>
 
 #include "base/failure.h"
