@@ -180,11 +180,11 @@ test-vm: ## Run tests/vm on Debian's 6.1 kernel, under QEMU
 	@scripts/vm.sh scripts/run-tests.sh $(VM_TESTS)
 
 test-full: ## Test every supported runtime version; BUILDS=ci, or a name such as ruby-3.4, picks some
-	@scripts/need-packages.sh build test full
+	@scripts/need-packages.sh build test full $(if $(BUILDS),,maven)
 	@$(SUBMAKE) test-programs
 	@scripts/test-builds.sh $(BUILD) $(BUILDS)
 	@$(if $(BUILDS),,tests/full/ruby-musl.sh "$${WHOLESTACK_CACHE:-/var/cache/wholestack}/ruby-3.1-musl")
-	@scripts/run-tests.sh $(filter-out $(if $(BUILDS),%/ruby_musl %/java_collectors),$(FULL_TESTS))
+	@scripts/run-tests.sh $(filter-out $(if $(BUILDS),%/ruby_musl %/java_collectors %/java_retained),$(FULL_TESTS))
 
 # The fuzz targets need neither BPF nor the command line.
 FUZZERS := $(call programs_in,fuzz)

@@ -30,6 +30,7 @@ seed_perf_map() {
 seed_profile() {
 	gzip -dc tests/data/shop-format-1.pb.gz >"$1/pprof"
 	printf 'ruby;<main> (a.rb:3);Cart#total;read;vfs_read_[k] 7\r\njava;A.b_[j];C.d_[i] 1.5\n' >"$1/folded"
+	perl tests/fuzz/hprof_seed.pl >"$1/hprof"
 }
 
 # Each interpreter and each job, with one change that adds nothing.

@@ -1,4 +1,5 @@
-/* Folded and pprof input. What is accepted must go out in any format, and survive being saved. */
+/* Folded, pprof and HPROF input. What is accepted must go out in any format, and survive being
+ * saved. */
 #include "fuzz.h"
 
 #include "format/format.h"

@@ -32,7 +32,8 @@ static bool open_temporary(struct output_file *file)
 {
 	g_autofree char *name =
 		g_strdup_printf(".wholestack-%08x%08x", g_random_int(), g_random_int());
-	int fd = openat(file->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, file->is_private ? 0600 : 0666);
+	int fd = openat(file->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+			file->is_private ? 0600 : 0666);
 
 	if (fd < 0)
 		return false;

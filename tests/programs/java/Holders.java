@@ -72,6 +72,8 @@ final class Holders {
 
     private Holders() {}
 
+    static native void stopCatchingQuit();
+
     static <T> List<T> fill(List<T> list, int count, Supplier<? extends T> maker) {
         for (int i = 0; i < count; i++) {
             list.add(maker.get());
@@ -125,6 +127,10 @@ final class Holders {
         CountDownLatch planted = new CountDownLatch(1);
         Thread worker = new Thread(() -> work(planted), "order-worker-of-the-shop-№1");
 
+        if (Boolean.getBoolean("uncaught")) {
+            System.loadLibrary("natives");
+            stopCatchingQuit();
+        }
         worker.setDaemon(true);
         worker.start();
         plant(arguments.length > 0 ? Integer.parseInt(arguments[0]) : 0);

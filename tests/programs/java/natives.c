@@ -1,5 +1,6 @@
 /* The native methods of the Java test programs. */
 #include <jni.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
 
@@ -21,6 +22,12 @@ JNIEXPORT void JNICALL Java_Places_throughC(JNIEnv *java, jclass places)
 {
 	call_back(java, places);
 	(*java)->ExceptionCheck(java);
+}
+
+JNIEXPORT void JNICALL Java_Holders_stopCatchingQuit(__attribute__((unused)) JNIEnv *java,
+						     __attribute__((unused)) jclass owner)
+{
+	signal(SIGQUIT, SIG_DFL);
 }
 
 /* To an unwinder, it is a function with no frame that was called with this SP and BP. */

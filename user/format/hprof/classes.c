@@ -101,9 +101,9 @@ struct class *class_of(struct dump *dump, u64 id)
 
 	if (class)
 		return class;
-	class = g_memdup2(&(struct class){ id, .fields = g_array_new(FALSE, FALSE,
-								      sizeof(struct field)) },
-			  sizeof(*class));
+	class = g_memdup2(
+		&(struct class){ id, .fields = g_array_new(FALSE, FALSE, sizeof(struct field)) },
+		sizeof(*class));
 	g_hash_table_insert(dump->classes, GSIZE_TO_POINTER(id), class);
 	g_ptr_array_add(dump->class_list, class);
 	name_class(dump, class, g_strdup("(unnamed class)"));
@@ -275,7 +275,8 @@ static void describe_archived_classes(struct dump *dump, u32 name, const struct 
 {
 	u32 last = heap_last_object(dump->graph);
 
-	if (!class_class || dump->shape.release < FIRST_TO_ARCHIVE || last - dump->objects > MAX_ARCHIVED_CLASSES)
+	if (!class_class || dump->shape.release < FIRST_TO_ARCHIVE ||
+	    last - dump->objects > MAX_ARCHIVED_CLASSES)
 		return;
 	for (u32 object = 1; object <= last; object++)
 		if (heap_describe(dump->graph, object, name, instance_bytes(dump, class_class),

@@ -45,7 +45,8 @@ struct field {
 	enum field_role role;
 };
 
-struct class {
+struct class
+{
 	u64 id, super_id;
 	char *text;
 	u32 name;

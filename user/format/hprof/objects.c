@@ -62,7 +62,8 @@ static u32 describe(struct dump *dump, u64 id, u32 class_name, u64 bytes)
 	u32 object = heap_object(dump->graph, id);
 
 	dump_take_memory(dump, OBJECT_BYTES);
-	if (!heap_describe(dump->graph, object, object ? class_name : HEAP_NONE, bytes, FATE_UNKNOWN)) {
+	if (!heap_describe(dump->graph, object, object ? class_name : HEAP_NONE, bytes,
+			   FATE_UNKNOWN)) {
 		dump_count_other_record(dump);
 		return HEAP_NONE;
 	}

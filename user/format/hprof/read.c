@@ -29,6 +29,9 @@ enum {
 	MAX_SYMBOL_BYTES = 1 << 10,
 	SYMBOL_BYTES = 32,
 	BYTES_BETWEEN_CHECKS = 1 << 20,
+	/* What the JVM holds in ways that no dump shows is less than both. */
+	NOTABLE_UNHELD_BYTES = 1 << 20,
+	NOTABLE_UNHELD_PERCENT = 10,
 };
 
 static guint hash_id(gconstpointer id)
@@ -150,8 +153,9 @@ static bool read_dump(struct dump *dump, GError **error)
 	enum progress progress = read_records(dump);
 
 	if (progress == BEFORE_HEAP)
-		stream_fail(&dump->stream,
-			    "it ends before any heap: it is cut short, or holds only other profiles");
+		stream_fail(
+			&dump->stream,
+			"it ends before any heap: it is cut short, or holds only other profiles");
 	if (progress == IN_HEAP)
 		stream_fail(&dump->stream, "it is cut short");
 	if (progress == IN_LATER_HEAP)
@@ -193,14 +197,35 @@ bool hprof_read_graph(struct input *input, struct heap_graph *graph, int64_t *ta
 	return was_read;
 }
 
+/* A dump does not say whether a collection came before it. */
+static void warn_of_garbage(const struct profile *profile, GPtrArray *warnings)
+{
+	double unheld = 0, total = (double)profile->totals[HEAP_BYTES];
+
+	for (guint i = 0; i < profile->samples->len; i++) {
+		const struct sample *sample = profile_sample(profile, i);
+		u32 root = profile_stack(profile, sample->stack)->frames[0];
+
+		if (is_unheld_mark(profile_frame(profile, root)->name))
+			unheld += (double)sample->values[HEAP_BYTES];
+	}
+	if (unheld > NOTABLE_UNHELD_BYTES && 100 * unheld > NOTABLE_UNHELD_PERCENT * total)
+		g_ptr_array_add(warnings,
+				g_strdup_printf("%.0f%% of the heap is under " HOLDER_UNKNOWN
+						", and is probably garbage: 'jcmd PID "
+						"GC.heap_dump' collects that first",
+						100 * unheld / total));
+}
+
 struct profile *read_hprof(struct input *input, GError **error)
 {
 	g_autoptr(HeapGraph) graph = heap_graph_new();
 	g_autoptr(Profile) profile = heap_profile_new();
 	struct heap_origin origin = { { .process_name = LANGUAGE, .name = LANGUAGE }, LANGUAGE };
 
-	return hprof_read_graph(input, graph, &profile->start_ns, error) &&
-			       heap_to_profile(graph, &origin, profile, error)
-		       ? g_steal_pointer(&profile)
-		       : NULL;
+	if (!hprof_read_graph(input, graph, &profile->start_ns, error) ||
+	    !heap_to_profile(graph, &origin, profile, error))
+		return NULL;
+	warn_of_garbage(profile, input->warnings);
+	return g_steal_pointer(&profile);
 }

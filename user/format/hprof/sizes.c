@@ -1,4 +1,5 @@
-/* The sizes of objects in the JVM. A dump has no headers or padding, and all its ids are as wide. */
+/* The sizes of objects in the JVM. A dump has no headers or padding, and all its ids are as wide.
+ */
 #include "format/hprof/dump.h"
 
 enum {

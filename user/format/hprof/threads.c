@@ -161,7 +161,8 @@ void read_text(struct dump *dump, u32 array, u32 type, u64 size)
 	g_byte_array_append(block, bytes, text.size);
 }
 
-/* A String's bytes are Latin-1, or UTF-16 in the JVM's order, which is taken to be little-endian. */
+/* A String's bytes are Latin-1, or UTF-16 in the JVM's order, which is taken to be little-endian.
+ */
 static char *decode(const struct text *text, bool is_wide)
 {
 	const u8 *bytes = (const u8 *)(text + 1);

@@ -193,7 +193,7 @@ static bool text_is(const struct loaded_file *loaded, u64 address, const char *e
 }
 
 u64 vm_structs_flag(const struct vm_structs *structs, const struct loaded_file *loaded,
-		     const char *flag)
+		    const char *flag)
 {
 	struct vm_field table, count, name, address;
 	u32 bytes;

@@ -19,13 +19,14 @@ static const int ending_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
 
 struct dumping {
 	const struct jvm *jvm;
+	bool is_kept;
 	int fd;
 };
 
 static bool take_dump(void *context, GError **error)
 {
 	struct dumping *dumping = context;
-	const char *parent = find_room(dumping->jvm, error);
+	const char *parent = find_room(dumping->jvm, dumping->is_kept, error);
 
 	if (!parent)
 		return false;
@@ -119,7 +120,7 @@ static bool dump(const struct heap_target *target, const char *kept_path, struct
 {
 	g_autoptr(OutputFile) kept = NULL;
 	g_auto(Jvm) jvm = { 0 };
-	struct dumping dumping = { &jvm };
+	struct dumping dumping = { &jvm, kept_path != NULL };
 
 	if (!jvm_examine(&jvm, target, error) ||
 	    (kept_path && !open_kept(&jvm, kept_path, &kept, error)) ||

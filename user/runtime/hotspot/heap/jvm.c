@@ -63,7 +63,8 @@ static const char *find_signal_danger(const struct jvm *jvm, const char *status,
 	u64 caught = g_ascii_strtoull(status_field(status, "SigCgt"), NULL, 16);
 
 	if (is_reduced)
-		return "it was started with -Xrs, and its socket in /tmp is gone: restart it";
+		return "it was started with -Xrs, and has no socket in /tmp: unless it is still "
+		       "starting, that was deleted, and only a restart brings it back";
 	if (!(caught & 1 << (SIGQUIT - 1)))
 		return "it does not catch SIGQUIT, which would end it: if it is starting, try again";
 	return has_thread(jvm->pid, "Signal Dispatch")
@@ -87,8 +88,8 @@ static bool read_options(struct jvm *jvm, const struct heap_target *target, cons
 		return failed(error, "it cannot be attached to: restart it without "
 				     "-XX:+DisableAttachMechanism");
 	/* ZGC's heap is shared memory. */
-	for (const char *const *key = (const char *const[]){ "RssAnon", "RssShmem", "VmSwap",
-							     "HugetlbPages", NULL };
+	for (const char *const *key =
+		     (const char *const[]){ "RssAnon", "RssShmem", "VmSwap", "HugetlbPages", NULL };
 	     *key; key++)
 		resident_kb += status_number(status, *key, 0);
 	jvm->heap_bytes = MIN(greatest_heap, resident_kb << 10);
@@ -139,12 +140,11 @@ bool as_jvm_user(const struct jvm *jvm, bool (*work)(void *context, GError **err
 {
 	uid_t uid = geteuid();
 	gid_t gid = getegid();
-	bool was_done = syscall(SYS_setresgid, -1, jvm->gid, -1) ||
-					syscall(SYS_setresuid, -1, jvm->uid, -1)
-				? failed(error,
-					 "it answers only to user %u in group %u: run it with sudo",
-					 jvm->uid, jvm->gid)
-				: work(context, error);
+	bool was_done =
+		syscall(SYS_setresgid, -1, jvm->gid, -1) || syscall(SYS_setresuid, -1, jvm->uid, -1)
+			? failed(error, "it answers only to user %u in group %u: run it with sudo",
+				 jvm->uid, jvm->gid)
+			: work(context, error);
 
 	if (syscall(SYS_setresuid, -1, uid, -1) || syscall(SYS_setresgid, -1, gid, -1))
 		g_error("cannot return to user %u: %s", uid, g_strerror(errno));

@@ -36,10 +36,8 @@ bool as_jvm_user(const struct jvm *jvm, bool (*work)(void *context, GError **err
 
 /* room.c */
 
-/* A generous guess at the size of the finished dump. */
-u64 dump_bytes(const struct jvm *jvm);
 /* The path, as the JVM sees it, of a folder that has room for the dump; or NULL. */
-const char *find_room(const struct jvm *jvm, GError **error);
+const char *find_room(const struct jvm *jvm, bool is_kept, GError **error);
 bool check_room_to_keep(const struct jvm *jvm, const char *path, GError **error);
 
 /* scratch.c */

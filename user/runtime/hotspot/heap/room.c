@@ -26,7 +26,8 @@ static const struct hierarchy {
 	  "memory.usage_in_bytes" },
 };
 
-u64 dump_bytes(const struct jvm *jvm)
+/* A generous guess at the size of the finished dump. */
+static u64 dump_bytes(const struct jvm *jvm)
 {
 	return jvm->heap_bytes * DUMP_FOR_HEAP + FIXED_BYTES;
 }
@@ -41,8 +42,8 @@ static u64 number_in(const char *folder, const char *name)
 
 static bool hierarchy_has_room(const struct hierarchy *hierarchy, const char *cgroups, u64 bytes)
 {
-	g_autoptr(GRegex) line = g_regex_new(hierarchy->line, G_REGEX_MULTILINE | G_REGEX_RAW, 0,
-					     NULL);
+	g_autoptr(GRegex) line =
+		g_regex_new(hierarchy->line, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL;
 
 	if (!g_regex_match(line, cgroups, 0, &match))
@@ -102,10 +103,11 @@ static char *find_fault(const struct jvm *jvm, const char *path, u64 bytes, stru
 	return find_shortage(disk, bytes);
 }
 
-const char *find_room(const struct jvm *jvm, GError **error)
+const char *find_room(const struct jvm *jvm, bool is_kept, GError **error)
 {
 	static const char *const paths[] = { "/tmp", "/var/tmp" };
-	u64 bytes = dump_bytes(jvm) * (jvm->dumps_in_parts ? 2 : 1);
+	/* Either makes a copy, which may be on the same disk. */
+	u64 bytes = dump_bytes(jvm) * (jvm->dumps_in_parts || is_kept ? 2 : 1);
 	g_autofree char *size = g_format_size(bytes);
 	g_autoptr(GString) faults = g_string_new(NULL);
 	const char *in_memory = NULL;
@@ -132,8 +134,8 @@ bool check_room_to_keep(const struct jvm *jvm, const char *path, GError **error)
 {
 	g_autofree char *folder = g_path_get_dirname(path);
 	g_autofree char *size = g_format_size(dump_bytes(jvm));
-	bool is_device = g_file_test(path, G_FILE_TEST_EXISTS) &&
-			 !g_file_test(path, G_FILE_TEST_IS_REGULAR);
+	bool is_device =
+		g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR);
 	struct statfs disk;
 	g_autofree char *shortage =
 		is_device || statfs(folder, &disk) ? NULL : find_shortage(&disk, dump_bytes(jvm));

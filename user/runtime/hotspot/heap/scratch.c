@@ -1,6 +1,6 @@
 /*
- * A child process removes what was made, as soon as a pipe from the profiler closes. So there is one
- * way to clean up, whether the profiler finishes, fails, is interrupted or is killed.
+ * A child process removes what was made, as soon as a pipe from the profiler closes. So there is
+ * one way to clean up, whether the profiler finishes, fails, is interrupted or is killed.
  */
 #include <dirent.h>
 #include <errno.h>
