@@ -45,9 +45,7 @@ struct input {
 	uint64_t frames_in_stacks, frames_in_deep_stacks, repeated_frames, unchecked_bytes;
 };
 
-/* A digit and a NUL follow. */
-#define HPROF_START "JAVA PROFILE 1.0."
-
+bool starts_as_hprof(const char *start, int size);
 struct profile *read_hprof(struct input *input, GError **error);
 struct profile *read_pprof(struct input *input, GError **error);
 struct profile *read_folded(struct input *input, GError **error);

@@ -25,15 +25,6 @@ static bool starts_as_text(const char *start, int size)
 	return true;
 }
 
-/* HPROF's text has a comma where its binary form has a NUL. */
-static bool starts_as_heap_dump(const char *start, int size)
-{
-	int length = sizeof(HPROF_START) - 1;
-
-	return size >= length && memcmp(start, HPROF_START, length) == 0 &&
-	       (size <= length + 1 || !start[length + 1]);
-}
-
 static struct profile *read_any(struct input *input, GError **error)
 {
 	char start[SNIFFED_BYTES];
@@ -41,7 +32,7 @@ static struct profile *read_any(struct input *input, GError **error)
 
 	for (int i = size; i-- > 0;)
 		gzungetc((unsigned char)start[i], input->file);
-	if (starts_as_heap_dump(start, size))
+	if (starts_as_hprof(start, size))
 		return read_hprof(input, error);
 	if (size > 0 && !check_not_foreign(start, size, error))
 		return NULL;

@@ -136,7 +136,7 @@ START_TEST(totals_by_class_are_those_of_jmap)
 	/* A collector's fillers, which a dump calls int[], come and go. */
 	const char *classes =
 		run_ok(JDK_TOOL
-		       "jmap -histo:live %d | sed -E 's/\\[L(.*);/\\1[]/; s/\\[B/byte[]/; "
+		       "jmap -J-XX:-UsePerfData -histo:live %d | sed -E 's/\\[L(.*);/\\1[]/; s/\\[B/byte[]/; "
 		       "s/\\[C/char[]/; s/\\[J/long[]/' | awk '/^Total/ { print $2, $3, \"total\" } "
 		       "/^ *[0-9]+:/ && $2 >= 300 && $4 !~ /^\\[I|Filler/ { print $2, $3, $4 }'",
 		       jvm.pid, TEST_JAVA, jvm.pid)

@@ -4,6 +4,9 @@
 #include "format/input.h"
 #include "heap/graph.h"
 
+/* A digit and a NUL follow. */
+#define HPROF_START "JAVA PROFILE 1.0."
+
 /* docs/formats.md states these. */
 enum {
 	HPROF_MAX_SUPERCLASSES = 1 << 8,

@@ -84,6 +84,15 @@ static void read_symbol(struct dump *dump)
 	dump_take_memory(dump, SYMBOL_BYTES + size);
 }
 
+/* HPROF's text has a comma where its binary form has a NUL. */
+bool starts_as_hprof(const char *start, int size)
+{
+	int length = sizeof(HPROF_START) - 1;
+
+	return size >= length && memcmp(start, HPROF_START, length) == 0 &&
+	       (size <= length + 1 || !start[length + 1]);
+}
+
 static int64_t read_header(struct stream *stream)
 {
 	const u8 *start = stream_take(stream, strlen(HPROF_START));
