@@ -128,7 +128,7 @@ START_TEST(totals_by_class_are_those_of_jmap)
 					      : "-XX:+UseG1GC -XX:ObjectAlignmentInBytes=32",
 	};
 	/* A dump lacks the static fields of archived classes that are not loaded. */
-	g_autofree char *flags = g_strconcat("-Xshare:off ", layouts[_i], NULL);
+	g_autofree char *flags = g_strconcat("-Xshare:off -Dvirtual=true ", layouts[_i], NULL);
 	struct child jvm = start_jvm(flags);
 	const char *saved = scratch_path("heap.pb.gz");
 	const char *bytes = run_ok(HEAP " -p %d -o - -o %s", jvm.pid, saved).out;

@@ -1,11 +1,13 @@
 import java.lang.ref.SoftReference;
 import java.lang.ref.WeakReference;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntSupplier;
 import java.util.function.Supplier;
 
@@ -123,6 +125,26 @@ final class Holders {
         }
     }
 
+    /** From Java 21 on, leaves a thousand virtual threads with their frames in the heap. */
+    static void parkVirtualThreads() throws Exception {
+        Runnable wait = () -> {
+            while (true) {
+                LockSupport.park();
+            }
+        };
+
+        for (int i = 0; Runtime.version().feature() >= 21 && i < 1000; i++) {
+            Method start = Thread.class.getMethod("startVirtualThread", Runnable.class);
+
+            SHAPES.add(start.invoke(null, wait));
+        }
+        for (Object shape : SHAPES) {
+            while (shape instanceof Thread && ((Thread) shape).getState() != Thread.State.WAITING) {
+                Thread.sleep(1);
+            }
+        }
+    }
+
     public static void main(String[] arguments) throws Exception {
         CountDownLatch planted = new CountDownLatch(1);
         Thread worker = new Thread(() -> work(planted), "order-worker-of-the-shop-№1");
@@ -135,6 +157,9 @@ final class Holders {
         worker.start();
         plant(arguments.length > 0 ? Integer.parseInt(arguments[0]) : 0);
         planted.await();
+        if (Boolean.getBoolean("virtual")) {
+            parkVirtualThreads();
+        }
         fill(new ArrayList<>(), 8000, Garbage::new);
         System.out.println("ready");
         while (System.in.read() >= 0) {

@@ -43,6 +43,7 @@ static const struct {
 	{ "java.lang.Thread", "name", TYPE_OBJECT, ROLE_THREAD_NAME },
 	{ "java.lang.String", "value", TYPE_OBJECT, ROLE_STRING_VALUE },
 	{ "java.lang.String", "coder", TYPE_BYTE, ROLE_STRING_CODER },
+	{ "jdk.internal.vm.StackChunk", "size", TYPE_INT, ROLE_STACK_WORDS },
 };
 
 static void class_free(gpointer data)
@@ -184,7 +185,11 @@ static void read_field(struct dump *dump, struct class *class, bool is_named)
 	class->dumped_bytes += bytes_of_type(dump, type);
 	count_field(dump, &class->own, type);
 	learn_from_field(dump, class, text);
-	if (field.role == ROLE_NONE)
+	if (field.role == ROLE_STACK_WORDS) {
+		class->has_stack = true;
+		class->stack_words_offset = field.offset;
+	}
+	if (field.role == ROLE_NONE || field.role == ROLE_STACK_WORDS)
 		return;
 	field.name = is_named ? name_of_field(dump, NULL, text) : HEAP_NONE;
 	g_array_append_val(class->fields, field);
@@ -279,8 +284,8 @@ static void describe_archived_classes(struct dump *dump, u32 name, const struct 
 	    last - dump->objects > MAX_ARCHIVED_CLASSES)
 		return;
 	for (u32 object = 1; object <= last; object++)
-		if (heap_describe(dump->graph, object, name, instance_bytes(dump, class_class),
-				  FATE_UNKNOWN))
+		if (heap_describe(dump->graph, object, name,
+				  instance_bytes(dump, class_class, NULL), FATE_UNKNOWN))
 			heap_add_root(dump->graph, object, dump->classes_mark, HOLD_OF_PROGRAM);
 }
 

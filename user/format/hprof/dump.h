@@ -37,6 +37,7 @@ enum field_role {
 	ROLE_THREAD_NAME,
 	ROLE_STRING_VALUE,
 	ROLE_STRING_CODER,
+	ROLE_STACK_WORDS,
 };
 
 /* An instance field that matters. Its offset is among its own class's fields in the dump. */
@@ -55,6 +56,10 @@ struct class
 	GArray *fields; /* struct field */
 	u32 dumped_bytes;
 	struct field_counts own, statics;
+	/* Its instances end in a virtual thread's frames, whose size is the field at this offset.
+	 */
+	bool has_stack;
+	u32 stack_words_offset;
 
 	/* These are set once it and all its superclasses are dumped. */
 	bool is_linked;
@@ -131,7 +136,8 @@ void learn_from_static(struct dump *dump, const struct class *class, const char 
 void learn_from_field(struct dump *dump, const struct class *class, const char *field);
 /* Its superclass is linked. */
 u64 end_of_fields(struct dump *dump, const struct class *class);
-u64 instance_bytes(struct dump *dump, const struct class *class);
+/* fields are an instance's, as dumped. They are NULL for the least size. */
+u64 instance_bytes(struct dump *dump, const struct class *class, const u8 *fields);
 u64 array_bytes(struct dump *dump, u32 type, u64 length);
 /* Of the java.lang.Class that holds its static fields. class_class is linked, or NULL. */
 u64 mirror_bytes(struct dump *dump, const struct class *class_class, const struct class *class);

@@ -110,7 +110,7 @@ static void describe_instance(struct dump *dump, const struct instance *instance
 	}
 
 	struct visit visit = { describe(dump, instance->id, class->name,
-					instance_bytes(dump, class)),
+					instance_bytes(dump, class, fields)),
 			       class };
 
 	for (; visit.object && class; fields += class->dumped_bytes, class = class->super) {

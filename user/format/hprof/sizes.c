@@ -30,7 +30,7 @@ static const struct {
 /* What the JVM adds to a class from a release on, and leaves out of the dump. Newest first. */
 static const struct addition {
 	const char *class_name;
-	u32 since, words, references, ints;
+	u32 since, words, references, ints, bytes;
 	bool is_contended;
 } additions[] = {
 	{ "java.lang.Class", 25, .words = 2, .references = 2, .ints = 2 },
@@ -38,13 +38,15 @@ static const struct addition {
 	{ "java.lang.Class", 8, .words = 2, .references = 3, .ints = 2 },
 	{ "java.lang.ClassLoader", 8, .words = 1 },
 	{ "java.lang.Module", 8, .words = 1 },
-	{ "java.lang.Thread", 19, .words = 1, .ints = 1 },
+	{ "java.lang.Thread", 19, .words = 1, .ints = 1, .bytes = 3 },
 	{ "java.lang.Thread", 8, .is_contended = true },
+	{ "java.lang.VirtualThread", 25, .words = 1 },
 	{ "java.lang.invoke.MemberName", 8, .words = 1 },
 	{ "java.lang.invoke.ResolvedMethodName", 25, .words = 1 },
 	{ "java.lang.invoke.ResolvedMethodName", 8, .words = 1, .references = 1 },
 	{ "java.lang.invoke.MethodHandleNatives$CallSiteContext", 15, .words = 2 },
 	{ "java.lang.invoke.MethodHandleNatives$CallSiteContext", 8, .words = 1 },
+	{ "jdk.internal.vm.StackChunk", 19, .words = 1, .references = 1, .ints = 2 },
 	{ "java.util.concurrent.ConcurrentHashMap$CounterCell", 8, .is_contended = true },
 	{ "java.util.concurrent.atomic.Striped64$Cell", 8, .is_contended = true },
 };
@@ -170,6 +172,7 @@ u64 end_of_fields(struct dump *dump, const struct class *class)
 	if (added) {
 		counts.of_bytes[dump->stream.id_bytes] += added->words;
 		counts.of_bytes[sizeof(u32)] += added->ints;
+		counts.of_bytes[sizeof(u8)] += added->bytes;
 		counts.references += added->references;
 		start += added->is_contended * 2 * CONTENDED_BYTES;
 	}
@@ -179,9 +182,19 @@ u64 end_of_fields(struct dump *dump, const struct class *class)
 	       (u64)counts.references * shape->reference_bytes;
 }
 
-u64 instance_bytes(struct dump *dump, const struct class *class)
+u64 instance_bytes(struct dump *dump, const struct class *class, const u8 *fields)
 {
-	return round_up(class->fields_end, shape_of(dump)->alignment);
+	const struct shape *shape = shape_of(dump);
+	u64 bytes = round_up(class->fields_end, shape->alignment);
+
+	if (!class->has_stack || !fields)
+		return bytes;
+
+	u64 stack = number_at(fields + class->stack_words_offset, sizeof(u32)) * sizeof(u64);
+	/* It has a bit for each place where a reference may be. */
+	u64 bitmap = round_up(stack / shape->reference_bytes, CHAR_BIT * sizeof(u64)) / CHAR_BIT;
+
+	return round_up(bytes + stack + bitmap, shape->alignment);
 }
 
 u64 array_bytes(struct dump *dump, u32 type, u64 length)
@@ -197,8 +210,9 @@ u64 mirror_bytes(struct dump *dump, const struct class *class_class, const struc
 {
 	const struct shape *shape = shape_of(dump);
 
-	return round_up((class_class ? instance_bytes(dump, class_class) : shape->header_bytes) +
-				primitive_bytes(&class->statics, sizeof(u64)) +
-				(u64) class->statics.references * shape->reference_bytes,
-			shape->alignment);
+	return round_up(
+		(class_class ? instance_bytes(dump, class_class, NULL) : shape->header_bytes) +
+			primitive_bytes(&class->statics, sizeof(u64)) +
+			(u64) class->statics.references * shape->reference_bytes,
+		shape->alignment);
 }

@@ -43,7 +43,8 @@ struct __attribute__((packed)) text {
 };
 
 struct threads {
-	/* By id, a struct frame_record. By serial, a GArray of such ids, and a thread_record. */
+	/* By id, a struct frame_record. By trace_key, a GArray of such ids. By serial, a
+	 * struct thread_record. */
 	GHashTable *frames, *traces, *by_serial;
 	/* By a thread's object, that of its name. */
 	GHashTable *name_objects;
@@ -97,19 +98,25 @@ void read_frame(struct dump *dump)
 	dump_take_memory(dump, ENTRY_BYTES);
 }
 
+/* The old hprof agent gives a thread the trace that made it, which is then not found. */
+static u64 trace_key(u32 trace, u32 thread_serial)
+{
+	return (u64)trace << 32 | thread_serial;
+}
+
 void read_trace(struct dump *dump)
 {
 	struct stream *stream = &dump->stream;
 	u32 serial = stream_u32(stream);
+	u64 key = trace_key(serial, stream_u32(stream));
 	GArray *frames = g_array_new(FALSE, FALSE, sizeof(u64));
 
-	stream_skip(stream, sizeof(u32));
 	for (u64 left = stream_u32(stream); left && stream_expect(stream, left * stream->id_bytes);
 	     left--) {
 		g_array_append_vals(frames, &(u64){ stream_id(stream) }, 1);
 		dump_take_memory(dump, sizeof(u64));
 	}
-	g_hash_table_insert(dump->threads->traces, GSIZE_TO_POINTER(serial), frames);
+	g_hash_table_insert(dump->threads->traces, GSIZE_TO_POINTER(key), frames);
 	dump_take_memory(dump, 2 * ENTRY_BYTES);
 }
 
@@ -252,7 +259,7 @@ static u32 name_of_local(struct dump *dump, const struct local *local)
 	if (!thread)
 		return dump_mark(dump, "[unnamed thread]");
 
-	const GArray *trace = find(threads->traces, thread->trace);
+	const GArray *trace = find(threads->traces, trace_key(thread->trace, local->thread_serial));
 	const struct frame_record *frame =
 		trace && local->depth < trace->len
 			? find(threads->frames, g_array_index(trace, u64, local->depth))
