@@ -133,12 +133,13 @@ START_TEST(totals_by_class_are_those_of_jmap)
 	const char *saved = scratch_path("heap.pb.gz");
 	const char *bytes = run_ok(HEAP " -p %d -o - -o %s", jvm.pid, saved).out;
 	const char *objects = run_ok(WHOLESTACK " report --value objects %s", saved).out;
-	/* A collector's fillers, which a dump calls int[], come and go. */
+	/* A collector's fillers, which a dump calls int[], come and go. Lambdas' names are merged.
+	 */
 	const char *classes =
 		run_ok(JDK_TOOL
 		       "jmap -J-XX:-UsePerfData -histo:live %d | sed -E 's/\\[L(.*);/\\1[]/; s/\\[B/byte[]/; "
 		       "s/\\[C/char[]/; s/\\[J/long[]/' | awk '/^Total/ { print $2, $3, \"total\" } "
-		       "/^ *[0-9]+:/ && $2 >= 300 && $4 !~ /^\\[I|Filler/ { print $2, $3, $4 }'",
+		       "/^ *[0-9]+:/ && $2 >= 300 && $4 !~ /^\\[I|Filler|Lambda/ { print $2, $3, $4 }'",
 		       jvm.pid, TEST_JAVA, jvm.pid)
 			.out;
 	g_auto(GStrv) lines = g_strsplit(classes, "\n", 0);
