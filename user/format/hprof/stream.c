@@ -9,7 +9,8 @@ enum {
 
 struct stream stream_new(gzFile file)
 {
-	return (struct stream){ file, .record_end = UINT64_MAX,
+	return (struct stream){ file, gzdirect(file) && gzoffset(file) >= 0,
+				.record_end = UINT64_MAX,
 				.buffer = g_malloc(STREAM_MAX_TAKE + READ_BYTES) };
 }
 
@@ -78,4 +79,11 @@ void stream_skip(struct stream *stream, u64 size)
 		stream_take(stream, part);
 		size -= part;
 	}
+}
+
+void stream_rewind(struct stream *stream)
+{
+	if (gzrewind(stream->file))
+		stream_fail(stream, "it cannot be read a second time");
+	stream->position = stream->at = stream->filled = 0;
 }

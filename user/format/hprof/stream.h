@@ -13,6 +13,8 @@ enum {
 
 struct stream {
 	gzFile file;
+	/* It is a file that is not packed, so that reading it again costs little. */
+	bool can_rewind;
 	u32 id_bytes;
 	/* Of the next byte, and of the end of the record that it is in. */
 	u64 position, record_end;
@@ -34,6 +36,8 @@ bool stream_expect(struct stream *stream, u64 size);
 /* At most STREAM_MAX_TAKE. They last until the next read. */
 const u8 *stream_take(struct stream *stream, size_t size);
 void stream_skip(struct stream *stream, u64 size);
+/* Between records, and only if it can. */
+void stream_rewind(struct stream *stream);
 
 /* Big-endian, of 1, 2, 4 or 8 bytes. */
 static inline u64 number_at(const u8 *bytes, u32 size)

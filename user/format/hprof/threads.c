@@ -1,6 +1,7 @@
 /*
  * Threads and their frames, as roots. A thread's name is an ordinary string, which may pass before
- * the thread does, so the start of each short text is kept until the end.
+ * the thread does, so the place of each short text is kept until the end, or if the input cannot be
+ * read again, its start.
  */
 #include <string.h>
 
@@ -34,7 +35,7 @@ struct string {
 	u32 is_wide : 1;
 };
 
-/* Its bytes follow it. */
+/* Its bytes follow it, or in a block their u64 position if the stream can rewind. */
 struct __attribute__((packed)) text {
 	u32 array : 30;
 	u32 is_chars : 1;
@@ -144,6 +145,11 @@ void note_string(struct dump *dump, u32 string, u32 value, bool is_wide)
 	g_array_append_vals(dump->threads->strings, &(struct string){ string, value, is_wide }, 1);
 }
 
+static size_t bytes_after(const struct stream *stream, const struct text *text)
+{
+	return stream->can_rewind ? sizeof(u64) : text->size;
+}
+
 void read_text(struct dump *dump, u32 array, u32 type, u64 size)
 {
 	if (!size || size > MAX_TEXT_BYTES) {
@@ -151,6 +157,7 @@ void read_text(struct dump *dump, u32 array, u32 type, u64 size)
 		return;
 	}
 
+	u64 position = dump->stream.position;
 	const u8 *bytes = stream_take(&dump->stream, size);
 	struct text text = { array, type == TYPE_CHAR, size > HPROF_THREAD_NAME_BYTES,
 			     MIN(size, HPROF_THREAD_NAME_BYTES) };
@@ -159,13 +166,14 @@ void read_text(struct dump *dump, u32 array, u32 type, u64 size)
 
 	if (!bytes[0] && !bytes[size > 1])
 		return;
-	if (!block || block->len + sizeof(text) + text.size >= BLOCK_BYTES) {
+	if (!block || block->len + sizeof(text) + HPROF_THREAD_NAME_BYTES >= BLOCK_BYTES) {
 		block = g_byte_array_sized_new(BLOCK_BYTES - 1);
 		g_ptr_array_add(blocks, block);
 		dump_take_memory(dump, BLOCK_BYTES);
 	}
 	g_byte_array_append(block, (const u8 *)&text, sizeof(text));
-	g_byte_array_append(block, bytes, text.size);
+	g_byte_array_append(block, dump->stream.can_rewind ? (const u8 *)&position : bytes,
+			    bytes_after(&dump->stream, &text));
 }
 
 /* A String's bytes are Latin-1, or UTF-16 in the JVM's order, which is taken to be little-endian.
@@ -193,7 +201,7 @@ static char *decode(const struct text *text, bool is_wide)
  */
 static GHashTable *find_name_arrays(const struct threads *threads, GHashTable *strings)
 {
-	GHashTable *arrays = id_table_new(NULL);
+	GHashTable *arrays = id_table_new(g_free);
 	GHashTableIter each;
 	gpointer name;
 
@@ -211,9 +219,28 @@ static GHashTable *find_name_arrays(const struct threads *threads, GHashTable *s
 	return arrays;
 }
 
-/* Gives each of those its struct text. */
-static void find_texts(const struct threads *threads, GHashTable *arrays)
+/* With its bytes. They are asked for in the order of the stream. */
+static struct text *copy_text(struct stream *stream, const struct text *text)
 {
+	struct text *copy = g_malloc(sizeof(*text) + text->size);
+	const void *bytes = text + 1;
+	u64 position;
+
+	if (stream->can_rewind) {
+		memcpy(&position, bytes, sizeof(position));
+		stream_skip(stream, position - stream->position);
+		bytes = stream_take(stream, text->size);
+	}
+	*copy = *text;
+	memcpy(copy + 1, bytes, text->size);
+	return copy;
+}
+
+/* Gives each of those arrays its struct text. */
+static void find_texts(const struct threads *threads, struct stream *stream, GHashTable *arrays)
+{
+	if (stream->can_rewind)
+		stream_rewind(stream);
 	for (guint i = 0; i < threads->blocks->len; i++) {
 		const GByteArray *block = threads->blocks->pdata[i];
 
@@ -222,8 +249,8 @@ static void find_texts(const struct threads *threads, GHashTable *arrays)
 			gpointer array = GSIZE_TO_POINTER((u32)text->array);
 
 			if (g_hash_table_contains(arrays, array))
-				g_hash_table_insert(arrays, array, text);
-			at += sizeof(*text) + text->size;
+				g_hash_table_insert(arrays, array, copy_text(stream, text));
+			at += sizeof(*text) + bytes_after(stream, text);
 		}
 	}
 }
@@ -236,7 +263,7 @@ static void add_threads(struct dump *dump)
 	GHashTableIter each;
 	struct thread_record *thread;
 
-	find_texts(threads, texts);
+	find_texts(threads, &dump->stream, texts);
 	g_hash_table_iter_init(&each, threads->by_serial);
 	while (g_hash_table_iter_next(&each, NULL, (gpointer *)&thread)) {
 		u32 object = GPOINTER_TO_UINT(find(threads->name_objects, thread->object));
