@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "format/table.h"
+#include "profile/heaps.h"
 
 enum {
 	DEFAULT_ROWS = 30,
@@ -41,6 +42,7 @@ static void write_totals(const struct diff *diff, FILE *out)
 static void write_verdicts(const struct diff *diff, const GArray *rows, FILE *out)
 {
 	const char *noise = diff->runs[BEFORE] + diff->runs[AFTER] > 2 ? "the noise between runs"
+			    : profile_is_heap(diff->both)              ? "a heap's usual noise"
 								       : "sampling noise";
 	unsigned verdicts[SHRANK + 1] = { 0 };
 

@@ -10,8 +10,8 @@
 enum {
 	DEFAULT_ROOTS = 6,
 	LISTED_CLASSES = 5,
-	/* Of a longer chain, its two ends are shown. */
-	LISTED_HOLDERS = 8,
+	/* Of a longer chain, the end is shown. */
+	WIDEST_CHAIN = 72,
 };
 
 static void write_change(const char *title, const struct profile *profile, int64_t before,
@@ -57,18 +57,19 @@ static void write_processes(const struct profile *profile, FILE *out)
 
 static void write_chain(const struct holdings *holdings, const struct holding *root, FILE *out)
 {
-	bool is_long = root->depth - root->root_depth > LISTED_HOLDERS;
-	g_autofree char *start =
-		holding_spell(holdings, root, root->root_depth,
-			      is_long ? root->root_depth + LISTED_HOLDERS / 2 : root->depth);
-	g_autofree char *end =
-		is_long ? holding_spell(holdings, root, root->depth - LISTED_HOLDERS / 2,
-					root->depth)
-			: NULL;
 	g_autofree char *class = class_of_leaf(view_label(holdings->view, root->main_class));
+	uint32_t from = root->depth;
 
-	fprintf(out, "%19s  %s%s%s%s", "", start, end ? " > … > " : "", end ?: "",
-		*start ? " > " : "");
+	for (int width = 0; from > root->root_depth; from--) {
+		width += text_width(view_label(holdings->view, root->labels[from - 1])->text) + 3;
+		if (width > WIDEST_CHAIN && from < root->depth)
+			break;
+	}
+
+	g_autofree char *chain = holding_spell(holdings, root, from, root->depth);
+
+	fprintf(out, "%21s%s%s%s", "", from > root->root_depth ? "… > " : "", chain,
+		*chain ? " > " : "");
 	if (root->main_objects)
 		fprintf(out, "%" PRId64 " %s\n", root->main_objects, class);
 	else
@@ -84,7 +85,7 @@ static void write_root(const struct holdings *holdings, const struct holding *ro
 
 	fprintf(out, "%10s %5.1f%%  %s%s%s", table_quantity(view, root->value).text,
 		view_percent(view, root->value), name, *file ? "  " : "", file);
-	if (*file && frame->line)
+	if (frame && *file && frame->line)
 		fprintf(out, ":%u", frame->line);
 	fputc('\n', out);
 	write_chain(holdings, root, out);
