@@ -12,6 +12,7 @@ const struct runtime ruby_runtime = {
 	.library_folders = "/gems/|/lib/ruby/(site_ruby/|vendor_ruby/)?([0-9.]+/)?",
 	.gvl_name = "GVL",
 	.probes = &ruby_probes,
+	.heap = &ruby_heap,
 	.examine = ruby_examine,
 	.check = ruby_check,
 	.name_frame = ruby_name_frame,

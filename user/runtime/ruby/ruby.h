@@ -41,3 +41,6 @@ bool ruby_walk_parked(struct walk *w, u64 thread);
 
 /* probes.c */
 extern const struct runtime_probes ruby_probes;
+
+/* heap/heap.c */
+extern const struct runtime_heap ruby_heap;

@@ -1,0 +1,108 @@
+/* The collector's pages. Each is aligned, and starts with the address of a record that points back. */
+#include "runtime/ruby/heap/reader.h"
+
+enum {
+	NOT_YET_SWEPT = 1, /* heap_page.flags.before_sweep */
+	BITS_IN_WORD = 64,
+	/* A bit for each of the types that a slot in use can have. */
+	TYPES_IN_USE = 0xfffe | 1 << TYPE_SYMBOL | 1 << TYPE_INTERNAL | 1 << TYPE_INCLUDED_MODULE,
+};
+
+struct page {
+	u64 first_slot;
+	u32 slot_bytes, slots;
+	/* 0 once it is swept. Until then, an object with no mark is dead. */
+	u64 mark_bits;
+};
+
+static bool read_page(const struct reader *r, u64 address, struct page *page)
+{
+	u64 record = word_at(r, address), end = address + r->at->page.bytes;
+	struct {
+		u16 slot_bytes, slots;
+	} head;
+
+	if (!is_pointer(record) || !process_read(r->process, record, &head, sizeof(head)))
+		return false;
+	*page = (struct page){ word_at(r, record + r->at->page.start), head.slot_bytes, head.slots };
+	if (page->slot_bytes < SMALLEST_SLOT || page->slot_bytes > LARGEST_SLOT ||
+	    page->slot_bytes % SMALLEST_SLOT || page->first_slot % WORD ||
+	    page->first_slot <= address || page->first_slot > address + WORD + page->slot_bytes ||
+	    page->slots != (end - page->first_slot) / page->slot_bytes)
+		return false;
+	if (number_at(r, record + r->at->page.flags, 1) & NOT_YET_SWEPT)
+		page->mark_bits = record + r->at->page.mark_bits;
+	return true;
+}
+
+/* The collector's own list may be reallocated while it is copied, so the mappings are searched. */
+void ruby_find_pages(struct reader *r)
+{
+	const GArray *mappings = r->process->mappings;
+	u64 bytes = r->at->page.bytes;
+	struct page page;
+
+	for (guint i = 0; i < mappings->len; i++) {
+		const struct process_mapping *mapping =
+			&g_array_index(mappings, struct process_mapping, i);
+
+		if (!mapping->is_private_data || mapping->inode)
+			continue;
+		for (u64 at = (mapping->range.start + bytes - 1) & ~(bytes - 1);
+		     at < mapping->range.end; at += bytes)
+			if (read_page(r, at, &page)) {
+				struct page *kept = g_memdup2(&page, sizeof(page));
+
+				g_ptr_array_add(r->pages, kept);
+				g_hash_table_insert(r->page_at, GSIZE_TO_POINTER(at / bytes), kept);
+			}
+	}
+}
+
+static bool is_in_use(u64 flags)
+{
+	return TYPES_IN_USE >> (flags & TYPE_MASK) & 1;
+}
+
+bool ruby_is_object(const struct reader *r, u64 word)
+{
+	const struct page *page =
+		is_pointer(word) ? find_at(r->page_at, word / r->at->page.bytes) : NULL;
+
+	if (!page || word - page->first_slot >= (u64)page->slots * page->slot_bytes ||
+	    (word - page->first_slot) % page->slot_bytes || !is_in_use(word_at(r, word)))
+		return false;
+
+	u64 bit = word % r->at->page.bytes / SMALLEST_SLOT;
+
+	return !page->mark_bits ||
+	       word_at(r, page->mark_bits + bit / BITS_IN_WORD * WORD) >> bit % BITS_IN_WORD & 1;
+}
+
+/*
+ * Even slots with no mark are described. In a copy of a running process the marks may be older than
+ * the page, and a reference to such a slot shows that it has been used again.
+ */
+static void describe_page(struct reader *r, const struct page *page, u8 *buffer)
+{
+	if (!process_read(r->process, page->first_slot, buffer,
+			  (size_t)page->slots * page->slot_bytes))
+		return;
+	for (u32 at = 0; at < page->slots * page->slot_bytes; at += page->slot_bytes) {
+		struct object object = { page->first_slot + at, .slot_bytes = page->slot_bytes,
+					 .slot = buffer + at };
+
+		object.flags = member(&object, 0);
+		object.id = is_in_use(object.flags) ? heap_object(r->graph, object.address) : 0;
+		if (object.id)
+			ruby_describe(r, &object);
+	}
+}
+
+void ruby_describe_pages(struct reader *r)
+{
+	g_autofree u8 *buffer = g_malloc(r->at->page.bytes);
+
+	for (guint i = 0; i < r->pages->len && heap_graph_check(r->graph, NULL); i++)
+		describe_page(r, r->pages->pdata[i], buffer);
+}
