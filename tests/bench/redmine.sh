@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: redmine.sh PORT
+# Usage: redmine.sh PORT [RACKUP_FILE]
 # Becomes a four-thread puma that serves Debian's Redmine on loopback: the benchmarks' Rails server.
 set -eu
 
@@ -12,4 +12,4 @@ RAILS_ENV=production exec ruby -e '
   $stdout.sync = true
   require "puma/cli"
   Puma::CLI.new(ARGV).run
-' -- --threads 4:4 --quiet --bind "tcp://127.0.0.1:$1" config.ru
+' -- --threads 4:4 --quiet --bind "tcp://127.0.0.1:$1" "${2:-config.ru}"

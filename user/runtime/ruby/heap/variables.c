@@ -95,12 +95,13 @@ static const GPtrArray *names_by_shape(struct reader *r, const struct shape *sha
 	return names;
 }
 
+/* Early releases of 3.2 give an object with too many shapes the other kind of table. */
 static struct variables in_table(const struct reader *r, u64 table)
 {
 	struct span span = ruby_table(r, table);
 
-	span.bytes += span.words ? TABLE_BYTES : 0;
-	return (struct variables){ span };
+	span.bytes += TABLE_BYTES;
+	return (struct variables){ span.words ? span : ruby_id_table(r, table) };
 }
 
 static struct variables in_array(u64 address, u64 count, u64 bytes, const GPtrArray *names)
@@ -210,6 +211,8 @@ void ruby_each_variable(struct reader *r, const struct variables *variables, vis
 		place++;
 		if (variables->span.kind == RECORDS_HASHED)
 			visit(r, ruby_id_name(r, record[ENTRY_KEY]), record[ENTRY_VALUE], context);
+		else if (variables->span.kind == RECORDS_BY_ID)
+			visit(r, ruby_id_name(r, ruby_id_of_item(record)), record[ITEM_VALUE], context);
 		else
 			visit(r, name ?: &nameless, *record, context);
 	}
