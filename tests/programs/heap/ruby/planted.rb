@@ -137,12 +137,14 @@ print_census
 
 # The thread takes every trace of them off the stacks when it ends.
 WEAK = ObjectSpace::WeakMap.new
+EMPTIED = {}
 Thread.new do
   many(Garbage, 5000).each_slice(2) do |first, second|
     first.instance_variable_set(:@peer, second)
     second.instance_variable_set(:@peer, first)
   end
   many(WeaklyHeld, 500).each { |object| WEAK[object] = object }
+  EMPTIED.update(first: Garbage.new, last: nil).delete(:first)
   nil
 end.join
 puts "ready"

@@ -21,6 +21,7 @@ enum {
 	DEFINITION_TYPE_MASK = 0xf,
 	DEFINED_BY_BLOCK = 4, /* VM_METHOD_TYPE_BMETHOD */
 
+	ISEQ_WRAPPER = 8,
 	ISEQ_TYPE_MAIN = 7,
 	BODY_KEYWORDS = 56,
 	KEYWORDS_REQUIRED = 4,
@@ -186,6 +187,7 @@ static void describe_code(struct reader *r, const struct object *iseq)
 	ruby_hold_guesses(r, word_at(r, body + at->body_code), code_bytes, BY_PROGRAM);
 	ruby_hold_guesses(r, catches + CATCH_ENTRIES, catch_bytes, BY_PROGRAM);
 	hold_defaults(r, word_at(r, body + BODY_KEYWORDS));
+	ruby_hold_guess(r, member(iseq, ISEQ_WRAPPER), BY_RUNTIME);
 	ruby_hold_guesses(r, body, r->at->body.bytes, BY_RUNTIME);
 	ruby_hold_guesses(r, word_at(r, body + r->at->body.caches), cache_bytes, BY_RUNTIME);
 	ruby_hold_guesses(r, word_at(r, body + r->at->body.calls), call_bytes, BY_RUNTIME);

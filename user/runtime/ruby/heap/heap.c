@@ -97,6 +97,9 @@ static bool read_heap(const struct heap_target *target, struct heap_graph *graph
 	if (!reader.at)
 		return failed(error, "the heap of Ruby %s cannot be read: only 3.1 to 4.0 are known",
 			      target->image->version);
+	if (flags_of(&reader, reader.object_class) & reader.at->flag.has_boxes &&
+	    word_at(&reader, reader.object_class + reader.at->klass.bytes))
+		return failed(error, "it uses Ruby::Box, whose constants cannot be read");
 	if (!find_roots(&reader, error)) {
 		g_prefix_error(error, "its heap is damaged, or this Ruby %s is an unusual build: ",
 			       target->image->version);

@@ -38,6 +38,8 @@ struct ruby_heap_layout {
 		/* Only one of these two is known to a version. */
 		u64 variables_inside, variables_outside;
 		u64 has_generic_variables, is_typed_data;
+		/* A class that has it is followed by a table of what each Ruby::Box made of it. */
+		u64 has_boxes;
 	} flag;
 
 	/* The slot holds the table itself, and not a pointer to it. */
@@ -72,6 +74,8 @@ struct ruby_heap_layout {
 	u32 registered_after_count;
 	/* vmlr_node, where the walker does not know it; and how far after that its locals lie. */
 	u32 ractor_node, ractor_locals_after_node;
+	/* Qundef, which is the key of a deleted pair. */
+	u32 undefined;
 	/* RTypedData.type; and the flags of an imemo_constcache. */
 	u32 data_type, constant_cache_type;
 };

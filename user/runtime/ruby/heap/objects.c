@@ -126,7 +126,8 @@ struct span ruby_array_items(const struct reader *r, const struct object *array)
 	if (array->flags & r->at->flag.shared_array)
 		return items;
 	items.bytes = believed(r, items.address, capacity, WORD);
-	items.count = MIN(items.count, items.bytes / WORD);
+	if (items.count > items.bytes / WORD)
+		items.address = 0;
 	return items;
 }
 
@@ -154,8 +155,8 @@ struct span ruby_hash_pairs(const struct reader *r, const struct object *hash)
 		return pairs;
 	}
 	if (is_in_slot)
-		return (struct span){ table + SMALL_HASH_HINT_BYTES, count, 2 };
-	return (struct span){ table, table ? count : 0, 2, RECORDS_PLAIN,
+		return (struct span){ table + SMALL_HASH_HINT_BYTES, count, 2, RECORDS_PAIRED };
+	return (struct span){ table, table ? count : 0, 2, RECORDS_PAIRED,
 			      table ? SMALL_HASH_PAIRS * 2 * WORD : 0 };
 }
 

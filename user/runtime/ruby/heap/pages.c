@@ -64,45 +64,103 @@ static bool is_in_use(u64 flags)
 	return TYPES_IN_USE >> (flags & TYPE_MASK) & 1;
 }
 
-bool ruby_is_object(const struct reader *r, u64 word)
+static const struct page *page_of_slot(const struct reader *r, u64 word)
 {
 	const struct page *page =
 		is_pointer(word) ? find_at(r->page_at, word / r->at->page.bytes) : NULL;
 
-	if (!page || word - page->first_slot >= (u64)page->slots * page->slot_bytes ||
-	    (word - page->first_slot) % page->slot_bytes || !is_in_use(word_at(r, word)))
-		return false;
-
-	u64 bit = word % r->at->page.bytes / SMALLEST_SLOT;
-
-	return !page->mark_bits ||
-	       word_at(r, page->mark_bits + bit / BITS_IN_WORD * WORD) >> bit % BITS_IN_WORD & 1;
+	return page && word - page->first_slot < (u64)page->slots * page->slot_bytes &&
+			       (word - page->first_slot) % page->slot_bytes == 0
+		       ? page
+		       : NULL;
 }
 
-/*
- * Even slots with no mark are described. In a copy of a running process the marks may be older than
- * the page, and a reference to such a slot shows that it has been used again.
- */
-static void describe_page(struct reader *r, const struct page *page, u8 *buffer)
+static bool is_dead(const struct reader *r, const struct page *page, u64 slot)
 {
-	if (!process_read(r->process, page->first_slot, buffer,
-			  (size_t)page->slots * page->slot_bytes))
-		return;
-	for (u32 at = 0; at < page->slots * page->slot_bytes; at += page->slot_bytes) {
-		struct object object = { page->first_slot + at, .slot_bytes = page->slot_bytes,
-					 .slot = buffer + at };
+	u64 bit = slot % r->at->page.bytes / SMALLEST_SLOT;
 
-		object.flags = member(&object, 0);
-		object.id = is_in_use(object.flags) ? heap_object(r->graph, object.address) : 0;
-		if (object.id)
+	return page->mark_bits &&
+	       !(word_at(r, page->mark_bits + bit / BITS_IN_WORD * WORD) >> bit % BITS_IN_WORD & 1);
+}
+
+bool ruby_is_object(const struct reader *r, u64 word)
+{
+	const struct page *page = page_of_slot(r, word);
+
+	return page && is_in_use(word_at(r, word)) && !is_dead(r, page, word);
+}
+
+/* Gives how many it chose, among the slots that are in use and not dead. */
+static u64 describe_each(struct reader *r, bool (*is_chosen)(const struct reader *, u64 flags))
+{
+	g_autofree u8 *buffer = g_malloc(r->at->page.bytes);
+	u64 count = 0;
+
+	for (guint i = 0; i < r->pages->len && heap_graph_check(r->graph, NULL); i++) {
+		const struct page *page = r->pages->pdata[i];
+		u32 bytes = page->slots * page->slot_bytes;
+
+		if (!process_read(r->process, page->first_slot, buffer, bytes))
+			continue;
+		for (u32 at = 0; at < bytes; at += page->slot_bytes) {
+			struct object object = { page->first_slot + at, .slot_bytes = page->slot_bytes,
+						 .slot = buffer + at };
+
+			object.flags = member(&object, 0);
+			if (!is_in_use(object.flags) || (is_chosen && !is_chosen(r, object.flags)) ||
+			    is_dead(r, page, object.address))
+				continue;
+			object.id = heap_object(r->graph, object.address);
+			ruby_describe(r, &object);
+			count++;
+		}
+	}
+	return count;
+}
+
+/* Marks may have been copied before their page. A reference to a dead slot shows that it is new. */
+static void describe_reused_slots(struct reader *r)
+{
+	u8 slot[LARGEST_SLOT];
+
+	for (u32 id = 1; id <= heap_last_object(r->graph); id++) {
+		u64 address = heap_address(r->graph, id);
+		const struct page *page = page_of_slot(r, address);
+
+		if (!page || !is_dead(r, page, address) ||
+		    !process_read(r->process, address, slot, page->slot_bytes))
+			continue;
+
+		struct object object = { address, word_at(r, address), id, page->slot_bytes, slot };
+
+		if (is_in_use(object.flags))
 			ruby_describe(r, &object);
 	}
 }
 
+static bool is_young_container(const struct reader *r, u64 flags)
+{
+	u32 type = flags & TYPE_MASK;
+
+	return !is_old(r, flags) &&
+	       (type == TYPE_OBJECT || type == TYPE_ARRAY || type == TYPE_HASH ||
+		type == TYPE_STRUCT || (flags & INTERNAL_MASK) == INTERNAL_ENV);
+}
+
+/*
+ * If the process ran on, a reference may lead to an object that is too new for the copy, such as
+ * the head of a list or the result of `@all += [one]`. All that lies behind it would pass for
+ * garbage. But what a young object refers to was alive a few collections ago at most. So the young
+ * are gone through again, and the old objects that they name are kept, with their holder unknown.
+ */
 void ruby_describe_pages(struct reader *r)
 {
-	g_autofree u8 *buffer = g_malloc(r->at->page.bytes);
+	u64 described = describe_each(r, NULL);
 
-	for (guint i = 0; i < r->pages->len && heap_graph_check(r->graph, NULL); i++)
-		describe_page(r, r->pages->pdata[i], buffer);
+	if (described >= heap_last_object(r->graph))
+		return;
+	describe_reused_slots(r);
+	r->witnessed = g_malloc0(heap_last_object(r->graph) / 8 + 1);
+	describe_each(r, is_young_container);
+	g_clear_pointer(&r->witnessed, g_free);
 }

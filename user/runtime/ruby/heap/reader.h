@@ -75,6 +75,8 @@ struct reader {
 	/* By block of native memory, the object that it was searched for; and those that paid. */
 	GHashTable *block_owners, *holding_owners;
 	u64 native_bytes_searched;
+	/* NULL, or a bit for each old object that has been made a root; see ruby_describe_pages. */
+	u8 *witnessed;
 };
 
 struct object {
@@ -140,6 +142,11 @@ static inline u64 flag_field(u64 flags, u64 mask)
 	return (flags & mask) >> __builtin_ctzll(mask);
 }
 
+static inline bool is_old(const struct reader *r, u64 flags)
+{
+	return (flags & r->walker->traits.old_flags) == r->walker->traits.old_flags;
+}
+
 static inline void *find_at(GHashTable *table, u64 key)
 {
 	return g_hash_table_lookup(table, GSIZE_TO_POINTER(key));
@@ -167,6 +174,8 @@ enum {
 
 enum record_kind {
 	RECORDS_PLAIN,
+	/* The keys and values of a small Hash. */
+	RECORDS_PAIRED,
 	RECORDS_HASHED,
 	RECORDS_BY_ID,
 };
@@ -183,7 +192,6 @@ struct span {
 struct records {
 	struct span left;
 	u32 next, filled;
-	bool was_cut;
 	u64 buffer[RECORD_BUFFER_WORDS];
 };
 
@@ -191,6 +199,12 @@ struct records {
 #define FOR_RECORDS(record, reader, records, span)                                                 \
 	for (const u64 *record = ruby_first_record(reader, records, span); record;                 \
 	     record = ruby_next_record(reader, records))
+
+/* A linked list. It ends where a damaged one comes round again. */
+#define FOR_NODES(node, reader, first, next_offset) \
+	for (u64 node = (first), mark = 0, steps = 1; is_pointer(node) && node != mark; \
+	     mark = steps & (steps - 1) ? mark : node, steps++, \
+		 node = word_at(reader, node + (next_offset)))
 
 enum {
 	TABLE_BYTES = 56 /* st_table */

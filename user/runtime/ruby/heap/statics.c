@@ -145,12 +145,6 @@ bool ruby_root_globals(struct reader *r, GError **error)
 	return table || failed(error, "the global variables cannot be found");
 }
 
-/* Calls for each node, and ends where a damaged list comes round again. */
-#define FOR_NODES(node, r, first, next_offset)                                                     \
-	for (u64 node = (first), mark = 0, steps = 1; is_pointer(node) && node != mark;            \
-	     mark = steps & (steps - 1) ? mark : node, steps++,                                    \
-		 node = word_at(r, node + (next_offset)))
-
 static void root_exit_blocks(struct reader *r)
 {
 	g_autoptr(GArray) lists = variables_of(r, "rb_set_end_proc");

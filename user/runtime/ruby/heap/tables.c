@@ -93,11 +93,25 @@ static bool refill(const struct reader *r, struct records *records)
 
 	records->next = 0;
 	records->filled = count * left->words;
-	records->was_cut = !process_read(r->process, left->address, records->buffer,
-					 (size_t)records->filled * WORD);
+	if (!process_read(r->process, left->address, records->buffer, (size_t)records->filled * WORD))
+		return false;
 	left->address += (u64)records->filled * WORD;
 	left->count -= count;
-	return !records->was_cut;
+	return true;
+}
+
+static bool is_vacant(const struct reader *r, enum record_kind kind, const u64 *record)
+{
+	switch (kind) {
+	case RECORDS_PAIRED:
+		return *record == r->at->undefined;
+	case RECORDS_HASHED:
+		return record[ENTRY_HASH] == DELETED_HASH;
+	case RECORDS_BY_ID:
+		return !ruby_id_of_item(record);
+	default:
+		return false;
+	}
 }
 
 const u64 *ruby_next_record(const struct reader *r, struct records *records)
@@ -106,9 +120,7 @@ const u64 *ruby_next_record(const struct reader *r, struct records *records)
 		const u64 *record = records->buffer + records->next;
 
 		records->next += records->left.words;
-		if (records->left.kind == RECORDS_PLAIN ||
-		    (records->left.kind == RECORDS_HASHED ? record[ENTRY_HASH] != DELETED_HASH
-							  : ruby_id_of_item(record) != 0))
+		if (!is_vacant(r, records->left.kind, record))
 			return record;
 	}
 	return NULL;
@@ -118,6 +130,5 @@ const u64 *ruby_first_record(const struct reader *r, struct records *records, st
 {
 	records->left = span;
 	records->next = records->filled = 0;
-	records->was_cut = false;
 	return ruby_next_record(r, records);
 }

@@ -12,6 +12,10 @@ enum {
 	FRAME_SP = 8,
 	FRAME_SELF = 24,
 	EP_METHOD = -16,
+	/* rb_ractor_pub.hooks, and rb_event_hook_t: an enabled TracePoint is the data of one. */
+	RACTOR_HOOKS = 16,
+	HOOK_DATA = 16,
+	HOOK_NEXT = 24,
 	MAX_STACK_BYTES = 1 << 30,
 	MAX_CONTEXT_IN_FIBER = 256,
 };
@@ -208,6 +212,8 @@ static void root_ractor(struct reader *r, u64 node, GHashTable *seen)
 	/* It starts with its object, and a thread with its node. */
 	ruby_hold_guess(r, word_at(r, ractor), hold);
 	hold_by_id(r, word_at(r, node + r->at->ractor_locals_after_node), hold);
+	FOR_NODES (hook, r, word_at(r, ractor + RACTOR_HOOKS), HOOK_NEXT)
+		ruby_hold_guess(r, word_at(r, hook + HOOK_DATA), hold);
 	for (u64 thread = list; (thread = next_node(r, seen, thread, list));)
 		if (word_at(r, thread + at->thread_vm) == r->vm)
 			root_thread(r, thread);

@@ -184,8 +184,7 @@ void ruby_describe_wrapper(struct reader *r, const struct object *object)
 	ruby_begin_object(r, object,
 			  (wrapper.is_inside ? 0 : wrapper.bytes) +
 				  (hold == hold_set ? ruby_set_table(r, wrapper.data).bytes : 0));
-	/* Some wrap another object, and a dead one's pointers may lead to what others now own. */
-	if (is_pointer(wrapper.data) && ruby_is_object(r, object->address) &&
-	    !ruby_hold_guess(r, wrapper.data, BY_RUNTIME))
+	/* Some wrap another object. */
+	if (is_pointer(wrapper.data) && !ruby_hold_guess(r, wrapper.data, BY_RUNTIME))
 		hold(r, &wrapper);
 }
