@@ -58,7 +58,12 @@ void assert_ruby_places(struct recorded places)
 
 struct child redmine_start(void)
 {
-	struct child puma = child_start("tests/bench/redmine.sh " REDMINE_PORT);
+	return redmine_start_from("config.ru");
+}
+
+struct child redmine_start_from(const char *rackup_file)
+{
+	struct child puma = child_start("tests/bench/redmine.sh " REDMINE_PORT " %s", rackup_file);
 
 	while (!strstr(child_read_line(&puma), "Listening on"))
 		;

@@ -21,3 +21,5 @@ void assert_ruby_places(struct recorded places);
 /* Redmine under puma on loopback, once it has answered; and four clients that keep it busy. */
 struct child redmine_start(void);
 struct child redmine_load(void);
+/* The path is absolute, or from Redmine's folder. */
+struct child redmine_start_from(const char *rackup_file);

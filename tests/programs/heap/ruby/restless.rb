@@ -10,7 +10,6 @@ LEDGER = Ledger.new
 4.times { GC.start }
 puts "ready"
 $stdout.flush
-Thread.new { exit! unless $stdin.gets }
 loop do
   Array.new(2000) { |number| { number => "churn #{number}" * 20 } }
   case ARGV[0]

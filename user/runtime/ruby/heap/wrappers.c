@@ -101,6 +101,11 @@ static void hold_values_of_weak_keys(struct reader *r, const struct wrapper *wra
 	ruby_hold_all(r, ruby_table(r, word_at(r, wrapper->data)), ENTRY_VALUE, BY_PROGRAM);
 }
 
+static void hold_autoloads(struct reader *r, const struct wrapper *wrapper)
+{
+	ruby_hold_all(r, ruby_table(r, wrapper->data), ENTRY_VALUE, BY_RUNTIME);
+}
+
 static void hold_time(struct reader *r, const struct wrapper *wrapper)
 {
 	ruby_hold_guesses(r, wrapper->data, TIME_BYTES, BY_RUNTIME);
@@ -138,8 +143,8 @@ static const struct {
 	{ "VM/thread", hold_thread },
 	{ "fiber", hold_fiber },
 	{ "VM/pin_array_list", hold_all_it_leads_to },
-	{ "autoload_table", hold_all_it_leads_to },
-	{ "autoload_i", hold_all_it_leads_to },
+	{ "autoload_table", hold_autoloads },
+	{ "autoload", hold_autoloads },
 	{ "VM", hold_nothing },
 	{ "mutex", hold_nothing },
 	{ "weakmap", hold_nothing },
