@@ -47,8 +47,8 @@ static const char *of_class(const char *folded, const char *class_name)
 static void assert_held(const char *objects, const struct holding *holdings, size_t count)
 {
 	for (const struct holding *holding = holdings; holding < holdings + count; holding++) {
-		g_autofree char *line = g_strdup_printf(
-			"\\A[^;]*;%s;\\[live \\w+\\] %d\n\\z", holding->holders, holding->count);
+		g_autofree char *line = g_strdup_printf("\\A[^;]*;%s;\\[live \\w+\\] %d\n\\z",
+							holding->holders, holding->count);
 
 		assert_matches(of_class(objects, holding->class_name), line);
 	}
@@ -84,7 +84,8 @@ START_TEST(planted_objects_are_under_their_holders)
 		{ "SHARED_ARRAYS;Array", "InShared", 100000 },
 	};
 	struct planted planted = plant();
-	const char *objects = snapshot(&planted.ruby, _i ? "--value objects --pause" : "--value objects");
+	const char *objects =
+		snapshot(&planted.ruby, _i ? "--value objects --pause" : "--value objects");
 
 	assert_held(objects, holdings, G_N_ELEMENTS(holdings));
 	ck_assert_str_eq(of_class(objects, "(Garbage|WeaklyHeld)"), "");
@@ -103,7 +104,8 @@ START_TEST(totals_agree_with_object_space)
 
 	for (char **row = rows; *row; row++) {
 		g_auto(GStrv) fields = g_strsplit(*row, " ", 0);
-		double count = g_ascii_strtod(fields[1], NULL), size = g_ascii_strtod(fields[2], NULL);
+		double count = g_ascii_strtod(fields[1], NULL),
+		       size = g_ascii_strtod(fields[2], NULL);
 
 		if (count < 300)
 			continue;
@@ -129,8 +131,8 @@ START_TEST(names_have_places_and_no_data)
 
 	const char *texts = run_ok("gunzip <%s | tr -cd '[:print:]'", saved).out;
 	const char *line = run_ok("grep -n ' ITEMS =' " HEAP_PROGRAM("planted")).out;
-	g_autofree char *place = g_strdup_printf(";Shop::ITEMS \\([^;]*planted.rb:%ld\\);",
-						 strtol(line, NULL, 10));
+	g_autofree char *place =
+		g_strdup_printf(";Shop::ITEMS \\([^;]*planted.rb:%ld\\);", strtol(line, NULL, 10));
 
 	assert_contains(texts, "Shop::PAYLOADS");
 	ck_assert_ptr_null(strstr(texts, "planted-secret"));
@@ -181,7 +183,8 @@ END_TEST
 START_TEST(a_restless_target_gives_a_result_or_a_reason)
 {
 	static const char *const habits[] = { "collect", "compact", "fork", "replace" };
-	struct child ruby = child_start("%s " HEAP_PROGRAM("restless") " %s", TEST_RUBY, habits[_i]);
+	struct child ruby =
+		child_start("%s " HEAP_PROGRAM("restless") " %s", TEST_RUBY, habits[_i]);
 
 	ck_assert_str_eq(child_read_line(&ruby), "ready");
 
@@ -236,7 +239,8 @@ static void scribble(int memory, GRand *random, const GArray *addresses)
 	u64 address = any_of(random, addresses), word = 0;
 	int kind = g_rand_int_range(random, 0, 5);
 
-	ck_assert_int_eq(pread(memory, &word, 8, (off_t)(kind ? address : any_of(random, addresses))), 8);
+	ck_assert_int_eq(
+		pread(memory, &word, 8, (off_t)(kind ? address : any_of(random, addresses))), 8);
 
 	u64 choices[] = { word, (u64)g_rand_int(random) << 32 | g_rand_int(random),
 			  g_rand_int(random) >> g_rand_int_range(random, 0, 32), address,

@@ -1,4 +1,5 @@
-/* Classes and modules; and their constants and variables, which are roots if Object leads to them. */
+/* Classes and modules; and their constants and variables, which are roots if Object leads to them.
+ */
 #include "runtime/ruby/heap/reader.h"
 
 /* rb_const_entry_t */
@@ -8,7 +9,8 @@ struct constant {
 };
 
 /* A class or a module, with the place where its constant was set. */
-struct namespace {
+struct namespace
+{
 	u64 klass;
 	char *name, *path;
 	u32 line;
@@ -105,7 +107,8 @@ static void add_root(struct reader *r, u64 value, const struct namespace *named)
 	ruby_hold(r, value, AS_ROOT(HOLD_OF_PROGRAM, heap_add_name(r->graph, &name)));
 }
 
-static void root_variable(struct reader *r, const struct id_name *variable, u64 value, void *context)
+static void root_variable(struct reader *r, const struct id_name *variable, u64 value,
+			  void *context)
 {
 	const struct namespace *owner = context;
 

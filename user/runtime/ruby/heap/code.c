@@ -71,9 +71,9 @@ void ruby_hold_locals(struct reader *r, u64 iseq, u64 ep, struct hold hold)
 		ids += WORD;
 		if (!local)
 			continue;
-		hold.name = !parent      ? local->name
+		hold.name = !parent       ? local->name
 			    : local->name ? ruby_name_below(r, parent, local->text)
-					 : parent;
+					  : parent;
 		ruby_hold_guess(r, *value, hold);
 	}
 }
@@ -82,8 +82,8 @@ bool ruby_hold_scope(struct reader *r, u64 ep, struct hold hold)
 {
 	u64 env = word_at(r, ep + EP_OBJECT);
 
-	return (flags_of(r, env) & INTERNAL_MASK) == INTERNAL_ENV && word_at(r, env + ENV_EP) == ep &&
-	       ruby_hold_guess(r, env, hold);
+	return (flags_of(r, env) & INTERNAL_MASK) == INTERNAL_ENV &&
+	       word_at(r, env + ENV_EP) == ep && ruby_hold_guess(r, env, hold);
 }
 
 u32 ruby_name_code(struct reader *r, u64 iseq, u64 method, u32 parent)

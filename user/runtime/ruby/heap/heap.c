@@ -8,8 +8,9 @@ static const struct ruby_layout *walker_of(const struct heap_target *target)
 }
 
 /*
- * An object that was alive when a copy began can be freed only after marking has ended, and sweeping
- * touches no other. So a collection that is at rest between two steps of either does no harm.
+ * An object that was alive when a copy began can be freed only after marking has ended, and
+ * sweeping touches no other. So a collection that is at rest between two steps of either does no
+ * harm.
  */
 static u64 epoch(const struct heap_target *target)
 {
@@ -95,7 +96,8 @@ static bool read_heap(const struct heap_target *target, struct heap_graph *graph
 	g_auto(Reader) reader = new_reader(target, graph);
 
 	if (!reader.at)
-		return failed(error, "the heap of Ruby %s cannot be read: only 3.1 to 4.0 are known",
+		return failed(error,
+			      "the heap of Ruby %s cannot be read: only 3.1 to 4.0 are known",
 			      target->image->version);
 	if (flags_of(&reader, reader.object_class) & reader.at->flag.has_boxes &&
 	    word_at(&reader, reader.object_class + reader.at->klass.bytes))
@@ -105,7 +107,8 @@ static bool read_heap(const struct heap_target *target, struct heap_graph *graph
 			       target->image->version);
 		return false;
 	}
-	ruby_describe_pages(&reader);
+	if (!ruby_describe_pages(&reader))
+		ruby_root_hidden(&reader);
 	return true;
 }
 

@@ -88,8 +88,9 @@ char *ruby_class_path(struct reader *r, u64 klass)
 	} else {
 		struct variables variables = ruby_class_variables(r, klass);
 
-		path = ruby_text(r, ruby_find_variable(r, &variables, "__classpath__")
-					    ?: ruby_find_variable(r, &variables, "__tmp_classpath__"));
+		path = ruby_text(r,
+				 ruby_find_variable(r, &variables, "__classpath__")
+					 ?: ruby_find_variable(r, &variables, "__tmp_classpath__"));
 	}
 	if (path)
 		drop_addresses(path);
@@ -101,9 +102,11 @@ static u64 real_class(const struct reader *r, u64 klass)
 	for (u32 i = 0; i < MAX_ANCESTORS && is_pointer(klass); i++) {
 		u64 flags = flags_of(r, klass);
 
-		if ((flags & TYPE_MASK) == TYPE_CLASS && !(flags & r->walker->traits.singleton_flag))
+		if ((flags & TYPE_MASK) == TYPE_CLASS &&
+		    !(flags & r->walker->traits.singleton_flag))
 			return klass;
-		if ((flags & TYPE_MASK) != TYPE_CLASS && (flags & TYPE_MASK) != TYPE_INCLUDED_MODULE)
+		if ((flags & TYPE_MASK) != TYPE_CLASS &&
+		    (flags & TYPE_MASK) != TYPE_INCLUDED_MODULE)
 			break;
 		klass = word_at(r, klass + r->at->klass.super);
 	}

@@ -73,7 +73,8 @@ static void meet_block(struct reader *r, u32 owner, struct block block, GArray *
 
 	if (g_hash_table_lookup_extended(r->block_owners, GSIZE_TO_POINTER(block.address), NULL,
 					 &first)) {
-		if (GPOINTER_TO_UINT(first) != owner && g_hash_table_contains(r->holding_owners, first))
+		if (GPOINTER_TO_UINT(first) != owner &&
+		    g_hash_table_contains(r->holding_owners, first))
 			heap_refer(r->graph, GPOINTER_TO_UINT(first), HEAP_NONE, HOLD_OF_RUNTIME);
 		return;
 	}

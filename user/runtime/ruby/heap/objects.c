@@ -1,11 +1,11 @@
 /* The size and the references of each plain type of object. */
 #include "runtime/ruby/heap/reader.h"
 
-#define STRING_IS_STATIC USER_FLAG(18)         /* STR_NOFREE */
-#define ARRAY_INSIDE USER_FLAG(1)              /* RARRAY_EMBED_FLAG */
-#define HASH_IS_LARGE USER_FLAG(3)             /* RHASH_ST_TABLE_FLAG */
-#define SMALL_HASH_BOUND (0xf * USER_FLAG(8))  /* RHASH_AR_TABLE_BOUND_MASK */
-#define BIGNUM_INSIDE USER_FLAG(2)             /* BIGNUM_EMBED_FLAG */
+#define STRING_IS_STATIC USER_FLAG(18)        /* STR_NOFREE */
+#define ARRAY_INSIDE USER_FLAG(1)             /* RARRAY_EMBED_FLAG */
+#define HASH_IS_LARGE USER_FLAG(3)            /* RHASH_ST_TABLE_FLAG */
+#define SMALL_HASH_BOUND (0xf * USER_FLAG(8)) /* RHASH_AR_TABLE_BOUND_MASK */
+#define BIGNUM_INSIDE USER_FLAG(2)            /* BIGNUM_EMBED_FLAG */
 
 enum {
 	/* The second of each pair is the object whose buffer it shares, if it does. */
@@ -145,7 +145,8 @@ static void describe_array(struct reader *r, const struct object *array)
 struct span ruby_hash_pairs(const struct reader *r, const struct object *hash)
 {
 	bool is_in_slot = r->at->hash.is_in_slot;
-	u64 table = is_in_slot ? hash->address + r->at->hash.table : member(hash, r->at->hash.table);
+	u64 table =
+		is_in_slot ? hash->address + r->at->hash.table : member(hash, r->at->hash.table);
 	u64 count = MIN(flag_field(hash->flags, SMALL_HASH_BOUND), SMALL_HASH_PAIRS);
 
 	if (hash->flags & HASH_IS_LARGE) {
@@ -169,23 +170,31 @@ static void describe_hash(struct reader *r, const struct object *hash)
 	ruby_hold(r, member(hash, r->at->hash.default_value), BY_PROGRAM);
 }
 
-static void describe_struct(struct reader *r, const struct object *object)
+struct span ruby_struct_items(const struct reader *r, const struct object *object)
 {
-	const GArray *names = ruby_struct_members(r, member(object, OBJECT_CLASS));
 	struct span items = WORDS_AT(object->address + OBJECT_BODY,
 				     flag_field(object->flags, r->at->flag.struct_length));
-	struct records records;
-	u64 place = 0;
 
 	if (!items.count) {
 		items.address = member(object, STRUCT_ITEMS);
 		items.bytes = believed(r, items.address, member(object, STRUCT_LENGTH), WORD);
 		items.count = items.bytes / WORD;
 	}
+	return items;
+}
+
+static void describe_struct(struct reader *r, const struct object *object)
+{
+	const GArray *names = ruby_struct_members(r, member(object, OBJECT_CLASS));
+	struct span items = ruby_struct_items(r, object);
+	struct records records;
+	u64 place = 0;
+
 	ruby_begin_object(r, object, items.bytes);
 	FOR_RECORDS (item, r, &records, items) {
-		ruby_hold(r, *item,
-			  BY_NAME(place < names->len ? g_array_index(names, u32, place) : HEAP_NONE));
+		ruby_hold(
+			r, *item,
+			BY_NAME(place < names->len ? g_array_index(names, u32, place) : HEAP_NONE));
 		place++;
 	}
 }

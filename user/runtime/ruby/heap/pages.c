@@ -1,4 +1,5 @@
-/* The collector's pages. Each is aligned, and starts with the address of a record that points back. */
+/* The collector's pages. Each is aligned, and starts with the address of a record that points back.
+ */
 #include "runtime/ruby/heap/reader.h"
 
 enum {
@@ -24,7 +25,8 @@ static bool read_page(const struct reader *r, u64 address, struct page *page)
 
 	if (!is_pointer(record) || !process_read(r->process, record, &head, sizeof(head)))
 		return false;
-	*page = (struct page){ word_at(r, record + r->at->page.start), head.slot_bytes, head.slots };
+	*page = (struct page){ word_at(r, record + r->at->page.start), head.slot_bytes,
+			       head.slots };
 	if (page->slot_bytes < SMALLEST_SLOT || page->slot_bytes > LARGEST_SLOT ||
 	    page->slot_bytes % SMALLEST_SLOT || page->first_slot % WORD ||
 	    page->first_slot <= address || page->first_slot > address + WORD + page->slot_bytes ||
@@ -90,11 +92,9 @@ bool ruby_is_object(const struct reader *r, u64 word)
 	return page && is_in_use(word_at(r, word)) && !is_dead(r, page, word);
 }
 
-/* Gives how many it chose, among the slots that are in use and not dead. */
-static u64 describe_each(struct reader *r, bool (*is_chosen)(const struct reader *, u64 flags))
+void ruby_each_object(struct reader *r, visit_object *visit, void *context)
 {
 	g_autofree u8 *buffer = g_malloc(r->at->page.bytes);
-	u64 count = 0;
 
 	for (guint i = 0; i < r->pages->len && heap_graph_check(r->graph, NULL); i++) {
 		const struct page *page = r->pages->pdata[i];
@@ -103,19 +103,15 @@ static u64 describe_each(struct reader *r, bool (*is_chosen)(const struct reader
 		if (!process_read(r->process, page->first_slot, buffer, bytes))
 			continue;
 		for (u32 at = 0; at < bytes; at += page->slot_bytes) {
-			struct object object = { page->first_slot + at, .slot_bytes = page->slot_bytes,
+			struct object object = { page->first_slot + at,
+						 .slot_bytes = page->slot_bytes,
 						 .slot = buffer + at };
 
 			object.flags = member(&object, 0);
-			if (!is_in_use(object.flags) || (is_chosen && !is_chosen(r, object.flags)) ||
-			    is_dead(r, page, object.address))
-				continue;
-			object.id = heap_object(r->graph, object.address);
-			ruby_describe(r, &object);
-			count++;
+			if (is_in_use(object.flags) && !is_dead(r, page, object.address))
+				visit(r, &object, context);
 		}
 	}
-	return count;
 }
 
 /* Marks may have been copied before their page. A reference to a dead slot shows that it is new. */
@@ -138,29 +134,20 @@ static void describe_reused_slots(struct reader *r)
 	}
 }
 
-static bool is_young_container(const struct reader *r, u64 flags)
+static void describe(struct reader *r, struct object *object, void *count)
 {
-	u32 type = flags & TYPE_MASK;
-
-	return !is_old(r, flags) &&
-	       (type == TYPE_OBJECT || type == TYPE_ARRAY || type == TYPE_HASH ||
-		type == TYPE_STRUCT || (flags & INTERNAL_MASK) == INTERNAL_ENV);
+	object->id = heap_object(r->graph, object->address);
+	ruby_describe(r, object);
+	++*(u64 *)count;
 }
 
-/*
- * If the process ran on, a reference may lead to an object that is too new for the copy, such as
- * the head of a list or the result of `@all += [one]`. All that lies behind it would pass for
- * garbage. But what a young object refers to was alive a few collections ago at most. So the young
- * are gone through again, and the old objects that they name are kept, with their holder unknown.
- */
-void ruby_describe_pages(struct reader *r)
+bool ruby_describe_pages(struct reader *r)
 {
-	u64 described = describe_each(r, NULL);
+	u64 described = 0;
 
+	ruby_each_object(r, describe, &described);
 	if (described >= heap_last_object(r->graph))
-		return;
+		return true;
 	describe_reused_slots(r);
-	r->witnessed = g_malloc0(heap_last_object(r->graph) / 8 + 1);
-	describe_each(r, is_young_container);
-	g_clear_pointer(&r->witnessed, g_free);
+	return false;
 }

@@ -36,7 +36,7 @@ enum {
 	LARGEST_SLOT = 1024,
 	/* Where an object's own members begin, after its flags and class. */
 	OBJECT_BODY = 16,
-	DATA_POINTER = 32, /* RData.data */
+	DATA_POINTER = 32,  /* RData.data */
 	SYMBOL_STRING = 24, /* RSymbol.fstr */
 };
 
@@ -75,8 +75,6 @@ struct reader {
 	/* By block of native memory, the object that it was searched for; and those that paid. */
 	GHashTable *block_owners, *holding_owners;
 	u64 native_bytes_searched;
-	/* NULL, or a bit for each old object that has been made a root; see ruby_describe_pages. */
-	u8 *witnessed;
 };
 
 struct object {
@@ -142,11 +140,6 @@ static inline u64 flag_field(u64 flags, u64 mask)
 	return (flags & mask) >> __builtin_ctzll(mask);
 }
 
-static inline bool is_old(const struct reader *r, u64 flags)
-{
-	return (flags & r->walker->traits.old_flags) == r->walker->traits.old_flags;
-}
-
 static inline void *find_at(GHashTable *table, u64 key)
 {
 	return g_hash_table_lookup(table, GSIZE_TO_POINTER(key));
@@ -201,9 +194,9 @@ struct records {
 	     record = ruby_next_record(reader, records))
 
 /* A linked list. It ends where a damaged one comes round again. */
-#define FOR_NODES(node, reader, first, next_offset) \
-	for (u64 node = (first), mark = 0, steps = 1; is_pointer(node) && node != mark; \
-	     mark = steps & (steps - 1) ? mark : node, steps++, \
+#define FOR_NODES(node, reader, first, next_offset)                                                \
+	for (u64 node = (first), mark = 0, steps = 1; is_pointer(node) && node != mark;            \
+	     mark = steps & (steps - 1) ? mark : node, steps++,                                    \
 		 node = word_at(reader, node + (next_offset)))
 
 enum {
@@ -222,9 +215,18 @@ u64 ruby_id_of_item(const u64 *item);
 /* pages.c */
 
 void ruby_find_pages(struct reader *r);
-void ruby_describe_pages(struct reader *r);
+typedef void visit_object(struct reader *r, struct object *object, void *context);
+/* Those that are in use and not dead, with no id. */
+void ruby_each_object(struct reader *r, visit_object *visit, void *context);
+/* False if a reference led to no object, as it may in a copy of a process that ran on. */
+bool ruby_describe_pages(struct reader *r);
 /* Whether it is a slot in use, which the last collection has not found dead. */
 bool ruby_is_object(const struct reader *r, u64 word);
+
+/* hidden.c */
+
+/* Keeps the old objects that only an object too new for the copy may have led to. */
+void ruby_root_hidden(struct reader *r);
 
 /* references.c. A guess is a word that need not be a value at all. */
 
@@ -301,6 +303,7 @@ void ruby_describe(struct reader *r, const struct object *object);
 /* With the bytes that it has outside its slot. It holds its class and generic variables. */
 void ruby_begin_object(struct reader *r, const struct object *object, u64 bytes);
 struct span ruby_array_items(const struct reader *r, const struct object *array);
+struct span ruby_struct_items(const struct reader *r, const struct object *object);
 /* A key is the last word but one of each record, and its value the last. */
 struct span ruby_hash_pairs(const struct reader *r, const struct object *hash);
 

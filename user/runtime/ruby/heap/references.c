@@ -5,24 +5,9 @@ enum {
 	MAX_BELIEVED_LOSS = 1 << 24
 };
 
-static void witness(struct reader *r, u64 value)
-{
-	u32 id = heap_find(r->graph, value);
-
-	if (!id || r->witnessed[id / 8] >> id % 8 & 1)
-		return;
-	r->witnessed[id / 8] |= 1 << id % 8;
-	if (is_old(r, flags_of(r, value)) && ruby_is_object(r, value))
-		heap_add_root(r->graph, id, r->names.unknown, HOLD_OF_RUNTIME);
-}
-
 void ruby_hold(struct reader *r, u64 value, struct hold hold)
 {
-	if (!is_pointer(value))
-		return;
-	if (r->witnessed && hold.kind == HOLD_OF_PROGRAM)
-		witness(r, value);
-	else if (!r->witnessed)
+	if (is_pointer(value))
 		(hold.is_root ? heap_add_root : heap_refer)(r->graph, heap_object(r->graph, value),
 							    hold.name, hold.kind);
 }
@@ -43,8 +28,7 @@ void ruby_hold_all(struct reader *r, struct span span, u32 first_word, struct ho
 		for (u32 i = first_word; i < span.words; i++)
 			ruby_hold(r, record[i], hold);
 	/* Its buffer has been moved, or its length is absurd. */
-	if (!r->witnessed)
-		heap_count_unfollowed(r->graph, MIN(records.left.count, MAX_BELIEVED_LOSS));
+	heap_count_unfollowed(r->graph, MIN(records.left.count, MAX_BELIEVED_LOSS));
 }
 
 void ruby_hold_guesses(struct reader *r, u64 address, u64 bytes, struct hold hold)

@@ -194,7 +194,8 @@ void ruby_root_runtime(struct reader *r)
 	ruby_hold_guess(r, word_at(r, r->vm), hold);
 	ruby_hold_guesses(r, r->vm + rest, r->walker->gc.objspace - rest, hold);
 	for (u64 i = 0; r->at->vm.boxes && i < BOXES; i++)
-		ruby_hold_guesses(r, word_at(r, r->vm + r->at->vm.boxes + i * WORD), BOX_BYTES, hold);
+		ruby_hold_guesses(r, word_at(r, r->vm + r->at->vm.boxes + i * WORD), BOX_BYTES,
+				  hold);
 	/* These names are never freed, so they are nobody else's to answer for. */
 	ruby_hold(r, ruby_read_global(r->target->walk, &r->walker->id_table),
 		  AS_ROOT(HOLD_OF_PROGRAM, ruby_add_mark(r, "[symbols]", HEAP_NONE)));

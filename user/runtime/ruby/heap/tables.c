@@ -33,7 +33,8 @@ static struct span span_of(const struct table_head *head, const struct table_ent
 	return (struct span){ entries->address + entries->start * words * WORD,
 			      entries->bound - entries->start, words, RECORDS_HASHED,
 			      ((u64)words * WORD << head->entry_power) +
-				      ((u64)has_bins << (head->bin_power + head->bin_width_power)) };
+				      ((u64)has_bins
+				       << (head->bin_power + head->bin_width_power)) };
 }
 
 struct span ruby_table(const struct reader *r, u64 table)
@@ -93,7 +94,8 @@ static bool refill(const struct reader *r, struct records *records)
 
 	records->next = 0;
 	records->filled = count * left->words;
-	if (!process_read(r->process, left->address, records->buffer, (size_t)records->filled * WORD))
+	if (!process_read(r->process, left->address, records->buffer,
+			  (size_t)records->filled * WORD))
 		return false;
 	left->address += (u64)records->filled * WORD;
 	left->count -= count;

@@ -105,9 +105,9 @@ static void hold_native_stack(struct reader *r, u64 ec, struct hold hold)
 	u64 low = word_at(r, ec + r->at->ec.native_stack + NATIVE_STACK_END);
 
 	if (is_pointer(low) && high - low <= MAX_STACK_BYTES)
-		ruby_hold_guesses(r, low, high - low,
-				  named(hold, HOLD_OF_RUNTIME,
-					hold.is_root ? r->names.unknown : HEAP_NONE));
+		ruby_hold_guesses(
+			r, low, high - low,
+			named(hold, HOLD_OF_RUNTIME, hold.is_root ? r->names.unknown : HEAP_NONE));
 }
 
 static void hold_context(struct reader *r, u64 ec, struct hold hold)

@@ -106,7 +106,8 @@ static struct variables in_table(const struct reader *r, u64 table)
 
 static struct variables in_array(u64 address, u64 count, u64 bytes, const GPtrArray *names)
 {
-	return (struct variables){ { address, address ? count : 0, 1, RECORDS_PLAIN, bytes }, names };
+	return (struct variables){ { address, address ? count : 0, 1, RECORDS_PLAIN, bytes },
+				   names };
 }
 
 static struct variables own_by_class(struct reader *r, const struct object *object)
@@ -131,8 +132,9 @@ struct variables ruby_own_variables(struct reader *r, const struct object *objec
 	if (shape.is_complex)
 		return in_table(r, member(object, OBJECT_BODY));
 	if (inside ? object->flags & inside : !(object->flags & r->at->flag.variables_outside))
-		return in_array(object->address + OBJECT_BODY, MIN(shape.count, LARGEST_SLOT / WORD),
-				0, names_by_shape(r, &shape));
+		return in_array(object->address + OBJECT_BODY,
+				MIN(shape.count, LARGEST_SLOT / WORD), 0,
+				names_by_shape(r, &shape));
 	return in_array(member(object, OBJECT_BODY), shape.count, (u64)shape.capacity * WORD,
 			names_by_shape(r, &shape));
 }
@@ -206,19 +208,22 @@ void ruby_each_variable(struct reader *r, const struct variables *variables, vis
 	u64 place = 0;
 
 	FOR_RECORDS (record, r, &records, variables->span) {
-		const struct id_name *name = names && place < names->len ? names->pdata[place] : NULL;
+		const struct id_name *name =
+			names && place < names->len ? names->pdata[place] : NULL;
 
 		place++;
 		if (variables->span.kind == RECORDS_HASHED)
 			visit(r, ruby_id_name(r, record[ENTRY_KEY]), record[ENTRY_VALUE], context);
 		else if (variables->span.kind == RECORDS_BY_ID)
-			visit(r, ruby_id_name(r, ruby_id_of_item(record)), record[ITEM_VALUE], context);
+			visit(r, ruby_id_name(r, ruby_id_of_item(record)), record[ITEM_VALUE],
+			      context);
 		else
 			visit(r, name ?: &nameless, *record, context);
 	}
 }
 
-static void hold_variable(struct reader *r, const struct id_name *name, u64 value, G_GNUC_UNUSED void *context)
+static void hold_variable(struct reader *r, const struct id_name *name, u64 value,
+			  G_GNUC_UNUSED void *context)
 {
 	/* Such as __classpath__ and __attached__, which Ruby keeps for itself. */
 	bool is_hidden = name->text[0] == '_' && name->text[1] == '_';
@@ -237,7 +242,8 @@ struct wanted {
 	u64 value;
 };
 
-static void match_variable(G_GNUC_UNUSED struct reader *r, const struct id_name *name, u64 value, void *context)
+static void match_variable(G_GNUC_UNUSED struct reader *r, const struct id_name *name, u64 value,
+			   void *context)
 {
 	struct wanted *wanted = context;
 

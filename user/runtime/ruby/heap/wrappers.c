@@ -37,7 +37,8 @@ static struct wrapper unwrap(const struct reader *r, const struct object *object
 	if (r->at->flag.is_typed_data && object->flags & r->at->flag.is_typed_data) {
 		wrapper.type = type & ~(u64)TYPE_TAG_INSIDE;
 		wrapper.is_inside = type & TYPE_TAG_INSIDE;
-	} else if (!r->at->flag.is_typed_data && (kind == KIND_TYPED || kind == KIND_TYPED_INSIDE)) {
+	} else if (!r->at->flag.is_typed_data &&
+		   (kind == KIND_TYPED || kind == KIND_TYPED_INSIDE)) {
 		wrapper.type = type;
 		wrapper.is_inside = kind == KIND_TYPED_INSIDE;
 	}
@@ -52,7 +53,8 @@ static struct wrapper unwrap(const struct reader *r, const struct object *object
 	return wrapper;
 }
 
-static void hold_nothing(G_GNUC_UNUSED struct reader *r, G_GNUC_UNUSED const struct wrapper *wrapper)
+static void hold_nothing(G_GNUC_UNUSED struct reader *r,
+			 G_GNUC_UNUSED const struct wrapper *wrapper)
 {
 }
 
