@@ -50,6 +50,7 @@ static struct reader new_reader(const struct heap_target *target, struct heap_gr
 		.page_at = new_table(NULL),
 		.generic_variables = new_table(NULL),
 		.ids = new_table(g_free),
+		.id_texts = g_string_chunk_new(PAGE_BYTES),
 		.classes = new_table(ruby_free_class_facts),
 		.variable_names = new_table((GDestroyNotify)g_ptr_array_unref),
 		.wrapper_types = new_table(NULL),
@@ -68,6 +69,7 @@ static void clear_reader(struct reader *r)
 	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
 		g_hash_table_unref(tables[i]);
 	g_ptr_array_unref(r->pages);
+	g_string_chunk_free(r->id_texts);
 }
 
 typedef struct reader Reader;

@@ -49,13 +49,10 @@ const struct id_name *ruby_id_name(struct reader *r, u64 id)
 		return known;
 
 	g_autofree char *text = ruby_text(r, ruby_id_string(r->target->walk, id));
-	size_t bytes = text ? strlen(text) : 0;
 
-	known = g_malloc0(sizeof(*known) + bytes + 1);
-	if (bytes) {
-		memcpy(known->text, text, bytes);
-		known->name = ruby_name_below(r, HEAP_NONE, text);
-	}
+	known = g_new(struct id_name, 1);
+	known->name = text ? ruby_name_below(r, HEAP_NONE, text) : HEAP_NONE;
+	known->text = g_string_chunk_insert(r->id_texts, text ?: "");
 	g_hash_table_insert(r->ids, GSIZE_TO_POINTER(id), known);
 	return known;
 }

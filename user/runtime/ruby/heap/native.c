@@ -89,13 +89,13 @@ static void meet_block(struct reader *r, u32 owner, struct block block, GArray *
 	g_array_append_val(pending, block);
 }
 
-static bool hold_objects(struct reader *r, const struct block *block)
+static bool hold_objects(struct reader *r, const struct block *block, struct hold hold)
 {
 	struct records records;
 	bool has_objects = false;
 
 	FOR_RECORDS (word, r, &records, WORDS_AT(block->address, block->bytes / WORD))
-		has_objects |= ruby_hold_guess(r, *word, BY_RUNTIME);
+		has_objects |= ruby_hold_guess(r, *word, hold);
 	return has_objects;
 }
 
@@ -117,15 +117,19 @@ static void follow_pointers(struct reader *r, u32 owner, const struct block *blo
 void ruby_search_native(struct reader *r, u32 owner, u64 address, u64 bytes)
 {
 	g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(struct block));
+	/* A search that knows no sizes strays into its neighbours' blocks. */
+	struct hold beyond =
+		r->has_block_sizes ? BY_RUNTIME : AS_ROOT(HOLD_OF_RUNTIME, r->names.unknown);
 
 	g_array_append_vals(pending, &(struct block){ address, bytes }, 1);
 	for (guint i = 0; i < pending->len; i++) {
 		struct block block = g_array_index(pending, struct block, i);
 
-		if (hold_objects(r, &block) && i) {
-			g_hash_table_add(r->holding_owners, GUINT_TO_POINTER(owner));
+		if (hold_objects(r, &block, i ? beyond : BY_RUNTIME) && i) {
 			block.blind_depth = 0;
-			if (!r->has_block_sizes)
+			if (r->has_block_sizes)
+				g_hash_table_add(r->holding_owners, GUINT_TO_POINTER(owner));
+			else
 				meet_block(r, owner,
 					   (struct block){ block.address + STEP_BYTES, STEP_BYTES },
 					   pending);

@@ -166,7 +166,10 @@ static void describe_hash(struct reader *r, const struct object *hash)
 	struct span pairs = ruby_hash_pairs(r, hash);
 
 	ruby_begin_object(r, hash, pairs.bytes);
-	ruby_hold_all(r, pairs, pairs.words - 2, BY_PROGRAM);
+	if (pairs.words)
+		ruby_hold_all(r, pairs, pairs.words - 2, BY_PROGRAM);
+	else
+		heap_count_unfollowed(r->graph, 1);
 	ruby_hold(r, member(hash, r->at->hash.default_value), BY_PROGRAM);
 }
 

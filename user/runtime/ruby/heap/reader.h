@@ -70,6 +70,7 @@ struct reader {
 
 	/* What was worked out before: by ID, by class, by shape or class, and by C type. */
 	GHashTable *ids, *classes, *variable_names, *wrapper_types;
+	GStringChunk *id_texts;
 	/* The execution contexts of living threads, which are roots. */
 	GHashTable *rooted_contexts;
 	/* By block of native memory, the object that it was searched for; and those that paid. */
@@ -241,7 +242,7 @@ void ruby_hold_guesses(struct reader *r, u64 address, u64 bytes, struct hold hol
 struct id_name {
 	/* HEAP_NONE if it has no text. */
 	u32 name;
-	char text[];
+	const char *text;
 };
 
 struct class_facts {

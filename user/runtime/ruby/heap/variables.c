@@ -202,7 +202,7 @@ u64 ruby_fields_of(struct reader *r, const struct object *object)
 void ruby_each_variable(struct reader *r, const struct variables *variables, visit_variable *visit,
 			void *context)
 {
-	static const struct id_name nameless;
+	static const struct id_name nameless = { .text = "" };
 	const GPtrArray *names = variables->names;
 	struct records records;
 	u64 place = 0;
