@@ -182,18 +182,17 @@ END_TEST
 /* Only a result that admits to doubt may be wrong. */
 START_TEST(a_restless_target_gives_a_result_or_a_reason)
 {
-	static const char *const habits[] = { "collect", "compact", "fork", "replace" };
+	static const char *const habits[] = { "collect", "compact", "fork", "prepend" };
 	struct child ruby =
 		child_start("%s " HEAP_PROGRAM("restless") " %s", TEST_RUBY, habits[_i]);
 
 	ck_assert_str_eq(child_read_line(&ruby), "ready");
 
 	struct run heap = run(WHOLESTACK " heap -p %d --value objects", ruby.pid);
-	g_autofree char *own = g_strdup_printf("process %d\\b", ruby.pid);
 
 	ck_assert_int_le(heap.status, 1);
 	if (heap.status || strstr(heap.err, "collected garbage"))
-		assert_matches(heap.err, own);
+		assert_matches(heap.err, "^wholestack: .*process [0-9]+");
 	else
 		ck_assert_int_ge(folded_sum(of_class(heap.out, "Kept"), ""), 20000);
 	ck_assert_int_eq(child_finish(&ruby, SIGKILL), 128 + SIGKILL);

@@ -109,7 +109,7 @@ static bool read_heap(const struct heap_target *target, struct heap_graph *graph
 			       target->image->version);
 		return false;
 	}
-	if (!ruby_describe_pages(&reader))
+	if (!ruby_describe_pages(&reader) || reader.has_lost_buffers)
 		ruby_root_hidden(&reader);
 	return true;
 }

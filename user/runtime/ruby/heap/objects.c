@@ -169,7 +169,7 @@ static void describe_hash(struct reader *r, const struct object *hash)
 	if (pairs.words)
 		ruby_hold_all(r, pairs, pairs.words - 2, BY_PROGRAM);
 	else
-		heap_count_unfollowed(r->graph, 1);
+		ruby_lose_buffer(r, 1);
 	ruby_hold(r, member(hash, r->at->hash.default_value), BY_PROGRAM);
 }
 

@@ -61,6 +61,8 @@ struct reader {
 	/* How far an execution context lies into its fiber. */
 	u64 context_in_fiber;
 	bool has_block_sizes;
+	/* The buffer of some object could not be read. */
+	bool has_lost_buffers;
 
 	/* struct page, in order; and each by its address. */
 	GPtrArray *pages;
@@ -235,6 +237,8 @@ void ruby_hold(struct reader *r, u64 value, struct hold hold);
 bool ruby_hold_guess(struct reader *r, u64 word, struct hold hold);
 /* The words of each record from this one on. */
 void ruby_hold_all(struct reader *r, struct span span, u32 first_word, struct hold hold);
+/* It has been moved since its object was copied, or the object is damaged. */
+void ruby_lose_buffer(struct reader *r, u64 references);
 void ruby_hold_guesses(struct reader *r, u64 address, u64 bytes, struct hold hold);
 
 /* names.c */

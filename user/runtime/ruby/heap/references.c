@@ -27,8 +27,14 @@ void ruby_hold_all(struct reader *r, struct span span, u32 first_word, struct ho
 	FOR_RECORDS (record, r, &records, span)
 		for (u32 i = first_word; i < span.words; i++)
 			ruby_hold(r, record[i], hold);
-	/* Its buffer has been moved, or its length is absurd. */
-	heap_count_unfollowed(r->graph, MIN(records.left.count, MAX_BELIEVED_LOSS));
+	if (records.left.count)
+		ruby_lose_buffer(r, records.left.count);
+}
+
+void ruby_lose_buffer(struct reader *r, u64 references)
+{
+	r->has_lost_buffers = true;
+	heap_count_unfollowed(r->graph, MIN(references, MAX_BELIEVED_LOSS));
 }
 
 void ruby_hold_guesses(struct reader *r, u64 address, u64 bytes, struct hold hold)
