@@ -233,19 +233,19 @@ static u64 any_of(GRand *random, const GArray *addresses)
 }
 
 /* Noise, a small number, a word from elsewhere, a pointer to itself, or one bit flipped. */
-static void scribble(int memory, GRand *random, const GArray *addresses)
+static bool scribble(int memory, GRand *random, const GArray *addresses)
 {
 	u64 address = any_of(random, addresses), word = 0;
 	int kind = g_rand_int_range(random, 0, 5);
 
-	ck_assert_int_eq(
-		pread(memory, &word, 8, (off_t)(kind ? address : any_of(random, addresses))), 8);
+	if (pread(memory, &word, 8, (off_t)(kind ? address : any_of(random, addresses))) != 8)
+		return false;
 
 	u64 choices[] = { word, (u64)g_rand_int(random) << 32 | g_rand_int(random),
 			  g_rand_int(random) >> g_rand_int_range(random, 0, 32), address,
 			  word ^ UINT64_C(1) << g_rand_int_range(random, 0, 64) };
 
-	ck_assert_int_eq(pwrite(memory, &choices[kind], 8, (off_t)address), 8);
+	return pwrite(memory, &choices[kind], 8, (off_t)address) == 8;
 }
 
 START_TEST(a_scribbled_heap_gives_a_result_or_a_reason)
@@ -259,8 +259,11 @@ START_TEST(a_scribbled_heap_gives_a_result_or_a_reason)
 
 	kill(planted.ruby.pid, SIGSTOP);
 	for (int words = 200; words <= 20000; words *= 10) {
-		for (int i = 0; i < words; i++)
-			scribble(memory, random, addresses);
+		int written = 0;
+
+		while (written < words && scribble(memory, random, addresses))
+			written++;
+		ck_assert_int_eq(written, words);
 
 		struct run heap = run(WHOLESTACK " heap -p %d", planted.ruby.pid);
 

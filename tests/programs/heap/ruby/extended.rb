@@ -1,9 +1,9 @@
 # Usage: extended.rb FOLDER. Builds extension.c there, and gives it objects that nothing else holds.
-require "rbconfig"
+require 'rbconfig'
 
-library = File.join(ARGV[0], "extension.so")
-headers = RbConfig::CONFIG.values_at("rubyhdrdir", "rubyarchhdrdir").map { |folder| "-I#{folder}" }
-system("cc", "-shared", "-fPIC", *headers, "-o", library, "#{__dir__}/extension.c", exception: true)
+library = File.join(ARGV[0], 'extension.so')
+headers = RbConfig::CONFIG.values_at('rubyhdrdir', 'rubyarchhdrdir').map { |folder| "-I#{folder}" }
+system('cc', '-shared', '-fPIC', *headers, '-o', library, "#{__dir__}/extension.c", exception: true)
 require library
 
 class Linked; end
@@ -17,6 +17,6 @@ Thread.new do
   1003.times { Chain.register_object(ForGood.new) }
 end.join
 GC.start
-puts "ready"
+puts 'ready'
 $stdout.flush
 $stdin.gets

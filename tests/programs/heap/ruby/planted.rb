@@ -1,5 +1,5 @@
 # Plants objects under every kind of holder, then garbage that is not collected, and waits.
-require "objspace"
+require 'objspace'
 
 %w[InConstant InGlobal InVariable InClosure InFiberLocal InThreadVariable InCycle InFrame InScript
    InClassVariable InModuleVariable InStruct InQueue InMethodBlock InFiber InComplex InGeneric
@@ -24,7 +24,7 @@ module Shop
   @registry = many(InModuleVariable, 1002)
 
   class Cart
-    @@all = many(InClassVariable, 1003)
+    @@all = many(InClassVariable, 1003) # rubocop:disable Style/ClassVars
 
     def initialize
       @owner = @total = @tax = @note = nil
@@ -37,7 +37,7 @@ module Shop
   PAIR = Pair.new(nil, many(InStruct, 1005))
 end
 
-$kept = many(InGlobal, 1006)
+$kept = many(InGlobal, 1006) # rubocop:disable Style/GlobalVars
 
 def make_closure
   captured = many(InClosure, 1007)
@@ -50,8 +50,10 @@ class Ring
 end
 
 def make_ring
-  first, second = Ring.new, Ring.new
-  first.peer, second.peer = second, first
+  first = Ring.new
+  second = Ring.new
+  first.peer = second
+  second.peer = first
   second.load = many(InCycle, 1008)
   first
 end
@@ -83,12 +85,12 @@ class Shapeless; end
 SHAPELESS = Array.new(20) { |i| Shapeless.new.tap { _1.instance_variable_set("@v#{i}", i) } }.last
 SHAPELESS.instance_variable_set(:@late, many(InComplex, 1013))
 
-TAGGED = +"planted-secret-tagged"
+TAGGED = +'planted-secret-tagged'
 TAGGED.instance_variable_set(:@tags, many(InGeneric, 1014))
 LONER = Object.new
 LONER.singleton_class.instance_variable_set(:@own, many(InSingleton, 1015))
 INDEX = many(InKey, 1016).to_h { |key| [key, 1] }
-require "set"
+require 'set'
 MEMBERS = Set.new(many(InSet, 1017))
 FALLBACK = Hash.new(many(InDefault, 1018))
 
@@ -100,10 +102,10 @@ at_exit(&finalizer(many(InExitBlock, 1020)))
 # All of these share two buffers.
 def copies(original) = Array.new(50) { original.dup }
 SHARED_ARRAYS = copies(many(InShared, 100_000))
-SHARED_STRINGS = copies("planted-secret-shared" * 100_000)
+SHARED_STRINGS = copies('planted-secret-shared' * 100_000)
 
 def work
-  Thread.current.name = "worker"
+  Thread.current.name = 'worker'
   Thread.current[:cache] = many(InFiberLocal, 1021)
   Thread.current.thread_variable_set(:pool, many(InThreadVariable, 1022))
   batch = many(InFrame, 1023)
@@ -117,15 +119,16 @@ in_script = many(InScript, 1024)
 # A child counts, so that counting changes nothing here.
 def print_census
   Process.wait(fork do
-    counts, bytes = Hash.new(0).compare_by_identity, Hash.new(0).compare_by_identity
+    counts = Hash.new(0).compare_by_identity
+    bytes = Hash.new(0).compare_by_identity
     class_of = Kernel.instance_method(:class)
     ObjectSpace.each_object do |object|
-      next if Class === object && object.singleton_class?
+      next if object.is_a?(Class) && object.singleton_class?
 
       counts[class_of.bind_call(object)] += 1
       bytes[class_of.bind_call(object)] += ObjectSpace.memsize_of(object)
     end
-    puts counts.map { |klass, count| "#{klass.name} #{count} #{bytes[klass]}" }.join(",")
+    puts counts.map { |klass, count| "#{klass.name} #{count} #{bytes[klass]}" }.join(',')
     exit!
   end)
 end
@@ -137,7 +140,7 @@ print_census
 
 # The thread takes every trace of them off the stacks when it ends.
 WEAK = ObjectSpace::WeakMap.new
-EMPTIED = {}
+EMPTIED = {} # rubocop:disable Style/MutableConstant
 Thread.new do
   many(Garbage, 5000).each_slice(2) do |first, second|
     first.instance_variable_set(:@peer, second)
@@ -147,6 +150,6 @@ Thread.new do
   EMPTIED.update(first: Garbage.new, last: nil).delete(:first)
   nil
 end.join
-puts "ready"
+puts 'ready'
 $stdin.gets
 in_script.clear

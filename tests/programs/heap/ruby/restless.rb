@@ -11,17 +11,17 @@ end
 LEDGER = Ledger.new
 20_000.times { LEDGER.add }
 4.times { GC.start }
-GC.disable if ARGV[0] == "prepend"
+GC.disable if ARGV[0] == 'prepend'
 LEDGER.add
-puts "ready"
+puts 'ready'
 $stdout.flush
 loop do
   Array.new(100) { |number| { number => "churn #{number}" * 20 } }
   case ARGV[0]
-  when "collect" then GC.start(immediate_sweep: false)
-  when "compact" then GC.compact
-  when "fork" then Process.wait(fork { exit! })
-  when "prepend" then LEDGER.add
+  when 'collect' then GC.start(immediate_sweep: false)
+  when 'compact' then GC.compact
+  when 'fork' then Process.wait(fork { exit! })
+  when 'prepend' then LEDGER.add
   end
   sleep 0.02
 end
