@@ -58,6 +58,9 @@ static bool add_heaps(struct snapshots *snapshots, u32 pid, bool is_named, GErro
 	g_autoptr(Process) process = process_open_any_thread(pid);
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 
+	/* A descendant may have been a brief one. */
+	if (!process && !is_named)
+		return true;
 	if (!process)
 		return kill((pid_t)pid, 0) != 0 && errno == ESRCH
 			       ? failed(error, "there is no such process")
