@@ -1,16 +1,8 @@
 /* `wholestack heap` on Python: planted objects, Python's own counts, and heaps that misbehave. */
-#include <fcntl.h>
 #include <signal.h>
-#include <unistd.h>
 
-#include "process/process.h"
 #include "support/runtime/python.h"
-
-enum {
-	SCRIBBLE_ROUNDS = 5,
-	/* In the first round, one word in so many. Each later one spoils four times as many. */
-	WORDS_FOR_SCRIBBLE = 4096,
-};
+#include "support/runtime/scribble.h"
 
 struct planted {
 	struct child python;
@@ -184,64 +176,11 @@ START_TEST(a_program_that_collects_and_forks_keeps_what_was_planted)
 }
 END_TEST
 
-static u64 random_word(GRand *random, const u64 *words, gint32 count)
-{
-	u64 other = words[g_rand_int_range(random, 0, count)];
-	const u64 choices[] = { 0, ~0ULL, g_rand_int(random) >> g_rand_int_range(random, 0, 32),
-				(u64)g_rand_int(random) << 32 | g_rand_int(random), other + 8 };
-	guint choice = g_rand_int_range(random, 0, 2 * G_N_ELEMENTS(choices));
-
-	return choice < G_N_ELEMENTS(choices) ? choices[choice] : other;
-}
-
-/* Pages of zeros are left alone: most were never used. */
-static void scribble(int pid, GRand *random, gint32 words_for_one)
-{
-	g_autoptr(Process) process = process_open(pid, NULL);
-	g_autofree char *path = g_strdup_printf("/proc/%d/mem", pid);
-	int memory = open(path, O_RDWR | O_CLOEXEC);
-	static const u64 zeros[512];
-	u64 words[G_N_ELEMENTS(zeros)];
-
-	for (guint i = 0; i < process->mappings->len; i++) {
-		const struct process_mapping *mapping =
-			&g_array_index(process->mappings, struct process_mapping, i);
-
-		for (u64 at = mapping->range.start;
-		     mapping->is_private_data && !mapping->inode && at < mapping->range.end &&
-		     at - mapping->range.start < 256 << 20;
-		     at += sizeof(words)) {
-			if (!process_read(process, at, words, sizeof(words)) ||
-			    !memcmp(words, zeros, sizeof(words)))
-				continue;
-			for (size_t word = 0; word < G_N_ELEMENTS(words); word++)
-				if (!g_rand_int_range(random, 0, words_for_one))
-					words[word] =
-						random_word(random, words, G_N_ELEMENTS(words));
-			ck_assert_int_eq(pwrite(memory, words, sizeof(words), (off_t)at),
-					 sizeof(words));
-		}
-	}
-	close(memory);
-}
-
 START_TEST(a_scribbled_heap_gives_a_result_or_an_error)
 {
 	struct planted planted = plant(TEST_PYTHON, "planted.py");
-	g_autoptr(GRand) random = g_rand_new_with_seed(_i);
 
-	for (int round = 0; round < SCRIBBLE_ROUNDS; round++) {
-		scribble(planted.python.pid, random, WORDS_FOR_SCRIBBLE >> 2 * round);
-
-		struct run heap = run(WHOLESTACK " heap -p %d", planted.python.pid);
-
-		if (heap.status == 0)
-			assert_contains(heap.out, ";[live ");
-		else
-			ck_assert_msg(heap.status == 1 && strstr(heap.err, "cannot read the heap"),
-				      "status %d: %s", heap.status, heap.err);
-	}
-	child_finish(&planted.python, SIGKILL);
+	assert_heap_reads_when_scribbled(&planted.python, _i);
 }
 END_TEST
 

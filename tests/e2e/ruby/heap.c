@@ -1,10 +1,8 @@
 /* Ruby's heap: planted objects under their holders, and targets that are busy or damaged. */
-#include <fcntl.h>
 #include <signal.h>
-#include <unistd.h>
 
-#include "process/process.h"
 #include "support/runtime/ruby.h"
+#include "support/runtime/scribble.h"
 
 #define HEAP_PROGRAM(name) "tests/programs/heap/ruby/" name ".rb"
 
@@ -199,80 +197,11 @@ START_TEST(a_restless_target_gives_a_result_or_a_reason)
 }
 END_TEST
 
-/* The addresses, as u64, of the words of its anonymous memory that are not 0. */
-static GArray *words_in_use(const struct process *process)
-{
-	GArray *addresses = g_array_new(FALSE, FALSE, sizeof(u64));
-	g_autofree char *path = g_strdup_printf("/proc/%u/pagemap", process->tid);
-	int pagemap = open(path, O_RDONLY);
-	u64 words[512], entry;
-
-	for (guint i = 0; i < process->mappings->len; i++) {
-		const struct process_mapping *mapping =
-			&g_array_index(process->mappings, struct process_mapping, i);
-
-		for (u64 at = mapping->range.start;
-		     mapping->is_private_data && !mapping->inode && at < mapping->range.end;
-		     at += sizeof(words)) {
-			if (pread(pagemap, &entry, sizeof(entry),
-				  (off_t)(at / sizeof(words) * sizeof(entry))) <= 0 ||
-			    !(entry >> 63) || !process_read(process, at, words, sizeof(words)))
-				continue;
-			for (u64 word = 0; word < G_N_ELEMENTS(words); word++)
-				if (words[word])
-					g_array_append_vals(addresses, &(u64){ at + word * 8 }, 1);
-		}
-	}
-	close(pagemap);
-	return addresses;
-}
-
-static u64 any_of(GRand *random, const GArray *addresses)
-{
-	return g_array_index(addresses, u64, g_rand_int_range(random, 0, (gint32)addresses->len));
-}
-
-/* Noise, a small number, a word from elsewhere, a pointer to itself, or one bit flipped. */
-static bool scribble(int memory, GRand *random, const GArray *addresses)
-{
-	u64 address = any_of(random, addresses), word = 0;
-	int kind = g_rand_int_range(random, 0, 5);
-
-	if (pread(memory, &word, 8, (off_t)(kind ? address : any_of(random, addresses))) != 8)
-		return false;
-
-	u64 choices[] = { word, (u64)g_rand_int(random) << 32 | g_rand_int(random),
-			  g_rand_int(random) >> g_rand_int_range(random, 0, 32), address,
-			  word ^ UINT64_C(1) << g_rand_int_range(random, 0, 64) };
-
-	return pwrite(memory, &choices[kind], 8, (off_t)address) == 8;
-}
-
 START_TEST(a_scribbled_heap_gives_a_result_or_a_reason)
 {
 	struct planted planted = plant();
-	g_autoptr(GRand) random = g_rand_new_with_seed(_i);
-	g_autoptr(Process) process = process_open(planted.ruby.pid, NULL);
-	g_autoptr(GArray) addresses = words_in_use(process);
-	g_autofree char *path = g_strdup_printf("/proc/%d/mem", planted.ruby.pid);
-	int memory = open(path, O_RDWR);
 
-	kill(planted.ruby.pid, SIGSTOP);
-	for (int words = 200; words <= 20000; words *= 10) {
-		int written = 0;
-
-		while (written < words && scribble(memory, random, addresses))
-			written++;
-		ck_assert_int_eq(written, words);
-
-		struct run heap = run(WHOLESTACK " heap -p %d", planted.ruby.pid);
-
-		ck_assert_msg(heap.status <= 1, "%d: %s", heap.status, heap.err);
-		assert_matches(heap.status ? heap.err : heap.out,
-			       heap.status ? "^wholestack: .*process" : ";\\[live ");
-	}
-	close(memory);
-	child_finish(&planted.ruby, SIGKILL);
+	assert_heap_reads_when_scribbled(&planted.ruby, _i);
 }
 END_TEST
 

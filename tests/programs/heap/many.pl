@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Usage: many.pl OBJECTS. For each line that it reads, it prints the longest time that it stood still.
 use strict;
 use warnings;

@@ -1,4 +1,4 @@
-# Usage: many.rb OBJECTS. For each line that it reads, it prints the longest time that it stood still.
+# Usage: many.rb OBJECTS. For each line that it reads, prints the longest time that it stood still.
 require 'io/wait'
 
 # Two objects each.

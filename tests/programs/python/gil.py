@@ -2,10 +2,12 @@
 
 With "stuck" they go on until stdin ends.
 """
+import ctypes
 import sys
 import threading
 import time
 
+LIBC = ctypes.CDLL(None)
 go = threading.Event()
 stop = False
 
@@ -23,10 +25,15 @@ def busy():
 
 
 def sleepy():
+    """A virtual machine can wake late. select says how long it took before it needs the GIL."""
+    held = ctypes.PyDLL(None)
+    timer = held.timerfd_create(time.CLOCK_MONOTONIC, 0)
     slept = 0
     while not stop:
-        time.sleep(0.02)
-        slept += 0.02
+        held.timerfd_settime(timer, 0, (ctypes.c_long * 4)(0, 0, 0, 20_000_000), None)
+        left = (ctypes.c_long * 2)(60, 0)
+        LIBC.select(timer + 1, (ctypes.c_ulong * 16)(1 << timer), None, None, left)
+        slept += 60 - left[0] - left[1] / 1e6
     return slept
 
 
