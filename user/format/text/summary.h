@@ -18,4 +18,4 @@ bool summary_begin_next(const struct view *view, const GArray *findings, uint32_
 			const char *fallback, FILE *out);
 void summary_begin_report(const struct view *view, FILE *out);
 
-void write_heap_summary(const struct view *view, FILE *out);
+void write_heap_summary(const struct view *bare, FILE *out);
