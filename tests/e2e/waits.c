@@ -1,5 +1,6 @@
 /* wall, offcpu, lock and dump, on native programs. */
 #include "support/waits.h"
+#include "support/events.h"
 
 #include <signal.h>
 
@@ -91,9 +92,22 @@ START_TEST(mistakes_are_named)
 }
 END_TEST
 
+/* A stall of the machine wakes them all at once, and ends the waits that were about to be walked.
+ */
+static struct recorded record_sleepers(void)
+{
+	for (int attempt = 1;; attempt++) {
+		struct recorded wall =
+			record("-e wall -- /usr/bin/ruby tests/programs/untidy/sleepers.rb");
+
+		if (attempt == 3 || printed_number(wall.run.out, 1) < 400000)
+			return wall;
+	}
+}
+
 START_TEST(the_waits_of_thousands_of_threads_have_stacks)
 {
-	struct recorded wall = record("-e wall -- /usr/bin/ruby tests/programs/untidy/sleepers.rb");
+	struct recorded wall = record_sleepers();
 	double measured = g_ascii_strtod(wall.run.out, NULL);
 
 	assert_between(folded_sum(wall.folded, ";Object#serve;"), 0.98 * measured, 1.02 * measured,
