@@ -44,7 +44,11 @@ START_TEST(the_leak_is_the_largest_growth)
 			.out;
 
 	finish_load(&load);
-	printf("%sThe stacks that grew most:\n%s", growth.err, largest);
+
+	const char *summary = run_ok(WHOLESTACK " report %s -f summary", saved).out;
+
+	printf("%s%sThe stacks that grew most:\n%s", growth.err, summary, largest);
+	assert_matches(summary, "GREW BY .*\n.*%  Audit::TRAIL ");
 	ck_assert(g_regex_match_simple(LEAK, largest, 0, 0));
 
 	const char *snapshot = run_ok(WHOLESTACK " heap -p %d", puma.pid).out;

@@ -225,6 +225,16 @@ START_TEST(the_summary_names_the_holder_and_sets_the_heap_beside_the_process)
 }
 END_TEST
 
+START_TEST(the_summary_says_what_a_cycle_means)
+{
+	g_autoptr(Profile) profile = profile_of(spelled_graph("\n1 Ring 500 #1 =1", FATE_CYCLE), 0);
+
+	assert_contains(
+		summary_of(profile),
+		"\n500 B 100.0% [unreachable cycle]\n1 Ring\n\n100% is in cycles that nothing leads to.");
+}
+END_TEST
+
 START_TEST(growth_and_a_diff_lead_with_the_holder)
 {
 	g_autoptr(Profile) before = profile_of(spelled_graph(SHOP("=2"), FATE_GARBAGE), 100000000);
@@ -259,5 +269,6 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, an_object_dominates_exactly_what_would_go_with_it);
 	tcase_add_test(tests, a_long_list_makes_a_few_short_stacks);
 	tcase_add_test(tests, the_summary_names_the_holder_and_sets_the_heap_beside_the_process);
+	tcase_add_test(tests, the_summary_says_what_a_cycle_means);
 	tcase_add_test(tests, growth_and_a_diff_lead_with_the_holder);
 }

@@ -170,6 +170,9 @@ char *holding_name(const struct holdings *holdings, const struct holding *holdin
 {
 	bool skips_process = !view_label(holdings->view, holding->labels[0])->frame &&
 			     !has_several_processes(holdings->view);
+	/* Objects that a mark holds directly have their leaf for a root. */
+	bool skips_leaf = holding->labels[holding->root_depth - 1] == holding->main_class &&
+			  holding->root_depth > skips_process + 1U;
 
-	return holding_spell(holdings, holding, skips_process, holding->root_depth);
+	return holding_spell(holdings, holding, skips_process, holding->root_depth - skips_leaf);
 }
