@@ -107,9 +107,10 @@ NAMED static void remap(void)
 	mremap(moved + 6 * MB, 26 * MB, 4 * MB, 0);
 }
 
+/* Joined to a neighbour, the mapping could get a huge page that reaches beyond it. */
 NAMED static void populate(void)
 {
-	munmap(map(NULL, 16 * MB, MAP_POPULATE), 12 * MB);
+	munmap(map(small_pages(18 * MB) + MB, 16 * MB, MAP_FIXED | MAP_POPULATE), 12 * MB);
 }
 
 NAMED static void use_huge_pages(void)
