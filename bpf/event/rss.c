@@ -16,6 +16,8 @@ enum {
 	ADVICE_DISCARD = 4,
 	ADVICE_DISCARD_LOCKED = 24,
 	MAX_ERROR_NUMBER = 4095,
+	/* Twice what a thread or a CPU adds to the shared count at once. */
+	MOST_OWED_PAGES = 132,
 };
 
 /* One address space of the target, as it was last seen. */
@@ -185,13 +187,17 @@ int on_page_count(struct bpf_raw_tracepoint_args *context)
 	return 0;
 }
 
-/* Empties the account, and gives the pages that the thread has added. */
-static __always_inline u64 settle(struct account *account)
+/*
+ * Empties the account, and gives the pages that the thread has added. A fault frees none, so a
+ * small loss there is a batch that another thread saw first, and is made up from the next faults.
+ */
+static __always_inline u64 settle(struct account *account, bool is_fault)
 {
 	s64 part = this_threads_pages(MM_ANONPAGES) + this_threads_pages(MM_SWAPENTS);
 	s64 pages = account->pages + (account->is_open ? part - account->own_part : 0);
 
-	account->pages = account->has_changed = account->has_unmapped = 0;
+	account->pages = is_fault && pages < 0 && pages >= -MOST_OWED_PAGES ? pages : 0;
+	account->has_changed = account->has_unmapped = 0;
 	account->own_part = part;
 	account->is_open = true;
 	return pages > 0 ? pages : 0;
@@ -244,7 +250,7 @@ WALKER int end_fault(struct probe_thread *t, u64 address)
 	if (!t)
 		return false;
 
-	u64 pages = settle(account_of(t));
+	u64 pages = settle(account_of(t), true);
 	/* A huge page is aligned to its size. */
 	u64 length = pages & (pages - 1) ? PAGE_BYTES : pages * PAGE_BYTES;
 
@@ -305,7 +311,7 @@ WALKER int end_memory_call(struct probe_thread *t)
 	struct account *account = account_of(t);
 	struct memory_call *call = &account->call;
 	bool has_changed = account->has_changed;
-	u64 pages = settle(account);
+	u64 pages = settle(account, false);
 
 	if (call->kind == MEMORY_REMAP && call->result < -(u64)MAX_ERROR_NUMBER) {
 		follow_remap(t, call);

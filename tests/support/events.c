@@ -85,9 +85,13 @@ void assert_grower_ways(const struct recorded *growth, double tolerance)
 	const char *all = folded_view(growth, "--value bytes");
 
 	for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
-		assert_between(folded_sum(growth->folded, functions[i]), (4 << 20) - tolerance,
-			       (4 << 20) + tolerance, functions[i]);
-		assert_between(folded_sum(all, functions[i]), (16 << 20) - tolerance,
-			       (16 << 20) + tolerance, functions[i]);
+		/* The kernel adds up to 64 pages at once. Each of four threads can end with
+		 * another's. */
+		double most = tolerance + (strstr(functions[i], "thread") ? 3 * 64 * 4096 : 0);
+
+		assert_between(folded_sum(growth->folded, functions[i]), (4 << 20) - most,
+			       (4 << 20) + most, functions[i]);
+		assert_between(folded_sum(all, functions[i]), (16 << 20) - most, (16 << 20) + most,
+			       functions[i]);
 	}
 }
