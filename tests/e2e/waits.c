@@ -1,6 +1,5 @@
 /* wall, offcpu, lock and dump, on native programs. */
 #include "support/waits.h"
-#include "support/events.h"
 
 #include <signal.h>
 
@@ -100,7 +99,7 @@ static struct recorded record_sleepers(void)
 		struct recorded wall =
 			record("-e wall -- /usr/bin/ruby tests/programs/untidy/sleepers.rb");
 
-		if (attempt == 3 || printed_number(wall.run.out, 1) < 400000)
+		if (attempt == 3 || strtol(strchr(wall.run.out, '\n'), NULL, 10) < 400000)
 			return wall;
 	}
 }
