@@ -135,7 +135,7 @@ static const struct late_place {
 	const char *call;
 	struct place place;
 } late_places[] = {
-	{ "mmap", { "system", "runtime.goexit;.*;runtime.systemstack;.*runtime.mmap;" } },
+	{ "mmap", { "arena", "runtime.goexit;.*;runtime.systemstack;.*runtime.mmap;" } },
 	{ "rt_sigreturn", { "signal", FROM_MAIN "main.signalSelf;.*;__restore_rt" } },
 	{ "clone3", { "thread", FROM_MAIN ".*;runtime.asmcgocall;.*pthread_create" } },
 	{ "getppid", { "parent", FROM_MAIN ".*(" CALL_OF_C ".*" CALLBACK ".*){2}getppid" } },

@@ -14,6 +14,7 @@ import (
 var places = map[string]func(){
 	"vdso":      inVdso,
 	"system":    onSystemStack,
+	"arena":     mapArena,
 	"growth":    growStack,
 	"collector": runtime.GC,
 	"exec":      startProcess,
@@ -38,6 +39,9 @@ func inVdso() { sink += time.Now().Nanosecond() }
 
 // A large block comes from the heap itself, which is managed on the system stack.
 func onSystemStack() { block = make([]byte, 40<<10) }
+
+// More than the heap has mapped at the start.
+func mapArena() { block = make([]byte, 128<<20) }
 
 //go:noinline
 func descend(levels int) int {
