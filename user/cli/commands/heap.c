@@ -1,4 +1,5 @@
 /* wholestack heap */
+#include <inttypes.h>
 #include <signal.h>
 
 #include "cli/command.h"
@@ -84,9 +85,9 @@ static struct profile *take(struct heap_request *heap, struct snapshots *snapsho
 		struct heap_facts facts = heap_facts_of(profile_thread(profile, i));
 
 		if (facts.unfollowed)
-			say("process %u: %.2g%% of the references could not be followed%s",
-			    profile_thread(profile, i)->pid,
-			    100 * (double)facts.unfollowed / (double)facts.references,
+			say("process %u: %" PRId64 " of %" PRId64
+			    " references could not be followed%s",
+			    profile_thread(profile, i)->pid, facts.unfollowed, facts.references,
 			    heap->options.may_pause ? "" : ", as it ran on meanwhile");
 	}
 	return profile;
