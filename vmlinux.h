@@ -20,7 +20,14 @@
 #define MM_ANONPAGES 1
 #define MM_SWAPENTS 2
 #define S_IFMT 0170000
+#define S_IFIFO 0010000
+#define S_IFDIR 0040000
 #define S_IFREG 0100000
+#define S_IFSOCK 0140000
+#define AF_UNIX 1
+#define SOCK_STREAM 1
+#define IPPROTO_TCP 6
+#define TCP_LISTEN 10
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -82,6 +89,57 @@ struct path {
 struct file {
 	struct inode *f_inode;
 	struct path f_path;
+	void *private_data;
+};
+
+struct fdtable {
+	unsigned int max_fds;
+	struct file **fd;
+};
+
+struct files_struct {
+	struct fdtable *fdt;
+};
+
+struct socket {
+	struct file *file;
+	struct sock *sk;
+};
+
+struct sock_common {
+	u16 skc_dport;
+	unsigned short skc_family;
+	unsigned char skc_state;
+};
+
+struct sock {
+	struct sock_common __sk_common; /* NOLINT: the kernel's name */
+	u16 sk_type, sk_protocol;
+	u32 sk_max_ack_backlog;
+	struct socket *sk_socket;
+};
+
+struct tcp_sock {
+	u32 copied_seq, write_seq, snd_nxt, snd_una;
+	u8 nonagle : 4;
+	u64 bytes_sent, tcp_wstamp_ns, first_tx_mstamp;
+};
+
+struct sockaddr_un {
+};
+
+struct unix_address {
+	struct sockaddr_un name[1];
+};
+
+struct unix_sock {
+	struct unix_address *addr;
+	struct sock *peer;
+};
+
+struct sk_buff {
+	struct sock *sk;
+	s64 tstamp;
 };
 
 /* It begins with its struct file. */
@@ -192,6 +250,7 @@ struct task_struct {
 	struct task_struct *real_parent, *group_leader;
 	struct pid *thread_pid;
 	struct signal_struct *signal;
+	struct files_struct *files;
 	struct css_set *cgroups;
 	struct sched_entity se;
 	struct sched_info sched_info;

@@ -72,13 +72,15 @@ struct control {
 	u64 generation;
 };
 
+/* In a context: the thread was asleep, or waiting for I/O. */
+#define CONTEXT_AT_REST (1ULL << 62)
+
 struct count_key {
 	u64 stack;
 	struct raw_thread thread;
 	/* 0, or what the event shows below the stack. The event's name_leaf says what it means. */
 	u64 leaf;
-	/* 0, or what the thread was working for, such as a request. It becomes a sample's labels.
-	 */
+	/* 0, or a time that shows what the thread was working for. It becomes a sample's labels. */
 	u64 context;
 };
 
@@ -106,6 +108,9 @@ struct tracked_process {
 	u32 exited;
 	/* The user gave its pid, or it is the command. Its entry outlasts it. */
 	u64 is_named;
+	/* For its samples: when it last read or answered a request, by the monotonic clock; or 0.
+	 */
+	u64 context;
 };
 
 /*

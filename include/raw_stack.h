@@ -89,6 +89,8 @@ enum record_type {
 	/* Each is a struct raw_piece, of an unfinished sample. */
 	RECORD_PAGE,
 	RECORD_CODE_MAPPING,
+	/* A struct raw_request. */
+	RECORD_REQUEST,
 };
 
 /* The file of a runtime, and an address in its code in one process. All zeros for none. */

@@ -22,6 +22,8 @@ struct wait_settings {
 	/* A bit for each enum thread_state whose stacks are wanted. */
 	u32 states;
 	u32 timeline;
+	/* A wait for I/O gets a subject. */
+	u32 names_peers;
 };
 
 static inline u32 length_class(u32 state, u64 ns)

@@ -11,11 +11,11 @@ from pathlib import Path
 # other, and an arch folder, or a runtime's heap folder, is part of the folder that holds it.
 LAYERS = """
     user/cli/commands user/cli/top user/cli user/agent user/inspect user/record user/event
-    user/trigger/* user/trigger user/kernel user/symbolize user/stack
+    user/trigger/* user/trigger user/request user/kernel user/symbolize user/stack
     user/runtime/* user/runtime user/process user/elf/dwarf user/elf
-    user/output user/format/* user/format user/analysis user/view user/heap
+    user/output user/format/* user/format user/analysis user/diff user/view user/heap
     user/profile user/base
-    bpf/event bpf/probe bpf/scheduler bpf/sample bpf/walk/* bpf/walk bpf
+    bpf/event bpf/request bpf/probe bpf/scheduler bpf/sample bpf/walk/* bpf/walk bpf
     . include/event include
 """.split()
 INCLUDE_ROOTS = ["include", "user", "bpf", "."]

@@ -1,4 +1,5 @@
 /* The triggers for waits: the scheduler's tracepoints, and a timer for the time between. */
+#include "request/peer.h"
 #include "sample/sample.h"
 #include "sample/task_state.h"
 #include "scheduler/scheduler.h"
@@ -34,6 +35,12 @@ static __always_inline bool wants_stack(const struct thread_times *times)
 	       (is_blocked(times->slice.state) && states >> STATE_RUNNABLE & 1);
 }
 
+static __always_inline void find_peer(struct thread_times *times)
+{
+	if (wait_settings.names_peers && times->slice.state == STATE_IO)
+		times->slice.subject = name_peer();
+}
+
 /* Begins the wait of the current thread. True if it is to be walked. */
 WALKER int begin_wait(struct thread_times *times, u32 flags)
 {
@@ -44,6 +51,9 @@ WALKER int begin_wait(struct thread_times *times, u32 flags)
 
 	/* A walk is also how a process's runtime is found. */
 	bool wanted = !judge_wait(times, flags) || wants_stack(times);
+
+	if (wanted)
+		find_peer(times);
 
 	times->calm = wanted && times_may_walk(times);
 	if (times->calm)
@@ -59,8 +69,13 @@ WALKER int finish_walked_wait(struct thread_times *times, u32 end, u32 flags)
 	if (!times)
 		return 0;
 	/* The walk may have found the runtime, and only a wait with a stack needs its subject. */
-	if (!times->wait.thread || times->slice.state == STATE_LOCK)
+	if (!times->wait.thread || times->slice.state == STATE_LOCK) {
+		u64 peer = times->slice.state == STATE_IO ? times->slice.subject : 0;
+
 		judge_wait(times, flags | WAIT_WANTS_SUBJECT);
+		if (times->slice.state == STATE_IO)
+			times->slice.subject = peer;
+	}
 	note_wait(times, !(flags & INSPECT_INTERRUPTED));
 	if (end == END_UNKNOWN_FILE && is_blocked(times->slice.state))
 		times->slice.flags |= SLICE_UNINSPECTED;

@@ -47,6 +47,7 @@ static __always_inline struct walk *walk_current(void *context, bool with_kernel
 	if (!w)
 		return NULL;
 	walk_reset(w, process->epoch);
+	w->context = process->context;
 	describe_current_thread(task, &w->stack.thread);
 	if (with_kernel_frames) {
 		long bytes = bpf_get_stack(context, w->scratch, MAX_KERNEL_FRAMES * sizeof(u64), 0);

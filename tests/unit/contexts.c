@@ -3,7 +3,15 @@
 #include "support/suite.h"
 #include "symbolize/symbolizer.h"
 
-static void label_request(u64 context, GString *labels)
+static bool settle_by_tens(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const struct raw_thread *thread,
+			   u64 *context, u64 *until)
+{
+	*context /= 10;
+	*until = (*context + 1) * 10;
+	return true;
+}
+
+static void label_request(G_GNUC_UNUSED void *data, u64 context, GString *labels)
 {
 	g_autofree char *name = g_strdup_printf("GET /%llu", context);
 
@@ -31,7 +39,7 @@ START_TEST(one_stack_of_one_thread_is_counted_apart_for_each_context)
 		struct raw_frame mark;
 	} exiting = { { RECORD_STACK, .id = 7, .native_count = 1 },
 		      { MARK_EXIT, .kind = RAW_MARK } };
-	static const u64 contexts[] = { 0, 1, 2, 1 };
+	static const u64 contexts[] = { 0, 11, 20, 17 };
 	g_autoptr(SampleStore) store = sample_store_new();
 	g_autoptr(Symbolizer) symbolizer = symbolizer_new(
 		&(struct symbolizer_options){ .store = store, .label_context = label_request });
@@ -43,6 +51,7 @@ START_TEST(one_stack_of_one_thread_is_counted_apart_for_each_context)
 		store_add_count(store,
 				&(struct count_key){ 7, { 10, 10, "app" }, .context = contexts[i] },
 				&(struct amount){ 1, { 1 << i } });
+	store_settle(store, settle_by_tens, NULL);
 	symbolizer_fill(symbolizer, profile, false, &(struct tally){ 0 });
 	ck_assert_uint_eq(profile->samples->len, 3);
 	ck_assert_int_eq(value_of(profile, NULL), 1);

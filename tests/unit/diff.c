@@ -1,5 +1,5 @@
 /* The verdicts of a diff, on seeded random samples of a program whose true costs are known. */
-#include "view/diff.h"
+#include "diff/diff.h"
 #include "support/spelled_profile.h"
 
 enum {

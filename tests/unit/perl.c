@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "profile/short_path.h"
+#include "base/short_path.h"
 #include "runtime/perl/perl.h"
 #include "stack/host_walk.h"
 #include "support/suite.h"

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "profile/requests.h"
 #include "view/select.h"
 
 /* Pyroscope takes 30 labels, and the agent adds up to 8. */
@@ -60,6 +61,7 @@ static bool label_thread(uint32_t id, struct thread *thread, void *context)
 	GString *labels = g_string_assign(labeller->labels, labeller->user_labels);
 	GString *process = g_string_assign(labeller->process, thread->process_name);
 	bool is_kernel = g_str_equal(labeller->runtimes[id], "kernel");
+	g_auto(GStrv) recorded = labels_split(thread->labels);
 	g_autofree char *cgroup = labels_find(thread->labels, LABEL_CGROUP);
 	g_autofree char *container = first_group(labeller->container, cgroup);
 	g_autofree char *unit = first_group(labeller->unit, cgroup);
@@ -76,7 +78,8 @@ static bool label_thread(uint32_t id, struct thread *thread, void *context)
 	labels_add(labels, LABEL_RUNTIME, labeller->runtimes[id]);
 	labels_add(labels, LABEL_CONTAINER, container);
 	labels_add(labels, LABEL_UNIT, unit);
-	labels_add(labels, LABEL_CGROUP, cgroup);
+	for (char **own = recorded; *own; own += 2)
+		labels_add(labels, own[0], own[1]);
 	thread->process_name = process->str;
 	thread->labels = labels->str;
 	return true;
@@ -107,7 +110,7 @@ static bool trim_thread(G_GNUC_UNUSED uint32_t id, struct thread *thread, void *
 
 	g_string_truncate(trimmer->labels, 0);
 	for (char **part = parts; *part; part += 2)
-		if (!g_str_equal(*part, LABEL_CGROUP))
+		if (!g_str_equal(*part, LABEL_CGROUP) && !g_str_equal(*part, LABEL_REQUEST_ID))
 			labels_add(trimmer->labels, part[0], part[1]);
 	if (!trimmer->with_threads)
 		*thread = (struct thread){ .process_name = thread->process_name };

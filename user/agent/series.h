@@ -10,13 +10,19 @@
 #define LABEL_UNIT "systemd_unit"
 #define LABEL_SERVICE "service_name"
 
+enum {
+	/* A server keeps a series for each. */
+	MAX_ENDPOINT_LABELS = 200
+};
+
 /* Adds the user's KEY=VALUE pairs to the labels. */
 bool series_parse_labels(char *const *pairs, GString *labels, GError **error);
 
 /* A copy in which each thread has the user's labels, and then those that they do not replace. */
 struct profile *series_label(const struct profile *profile, const char *user_labels);
 
-/* What a server gets: the mixed view's frames, and no cgroup paths. Threads may be merged. */
+/* What a server gets: the mixed view's frames, and no cgroup paths or ids of requests. Threads may
+ * be merged. */
 struct profile *series_for_server(const struct profile *profile, bool with_threads);
 
 /* A thread of each series, as const struct thread. The caller frees the array. */

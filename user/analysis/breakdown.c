@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "profile/merge.h"
+#include "profile/requests.h"
 #include "profile/states.h"
 
 #define PASSED_ON_SHARE 0.8
@@ -138,8 +139,12 @@ static enum fate fate_of(const struct builder *builder, const struct sample *sam
 
 	if (!lens_keeps(builder->view->lens, sample->thread, stack))
 		return LEFT_OUT;
-	if (!is_rest(state_of(builder, stack)) || builder->view->options.focus)
+	if (!is_rest(state_of(builder, stack)) || builder->view->options.focus ||
+	    lens_endpoint(builder->view->lens, sample->thread))
 		return COUNTED;
+	if (strstr(profile_thread(builder->profile, sample->thread)->labels,
+		   LABEL_SERVING "=" SERVING_IDLE))
+		return IDLE;
 	if (!builder->threads[sample->thread].woke &&
 	    programs_that_woke[builder->programs->of_thread[sample->thread]])
 		return IDLE;

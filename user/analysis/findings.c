@@ -1,5 +1,6 @@
 #include "analysis/findings.h"
 
+#include "analysis/endpoints.h"
 #include "analysis/holdings.h"
 #include "profile/states.h"
 
@@ -9,6 +10,8 @@
 #define MOSTLY_WAITING 0.1
 #define DOMINANT_FUNCTION 0.25
 #define MOST_INCOMPLETE 0.01
+/* Of an endpoint's time. */
+#define LONG_QUEUE 0.3
 
 /* What is said of a share of the busiest program's time, from this share on. */
 struct rule {
@@ -83,6 +86,26 @@ static void find_in_shares(const struct view *view, const struct breakdown *brea
 			    *busiest->name ? busiest->name : "the program");
 }
 
+/* About the endpoint whose requests took the longest in all. */
+static void find_in_requests(const struct view *view, GArray *findings)
+{
+	g_autoptr(GPtrArray) endpoints = find_endpoints(view);
+	const struct endpoint *first = endpoints->len ? endpoints->pdata[0] : NULL;
+
+	if (!first || first->total_ns <= 0)
+		return;
+
+	int part = view_divides_time(view) ? largest_time_part(first) : TIME_QUEUED;
+	double share = first->parts_ns[part] / first->total_ns;
+
+	if (view_divides_time(view) || share >= LONG_QUEUE)
+		add_finding(findings, NULL, "%s spends %.0f%% of its time %s%s.", first->name,
+			    100 * share, time_part_name(part),
+			    part == TIME_QUEUED
+				    ? ": the server has too few, or others keep them busy"
+				    : "");
+}
+
 static void finding_clear(gpointer finding)
 {
 	g_free(((struct finding *)finding)->text);
@@ -102,6 +125,7 @@ GArray *find_findings(const struct view *view, const struct breakdown *breakdown
 	const struct program_share *busiest = busiest_program(breakdown);
 	GArray *findings = finding_list_new();
 
+	find_in_requests(view, findings);
 	if (!busiest)
 		return findings;
 

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "diff/culprit.h"
 #include "profile/merge.h"
 #include "profile/quantity.h"
-#include "view/culprit.h"
 
 enum {
 	MAX_PEAKS = 3

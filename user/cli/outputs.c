@@ -135,6 +135,11 @@ bool outputs_need_timeline(const struct outputs *outputs)
 	return any_format(outputs, offsetof(struct format, needs_timeline));
 }
 
+bool outputs_need_requests(const struct outputs *outputs)
+{
+	return any_format(outputs, offsetof(struct format, needs_requests));
+}
+
 bool outputs_show_times(const struct outputs *outputs)
 {
 	return any_format(outputs, offsetof(struct format, shows_times));

@@ -24,6 +24,7 @@ void add_output_options(GOptionContext *context, struct outputs *outputs);
 bool outputs_open(struct outputs *outputs, GError **error);
 bool outputs_use_stdout(const struct outputs *outputs);
 bool outputs_need_timeline(const struct outputs *outputs);
+bool outputs_need_requests(const struct outputs *outputs);
 bool outputs_show_times(const struct outputs *outputs);
 bool outputs_are_tables(const struct outputs *outputs);
 bool outputs_keep_lines(const struct outputs *outputs);

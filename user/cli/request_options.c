@@ -170,6 +170,11 @@ bool request_timeline(struct request *request, GError **error)
 	return true;
 }
 
+void request_following(struct request *request, const struct view_options *view, bool anyway)
+{
+	request->event.requests.is_wanted = anyway || view->requests || view_picks_requests(view);
+}
+
 void request_clear(struct request *request)
 {
 	g_strfreev(request->pid_lists);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "trigger/event.h"
+#include "view/view.h"
 
 /* Starts zeroed. Parsing fills in the first fields, and request_finish the last two. */
 struct request {
@@ -20,6 +21,8 @@ void add_event_options(GOptionContext *context, struct request *request);
 bool request_finish(struct request *request, bool has_command, GError **error);
 /* For a request that is finished. False if its event cannot keep a timeline. */
 bool request_timeline(struct request *request, GError **error);
+/* Has requests followed if the view needs them, or anyway. */
+void request_following(struct request *request, const struct view_options *view, bool anyway);
 void request_clear(struct request *request);
 
 /* 30, 30s, 500ms, 1.5m or 2h, in microseconds. */

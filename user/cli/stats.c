@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "cli/command.h"
+#include "profile/requests.h"
 
 u64 samples_dropped(const struct recording_stats *stats)
 {
@@ -55,6 +56,16 @@ static const char *remedy(const struct recording_stats *stats)
 	return worst->remedy;
 }
 
+static void print_requests(const struct request_tally *requests)
+{
+	g_autofree char *unfollowed = spell_unfollowed(requests->unfollowed);
+
+	say("%llu request%s%s%s", requests->count, requests->count == 1 ? "" : "s",
+	    unfollowed ? "; not followed: " : "", unfollowed ?: "");
+	if (!requests->count)
+		say("warning: no request was seen: only HTTP/1 and FastCGI in the clear are followed; for TLS, HTTP/2 or jobs, name the function that handles one with --request-function RE");
+}
+
 void print_stats(const struct recording_stats *stats, const struct profile *profile)
 {
 	const struct tally *tally = &stats->tally;
@@ -69,6 +80,8 @@ void print_stats(const struct recording_stats *stats, const struct profile *prof
 		    tally->unnamed, samples_dropped(stats));
 	else
 		say("0 samples in %.1f s: %s", seconds, stats->when_empty);
+	if (stats->requests.is_kept)
+		print_requests(&stats->requests);
 	if (all && whole < 99)
 		say("warning: %.1f%% of the stacks are incomplete: %s", 100 - whole, remedy(stats));
 	if (tally->value_not_sampled > tally->value / 100)
@@ -117,6 +130,7 @@ void write_stats(const struct recording_stats *stats, const struct profile *prof
 		{ "refused_files", stats->catalog.refused_files },
 		{ "refused_tables", stats->catalog.refused_tables },
 		{ "finished_late", stats->finished_late },
+		{ "requests", stats->requests.count },
 		{ "language_frames", stats->tally.language_frames },
 		{ "unnamed_frames", stats->tally.unnamed_frames },
 		{ "duration_us", profile->duration_ns / 1000 },

@@ -4,6 +4,7 @@
 
 #include "base/failure.h"
 #include "cli/options.h"
+#include "profile/requests.h"
 
 static const char *const frames_names[] = {
 	[VIEW_MIXED] = "mixed",
@@ -82,6 +83,22 @@ static gboolean parse_own_match(const char *option, const char *value, gpointer 
 
 	options->own = true;
 	return parse_pattern(option, value, &options->own_match, error);
+}
+
+static gboolean parse_request(const char *option, const char *value, gpointer data, GError **error)
+{
+	return parse_pattern(option, value, &((struct view_options *)data)->request, error);
+}
+
+static gboolean parse_slowest(const char *option, const char *value, gpointer data, GError **error)
+{
+	guint64 count;
+
+	if (!g_ascii_string_to_unsigned(value, 10, 1, SLOWEST_KEPT, &count, NULL))
+		return misused(error, "%s takes a number from 1 to %d, not '%s'", option,
+			       SLOWEST_KEPT, value);
+	((struct view_options *)data)->slowest = count;
+	return true;
 }
 
 static gboolean parse_sort(const char *option, const char *value, gpointer data, GError **error)
@@ -166,6 +183,12 @@ void add_view_options(GOptionContext *context, struct view_options *options)
 		  NULL },
 		{ "own-match", 0, 0, G_OPTION_ARG_CALLBACK, parse_own_match,
 		  "As --own, for the frames whose path or name matches; may be repeated", "RE" },
+		{ "requests", 0, 0, G_OPTION_ARG_NONE, &options->requests,
+		  "Follow HTTP and FastCGI requests, and add a frame for each endpoint", NULL },
+		{ "request", 0, 0, G_OPTION_ARG_CALLBACK, parse_request,
+		  "Keep only the stacks of requests whose name matches; may be repeated", "RE" },
+		{ "slowest", 0, 0, G_OPTION_ARG_CALLBACK, parse_slowest,
+		  "Keep only the stacks of the N slowest requests", "N" },
 		{ "rename", 0, 0, G_OPTION_ARG_CALLBACK, parse_renaming,
 		  "Rewrite names before they are merged or compared; may be repeated", "RE=TEXT" },
 		{ "sort", 0, 0, G_OPTION_ARG_CALLBACK, parse_sort, "Order a table by self or total",

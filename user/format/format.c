@@ -6,8 +6,8 @@
 static const struct format *const formats[] = {
 	&folded_format,  &pprof_format,   &html_format,      &speedscope_format, &stackprof_format,
 	&nytprof_format, &hprof_format,   &callgrind_format, &trace_format,      &threads_format,
-	&gc_format,      &summary_format, &time_format,      &top_format,        &tree_format,
-	&callers_format, &source_format,
+	&gc_format,      &summary_format, &time_format,      &requests_format,   &top_format,
+	&tree_format,    &callers_format, &source_format,
 };
 
 char *format_list(void)
@@ -64,6 +64,7 @@ bool format_write(const struct format *format, const struct profile *profile,
 	own.hides_stubs = format->hides_stubs;
 	own.skips_nameless = format->skips_nameless;
 	own.stable_names = format->has_stable_names;
+	own.requests |= format->shows_requests && profile->requests;
 	/* Such a format has its own place for lines, so they stay out of the names. */
 	if (own.split & SPLIT_LINES && !format->spells_lines)
 		own.lines = false;

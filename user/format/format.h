@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "view/diff.h"
+#include "diff/diff.h"
 
 struct format {
 	const char *name;
@@ -30,6 +30,10 @@ struct format {
 	bool needs_function;
 	/* A recording for it must keep a timeline. */
 	bool needs_timeline;
+	/* A recording for it must follow requests. */
+	bool needs_requests;
+	/* It always has their frames, where the profile has requests. */
+	bool shows_requests;
 	/* Merged inputs must keep their periods for it: see history.h. */
 	bool shows_times;
 	/* What its view must keep apart: see enum view_split. */
@@ -43,7 +47,7 @@ struct format {
 extern const struct format folded_format, top_format, pprof_format, tree_format, callers_format,
 	source_format, speedscope_format, stackprof_format, nytprof_format, hprof_format,
 	callgrind_format, html_format, gc_format, threads_format, trace_format, summary_format,
-	time_format;
+	time_format, requests_format;
 
 /* The names and first patterns of all formats. The caller frees the result. */
 char *format_list(void);

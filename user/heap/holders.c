@@ -1,8 +1,8 @@
 #include "heap/holders.h"
 
+#include "base/short_path.h"
 #include "heap/chains.h"
 #include "heap/graph_private.h"
-#include "profile/short_path.h"
 
 /* The objects of one class under one chain. */
 struct tally {

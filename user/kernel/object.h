@@ -7,6 +7,7 @@
 #include "kernel/kernel.h"
 /* The skeleton has a field for each variable that is not static, and needs their types. */
 #include "probe.h"
+#include "request.h"
 #include "thread_times.h"
 
 #include "wholestack.skel.h"

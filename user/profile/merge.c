@@ -4,6 +4,7 @@
 
 #include "profile/heaps.h"
 #include "profile/periods.h"
+#include "profile/requests.h"
 #include "profile/states.h"
 #include "profile/timeline.h"
 
@@ -87,6 +88,7 @@ void profile_add_samples(struct profile *into, const struct profile *from, const
 			g_array_append_val(portions, portion);
 	}
 	profile_add_timeline(into, from, threads, stacks);
+	profile_add_requests(into, from, threads);
 }
 
 bool profiles_comparable(const struct profile *a, const struct profile *b, GError **error)

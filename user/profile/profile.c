@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "profile/requests.h"
 #include "profile/timeline.h"
 
 /* Each table finds an equal item. Strings are interned first, so items compare by address. */
@@ -147,6 +148,7 @@ void profile_free(struct profile *profile)
 	g_array_unref(profile->slices);
 	g_array_unref(profile->gvl_counts);
 	g_clear_pointer(&profile->periods, g_array_unref);
+	g_clear_pointer(&profile->requests, request_log_free);
 	g_free(profile);
 }
 

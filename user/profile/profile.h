@@ -28,6 +28,8 @@ enum frame_flag {
 	FRAME_NEEDS_FILE = 1 << 3,
 	/* A mark that only keeps samples apart, such as the length of a pause. No view shows it. */
 	FRAME_UNSHOWN = 1 << 4,
+	/* Only in a view: a mark that says which request the stack served. */
+	FRAME_REQUEST = 1 << 5,
 };
 
 /* In a profile no string is NULL: what is unknown is "" or 0. */
@@ -106,6 +108,8 @@ struct profile {
 	/* See periods.h: struct period. NULL unless the profiles that were merged are kept apart.
 	 */
 	GArray *periods;
+	/* See requests.h. NULL unless requests were followed. */
+	struct request_log *requests;
 
 	struct profile_index *index;
 };

@@ -25,6 +25,14 @@ bool frame_marks_incomplete_stack(const struct frame *frame)
 					     g_str_has_prefix(frame->name, "[unwind failed"));
 }
 
+bool stack_has_mark(const struct profile *profile, const struct stack *stack, const char *mark)
+{
+	for (uint32_t i = 0; i < stack->depth; i++)
+		if (g_str_equal(profile_frame(profile, stack->frames[i])->name, mark))
+			return true;
+	return false;
+}
+
 bool profile_has_states(const struct profile *profile)
 {
 	return profile_find_value(profile, "waits") >= 0;

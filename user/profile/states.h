@@ -14,6 +14,7 @@ const char *state_mark(enum thread_state state);
 enum thread_state state_of_leaf(const struct frame *leaf);
 
 bool frame_marks_incomplete_stack(const struct frame *frame);
+bool stack_has_mark(const struct profile *profile, const struct stack *stack, const char *mark);
 
 /* Whether its event follows threads through their waits, as wall does. */
 bool profile_has_states(const struct profile *profile);

@@ -37,6 +37,8 @@ struct recording {
 	struct symbolizer *symbolizer;
 	/* NULL unless the event keeps one. */
 	struct raw_timeline *timeline;
+	/* NULL unless requests are followed. */
+	struct follower *follower;
 	/* The next profile, once something has gone into it. */
 	struct profile *profile;
 	struct tally tally;
@@ -77,6 +79,8 @@ static struct kernel *load(const struct target *target, const struct event *even
 		type->trigger->configure(event, kernel);
 	if (type->configure)
 		type->configure(event, kernel);
+	if (event->requests.is_wanted)
+		follower_configure(kernel);
 	if (!kernel_load(kernel, error))
 		g_clear_pointer(&kernel, kernel_free);
 	return kernel;
@@ -137,9 +141,14 @@ struct recording *recording_new(const struct target *target, const struct event 
 		.old_warnings = g_ptr_array_new_with_free_func(g_free),
 	};
 	self->prepare = prepare_new(self->catalog, inbox_sink(self->inbox));
-	self->symbolizer = symbolizer_new(
-		&(struct symbolizer_options){ self->catalog, self->store, type->name_leaf });
-	return attach(self, error) ? g_steal_pointer(&self) : NULL;
+	if (event->requests.is_wanted)
+		self->follower =
+			follower_new(&event->requests, kernel, self->store, self->timeline, error);
+	self->symbolizer = symbolizer_new(&(struct symbolizer_options){
+		self->catalog, self->store, type->name_leaf, follower_label, self->follower });
+	return (self->follower || !event->requests.is_wanted) && attach(self, error)
+		       ? g_steal_pointer(&self)
+		       : NULL;
 }
 
 void recording_free(struct recording *self)
@@ -149,6 +158,7 @@ void recording_free(struct recording *self)
 	g_clear_pointer(&self->drain, drain_free);
 	prepare_free(self->prepare);
 	queue_free(self->inbox);
+	g_clear_pointer(&self->follower, follower_free);
 	g_clear_pointer(&self->timeline, raw_timeline_free);
 	symbolizer_free(self->symbolizer);
 	sample_store_free(self->store);
@@ -206,6 +216,9 @@ static void take_record(struct recording *self, const void *record)
 	case RECORD_EVENT:
 		self->trigger_type->take_record(self->trigger, record);
 		break;
+	case RECORD_REQUEST:
+		follower_take_record(self->follower, record);
+		break;
 	default:
 		break;
 	}
@@ -249,6 +262,8 @@ void recording_poll(struct recording *self)
 	take_waiting_batches(self);
 	if (self->trigger_type->poll)
 		self->trigger_type->poll(self->trigger);
+	if (self->follower)
+		follower_poll(self->follower);
 }
 
 bool recording_target_exited(const struct recording *self)
@@ -263,6 +278,8 @@ void recording_stop(struct recording *self)
 	/* Once for each map: a walk that began before the stop may count in either. */
 	recording_flush(self);
 	recording_flush(self);
+	if (self->follower)
+		follower_stop(self->follower, self->stop_time);
 	if (self->trigger_type->stop)
 		self->trigger_type->stop(self->trigger, &self->failure);
 	prepare_pause(self->prepare);
@@ -303,9 +320,13 @@ static void fill_profile(struct recording *self, bool lines, gint64 now)
 		self->trigger_type->collect(self->trigger, profile, now);
 	if (type->collect)
 		type->collect(self->kernel, self->store, self->stop_time ? self->feedback : NULL);
+	if (self->follower)
+		follower_settle(self->follower);
 	symbolizer_fill(self->symbolizer, profile, lines, &self->tally);
 	if (self->timeline)
 		raw_timeline_take(self->timeline, self->store, self->symbolizer, profile);
+	if (self->follower)
+		follower_collect(self->follower, profile);
 }
 
 static void remove_file(struct recording *self, struct code_file *file)
@@ -404,6 +425,7 @@ struct recording_stats recording_stats(const struct recording *self)
 		.finished_late = prepare_count_unfinished(self->prepare),
 		.catalog = catalog_counts(self->catalog),
 		.cost = kernel_measure_cost(self->kernel),
+		.requests = follower_tally(self->follower),
 		.when_empty = feedback_outlook(self->feedback).when_empty,
 	};
 

@@ -17,6 +17,7 @@ struct recording_stats {
 	u64 finished_late;
 	struct catalog_counts catalog;
 	struct kernel_cost cost;
+	struct request_tally requests;
 	/* What it likely means if nothing was recorded. */
 	const char *when_empty;
 };

@@ -12,7 +12,8 @@ struct sample_store {
 	/* Of struct kept, keyed by the id inside each record. */
 	GHashTable *symbols;
 	GHashTable *stacks;
-	GHashTable *counts; /* a set of struct count */
+	/* Sets of struct count. Those with a context are in the second until that is settled. */
+	GHashTable *counts, *unsettled;
 	struct cgroups *cgroups;
 	struct jit_names *jit_names;
 	gint64 interval_start;
@@ -54,6 +55,7 @@ struct sample_store *sample_store_new(void)
 	store->symbols = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 	store->stacks = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 	store->counts = g_hash_table_new_full(count_hash, count_equal, g_free, NULL);
+	store->unsettled = g_hash_table_new_similar(store->counts);
 	store->cgroups = cgroups_new();
 	store->jit_names = jit_names_new();
 	store->interval_start = g_get_monotonic_time();
@@ -65,6 +67,7 @@ void sample_store_free(struct sample_store *store)
 	g_hash_table_unref(store->symbols);
 	g_hash_table_unref(store->stacks);
 	g_hash_table_unref(store->counts);
+	g_hash_table_unref(store->unsettled);
 	cgroups_free(store->cgroups);
 	jit_names_free(store->jit_names);
 	g_free(store);
@@ -120,22 +123,47 @@ struct record_sink store_sink(struct sample_store *store)
 	return (struct record_sink){ add_record, store };
 }
 
+/* True if it is the first with its key. */
+static bool add_count(GHashTable *counts, const struct count *more)
+{
+	struct count *count = g_hash_table_lookup(counts, more);
+
+	if (!count)
+		return g_hash_table_add(counts, g_memdup2(more, sizeof(*more)));
+	count->range.since = MIN(count->range.since, more->range.since);
+	count->range.until = MAX(count->range.until, more->range.until);
+	count->amount.samples += more->amount.samples;
+	for (u32 i = 0; i < MAX_VALUES; i++)
+		count->amount.values[i] += more->amount.values[i];
+	return false;
+}
+
 void store_add_count(struct sample_store *store, const struct count_key *key,
 		     const struct amount *amount)
 {
-	struct count fresh = { *key, jit_names_era(store->jit_names, key->thread.pid) };
-	struct count *count = g_hash_table_lookup(store->counts, &fresh);
+	struct count count = { *key,
+			       jit_names_era(store->jit_names, key->thread.pid),
+			       *amount,
+			       { store->interval_start, g_get_monotonic_time() } };
 
-	if (!count) {
-		count = g_memdup2(&fresh, sizeof(fresh));
-		count->range.since = store->interval_start;
-		g_hash_table_add(store->counts, count);
+	if (add_count(key->context ? store->unsettled : store->counts, &count))
 		cgroups_path(store->cgroups, key->thread.cgroup);
+}
+
+void store_settle(struct sample_store *store, settle_function *settle, void *data)
+{
+	GHashTableIter iterator;
+	const struct count *unsettled;
+
+	g_hash_table_iter_init(&iterator, store->unsettled);
+	while (g_hash_table_iter_next(&iterator, (gpointer *)&unsettled, NULL)) {
+		struct count count = *unsettled;
+
+		if (!settle(data, &count.key.thread, &count.key.context, &(u64){ 0 }))
+			continue;
+		add_count(store->counts, &count);
+		g_hash_table_iter_remove(&iterator);
 	}
-	count->range.until = g_get_monotonic_time();
-	count->amount.samples += amount->samples;
-	for (u32 i = 0; i < MAX_VALUES; i++)
-		count->amount.values[i] += amount->values[i];
 }
 
 void store_begin_interval(struct sample_store *store, gint64 time)

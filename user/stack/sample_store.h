@@ -33,6 +33,14 @@ struct record_sink store_sink(struct sample_store *store);
 void store_add_count(struct sample_store *store, const struct count_key *key,
 		     const struct amount *amount);
 
+/*
+ * Turns a context that is a time into one that stands for labels, or 0, and says until what time
+ * that holds. False if it is too early to say.
+ */
+typedef bool settle_function(void *data, const struct raw_thread *thread, u64 *context, u64 *until);
+/* A count that was added with a context is not taken until this has settled it. */
+void store_settle(struct sample_store *store, settle_function *settle, void *data);
+
 /* The counts that are added from now on hold no sample from before this monotonic time. */
 void store_begin_interval(struct sample_store *store, gint64 time);
 

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "base/short_path.h"
 #include "elf/dwarf/source_lines.h"
 #include "elf/kernel_symbols.h"
 #include "elf/symbols.h"
-#include "profile/short_path.h"
 
 /* Modules and BPF programs come and go in a long recording. */
 #define KERNEL_SYMBOLS_LIFE (5 * G_TIME_SPAN_MINUTE)

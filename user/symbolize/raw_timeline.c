@@ -66,18 +66,51 @@ static guint index_of(struct raw_timeline *timeline, const struct count_key *key
 	return place->index;
 }
 
-bool raw_timeline_add(struct raw_timeline *timeline, const struct count_key *key, u64 start,
+static void add_slice(struct raw_timeline *timeline, const struct count_key *key, u64 start,
 		      u64 end)
 {
-	if (timeline->full || end <= start)
-		return true;
-
 	struct slice slice = { (s64)start + timeline->offset_ns, (s64)(end - start),
 			       .stack = index_of(timeline, key, start, end) };
 
 	g_array_append_val(timeline->slices, slice);
+}
+
+bool raw_timeline_add(struct raw_timeline *timeline, const struct count_key *key, u64 start,
+		      u64 end)
+{
+	struct count_key timeless = *key;
+
+	if (timeline->full || end <= start)
+		return true;
+	/* The slice has the time, and so many can share a place. */
+	timeless.context &= CONTEXT_AT_REST;
+	add_slice(timeline, &timeless, start, end);
 	timeline->full = timeline->slices->len == MAX_RECORDED_SLICES;
 	return !timeline->full;
+}
+
+void raw_timeline_settle(struct raw_timeline *timeline, settle_function *settle, void *data)
+{
+	struct raw_timeline *settled = raw_timeline_new(), unsettled = *timeline;
+
+	settled->offset_ns = timeline->offset_ns;
+	for (guint i = 0; i < timeline->slices->len; i++) {
+		const struct slice *slice = &g_array_index(timeline->slices, struct slice, i);
+		const struct place *place = timeline->places->pdata[slice->stack];
+		u64 start = slice->start_ns - timeline->offset_ns, end = start + slice->duration_ns;
+
+		for (u64 until; start < end; start = until) {
+			struct count_key key = place->key;
+
+			key.context |= start;
+			settle(data, &key.thread, &key.context, &until);
+			add_slice(settled, &key, start, MIN(until, end));
+		}
+	}
+	settled->full = timeline->full;
+	*timeline = *settled;
+	*settled = unsettled;
+	raw_timeline_free(settled);
 }
 
 void raw_timeline_take(struct raw_timeline *timeline, struct sample_store *store,

@@ -135,22 +135,29 @@ static struct named_stack name_stack(struct symbolizer *symbolizer, struct profi
 	return named;
 }
 
-static uint32_t add_thread(const struct symbolizer *symbolizer, struct profile *profile,
-			   const struct raw_sample *count, const struct raw_symbol *runtime_name)
+uint32_t add_raw_thread(struct profile *profile, const struct raw_thread *raw,
+			const struct raw_symbol *runtime_name, const char *labels)
 {
-	const struct raw_thread *raw = &count->thread;
-	g_autoptr(GString) labels = g_string_new(NULL);
 	g_autofree char *process = g_strndup(raw->process_name, TASK_NAME_BYTES);
 	g_autofree char *name =
 		runtime_name ? symbol_part(runtime_name, 0) : g_strndup(raw->name, TASK_NAME_BYTES);
 
+	return profile_add_thread(profile,
+				  &(struct thread){ raw->pid, raw->tid,
+						    *process ? process : "[unnamed process]",
+						    *name ? name : "[unnamed thread]", labels });
+}
+
+static uint32_t add_thread(const struct symbolizer *symbolizer, struct profile *profile,
+			   const struct raw_sample *count, const struct raw_symbol *runtime_name)
+{
+	const struct symbolizer_options *options = &symbolizer->options;
+	g_autoptr(GString) labels = g_string_new(NULL);
+
 	labels_add(labels, LABEL_CGROUP, count->cgroup);
 	if (count->context)
-		symbolizer->options.label_context(count->context, labels);
-	return profile_add_thread(
-		profile,
-		&(struct thread){ raw->pid, raw->tid, *process ? process : "[unnamed process]",
-				  *name ? name : "[unnamed thread]", labels->str });
+		options->label_context(options->label_data, count->context, labels);
+	return add_raw_thread(profile, &count->thread, runtime_name, labels->str);
 }
 
 static void add_to_tally(struct tally *tally, const struct named_stack *stack, u64 samples)

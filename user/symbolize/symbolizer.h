@@ -39,13 +39,21 @@ typedef void name_leaf_function(u64 leaf, const struct raw_symbol *symbol, struc
 /* For those functions. The text is the mark's, with its brackets. */
 void append_mark(struct profile *profile, GArray *ids, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* Adds the labels that a settled context stands for. */
+typedef void label_context_function(void *data, u64 context, GString *labels);
+
+/* The runtime's name for the thread may be NULL. */
+uint32_t add_raw_thread(struct profile *profile, const struct raw_thread *raw,
+			const struct raw_symbol *runtime_name, const char *labels);
+
 struct symbolizer_options {
 	struct catalog *catalog;
 	struct sample_store *store;
 	/* May be NULL if no count has a leaf. */
 	name_leaf_function *name_leaf;
-	/* Adds the labels that a count's context stands for. May be NULL if none has one. */
-	void (*label_context)(u64 context, GString *labels);
+	/* May be NULL if none has a context. */
+	label_context_function *label_context;
+	void *label_data;
 };
 
 struct symbolizer *symbolizer_new(const struct symbolizer_options *options);

@@ -6,6 +6,7 @@
 
 #include "kernel/kernel.h"
 #include "probe.h"
+#include "request/follower.h"
 #include "symbolize/symbolizer.h"
 #include "trigger/feedback.h"
 
@@ -26,6 +27,7 @@ struct event {
 	enum argument_style argument_style;
 	/* --live */
 	gboolean keeps_live;
+	struct following requests;
 
 	/* The rest is for the type's parse to set. */
 	/* For probes: the one file that is searched, or NULL for all. It is for g_free. */

@@ -1,6 +1,7 @@
 #include "view/lens.h"
 
 #include "profile/states.h"
+#include "view/request_lens.h"
 
 /* A frame, a process or a thread as it is shown. */
 struct shown {
@@ -22,7 +23,20 @@ struct lens {
 	struct shown (*shown_tasks)[2];
 	struct programs *programs;
 	GArray *scratch;
+	/* NULL unless the profile has requests. */
+	struct request_lens *requests;
+	uint32_t frame_count;
 };
+
+static bool shows_requests(const struct lens *lens)
+{
+	return lens->requests && lens->options->requests;
+}
+
+static uint32_t first_request_frame(const struct lens *lens)
+{
+	return lens->profile->frames->len + 1;
+}
 
 struct lens *lens_new(const struct profile *profile, const struct view_options *options)
 {
@@ -32,13 +46,21 @@ struct lens *lens_new(const struct profile *profile, const struct view_options *
 		options,
 		options->stable_names ? serials_pattern() : NULL,
 		g_string_chunk_new(1 << 16),
-		g_new0(const struct frame *, profile->frames->len + 1),
-		.shown_frames = g_new0(struct shown, profile->frames->len + 1),
 		.shown_tasks = g_malloc0_n(profile->threads->len, sizeof(*lens.shown_tasks)),
 		.scratch = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
 	};
 
+	if (profile->requests)
+		lens.requests = request_lens_new(profile, options, &lens);
+
+	const GPtrArray *added = shows_requests(&lens) ? request_lens_frames(lens.requests) : NULL;
+
+	lens.frame_count = first_request_frame(&lens) + (added ? added->len : 0);
+	lens.frames = g_new0(const struct frame *, lens.frame_count);
+	lens.shown_frames = g_new0(struct shown, lens.frame_count);
 	lens.frames[profile->frames->len] = &no_own_code;
+	for (guint i = 0; added && i < added->len; i++)
+		lens.frames[first_request_frame(&lens) + i] = added->pdata[i];
 	return g_memdup2(&lens, sizeof(lens));
 }
 
@@ -46,6 +68,7 @@ void lens_free(struct lens *lens)
 {
 	g_clear_pointer(&lens->serials, g_regex_unref);
 	g_clear_pointer(&lens->programs, programs_free);
+	g_clear_pointer(&lens->requests, request_lens_free);
 	g_string_chunk_free(lens->texts);
 	g_free(lens->frames);
 	arena_clear(&lens->renamed);
@@ -57,7 +80,22 @@ void lens_free(struct lens *lens)
 
 uint32_t lens_frame_count(const struct lens *lens)
 {
-	return lens->profile->frames->len + 1;
+	return lens->frame_count;
+}
+
+const char *lens_endpoint(const struct lens *lens, uint32_t thread)
+{
+	return lens->requests ? request_lens_endpoint(lens->requests, thread) : NULL;
+}
+
+bool lens_picks_thread(const struct lens *lens, uint32_t thread)
+{
+	return !lens->requests || request_lens_picks(lens->requests, thread);
+}
+
+GPtrArray *lens_slowest(const struct lens *lens, guint count)
+{
+	return lens->requests ? request_lens_slowest(lens->requests, count) : g_ptr_array_new();
 }
 
 const struct programs *lens_programs(struct lens *lens)
@@ -207,12 +245,17 @@ static bool keep_own(struct lens *lens, uint32_t thread, GArray *array)
 	return has_own;
 }
 
+static bool is_root_mark(const struct frame *frame)
+{
+	return frame->flags & FRAME_REQUEST || frame_marks_incomplete_stack(frame);
+}
+
 static guint count_root_marks(struct lens *lens, const GArray *ids)
 {
 	guint marks = 0;
 
 	while (marks < ids->len &&
-	       frame_marks_incomplete_stack(lens_frame(lens, g_array_index(ids, uint32_t, marks))))
+	       is_root_mark(lens_frame(lens, g_array_index(ids, uint32_t, marks))))
 		marks++;
 	return marks;
 }
@@ -238,6 +281,14 @@ enum lens_verdict lens_select(struct lens *lens, uint32_t thread, const struct s
 		g_array_insert_val(ids, count_root_marks(lens, ids), no_own_code);
 		add_matches(&sum, shown_frame(lens, no_own_code));
 	}
+	if (shows_requests(lens)) {
+		uint32_t request =
+			first_request_frame(lens) + request_lens_frame_of(lens->requests, thread);
+
+		g_array_prepend_val(ids, request);
+		add_matches(&sum, shown_frame(lens, request));
+	}
+	sum.focused &= lens_picks_thread(lens, thread);
 	return sum.ignored ? LENS_IGNORED : sum.focused ? LENS_KEPT : LENS_OUT_OF_FOCUS;
 }
 
@@ -252,5 +303,6 @@ void lens_keep_leaves(struct lens *lens, GArray *ids)
 
 bool lens_keeps(struct lens *lens, uint32_t thread, const struct stack *stack)
 {
-	return !has_filters(lens) || lens_select(lens, thread, stack, lens->scratch) == LENS_KEPT;
+	return lens_picks_thread(lens, thread) &&
+	       (!has_filters(lens) || lens_select(lens, thread, stack, lens->scratch) == LENS_KEPT);
 }

@@ -17,7 +17,8 @@ enum lens_verdict {
 struct lens *lens_new(const struct profile *profile, const struct view_options *options);
 void lens_free(struct lens *lens);
 
-/* Its frames are the profile's, under the same ids, and after them [no own code]. */
+/* Its frames are the profile's, under the same ids, and after them [no own code] and those of
+ * requests. */
 uint32_t lens_frame_count(const struct lens *lens);
 /* Renamed. As in a profile, equal names have one address. */
 const struct frame *lens_frame(struct lens *lens, uint32_t id);
@@ -29,10 +30,17 @@ const char *lens_thread_text(struct lens *lens, uint32_t thread);
 const char *lens_renamed(struct lens *lens, const char *name);
 const struct programs *lens_programs(struct lens *lens);
 
+/* The name of the request that the thread served, after the renamings; or NULL. */
+const char *lens_endpoint(const struct lens *lens, uint32_t thread);
+/* False if the options' choice of requests leaves all its stacks out. */
+bool lens_picks_thread(const struct lens *lens, uint32_t thread);
+/* Of the requests that it picks, up to so many that have an id, as const struct served_request. */
+GPtrArray *lens_slowest(const struct lens *lens, guint count);
+
 /* Sets ids to the frames that show, root first, but for the cut to a depth. */
 enum lens_verdict lens_select(struct lens *lens, uint32_t thread, const struct stack *stack,
 			      GArray *ids);
-/* Cuts them to the options' depth, from the leaf. The mark of an incomplete stack stays. */
+/* Cuts them to the options' depth, from the leaf. The marks at the root stay. */
 void lens_keep_leaves(struct lens *lens, GArray *ids);
 /* Whether the stack is kept, for a caller that needs no frames. */
 bool lens_keeps(struct lens *lens, uint32_t thread, const struct stack *stack);

@@ -1,7 +1,9 @@
 #include "view/select.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "profile/requests.h"
 #include "profile/timeline.h"
 
 /* The maps hold ids in the copy plus one, 0 for what was not met yet, or this. */
@@ -72,6 +74,27 @@ static void copy_timeline(struct copier *copier)
 			    from->gvl_counts->len);
 }
 
+/* Those that began between these times. */
+static void copy_requests(struct copier *copier, int64_t since_ns, int64_t until_ns)
+{
+	const struct profile *from = copier->from;
+
+	if (from->requests)
+		memcpy(profile_request_log(copier->into)->unfollowed, from->requests->unfollowed,
+		       sizeof(from->requests->unfollowed));
+	for (guint i = 0; i < request_entries(from); i++) {
+		struct served_request request = *profile_request(from, i);
+		uint32_t *thread = &copier->threads[request.thread];
+
+		if (request.start_ns < since_ns || request.start_ns >= until_ns)
+			continue;
+		*thread = *thread ?: copy_thread(copier, request.thread);
+		request.thread = *thread - 1;
+		if (*thread != LEFT_OUT)
+			profile_add_request(copier->into, &request);
+	}
+}
+
 struct profile *profile_select(const struct profile *from, const struct selection *selection)
 {
 	struct profile *into = profile_new(from->event, from->value_types, from->value_count);
@@ -88,14 +111,18 @@ struct profile *profile_select(const struct profile *from, const struct selectio
 		const struct sample *sample = profile_sample(from, i);
 		uint32_t *thread = &threads[sample->thread];
 
+		if (sample_only_stands_for_requests(from, sample))
+			continue;
 		*thread = *thread ?: copy_thread(&copier, sample->thread);
 		if (*thread != LEFT_OUT)
 			profile_add_sample(into, *thread - 1,
 					   copy_stack(&copier, profile_stack(from, sample->stack)),
 					   sample->values);
 	}
-	if (!selection->frames && !selection->count)
+	if (!selection->frames && !selection->count) {
 		copy_timeline(&copier);
+		copy_requests(&copier, 0, INT64_MAX);
+	}
 	return into;
 }
 
@@ -154,6 +181,7 @@ struct profile *profile_crop(const struct profile *from, int64_t since_ns, int64
 					 copy_stack(&copier, profile_stack(from, slice->stack)) });
 	}
 	add_cropped_values(&copier, inside_ns);
+	copy_requests(&copier, since_ns, until_ns);
 	return into;
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "profile/requests.h"
 #include "view/lens.h"
 #include "view/row_sort.h"
 
@@ -162,7 +163,8 @@ static void add_sample(struct builder *builder, const struct sample *sample)
 	struct view *view = builder->view;
 	int64_t value = sample->values[view->value_index];
 
-	if (!value && !(view->options.split & SPLIT_VALUES))
+	if (!value && (!(view->options.split & SPLIT_VALUES) ||
+		       sample_only_stands_for_requests(view->profile, sample)))
 		return;
 	view->unfiltered_total += value;
 	if (lens_select(view->lens, sample->thread, profile_stack(view->profile, sample->stack),
@@ -283,6 +285,8 @@ void view_free(struct view *view)
 bool view_options_check(const struct view_options *options, const struct profile *profile,
 			GError **error)
 {
+	if ((options->requests || view_picks_requests(options)) && !profile->requests)
+		return failed(error, "the profile has no requests: record it with --requests");
 	if (!options->value || profile_find_value(profile, options->value) >= 0)
 		return true;
 
@@ -298,6 +302,7 @@ void view_options_clear(struct view_options *options)
 	g_clear_pointer(&options->ignore, g_regex_unref);
 	g_clear_pointer(&options->function, g_regex_unref);
 	g_clear_pointer(&options->own_match, g_regex_unref);
+	g_clear_pointer(&options->request, g_regex_unref);
 	g_clear_pointer(&options->renamings, g_array_unref);
 	g_clear_pointer(&options->value, g_free);
 }

@@ -60,6 +60,11 @@ struct view_options {
 	gboolean own;
 	/* NULL, or picks the own frames by path or name. */
 	GRegex *own_match;
+	/* Adds a frame for the request that each stack served. */
+	gboolean requests;
+	/* Stacks are kept if their request's name matches, and if it is among so many slowest. */
+	GRegex *request;
+	unsigned slowest;
 	/* NULL, or struct renaming, applied in turn to the name of each frame, process and thread.
 	 */
 	GArray *renamings;
@@ -87,7 +92,12 @@ struct view_options {
 
 /* Frees the patterns and the name. A view only borrows them. */
 void view_options_clear(struct view_options *options);
-/* False when the options ask for a value that the profile does not have. */
+static inline bool view_picks_requests(const struct view_options *options)
+{
+	return options->request || options->slowest;
+}
+
+/* False when the options ask for a value, or for requests, that the profile does not have. */
 bool view_options_check(const struct view_options *options, const struct profile *profile,
 			GError **error);
 

@@ -33,7 +33,7 @@ struct agent_options {
 	char *period, *folder, *max_size, *max_age, *spool_size, *flush_time, *ca_file;
 	char *urls[SERVERS], *token_files[SERVERS];
 	char **labels, **headers;
-	gboolean lines;
+	gboolean lines, requests;
 };
 
 struct agent {
@@ -83,6 +83,8 @@ static void add_agent_options(GOptionContext *context, struct agent_options *opt
 		  "Add a label to every sample; may be repeated", "KEY=VALUE" },
 		{ "lines", 0, 0, G_OPTION_ARG_NONE, &options->lines,
 		  "Read DWARF for the lines of native frames too", NULL },
+		{ "requests", 0, 0, G_OPTION_ARG_NONE, &options->requests,
+		  "Follow HTTP and FastCGI requests, and label samples with their endpoint", NULL },
 		{ "dir", 0, 0, G_OPTION_ARG_FILENAME, &options->folder,
 		  "Keep a file for each period in DIR", "DIR" },
 		{ "max-size", 0, 0, G_OPTION_ARG_STRING, &options->max_size,
@@ -184,6 +186,8 @@ static bool parse(struct agent *agent, int argc, char **argv, GError **error)
 	    !parse_size("--spool-size", options->spool_size ?: "32M", &agent->spool_bytes, error) ||
 	    !series_parse_labels(options->labels, agent->labels, error))
 		return false;
+	agent->session.request.event.requests =
+		(struct following){ options->requests, MAX_ENDPOINT_LABELS };
 	if (agent->period < SHORTEST_PERIOD)
 		return misused(error, "--period must be 100ms or more");
 	return open_servers(agent, error) && open_folder(agent, error) &&

@@ -51,9 +51,12 @@ static bool parse(struct record *record, int argc, char **argv, GError **error)
 	add_view_options(context, &record->view);
 	add_output_options(context, &record->outputs);
 	add_options(context, entries);
-	return session_parse(&record->session, context, argc, argv, error) &&
-	       outputs_open(&record->outputs, error) &&
-	       (!(timeline || outputs_need_timeline(&record->outputs)) ||
+	if (!session_parse(&record->session, context, argc, argv, error) ||
+	    !outputs_open(&record->outputs, error))
+		return false;
+	request_following(&record->session.request, &record->view,
+			  outputs_need_requests(&record->outputs));
+	return (!(timeline || outputs_need_timeline(&record->outputs)) ||
 		request_timeline(&record->session.request, error)) &&
 	       (!stats || (record->stats_file = output_file_open(stats, error)));
 }

@@ -102,9 +102,15 @@ static guint task_rows(guint tasks)
 	return MIN(MAX(tasks, 1), (guint)MAX((LINES - FIXED_ROWS) / 3, 1));
 }
 
-guint top_screen_function_rows(guint tasks)
+/* Those of the tasks, and of the endpoints. */
+static int upper_rows(const struct top_tables *tables)
 {
-	return MAX(LINES - FIXED_ROWS - (int)task_rows(tasks), 0);
+	return (int)(task_rows(tables->tasks->len) + g_strv_length(tables->endpoints));
+}
+
+guint top_screen_function_rows(const struct top_tables *tables)
+{
+	return MAX(LINES - FIXED_ROWS - upper_rows(tables), 0);
 }
 
 static void draw_heading(const struct view *view, const struct top_choices *choices)
@@ -169,11 +175,19 @@ static void draw_tasks(const struct top_tables *tables, const struct top_choices
 		put(2, A_NORMAL, view->total ? "Nothing matches the filter." : "No samples.");
 }
 
+/* The first line is empty, and the second has the titles. */
+static void draw_endpoints(const struct top_tables *tables)
+{
+	for (int i = 0; tables->endpoints[i]; i++)
+		put(2 + (int)task_rows(tables->tasks->len) + i, i == 1 ? A_REVERSE : A_NORMAL, "%s",
+		    tables->endpoints[i]);
+}
+
 static void draw_functions(const struct top_tables *tables, const struct top_choices *choices)
 {
 	const struct view *view = tables->view;
-	int top = 3 + (int)task_rows(tables->tasks->len);
-	guint end = choices->scrolled + top_screen_function_rows(tables->tasks->len);
+	int top = 3 + upper_rows(tables);
+	guint end = choices->scrolled + top_screen_function_rows(tables);
 
 	put(top, A_REVERSE, "%8s %8s  %-18s %s", choices->sort == BY_SELF ? "*SELF" : "SELF",
 	    choices->sort == BY_TOTAL ? "*TOTAL" : "TOTAL", "IN",
@@ -194,6 +208,7 @@ void top_screen_draw(const struct top_tables *tables, const struct top_choices *
 	erase();
 	draw_heading(tables->view, choices);
 	draw_tasks(tables, choices);
+	draw_endpoints(tables);
 	draw_functions(tables, choices);
 	if (choices->editing_filter)
 		put(LINES - 1, A_BOLD, "Filter (Enter keeps it, Esc clears it): %s_",

@@ -21,7 +21,7 @@ void top_screen_close(void);
 /* A character or an enum top_key. It does not wait. */
 gunichar top_screen_key(void);
 /* The number of functions that fit below this many tasks. */
-guint top_screen_function_rows(guint tasks);
+guint top_screen_function_rows(const struct top_tables *tables);
 /* A notice, unless NULL, takes the place of the list of keys. */
 void top_screen_draw(const struct top_tables *tables, const struct top_choices *choices,
 		     const char *notice);

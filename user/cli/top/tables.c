@@ -2,6 +2,12 @@
 
 #include <string.h>
 
+#include "format/text/requests.h"
+
+enum {
+	ENDPOINT_ROWS = 5
+};
+
 static bool passes(const struct top_choices *choices, const char *text)
 {
 	return !choices->filter || strcasestr(text, choices->filter);
@@ -69,6 +75,19 @@ static void fill(struct top_tables *tables, const struct top_choices *choices)
 	}
 }
 
+static char **spell_endpoints(const struct view *view)
+{
+	g_autoptr(GPtrArray) endpoints = find_endpoints(view);
+	g_autofree char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	if (endpoints->len)
+		write_endpoint_table(view, endpoints, ENDPOINT_ROWS, view_divides_time(view), out);
+	fclose(out);
+	return g_strsplit(g_strchomp(text), "\n", 0);
+}
+
 struct top_tables *top_tables_new(const struct profile *profile, const struct view_options *options,
 				  const struct top_choices *choices)
 {
@@ -82,6 +101,7 @@ struct top_tables *top_tables_new(const struct profile *profile, const struct vi
 	tables->view = view_new(tables->profile, &own);
 	tables->tasks = g_array_new(FALSE, FALSE, sizeof(struct top_task));
 	tables->functions = g_array_new(FALSE, FALSE, sizeof(struct weight));
+	tables->endpoints = spell_endpoints(tables->view);
 	fill(tables, choices);
 	g_array_sort_with_data(tables->tasks, compare_tasks, GINT_TO_POINTER(choices->sort));
 	/* Labels are in the order of their names already. */
@@ -93,6 +113,7 @@ struct top_tables *top_tables_new(const struct profile *profile, const struct vi
 
 void top_tables_free(struct top_tables *tables)
 {
+	g_strfreev(tables->endpoints);
 	g_array_unref(tables->tasks);
 	g_array_unref(tables->functions);
 	view_free(tables->view);

@@ -38,6 +38,8 @@ struct top_tables {
 	struct view *view;
 	GArray *tasks;     /* struct top_task */
 	GArray *functions; /* struct weight */
+	/* The lines of the table of endpoints; none without requests. */
+	char **endpoints;
 };
 
 struct top_tables *top_tables_new(const struct profile *profile, const struct view_options *options,

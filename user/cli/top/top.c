@@ -77,6 +77,7 @@ static bool parse(struct top *top, int argc, char **argv, GError **error)
 	if (!session_parse(&top->session, context, argc, argv, error) ||
 	    (window && !parse_duration("--window", window, &top->window, error)))
 		return false;
+	request_following(&top->session.request, &top->view, false);
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		return misused(error, "top needs a terminal: 'wholestack record -d 10 -f top' "
 				      "prints the table once");
@@ -170,7 +171,7 @@ static void move_cursor(struct top *top, int step)
 static void navigate(struct top *top, gunichar key)
 {
 	struct top_choices *choices = &top->choices;
-	guint page = top_screen_function_rows(top->tables->tasks->len);
+	guint page = top_screen_function_rows(top->tables);
 
 	if (key == TOP_UP || key == 'k') {
 		move_cursor(top, -1);

@@ -82,14 +82,6 @@ static struct box frame_box(struct trace *trace, uint32_t id)
 	return (struct box){ trace->names[id], categories[lens_frame(lens, id)->kind] };
 }
 
-static bool has_mark(const struct profile *profile, const struct stack *stack, const char *mark)
-{
-	for (uint32_t i = 0; i < stack->depth; i++)
-		if (g_str_equal(profile_frame(profile, stack->frames[i])->name, mark))
-			return true;
-	return false;
-}
-
 static const struct chart *chart_of(struct trace *trace, const struct slice *slice)
 {
 	const struct profile *profile = trace->view->profile;
@@ -107,11 +99,11 @@ static const struct chart *chart_of(struct trace *trace, const struct slice *sli
 		stack->depth ? profile_frame(profile, stack->frames[stack->depth - 1]) : NULL);
 	chart->boxes = g_array_new(FALSE, FALSE, sizeof(struct box));
 	g_array_append_vals(chart->boxes,
-			    chart->state == STATE_RUNNING && has_mark(profile, stack, "[gc]")
+			    chart->state == STATE_RUNNING && stack_has_mark(profile, stack, "[gc]")
 				    ? &collecting
 				    : &states[chart->state],
 			    1);
-	chart->sampled = !has_mark(profile, stack, "[not sampled]");
+	chart->sampled = !stack_has_mark(profile, stack, "[not sampled]");
 	if (!chart->sampled)
 		return chart;
 	lens_keep_leaves(trace->view->lens, ids);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/findings.h"
+#include "format/page/requests.h"
 #include "format/page/rows.h"
 #include "format/page/sites.h"
 #include "format/page/text.h"
@@ -177,5 +178,7 @@ void page_write_data(const struct view *view, const struct diff *diff, FILE *out
 	page_write_sites(view, out);
 	if (diff)
 		write_diff(diff, out);
+	else if (view->options.requests)
+		page_write_endpoints(view, out);
 	fputs("}</script>\n", out);
 }

@@ -82,6 +82,7 @@ const struct format html_format = {
 	.spells_lines = true,
 	.has_stable_names = true,
 	.shows_times = true,
+	.shows_requests = true,
 	.split = SPLIT_LINES | SPLIT_THREADS | SPLIT_VALUES | SPLIT_OWN,
 	.write = write_html,
 	.write_diff = write_html_diff,

@@ -32,6 +32,8 @@ static const char *kind_of(const struct frame *frame, const struct view_options 
 
 	if (view_frame_is_nameless(frame, options))
 		return "stripped";
+	if (frame->flags & FRAME_REQUEST)
+		return "request";
 	if (frame->kind == FRAME_LANGUAGE && *frame->module &&
 	    !frame->module[strspn(frame->module, G_CSET_a_2_z)])
 		return frame->module;

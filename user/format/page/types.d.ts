@@ -24,8 +24,20 @@ interface Data {
   sites: number[];
   rowCount: number;
   frameCount: number;
+  endpoints?: Endpoint[];
   /** The scale is that of the average runs. The ranking is of functions, and the changes are by function. */
   diff?: { runs: number[]; scale: number; ranking: number[]; changes: [verdict: Verdict, growth: number][] };
+}
+
+/** Its frame is its name in brackets. */
+interface Endpoint {
+  name: string;
+  count: number;
+  errors: number;
+  medianNs: number;
+  p99Ns: number;
+  longestNs: number;
+  isEstimate: boolean;
 }
 
 interface ValueType {

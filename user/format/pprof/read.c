@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <string.h>
 
+#include "format/pprof/requests.h"
 #include "format/pprof/timeline.h"
 #include "format/pprof/wire.h"
 #include "profile/labels.h"
@@ -383,7 +384,8 @@ struct profile *read_pprof(struct input *input, GError **error)
 	if (!read_header(&reader, error) || !read_locations(&reader, error) ||
 	    !read_samples(&reader, samples->data, sizes, error) ||
 	    (reader.is_saved_form &&
-	     !pprof_read_timeline(message, sizes->len, reader.profile, error)))
+	     (!pprof_read_timeline(message, sizes->len, reader.profile, error) ||
+	      !pprof_read_requests(message, sizes->len, reader.profile, error))))
 		g_clear_pointer(&reader.profile, profile_free);
 	pprof__profile__free_unpacked(message, NULL);
 	return reader.profile;

@@ -1,6 +1,7 @@
 /* Writes the saved form: gzipped pprof that holds every field of the profile. */
 #include "format/format.h"
 #include "format/gzip.h"
+#include "format/pprof/requests.h"
 #include "format/pprof/timeline.h"
 #include "profile/labels.h"
 
@@ -221,6 +222,7 @@ static bool write_pprof(const struct view *view, FILE *out, G_GNUC_UNUSED GError
 		put_location(&writer, i);
 	put_samples(&writer);
 	pprof_write_timeline(view->profile, packed);
+	pprof_write_requests(view->profile, packed);
 
 	g_autoptr(GBytes) gzipped = gzip_bytes(packed->data, packed->len);
 

@@ -1,18 +1,23 @@
 /* A diff as text: what explains the change, the functions that changed, then those inside noise. */
+#include <inttypes.h>
 #include <string.h>
 
+#include "analysis/endpoints.h"
 #include "format/table.h"
 #include "profile/heaps.h"
 
 enum {
 	DEFAULT_ROWS = 30,
+	ENDPOINT_ROWS = 10,
 	NARROWEST_COLUMN = 8
 };
 
-/* With several runs, that of the average run. */
+/* That of the average run, or of the average request. */
 static struct quantity amount(const struct diff *diff, enum side side, int64_t value)
 {
-	double per_run = (double)value / diff->runs[side];
+	double per_run =
+		(double)value /
+		(diff->mode == DIFF_PER_REQUEST ? (double)diff->requests[side] : diff->runs[side]);
 
 	return diff->value_ns[side] ? quantity_of_time(per_run * (double)diff->value_ns[side])
 				    : quantity_of(diff->both, side, per_run);
@@ -36,6 +41,9 @@ static void write_totals(const struct diff *diff, FILE *out)
 	if (diff->runs[BEFORE] + diff->runs[AFTER] > 2)
 		fprintf(out, ", on average over %u and %u runs", diff->runs[BEFORE],
 			diff->runs[AFTER]);
+	if (diff->mode == DIFF_PER_REQUEST)
+		fprintf(out, ", for each of %" PRIu64 " and %" PRIu64 " requests",
+			diff->requests[BEFORE], diff->requests[AFTER]);
 	fputs(diff->mode == DIFF_RATES ? "; changes are for each second\n" : "\n", out);
 }
 
@@ -56,6 +64,45 @@ static void write_verdicts(const struct diff *diff, const GArray *rows, FILE *ou
 		fprintf(out, "No function changed by more than %s\n", noise);
 }
 
+static gboolean has_name(gconstpointer endpoint, gconstpointer name)
+{
+	return g_str_equal(((const struct endpoint *)endpoint)->name, name);
+}
+
+static struct quantity cost_of(const struct view *view, const struct endpoint *endpoint)
+{
+	return quantity_of(view->profile, view->value_index,
+			   (double)endpoint->value /
+				   (double)MAX(endpoint->count + endpoint->unfinished, 1));
+}
+
+/* A change in the mix of endpoints changes the average request too, and shows here. */
+static void write_endpoints(const struct diff *diff, FILE *out)
+{
+	static const struct endpoint absent;
+	g_autoptr(View) before = view_new_bare(diff->firsts[BEFORE], &diff->view->options);
+	g_autoptr(View) after = view_new_bare(diff->firsts[AFTER], &diff->view->options);
+	g_autoptr(GPtrArray) olds = find_endpoints(before), news = find_endpoints(after);
+
+	fprintf(out, "\n%-17s  %-17s  %-17s\n", "   COUNT", "  MEDIAN", "    EACH");
+	for (int i = 0; i < 3; i++)
+		fprintf(out, "%8s %8s  ", "BEFORE", "AFTER");
+	fputs("ENDPOINT\n", out);
+	for (guint i = 0, at; i < MIN(news->len, ENDPOINT_ROWS); i++) {
+		const struct endpoint *new = news->pdata[i];
+		const struct endpoint *old =
+			g_ptr_array_find_with_equal_func(olds, new->name, has_name, &at)
+				? olds->pdata[at]
+				: &absent;
+		g_autofree char *name = printable(new->name);
+
+		fprintf(out, "%8" PRIu64 " %8" PRIu64 "  %8s %8s  %8s %8s  %s\n", old->count,
+			new->count, quantity_of_time((double)old->median_ns).text,
+			quantity_of_time((double)new->median_ns).text, cost_of(before, old).text,
+			cost_of(after, new).text, name);
+	}
+}
+
 static void write_heading(const struct diff *diff, const GArray *rows, FILE *out)
 {
 	g_autofree char *warning = diff_warning(diff);
@@ -72,6 +119,8 @@ static void write_heading(const struct diff *diff, const GArray *rows, FILE *out
 			"What did not change has %.2f times as much after. The runs differ as much, so changes are measured from that.\n",
 			diff->scale / diff->equal_work);
 	write_verdicts(diff, rows, out);
+	if (diff->mode == DIFF_PER_REQUEST)
+		write_endpoints(diff, out);
 	fputc('\n', out);
 }
 

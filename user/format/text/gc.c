@@ -1,5 +1,6 @@
 /* The report on a recording of -e gc: counts, pause percentiles, and what falls inside requests. */
 #include "format/table.h"
+#include "profile/requests.h"
 #include "view/lens.h"
 
 enum {
@@ -96,6 +97,12 @@ static void charge_marks(const struct report *report, const GArray *ids, guint f
 	}
 }
 
+/* Whether the options pick some of the pauses. If not, those in requests are set apart. */
+static bool picks(const struct view *view)
+{
+	return view->options.focus || view_picks_requests(&view->options);
+}
+
 static void add_sample(const struct report *report, const struct sample *sample)
 {
 	const struct view *view = report->view;
@@ -105,7 +112,8 @@ static void add_sample(const struct report *report, const struct sample *sample)
 	const char *place = NULL;
 	guint marks = 0;
 
-	if (!ids->len || verdict == LENS_IGNORED)
+	if (!ids->len || verdict == LENS_IGNORED ||
+	    sample_only_stands_for_requests(view->profile, sample))
 		return;
 	for (guint i = 0; i < ids->len; i++) {
 		uint32_t id = g_array_index(ids, uint32_t, i);
@@ -116,11 +124,12 @@ static void add_sample(const struct report *report, const struct sample *sample)
 										      : marks;
 	}
 
-	bool is_inside = view->options.focus && verdict == LENS_KEPT;
+	bool is_inside = picks(view) ? verdict == LENS_KEPT
+				     : lens_endpoint(view->lens, sample->thread) != NULL;
 
 	charge(report, report->all, sample);
 	charge(report, is_inside ? report->inside : report->outside, sample);
-	if (view->options.focus && !is_inside)
+	if (picks(view) && !is_inside)
 		return;
 	charge_marks(report, ids, marks ?: ids->len, sample);
 	charge_named(report, report->callers, place ?: "(no frame of the language)", sample);
@@ -206,6 +215,7 @@ static void print_report(const struct report *report, FILE *out)
 {
 	const struct profile *profile = report->view->profile;
 	const GRegex *focus = report->view->options.focus;
+	bool is_picked = picks(report->view), is_divided = is_picked || profile->requests;
 
 	fprintf(out,
 		"gc: %" G_GINT64_FORMAT " collections in %" G_GINT64_FORMAT " pauses took %.1f ms, "
@@ -213,24 +223,25 @@ static void print_report(const struct report *report, FILE *out)
 		report->all->collections, report->all->pauses, (double)report->all->time / 1000,
 		percent_of(report->all->time, (double)profile->duration_ns / 1000),
 		(double)profile->duration_ns / 1e9);
-	if (focus) {
-		g_autofree char *pattern = printable(g_regex_get_pattern(focus));
+	if (is_divided) {
+		g_autofree char *pattern =
+			printable(focus ? g_regex_get_pattern(focus) : "requests");
 
-		fprintf(out,
-			"%.1f ms (%.1f%%) fell inside %s, and could be moved to between its calls\n",
+		fprintf(out, "%.1f ms (%.1f%%) fell inside %s, and could be moved to between %s\n",
 			(double)report->inside->time / 1000,
-			percent_of(report->inside->time, (double)report->all->time), pattern);
+			percent_of(report->inside->time, (double)report->all->time), pattern,
+			focus ? "its calls" : "them");
 	}
 	print_title("WHERE", true, out);
 	print_account(report, report->all, true, out);
-	if (focus) {
+	if (is_divided) {
 		print_account(report, report->inside, true, out);
 		print_account(report, report->outside, true, out);
 	}
-	print_table(report, focus ? "KIND, INSIDE" : "KIND", report->kinds, out);
-	print_table(report, focus ? "REASON, INSIDE" : "REASON", report->reasons, out);
-	print_table(report, focus ? "CAUSED IN, INSIDE" : "CAUSED IN", report->callers, out);
-	print_table(report, focus ? "PHASE, INSIDE" : "PHASE", report->phases, out);
+	print_table(report, is_picked ? "KIND, INSIDE" : "KIND", report->kinds, out);
+	print_table(report, is_picked ? "REASON, INSIDE" : "REASON", report->reasons, out);
+	print_table(report, is_picked ? "CAUSED IN, INSIDE" : "CAUSED IN", report->callers, out);
+	print_table(report, is_picked ? "PHASE, INSIDE" : "PHASE", report->phases, out);
 }
 
 static bool has_pauses(const struct profile *profile)

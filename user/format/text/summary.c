@@ -5,12 +5,14 @@
 #include <string.h>
 
 #include "format/shell.h"
+#include "format/text/requests.h"
 #include "profile/heaps.h"
 
 #define DEFAULT_CUTOFF 0.01
 
 enum {
 	PROGRAM_ROWS = 5,
+	ENDPOINT_ROWS = 5,
 	DEFAULT_FUNCTIONS = 8,
 	LISTED_SHARES = 4,
 	LISTED_PIDS = 3,
@@ -246,6 +248,9 @@ static void write_functions(const struct summary *summary)
 /* The view of the whole that suits the event best. */
 static const char *overview(const struct summary *summary)
 {
+	if (request_entries(summary->view->profile) &&
+	    !view_picks_requests(&summary->view->options))
+		return "-f requests";
 	if (profile_find_value(summary->view->profile, "pauses") >= 0)
 		return "-f gc";
 	return summary->breakdown->has_states &&
@@ -269,7 +274,7 @@ static void write_next(const struct summary *summary, const GArray *findings)
 										 : "callers",
 			pattern);
 	}
-	if (!has_command || !costliest) {
+	if (!has_command || !costliest || request_entries(summary->view->profile)) {
 		summary_begin_report(summary->view, summary->out);
 		fprintf(summary->out, " %s\n", overview(summary));
 	}
@@ -281,7 +286,11 @@ static void write_code_summary(const struct view *view, FILE *out)
 	g_autoptr(GArray) findings = find_findings(view, breakdown);
 	struct summary summary = { view, breakdown, busiest_program(breakdown), out };
 
+	g_autoptr(GPtrArray) endpoints = find_endpoints(view);
+
 	write_heading(&summary);
+	if (endpoints->len)
+		write_endpoint_table(view, endpoints, ENDPOINT_ROWS, false, out);
 	if (!summary.busiest)
 		return;
 	write_programs(&summary);

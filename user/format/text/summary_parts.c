@@ -65,4 +65,11 @@ void summary_begin_report(const struct view *view, FILE *out)
 
 		fprintf(out, " --value %s", value);
 	}
+	if (view->options.request) {
+		g_autofree char *pattern = shell_word(g_regex_get_pattern(view->options.request));
+
+		fprintf(out, " --request %s", pattern);
+	}
+	if (view->options.slowest)
+		fprintf(out, " --slowest %u", view->options.slowest);
 }

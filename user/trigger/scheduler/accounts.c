@@ -18,6 +18,7 @@ struct stratum {
 	/* Those of the last one that had a stack. */
 	u64 stack;
 	u64 subject;
+	u64 context;
 };
 
 struct account {
@@ -78,10 +79,20 @@ static struct account *account_of(struct accounts *accounts, const struct raw_sl
 	return account;
 }
 
-static struct count_key key_of(const struct account *account, u32 state, u64 stack, u64 subject)
+static struct count_key key_of(const struct account *account, u32 state, u64 stack, u64 subject,
+			       u64 context)
 {
-	return (struct count_key){ stack ?: NOT_SAMPLED, account->thread,
-				   wait_leaf(state, subject) };
+	return (struct count_key){ stack ?: NOT_SAMPLED, account->thread, wait_leaf(state, subject),
+				   context };
+}
+
+/* A running thread has its stack taken at the slice's end, and a waiting one at its start. */
+static u64 context_of(const struct raw_slice *slice, u64 start)
+{
+	if (slice->state == STATE_RUNNING)
+		return slice->end;
+	return start |
+	       (slice->state == STATE_SLEEP || slice->state == STATE_IO ? CONTEXT_AT_REST : 0);
 }
 
 static void charge(struct accounts *accounts, struct account *account, u32 state,
@@ -120,7 +131,8 @@ static void see_sum(struct stratum *stratum, struct slice_sum sum)
 static void charge_owed(struct accounts *accounts, struct account *account, u32 state,
 			struct stratum *stratum)
 {
-	struct count_key key = key_of(account, state, stratum->stack, stratum->subject);
+	struct count_key key =
+		key_of(account, state, stratum->stack, stratum->subject, stratum->context);
 
 	charge(accounts, account, state, &key, stratum->owed, false);
 	stratum->owed = (struct slice_sum){ 0 };
@@ -157,9 +169,11 @@ static struct raw_slice with_walked_stack(struct account *account, struct raw_sl
 	if (!walked)
 		return slice;
 	slice.stack = walked->stack;
-	slice.subject = walked->subject;
 	if (slice.flags & SLICE_UNINSPECTED && is_blocked(slice.state) && is_blocked(walked->state))
 		slice.state = walked->state;
+	/* Only the kernel knows what I/O is for. */
+	if (slice.state != STATE_IO)
+		slice.subject = walked->subject;
 	return slice;
 }
 
@@ -180,8 +194,10 @@ static void add_slice(struct accounts *accounts, struct account *account,
 		      const struct raw_slice *slice)
 {
 	struct stratum *stratum = stratum_of(account, slice);
-	struct count_key key = key_of(account, slice->state, slice->stack, slice->subject);
 	u64 start = MIN(MAX(slice->start, account->charged_until), slice->end);
+	struct count_key key =
+		key_of(account, slice->state, slice->stack, slice->subject,
+		       accounts->options.has_contexts ? context_of(slice, start) : 0);
 	struct slice_sum own = { slice->end - start, start == slice->start };
 
 	if (accounts->options.timeline &&
@@ -196,6 +212,7 @@ static void add_slice(struct accounts *accounts, struct account *account,
 	if (slice->stack) {
 		stratum->stack = slice->stack;
 		stratum->subject = slice->subject;
+		stratum->context = key.context;
 		add_to_sum(&own, stratum->owed);
 		stratum->owed = (struct slice_sum){ 0 };
 	}

@@ -18,6 +18,8 @@ struct accounts_options {
 	u32 states;
 	/* NULL, or where every slice that is seen goes too. */
 	struct raw_timeline *timeline;
+	/* Counts get the time of their slice for a context. */
+	bool has_contexts;
 };
 
 struct accounts *accounts_new(const struct accounts_options *options);

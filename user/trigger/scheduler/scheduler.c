@@ -37,7 +37,8 @@ static void configure(const struct event *event, struct kernel *kernel)
 	kernel_use_program(kernel, tick_program(event));
 	offcpu_walker_configure(kernel);
 	*kernel_variable(kernel, struct wait_settings, "wait_settings") =
-		(struct wait_settings){ walked_states(event), event->timeline };
+		(struct wait_settings){ walked_states(event), event->timeline,
+					event->requests.is_wanted };
 	kernel_size_map(kernel, "thread_times", MAX_THREADS);
 	kernel_size_map(kernel, "runtime_threads", MAX_THREADS);
 	kernel_size_map(kernel, "blank_times", 1);
@@ -56,8 +57,9 @@ static void *attach(const struct trigger_options *options, GError **error)
 	if (!self.timers)
 		return NULL;
 	self.long_waits = long_waits_new(self.kernel, options->catalog, options->sink);
-	self.accounts = accounts_new(&(struct accounts_options){
-		self.store, self.feedback, event->type->states, options->timeline });
+	self.accounts = accounts_new(
+		&(struct accounts_options){ self.store, self.feedback, event->type->states,
+					    options->timeline, event->requests.is_wanted });
 	return g_memdup2(&self, sizeof(self));
 }
 

@@ -4,10 +4,11 @@
 #include "symbolize/symbolizer.h"
 #include "wait.h"
 
-/* The leaf of a count: 0 for a running thread, a monitor's symbol, or else the state. */
+/* The leaf of a count: 0 for a running thread, the symbol of a monitor or a peer, or else the
+ * state. */
 static inline u64 wait_leaf(u32 state, u64 subject)
 {
-	return state == STATE_LOCK && subject ? subject : state;
+	return (state == STATE_LOCK || state == STATE_IO) && subject ? subject : state;
 }
 
 name_leaf_function name_wait;

@@ -98,7 +98,7 @@ function addressFields(profile) {
     graph: wordField("graph", ["down", "inverted", "sandwich"]),
     search: { name: "search", write: String, read: String },
     selected: { name: "function", write: (func) => frames.write([func]), read: readFunction },
-    table: wordField("table", ["functions", "lines", "threads", "none"]),
+    table: wordField("table", ["functions", "lines", "requests", "threads", "none"]),
     sort: { name: "sort", write: String, read: String },
     theme: wordField("theme", ["light", "dark"]),
     rootZoom: zoomField("zoom", profile, frames),

@@ -98,7 +98,7 @@ export class Profile {
 
   /** @param {number} func */
   isCode(func) {
-    return !["process", "mark"].includes(this.functions[func].kind);
+    return !["process", "request", "mark"].includes(this.functions[func].kind);
   }
 
   /**

@@ -11,6 +11,12 @@ function endsInMarks({ stacks, starts, sites, functions, values, data }) {
   return values[data.firstValue].reduce((lead, value, row) => lead + value * signs[stacks[starts[row + 1] - 1]], 0) > 0;
 }
 
+/** @param {Profile} profile */
+function firstTable(profile) {
+  if (profile.data.endpoints?.length) return "requests";
+  return profile.hasLines && (profile.states.length || endsInMarks(profile)) ? "lines" : "functions";
+}
+
 /** @param {Profile} profile @returns {State} */
 export function firstState(profile) {
   const { data } = profile;
@@ -28,7 +34,7 @@ export function firstState(profile) {
     leafZoom: null,
     search: "",
     selected: NONE,
-    table: profile.hasLines && (profile.states.length || endsInMarks(profile)) ? "lines" : "functions",
+    table: firstTable(profile),
     sort: "",
     theme: "",
   };

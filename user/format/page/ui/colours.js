@@ -9,6 +9,7 @@ const KIND_TINTS = new Map([
   ["stripped", [48, 30]],
   ["kernel", [182, 52]],
   ["mark", [285, 30]],
+  ["request", [95, 45]],
   ["process", [215, 10]],
 ]);
 

@@ -1,6 +1,6 @@
-// What the table can list: functions, the changes of a diff, source lines and threads.
+// What the table can list: functions, the changes of a diff, source lines, requests and threads.
 import { NONE } from "../model/profile.js";
-import { percent, spellGrowth, spellShort } from "../model/quantity.js";
+import { percent, spellCount, spellGrowth, spellShort } from "../model/quantity.js";
 import { matchingLines } from "../model/search.js";
 import { heaviestFirst, idsAboveZero, weighStates } from "../model/weights.js";
 import { changeOf, frameColour } from "./colours.js";
@@ -137,6 +137,44 @@ export function listLines(page) {
   const valueOf = (/** @type {number} */ frame) => [...leavesOf(frame).values()].reduce((a, b) => a + b);
   const columns = [valueColumn(sight, "Amount", valueOf), lineColumn(profile), endingColumn(profile, leavesOf, valueOf)];
   return { ...frameListing(page, [], columns), items: [...lines.keys()] };
+}
+
+/** @type {ValueType} */
+const NANOSECONDS = { name: "time", words: "nanoseconds", unit: "nanoseconds", ns: 1 };
+
+/**
+ * Counts and durations are those of the whole recording. Only the total follows the filters.
+ * @param {Page} page @param {Endpoint[]} endpoints @returns {Listing}
+ */
+export function listRequests(page, endpoints) {
+  const { profile, sight, state } = page;
+  const { total } = sight.weights();
+  const funcs = endpoints.map(({ name }) => profile.functions.findIndex((func) => func.kind === "request" && func.name === `[${name}]`));
+  /** @param {string} title @param {"count" | "errors" | "medianNs" | "p99Ns" | "longestNs"} key @returns {Column} */
+  function column(title, key) {
+    const rank = (/** @type {number} */ id) => endpoints[id][key];
+    const content = (/** @type {number} */ id) => [key.endsWith("Ns") ? spellShort(rank(id), NANOSECONDS) : spellCount(rank(id))];
+    return { key, title, classes: ["count", "p99Ns"].includes(key) ? "figure" : "minor", rank, content };
+  }
+  /** @type {Column} */
+  const name = {
+    key: "name",
+    title: "Endpoint",
+    classes: "name",
+    rank: (id) => endpoints[id].name,
+    content: (id) => [endpoints[id].name, " ", make("small.aside", endpoints[id].isEstimate ? "estimate" : "")],
+  };
+  return {
+    items: [...endpoints.keys()],
+    columns: [
+      valueColumn(sight, "Total", (id) => total[funcs[id]] || 0),
+      column("Count", "count"), column("Errors", "errors"), column("Median", "medianNs"), column("P99", "p99Ns"), column("Longest", "longestNs"),
+      name,
+    ],
+    order: "total",
+    isPicked: (id) => funcs[id] !== NONE && funcs[id] === state.selected,
+    pick: (id) => page.select(funcs[id]),
+  };
 }
 
 /** @param {Page} page @returns {Listing} */

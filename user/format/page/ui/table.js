@@ -1,9 +1,9 @@
 // The sortable table below the graph, and the tabs that choose what it lists.
 import { spellAmount, spellCount } from "../model/quantity.js";
 import { button, element, field, make, pressed, refill } from "./dom.js";
-import { listChanges, listFunctions, listLines, listThreads } from "./listings.js";
+import { listChanges, listFunctions, listLines, listRequests, listThreads } from "./listings.js";
 
-const TABS = ["functions", "lines", "threads"];
+const TABS = ["functions", "lines", "requests", "threads"];
 const FIRST_ROWS = 30;
 const MORE_ROWS = 500;
 
@@ -37,6 +37,7 @@ export class Table {
     /** What the rows were last drawn for. When that changes, the table starts again from its top. */
     this.subject = "";
     element("tab-lines").hidden = !hasLines;
+    element("tab-requests").hidden = !data.endpoints?.length;
     element("tab-threads").hidden = threads.length < 2 || Boolean(data.diff);
     for (const tab of TABS) element(`tab-${tab}`).onclick = () => page.change({ table: page.state.table === tab ? "none" : tab, sort: "" });
     element("more").onclick = () => this.showMore();
@@ -93,6 +94,7 @@ export class Table {
   listing() {
     const { page } = this;
     if (page.state.table === "threads") return listThreads(page);
+    if (page.state.table === "requests") return listRequests(page, page.profile.data.endpoints || []);
     if (page.profile.data.diff) return listChanges(page, page.profile.data.diff);
     return page.state.table === "lines" ? listLines(page) : listFunctions(page);
   }

@@ -1,5 +1,5 @@
 /* Subs, and the lexical variables in their pads. A sub has a pad for each depth of recursion. */
-#include "profile/short_path.h"
+#include "base/short_path.h"
 #include "runtime/perl/heap/reader.h"
 #include "walk/perl/perl.h"
 

@@ -1,9 +1,9 @@
 /* Which of a diff's changes a reader should see first. */
 #include <math.h>
 
+#include "diff/culprit.h"
+#include "diff/diff.h"
 #include "profile/heaps.h"
-#include "view/culprit.h"
-#include "view/diff.h"
 #include "view/weights.h"
 
 enum {

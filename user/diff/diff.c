@@ -1,12 +1,15 @@
 /* docs/comparing.md explains the method. */
-#include "view/diff.h"
+#include "diff/diff.h"
 
 #include <math.h>
 
+#include "diff/runs.h"
 #include "profile/heaps.h"
 #include "profile/merge.h"
 #include "profile/periods.h"
-#include "view/runs.h"
+#include "profile/requests.h"
+#include "profile/states.h"
+#include "view/lens.h"
 #include "view/weights.h"
 
 /* The chance that sampling noise alone gets any function of a diff flagged. */
@@ -169,6 +172,7 @@ static void view_both(struct diff *diff, const struct diff_side *sides, int inde
 	}
 	own.split = SPLIT_VALUES | SPLIT_OWN;
 	own.stable_names = true;
+	own.request = own.request ?: diff->any_request;
 	diff->view = view_new(diff->both, &own);
 	diff->changes = g_new0(struct function_change, diff->view->labels->len);
 	for (enum side side = BEFORE; side <= AFTER; side++) {
@@ -206,7 +210,9 @@ static bool check_sides(const struct diff_side *sides, enum diff_mode mode, GErr
  */
 static double unit_of_work(const struct diff *diff, enum side side)
 {
-	double work = diff->mode == DIFF_RATES ? (double)diff->duration_ns[side] : diff->runs[side];
+	double work = diff->mode == DIFF_RATES         ? (double)diff->duration_ns[side]
+		      : diff->mode == DIFF_PER_REQUEST ? (double)diff->requests[side]
+						       : diff->runs[side];
 
 	return diff->value_ns[BEFORE] && diff->value_ns[AFTER] ? work / (double)diff->value_ns[side]
 							       : work;
@@ -223,21 +229,54 @@ static double side_per_value(const struct diff_side *side, unsigned index)
 	return total > 0 ? observations / total : 1;
 }
 
+static uint64_t count_requests(const struct profile *profile, const struct view_options *options)
+{
+	g_autoptr(Lens) lens = lens_new(profile, options);
+	uint64_t count = 0;
+
+	for (guint i = 0; i < request_entries(profile); i++)
+		if (lens_picks_thread(lens, profile_request(profile, i)->thread))
+			count += profile_request(profile, i)->count;
+	return count;
+}
+
+static void pick_mode(struct diff *diff, const struct diff_side *sides, enum diff_mode asked,
+		      const struct view_options *options)
+{
+	bool has_requests = asked != DIFF_ABSOLUTE;
+
+	for (enum side side = BEFORE; side <= AFTER; side++) {
+		diff->firsts[side] = sides[side].runs[0];
+		diff->requests[side] = count_requests(diff->firsts[side], options);
+		has_requests &= sides[side].count == 1 && diff->requests[side];
+	}
+	/* A heap does not grow with the length of a recording. */
+	diff->mode = g_str_equal(diff->firsts[BEFORE]->event, HEAP_EVENT) ? DIFF_ABSOLUTE
+		     : has_requests                                       ? DIFF_PER_REQUEST
+									  : asked;
+	/* Time that is spent waiting for requests is no cost of theirs. */
+	if (has_requests && profile_has_states(diff->firsts[BEFORE]))
+		diff->any_request = g_regex_new("", 0, 0, NULL);
+}
+
 struct diff *diff_new(const struct diff_side sides[2], const struct view_options *options,
 		      enum diff_mode mode, GError **error)
 {
 	const struct profile *first = sides[BEFORE].runs[0];
 
-	if (!check_sides(sides, mode, error) || !view_options_check(options, first, error))
+	if (options->slowest) {
+		(void)misused(error,
+			      "--slowest is for one profile: pick an endpoint with --request");
+		return NULL;
+	}
+	if (!check_sides(sides, mode, error) || !view_options_check(options, first, error) ||
+	    !view_options_check(options, sides[AFTER].runs[0], error))
 		return NULL;
 
 	g_autoptr(Diff) diff = g_new0(struct diff, 1);
 	int index = options->value ? profile_find_value(first, options->value) : 0;
 
-	/* A heap does not grow with the length of a recording. */
-	if (g_str_equal(first->event, HEAP_EVENT))
-		mode = DIFF_ABSOLUTE;
-	diff->mode = mode;
+	pick_mode(diff, sides, mode, options);
 	diff->per_value = (struct counts){ side_per_value(&sides[BEFORE], index),
 					   side_per_value(&sides[AFTER], index) };
 	view_both(diff, sides, index, options);
@@ -253,7 +292,7 @@ struct diff *diff_new(const struct diff_side sides[2], const struct view_options
 		diff->per_value,
 		.equal_work = unit_of_work(diff, AFTER) / unit_of_work(diff, BEFORE) *
 			      diff->per_value.after / diff->per_value.before,
-		.absolute = mode != DIFF_RELATIVE,
+		.absolute = diff->mode != DIFF_RELATIVE,
 	};
 
 	judge_functions(diff, &judge);
@@ -264,6 +303,7 @@ void diff_free(struct diff *diff)
 {
 	view_free(diff->view);
 	profile_free(diff->both);
+	g_clear_pointer(&diff->any_request, g_regex_unref);
 	g_free(diff->changes);
 	g_free(diff);
 }

@@ -1,4 +1,4 @@
-#include "view/culprit.h"
+#include "diff/culprit.h"
 
 #include <math.h>
 

@@ -38,6 +38,9 @@ enum diff_mode {
 	DIFF_ABSOLUTE,
 	/* Values are compared for each second of recording. */
 	DIFF_RATES,
+	/* And for each request. It takes the place of the first and the last, for two runs that
+	 * have requests. */
+	DIFF_PER_REQUEST,
 };
 
 enum {
@@ -57,6 +60,12 @@ struct diff {
 	/* Each side's values are the sum of this many runs. */
 	unsigned runs[2];
 	int64_t duration_ns[2];
+	/* Each side's first run, and with DIFF_PER_REQUEST the requests that the view picks in it.
+	 */
+	const struct profile *firsts[2];
+	uint64_t requests[2];
+	/* NULL, or the view's own choice of requests. */
+	GRegex *any_request;
 	/* The time that one of each side's values stands for, or 0. */
 	int64_t value_ns[2];
 	enum diff_mode mode;
@@ -72,7 +81,8 @@ struct diff {
 	struct function_change *changes;
 };
 
-/* With several runs on a side, a change must also be beyond the noise between runs. */
+/* With several runs on a side, a change must also be beyond the noise between runs. It borrows the
+ * profiles. */
 struct diff *diff_new(const struct diff_side sides[2], const struct view_options *options,
 		      enum diff_mode mode, GError **error);
 void diff_free(struct diff *diff);

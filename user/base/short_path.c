@@ -1,4 +1,4 @@
-#include "profile/short_path.h"
+#include "base/short_path.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "view/runs.h"
+#include "diff/runs.h"
 
 #include <math.h>
 #include <string.h>

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "view/diff.h"
+#include "diff/diff.h"
 
 /* NULL with one run a side. It borrows from the diff. */
 struct runs *runs_new(const struct diff *diff);
