@@ -1,4 +1,7 @@
 /* Profiles that the first release recorded, against what its own report printed for them. */
+#include <json.h>
+#include <math.h>
+
 #include "format/read.h"
 #include "profile/labels.h"
 #include "support/made_profile.h"
@@ -67,8 +70,7 @@ static const struct {
 	{ "agent", "stackprof", "agent.stackprof.json" },
 	/* The counts of GVL events. */
 	{ "wall", "threads", "wall.threads.txt" },
-	/* The timeline. */
-	{ "wall", "trace", "wall.trace.json" },
+
 };
 
 START_TEST(what_only_other_views_show_is_there)
@@ -77,6 +79,73 @@ START_TEST(what_only_other_views_show_is_there)
 
 	assert_as_printed(made_text(profile, views[_i].format, (struct view_options){ 0 }),
 			  views[_i].answer);
+}
+END_TEST
+
+struct box {
+	/* Interned. */
+	const char *name;
+	bool is_state;
+	/* Without the bit that sets a track of states apart. */
+	int64_t tid, start_ns, end_ns;
+};
+
+static int64_t nanoseconds(json_object *event, const char *key)
+{
+	return llround(1000 * json_object_get_double(json_object_object_get(event, key)));
+}
+
+static GArray *boxes_in(const char *trace)
+{
+	json_object *root = json_tokener_parse(trace);
+	json_object *events = json_object_object_get(root, "traceEvents"), *category;
+	GArray *boxes = g_array_new(FALSE, FALSE, sizeof(struct box));
+
+	for (size_t i = 0; i < json_object_array_length(events); i++) {
+		json_object *event = json_object_array_get_idx(events, i);
+
+		if (!json_object_object_get_ex(event, "cat", &category))
+			continue;
+
+		struct box box = {
+			g_intern_string(
+				json_object_get_string(json_object_object_get(event, "name"))),
+			g_str_equal(json_object_get_string(category), "state"),
+			json_object_get_int64(json_object_object_get(event, "tid")) % (1 << 22),
+			nanoseconds(event, "ts"),
+			nanoseconds(event, "ts") + nanoseconds(event, "dur"),
+		};
+
+		g_array_append_val(boxes, box);
+	}
+	json_object_put(root);
+	return boxes;
+}
+
+static bool holds(const struct box *box, const struct box *old)
+{
+	if (box->name != old->name || box->tid != old->tid || box->is_state != old->is_state)
+		return false;
+	return old->is_state ? box->start_ns == old->start_ns && box->end_ns == old->end_ns
+			     : box->start_ns <= old->start_ns && box->end_ns >= old->end_ns;
+}
+
+/* That release cut a frame's box at each change of state. */
+START_TEST(the_timeline_has_each_state_and_covers_each_frame)
+{
+	g_autoptr(Profile) profile = load("wall");
+	g_autoptr(GArray) boxes = boxes_in(made_text(profile, "trace", (struct view_options){ 0 }));
+	g_autoptr(GArray) printed = boxes_in(run_ok("gzip -dc " FOLDER "wall.trace.json.gz").out);
+
+	ck_assert_uint_gt(printed->len, boxes->len);
+	for (guint i = 0; i < printed->len; i++) {
+		const struct box *old = &g_array_index(printed, struct box, i);
+		guint at = 0;
+
+		while (at < boxes->len && !holds(&g_array_index(boxes, struct box, at), old))
+			at++;
+		ck_assert_msg(at < boxes->len, "%s at %ld ns is missing", old->name, old->start_ns);
+	}
 }
 END_TEST
 
@@ -112,5 +181,6 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, every_frame_line_thread_and_value_is_there, 0,
 			    G_N_ELEMENTS(values));
 	tcase_add_loop_test(tests, what_only_other_views_show_is_there, 0, G_N_ELEMENTS(views));
+	tcase_add_test(tests, the_timeline_has_each_state_and_covers_each_frame);
 	tcase_add_test(tests, each_label_picks_the_same_samples);
 }

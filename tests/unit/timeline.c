@@ -9,6 +9,9 @@
 #include "view/select.h"
 
 #define EPOCH_NS INT64_C(1700000000000000000)
+/* The tracks of the states of threads 7 and 8. */
+#define STATES_7 "4194311"
+#define STATES_8 "4194312"
 
 static void add(struct profile *profile, const struct thread *thread, int start_us, int length_us,
 		const char *stack)
@@ -81,20 +84,50 @@ static const char *boxes_of(const char *trace, const char *tid)
 	return g_intern_string(text->str);
 }
 
-START_TEST(a_track_has_states_with_stacks_under_them)
+START_TEST(a_thread_has_a_track_of_stacks_and_one_of_states)
 {
 	g_autoptr(Profile) profile = made_timeline();
 	const char *trace = made_text(profile, "trace", (struct view_options){ 0 });
 
+	ck_assert_str_eq(boxes_of(trace, "8"),
+			 "thread_name worker\nprocess_name puma\n"
+			 "main 500+9500\nserve 500+6550\nparse 500+1000\nrender 1500+500\n"
+			 "[gc] 2000+1000\n[marking] 2000+1000\n[gvl wait] 3000+4000\n"
+			 "log 8000+2000\n[io] 8000+2000\n");
 	ck_assert_str_eq(
-		boxes_of(trace, "8"),
-		"process_name puma\nthread_name worker\n"
-		"running 0+2000\nmain 500+1500\nserve 500+1500\nparse 500+1000\nrender 1500+500\n"
-		"gc 2000+1000\nmain 2000+1000\nserve 2000+1000\n[gc] 2000+1000\n[marking] 2000+1000\n"
-		"gvl wait 3000+4000\nmain 3000+4000\nserve 3000+4000\n[gvl wait] 3000+4000\n"
-		"runnable 7000+50\nnot itemised 7050+950\n"
-		"io 8000+2000\nmain 8000+2000\nlog 8000+2000\n[io] 8000+2000\n");
-	assert_contains(boxes_of(trace, "7"), "thread_name a\"\\x0a</script>\nsleep 0+10000\n");
+		boxes_of(trace, STATES_8),
+		"thread_name worker 8: state\nrunning 0+2000\ngc 2000+1000\ngvl wait 3000+4000\n"
+		"runnable 7000+50\nnot itemised 7050+950\nio 8000+2000\n");
+	assert_contains(boxes_of(trace, STATES_7),
+			"thread_name a\"\\x0a</script> 7: state\nsleep 0+10000\n");
+}
+END_TEST
+
+/* What comes between two samples of main;serve, and the boxes of serve that result. */
+static const struct {
+	const char *stack;
+	int length_us;
+	const char *boxes;
+} interruptions[] = {
+	{ "main;serve;[io]", 500000, "serve 0+502000\n[io]" },
+	{ "main;serve;read;[io]", 50, "serve 0+2050\n" },
+	{ "[not sampled];[io]", 5000, "serve 0+7000\n" },
+	{ "[not sampled];[runnable]", 500000, "serve 0+502000\n" },
+	{ "[not sampled];[io]", 500000, "serve 0+1000\nmain 501000+1000\nserve 501000+1000\n" },
+	{ "main;accept;[io]", 50, "serve 0+1000\nserve 1050+1000\n" },
+};
+
+START_TEST(a_frame_is_one_box_until_a_stack_lacks_it_or_none_is_seen_for_long)
+{
+	g_autoptr(Profile) profile =
+		profile_new("wall", &(struct value_type){ "time", "microseconds" }, 1);
+	const struct thread worker = { 7, 8, "puma", "worker" };
+
+	add(profile, &worker, 0, 1000, "main;serve");
+	add(profile, &worker, 1000, interruptions[_i].length_us, interruptions[_i].stack);
+	add(profile, &worker, 1000 + interruptions[_i].length_us, 1000, "main;serve");
+	assert_contains(boxes_of(made_text(profile, "trace", (struct view_options){ 0 }), "8"),
+			interruptions[_i].boxes);
 }
 END_TEST
 
@@ -102,11 +135,12 @@ START_TEST(a_trace_follows_the_view)
 {
 	g_autoptr(Profile) profile = made_timeline();
 	g_autoptr(GRegex) focus = g_regex_new("render", 0, 0, NULL);
+	const char *trace =
+		made_text(profile, "trace", (struct view_options){ .focus = focus, .depth = 1 });
 
-	assert_contains(boxes_of(made_text(profile, "trace",
-					   (struct view_options){ .focus = focus, .depth = 1 }),
-				 "8"),
-			"worker\nrunning 1500+500\nrender 1500+500\n");
+	ck_assert_str_eq(boxes_of(trace, "8"),
+			 "thread_name worker\nprocess_name puma\nrender 1500+500\n");
+	assert_contains(boxes_of(trace, STATES_8), "state\nrunning 1500+500\n");
 }
 END_TEST
 
@@ -175,7 +209,10 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-	tcase_add_test(tests, a_track_has_states_with_stacks_under_them);
+	tcase_add_test(tests, a_thread_has_a_track_of_stacks_and_one_of_states);
+	tcase_add_loop_test(tests,
+			    a_frame_is_one_box_until_a_stack_lacks_it_or_none_is_seen_for_long, 0,
+			    G_N_ELEMENTS(interruptions));
 	tcase_add_test(tests, a_trace_follows_the_view);
 	tcase_add_test(tests, the_report_has_a_row_for_each_thread_whatever_its_names);
 	tcase_add_test(tests, saving_merging_and_selecting_keep_it_all);

@@ -33,7 +33,8 @@ static const char *read_trace(const char *path)
 			g_array_set_size(ends, ends->len - 1);
 		ck_assert(!ends->len || end <= g_array_index(ends, int64_t, ends->len - 1));
 		g_string_append_printf(
-			lines, "%s;%s;%s %ld\n", thread, ends->len ? "frame" : "state",
+			lines, "%s;%s;%s %ld\n", thread,
+			g_str_has_suffix(thread, ": state") ? "state" : "frame",
 			json_object_get_string(json_object_object_get(event, "name")),
 			(end - start + 500) / 1000);
 		g_array_append_val(ends, end);
@@ -51,9 +52,9 @@ START_TEST(the_tracks_agree_with_the_totals_and_are_saved)
 		       trace, threads, TEST_RUBY);
 	const char *boxes = read_trace(trace);
 
-	assert_near(folded_sum(boxes, "^busy;state;gvl wait$"),
+	assert_near(folded_sum(boxes, "^busy \\d+: state;state;gvl wait$"),
 		    folded_sum(wall.folded, "^ruby;busy;.*\\[gvl wait\\]$"), 0.1, boxes);
-	assert_near(folded_sum(boxes, "^sleepy;state;sleep$"),
+	assert_near(folded_sum(boxes, "^sleepy \\d+: state;state;sleep$"),
 		    folded_sum(wall.folded, "^ruby;sleepy;.*\\[sleep\\]$"), 0.01, boxes);
 	assert_near(folded_sum(boxes, ";state;"), folded_sum(wall.folded, ""), 0.01, boxes);
 	assert_near(folded_sum(boxes, ";frame;Object#busy$"),
@@ -83,6 +84,24 @@ START_TEST(cpu_keeps_its_samples_and_shows_collections_and_waits)
 }
 END_TEST
 
+START_TEST(a_call_is_one_box_through_its_waits)
+{
+	const char *trace = scratch_path("a.trace.json");
+
+	record("-e %s -F 999 -o %s -- %s --disable-gems -e "
+	       "'def job = 100.times { 20000.times {}; sleep 0.0005 }; job'",
+	       _i ? "cpu" : "wall", trace, TEST_RUBY);
+
+	const char *boxes = read_trace(trace);
+	g_auto(GStrv) calls =
+		g_strsplit(folded_select(boxes, ";frame;Object#job$"), "Object#job", 0);
+
+	/* It has 100 waits. A stall of the machine, or a walk that failed, may still cut it. */
+	assert_between(g_strv_length(calls) - 1, 1, 4, boxes);
+	ck_assert_int_ge(folded_sum(boxes, ";frame;Object#job$"), 50 * 500);
+}
+END_TEST
+
 START_TEST(what_has_no_timeline_says_so)
 {
 	struct run saved = run(WHOLESTACK " report tests/data/shop-format-1.pb.gz -f trace");
@@ -99,5 +118,6 @@ void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, the_tracks_agree_with_the_totals_and_are_saved);
 	tcase_add_test(tests, cpu_keeps_its_samples_and_shows_collections_and_waits);
+	tcase_add_loop_test(tests, a_call_is_one_box_through_its_waits, 0, 2);
 	tcase_add_test(tests, what_has_no_timeline_says_so);
 }

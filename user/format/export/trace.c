@@ -1,6 +1,7 @@
 /*
- * The timeline in the JSON of Chrome's trace events, which Perfetto opens. Each thread is a track:
- * its states on top, and under each the stacks as a flame chart.
+ * The timeline in the JSON of Chrome's trace events, which Perfetto opens. Each thread has two
+ * tracks: its stacks as a flame chart, and its states. Boxes on one track must nest, and a call
+ * lasts through many states.
  */
 #include <inttypes.h>
 
@@ -11,11 +12,15 @@
 #include "view/lens.h"
 
 enum {
-	/* A shorter wait is drawn without its stack, which would be most of the file. */
-	MIN_STACK_NS = 100000
+	/* A shorter wait begins no box of the flame chart: those would be most of the file. */
+	MIN_STACK_NS = 100000,
+	/* With no stack for longer, a frame that is seen again may well be another call. */
+	MAX_UNSEEN_NS = 100000000,
+	/* Added to a thread's id for its track of states. The kernel's ids are all lower. */
+	STATE_TRACK = 1 << 22,
 };
 
-/* One call of the flame chart, or the state above it. Equal names have one address. */
+/* One call of the flame chart, or a state. Equal names have one address. */
 struct box {
 	const char *name;
 	const char *category;
@@ -26,7 +31,8 @@ struct chart {
 	/* The view's options leave it out. */
 	bool dropped;
 	bool sampled;
-	GArray *boxes; /* struct box, the state first */
+	const struct box *state_box;
+	GArray *boxes; /* struct box, root first */
 };
 
 /* A box is written when its length is known, but ahead of its children: so they wait in here. */
@@ -50,7 +56,7 @@ struct trace {
 	bool has_events;
 
 	/* The track being written, and where it has got to. */
-	const struct thread *thread;
+	uint32_t pid, tid;
 	int64_t end_ns;
 	/* struct drawn, and the indexes of those that reach the end, outermost first. */
 	GArray *drawn;
@@ -98,11 +104,9 @@ static const struct chart *chart_of(struct trace *trace, const struct slice *sli
 	chart->state = state_of_leaf(
 		stack->depth ? profile_frame(profile, stack->frames[stack->depth - 1]) : NULL);
 	chart->boxes = g_array_new(FALSE, FALSE, sizeof(struct box));
-	g_array_append_vals(chart->boxes,
-			    chart->state == STATE_RUNNING && stack_has_mark(profile, stack, "[gc]")
-				    ? &collecting
-				    : &states[chart->state],
-			    1);
+	chart->state_box = chart->state == STATE_RUNNING && stack_has_mark(profile, stack, "[gc]")
+				   ? &collecting
+				   : &states[chart->state];
 	chart->sampled = !stack_has_mark(profile, stack, "[not sampled]");
 	if (!chart->sampled)
 		return chart;
@@ -124,7 +128,7 @@ static void write_event(struct trace *trace, char phase, const char *name)
 {
 	fprintf(trace->out,
 		"%s\n{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u,\"name\":", trace->has_events ? "," : "",
-		phase, trace->thread->pid, trace->thread->tid);
+		phase, trace->pid, trace->tid);
 	trace->has_events = true;
 	json_write_string(name, trace->out);
 }
@@ -137,13 +141,6 @@ static void write_name(struct trace *trace, const char *what, const char *name)
 	fputs(",\"args\":{\"name\":", trace->out);
 	json_write_string(text, trace->out);
 	fputs("}}", trace->out);
-}
-
-static guint shown_depth(const struct chart *chart, const struct slice *slice)
-{
-	bool brief = chart->state != STATE_RUNNING && slice->duration_ns < MIN_STACK_NS;
-
-	return chart->dropped ? 0 : brief ? 1 : chart->boxes->len;
 }
 
 static void flush(struct trace *trace)
@@ -165,24 +162,96 @@ static struct drawn *open_box(const struct trace *trace, guint depth)
 	return &g_array_index(trace->drawn, struct drawn, g_array_index(trace->open, guint, depth));
 }
 
-/* Goes on from the track's end. The boxes that are already open there grow. */
-static void draw(struct trace *trace, const struct box *boxes, guint count, int64_t end_ns)
+/* How many of these boxes are open at the track's end. */
+static guint count_open(const struct trace *trace, const struct box *boxes, guint count)
 {
 	guint shared = 0;
 
 	while (shared < MIN(count, trace->open->len) &&
 	       open_box(trace, shared)->box.name == boxes[shared].name)
-		open_box(trace, shared++)->end_ns = end_ns;
-	g_array_set_size(trace->open, shared);
-	if (!shared)
+		shared++;
+	return shared;
+}
+
+static void close_boxes(struct trace *trace, guint kept)
+{
+	g_array_set_size(trace->open, kept);
+	if (!kept)
 		flush(trace);
-	for (guint i = shared; i < count; i++) {
-		struct drawn drawn = { boxes[i], trace->end_ns, end_ns };
+}
+
+/* The boxes that are already open grow, over any gap before the start. */
+static void draw(struct trace *trace, const struct box *boxes, guint count, int64_t start_ns,
+		 int64_t end_ns)
+{
+	/* Slices overlap only if recordings of the same time were merged. */
+	if (end_ns <= trace->end_ns)
+		return;
+	close_boxes(trace, count_open(trace, boxes, count));
+	for (guint i = 0; i < trace->open->len; i++)
+		open_box(trace, i)->end_ns = end_ns;
+	for (guint i = trace->open->len; i < count; i++) {
+		struct drawn drawn = { boxes[i], MAX(start_ns, trace->end_ns), end_ns };
 
 		g_array_append_val(trace->open, trace->drawn->len);
 		g_array_append_val(trace->drawn, drawn);
 	}
 	trace->end_ns = end_ns;
+}
+
+static int64_t end_of(const struct slice *slice)
+{
+	return slice->start_ns + slice->duration_ns;
+}
+
+/* The end of a run goes to its last tick. */
+static const struct chart *chart_at(struct trace *trace, const struct slice *slices, guint index)
+{
+	const struct chart *chart = chart_of(trace, &slices[index]);
+
+	if (!index || chart->sampled || chart->state != STATE_RUNNING ||
+	    slices[index].start_ns > end_of(&slices[index - 1]))
+		return chart;
+
+	const struct chart *previous = chart_of(trace, &slices[index - 1]);
+
+	return previous->state == STATE_RUNNING ? previous : chart;
+}
+
+static void draw_states(struct trace *trace, const struct slice *slices, guint count)
+{
+	for (guint i = 0; i < count; i++) {
+		const struct chart *chart = chart_at(trace, slices, i);
+
+		draw(trace, &not_itemised, 1, trace->end_ns, slices[i].start_ns);
+		draw(trace, chart->state_box, !chart->dropped, slices[i].start_ns,
+		     end_of(&slices[i]));
+	}
+}
+
+/* A frame stays one box while successive stacks hold it. A slice without a stack says nothing. */
+static void draw_stacks(struct trace *trace, const struct slice *slices, guint count)
+{
+	/* Since the last stack. A thread that waits for a CPU stays where it is. */
+	int64_t runnable_ns = 0;
+
+	for (guint i = 0; i < count; i++) {
+		const struct slice *slice = &slices[i];
+		const struct chart *chart = chart_at(trace, slices, i);
+		const struct box *boxes = (const struct box *)chart->boxes->data;
+		guint depth = chart->dropped ? 0 : chart->boxes->len;
+
+		if (!chart->sampled) {
+			runnable_ns += chart->state == STATE_RUNNABLE ? slice->duration_ns : 0;
+			continue;
+		}
+		if (slice->start_ns - trace->end_ns - runnable_ns > MAX_UNSEEN_NS)
+			close_boxes(trace, 0);
+		runnable_ns = 0;
+		if (chart->state != STATE_RUNNING && slice->duration_ns < MIN_STACK_NS)
+			depth = count_open(trace, boxes, depth);
+		draw(trace, boxes, depth, slice->start_ns, end_of(slice));
+	}
 }
 
 static bool same_track(const struct thread *a, const struct thread *b)
@@ -203,30 +272,27 @@ static uint32_t longest_named(struct trace *trace, const struct slice *slices, g
 	return longest;
 }
 
-static void write_track(struct trace *trace, const struct slice *slices, guint count)
+static void begin_track(struct trace *trace, uint32_t tid, const char *name, int64_t start_ns)
 {
-	const struct chart *previous = NULL;
+	trace->tid = tid;
+	trace->end_ns = start_ns;
+	write_name(trace, "thread_name", name);
+}
 
-	trace->thread = profile_thread(trace->view->profile, longest_named(trace, slices, count));
-	trace->end_ns = slices->start_ns;
-	write_name(trace, "process_name", trace->thread->process_name);
-	write_name(trace, "thread_name", trace->thread->name);
-	for (const struct slice *slice = slices; slice < slices + count; slice++) {
-		const struct chart *chart = chart_of(trace, slice);
+static void write_thread(struct trace *trace, const struct slice *slices, guint count)
+{
+	const struct thread *thread =
+		profile_thread(trace->view->profile, longest_named(trace, slices, count));
+	g_autofree char *states_name = g_strdup_printf("%s %u: state", thread->name, thread->tid);
 
-		if (slice->start_ns > trace->end_ns)
-			draw(trace, &not_itemised, 1, slice->start_ns);
-		/* The end of a run goes to its last tick. */
-		else if (previous && previous->state == STATE_RUNNING &&
-			 chart->state == STATE_RUNNING && !chart->sampled)
-			chart = previous;
-		previous = chart;
-		/* Slices overlap only if recordings of the same time were merged. */
-		if (slice->start_ns + slice->duration_ns > trace->end_ns)
-			draw(trace, (const struct box *)chart->boxes->data,
-			     shown_depth(chart, slice), slice->start_ns + slice->duration_ns);
-	}
-	draw(trace, NULL, 0, trace->end_ns);
+	trace->pid = thread->pid;
+	begin_track(trace, thread->tid, thread->name, slices->start_ns);
+	write_name(trace, "process_name", thread->process_name);
+	draw_stacks(trace, slices, count);
+	close_boxes(trace, 0);
+	begin_track(trace, thread->tid + STATE_TRACK, states_name, slices->start_ns);
+	draw_states(trace, slices, count);
+	close_boxes(trace, 0);
 }
 
 static gint by_track_and_time(gconstpointer left, gconstpointer right, gpointer profile)
@@ -253,7 +319,7 @@ static void write_tracks(struct trace *trace)
 		if (i < sorted->len && same_track(profile_thread(profile, slices[first].thread),
 						  profile_thread(profile, slices[i].thread)))
 			continue;
-		write_track(trace, slices + first, i - first);
+		write_thread(trace, slices + first, i - first);
 		first = i;
 	}
 }
