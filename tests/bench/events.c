@@ -23,6 +23,8 @@ static const struct workload {
 	{ "A USDT hit with no walk", "-e usdt:shop:sale -i 1000000", PROBED " rush", 100000 },
 	{ "A USDT hit, 6 native frames", "-e usdt:shop:sale", PROBED " rush" },
 	{ "A uprobe hit, 6 native frames", "-e uprobe:probed:sell", PROBED " rush" },
+	{ "A timed call, 6 native frames", "-e uprobe:probed:sell..return", PROBED " rush",
+	  100000 },
 	{ "A tracepoint hit", "-e tracepoint:syscalls:sys_enter_write",
 	  "dd if=/dev/zero of=/dev/null bs=1 count=100000" },
 	{ "A page fault", "-e page-faults", "dd if=/dev/zero of=/dev/null bs=200M count=1" },

@@ -11,6 +11,16 @@ START_TEST(a_probe_follows_forks_and_shows_its_argument)
 }
 END_TEST
 
+START_TEST(a_function_is_timed_past_a_longjmp)
+{
+	struct recorded calls = record("-e uprobe:ways_out:jumps_far..return -- " BUILT_PROGRAM(
+		"native/ways_out") " jumps_far");
+
+	assert_between(folded_sum(calls.folded, ""), printed_number(calls.run.out, 0) - 2,
+		       printed_number(calls.run.out, 1) + 2, calls.folded);
+}
+END_TEST
+
 /* Here the target is the whole machine, so one event serves every process. */
 START_TEST(a_pair_is_timed_in_any_process)
 {
@@ -95,6 +105,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_probe_follows_forks_and_shows_its_argument);
+	tcase_add_test(tests, a_function_is_timed_past_a_longjmp);
 	tcase_add_test(tests, a_pair_is_timed_in_any_process);
 	tcase_add_test(tests, a_tracepoint_is_counted);
 	tcase_add_test(tests, page_faults_are_counted);

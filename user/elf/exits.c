@@ -62,10 +62,17 @@ static bool returns_first_argument(struct elf_file *file, u64 target,
 	return false;
 }
 
+u64 jump_target(struct elf_file *file, const struct listed_instruction *jump)
+{
+	const struct elf_relocation *entry = entry_of(file, jump);
+
+	return entry ? entry->target : jump->through_pointer ? 0 : jump->target;
+}
+
 static void follow(struct search *search, const struct listed_instruction *jump)
 {
 	const struct elf_relocation *entry = entry_of(search->file, jump);
-	u64 target = entry ? entry->target : jump->through_pointer ? 0 : jump->target;
+	u64 target = jump_target(search->file, jump);
 
 	if (jump->operation == OPERATION_JUMP &&
 	    returns_first_argument(search->file, target, entry))

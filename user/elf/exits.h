@@ -1,7 +1,10 @@
 /* Every way out of a function, for probes that want its result and leave its stack alone. */
 #pragma once
 
-#include "elf/probe_point.h"
+#include "elf/listing.h"
+
+/* Where a jump with a target leads, through the PLT and GOT. 0 if that is not in this file. */
+u64 jump_target(struct elf_file *file, const struct listed_instruction *jump);
 
 /*
  * Adds a point of that role, whose argument is the result, at each return of the function, of the

@@ -33,6 +33,8 @@ struct listed_instruction {
 	bool through_pointer;
 	/* A branch that depends on the sign alone. */
 	bool by_sign;
+	/* A computed jump that the compiler has marked as staying in its function. */
+	bool is_switch;
 };
 
 /* As struct listed_instruction, which ranges_find can search. */

@@ -1,7 +1,13 @@
-/* -e uprobe:FILE:SYMBOL */
+/* -e uprobe:FILE:SYMBOL, and uprobe:FILE:SYMBOL..return */
+#include "event/uprobe.h"
+#include "elf/calls/sites.h"
 #include "elf/symbols.h"
 #include "trigger/probe/names.h"
 #include "trigger/probe/plan.h"
+
+#define TIMED "..return"
+
+static const struct event_type timed_event;
 
 static const char *function_of(const struct event *event)
 {
@@ -10,13 +16,18 @@ static const char *function_of(const struct event *event)
 
 static bool parse(struct event *event, GError **error)
 {
-	g_auto(GStrv) parts = g_strsplit(event->name, ":", 3);
+	bool is_timed = g_str_has_suffix(event->name, TIMED);
+	g_autofree char *place =
+		g_strndup(event->name, strlen(event->name) - (is_timed ? strlen(TIMED) : 0));
+	g_auto(GStrv) parts = g_strsplit(place, ":", 3);
 
 	if (g_strv_length(parts) < 3 || !*parts[1] || !*parts[2])
 		return misused(error, "'%s' names no function: write %s", event->name,
 			       event->type->usage);
 	event->file = g_strdup(parts[1]);
 	event->details = g_strdup(parts[2]);
+	if (is_timed)
+		event->type = &timed_event;
 	return !event->argument || function_argument(event->argument).place ||
 	       misused(error, "argument %u of a function is not in a register: --arg takes 1 to %d",
 		       event->argument, ARGUMENT_REGISTERS);
@@ -33,11 +44,28 @@ static char *spell(const struct event *event, const struct elf_symbol *symbol)
 		       : demangle(bare);
 }
 
-/* Adds the points of the functions with that name, or else the names of all functions. */
-static bool search_symbols(const struct event *event, struct elf_file *elf, GArray *points,
-			   GPtrArray *names, GError **error)
+static bool add_function(const struct event *event, struct elf_file *code, const GArray *symbols,
+			 const struct elf_symbol *symbol, GArray *points, GError **error)
 {
-	const GArray *symbols = elf ? elf_file_symbols(elf) : NULL;
+	struct probe_argument argument = function_argument(event->argument);
+
+	if (event->type != &timed_event) {
+		add_point(points, symbol->address,
+			  (struct probe_site){ PROBE_HIT, .arguments = { argument } });
+		return true;
+	}
+	if (add_call_sites(code, symbols, symbol, argument, points, error))
+		return true;
+	g_prefix_error(error, "%s in %s can be counted, without " TIMED ", but not timed: ",
+		       function_of(event), event->file);
+	return false;
+}
+
+/* Adds the points of the functions with that name, or else the names of all functions. */
+static bool search_symbols(const struct event *event, struct elf_file *code, struct elf_file *elf,
+			   GArray *points, GPtrArray *names, GError **error)
+{
+	const GArray *symbols = code && elf ? elf_file_symbols(elf) : NULL;
 
 	for (guint i = 0; symbols && i < symbols->len; i++) {
 		const struct elf_symbol *symbol = &g_array_index(symbols, struct elf_symbol, i);
@@ -56,10 +84,8 @@ static bool search_symbols(const struct event *event, struct elf_file *elf, GArr
 				      "%s in %s only chooses an implementation at load time: probe "
 				      "the one that a CPU profile shows",
 				      name, event->file);
-		else
-			add_point(points, symbol->address,
-				  (struct probe_site){ PROBE_HIT, .arguments = { function_argument(
-									  event->argument) } });
+		else if (!add_function(event, code, symbols, symbol, points, error))
+			return false;
 	}
 	return true;
 }
@@ -70,8 +96,8 @@ static bool search_both(const struct event *event, const struct code_file *file,
 	g_autoptr(ElfFile) elf = elf_file_open(file->fd, NULL);
 	g_autoptr(ElfFile) debug = file->debug_fd < 0 ? NULL : elf_file_open(file->debug_fd, NULL);
 
-	return search_symbols(event, elf, points, names, error) &&
-	       search_symbols(event, debug, points, names, error);
+	return search_symbols(event, elf, elf, points, names, error) &&
+	       search_symbols(event, elf, debug, points, names, error);
 }
 
 static bool find(const struct probe_search *search, struct code_file *file,
@@ -105,11 +131,32 @@ static bool explain(const struct probe_search *search, const GPtrArray *files, G
 		      near ?: "");
 }
 
+static void warn_of_untimed(struct kernel *kernel, G_GNUC_UNUSED struct sample_store *store,
+			    struct feedback *feedback)
+{
+	if (!feedback)
+		return;
+
+	struct call_totals totals = *kernel_variable(kernel, struct call_totals, "call_totals");
+	u64 ended = totals.returned + totals.jumped_away;
+
+	if (totals.jumped_away)
+		feedback_note(
+			feedback,
+			"warning: %llu of %llu calls are timed only up to a tail call into another file or through a pointer: time the function that they jump to as well",
+			totals.jumped_away, totals.begun);
+	if (totals.begun > ended)
+		feedback_note(
+			feedback,
+			"%llu of %llu calls have no time: an exception or a longjmp left them, or they had not returned by the end; --value calls shows them too",
+			totals.begun - ended, totals.begun);
+}
+
 static const struct probe_plan plan = { find, explain };
 
 const struct event_type uprobe_event = {
 	.name = "uprobe:",
-	.usage = "uprobe:FILE:SYMBOL",
+	.usage = "uprobe:FILE:SYMBOL[" TIMED "]",
 	.values = { { "hits", "count" } },
 	.interval = 1,
 	.has_arguments = true,
@@ -120,5 +167,19 @@ const struct event_type uprobe_event = {
 	.program = "on_uprobe",
 	.plan = &plan,
 	.parse = parse,
+	.name_leaf = name_argument,
+};
+
+static const struct event_type timed_event = {
+	.name = "uprobe:",
+	.values = { { "time", "microseconds" }, { "calls", "count" }, { "returns", "count" } },
+	.interval = 1,
+	.has_arguments = true,
+	.when_empty =
+		"no call began and returned: the function was not called, or was inlined where it was",
+	.trigger = &probe_trigger,
+	.program = "on_timed_call",
+	.plan = &plan,
+	.collect = warn_of_untimed,
 	.name_leaf = name_argument,
 };

@@ -28,3 +28,15 @@ static __always_inline bool call_is_returning(const struct call_frame *frame,
 {
 	return registers->general[REGISTER_SP] == frame->stack_pointer;
 }
+
+/* Of the registers that a function leaves as it found them. */
+static __always_inline u64 hash_preserved(const struct registers *registers)
+{
+	const u64 *general = registers->general;
+	u64 hash = hash_mix(hash_mix(hash_mix(0, general[REGISTER_SP]), general[REGISTER_BP]),
+			    general[REGISTER_BX]);
+
+	for (u32 i = REGISTER_R12; i <= REGISTER_R15; i++)
+		hash = hash_mix(hash, general[i]);
+	return hash;
+}

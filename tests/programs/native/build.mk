@@ -7,3 +7,10 @@ $(BUILD)/tests/programs/native/libraries: tests/programs/native/libraries.c
 $(BUILD)/tests/programs/native/frames: tests/programs/native/frames.c tests/programs/native/frames.S
 	@mkdir -p $(@D)
 	$(STEP) $(CC) $(PROGRAM_FLAGS) $^ -o $@
+
+test-programs: $(BUILD)/tests/programs/native/ways_out
+
+# By GCC, which splits cold parts off functions.
+$(BUILD)/tests/programs/native/ways_out: tests/programs/native/ways_out.cc tests/programs/native/ways_out.S
+	@mkdir -p $(@D)
+	$(STEP) g++ -O2 -g -Wall -Wextra $^ -o $@

@@ -28,6 +28,18 @@ static struct probe_argument describe_operand(const ZydisDecodedOperand *operand
 					.bytes = operand->size / 8 };
 }
 
+/* A table without a base register is read as index + index * (scale - 1). */
+static struct probe_argument describe_table_entry(const ZydisDecodedOperand *operand)
+{
+	int base = register_number(operand->mem.base), index = register_number(operand->mem.index);
+
+	return (struct probe_argument){
+		operand->mem.disp.value,         ARGUMENT_IN_MEMORY,
+		base < 0 ? index : base,         index,
+		operand->mem.scale - (base < 0), .bytes = operand->size / 8
+	};
+}
+
 static enum operation operation_of(const ZydisDecodedInstruction *is)
 {
 	switch (is->mnemonic) {
@@ -60,6 +72,7 @@ static struct listed_instruction describe(u64 address, const ZydisDecodedInstruc
 				   is->operand_count_visible &&
 				   operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY,
 		.by_sign = is->mnemonic == ZYDIS_MNEMONIC_JS || is->mnemonic == ZYDIS_MNEMONIC_JNS,
+		.is_switch = is->attributes & ZYDIS_ATTRIB_HAS_NOTRACK,
 	};
 
 	for (u32 i = 0; i < is->operand_count; i++) {
@@ -75,6 +88,8 @@ static struct listed_instruction describe(u64 address, const ZydisDecodedInstruc
 			continue;
 		if (ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(is, operand, address, &target)))
 			out.target = target;
+		else if (out.through_pointer && operand->mem.index != ZYDIS_REGISTER_NONE)
+			out.destination = describe_table_entry(operand);
 		else if (i < 2)
 			*(i ? &out.source : &out.destination) = describe_operand(operand);
 	}
