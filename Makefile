@@ -210,6 +210,7 @@ fuzz: ## Run each of FUZZ_TARGETS under libFuzzer for FUZZ_SECONDS (needs root)
 bench: ## Run the benchmarks (needs root)
 	@scripts/need-packages.sh build test bench
 	@$(SUBMAKE) test-programs
+	@scripts/build-baseline.sh >/dev/null
 	@CK_VERBOSITY=minimal scripts/run-tests.sh $(BENCHMARKS)
 
 demo: ## Profile example programs in a PID namespace of their own (needs root)

@@ -28,6 +28,33 @@ double print_figure(const char *name, double *values, size_t count, const char *
 	return middle;
 }
 
+const char *build_program(enum build build)
+{
+	static const char *baseline;
+
+	if (build == BASELINE && !baseline)
+		baseline = g_strchomp(g_strdup(run_ok("scripts/build-baseline.sh").out));
+	return build == BASELINE ? baseline : WHOLESTACK;
+}
+
+void use_build(enum build build)
+{
+	record_with(build_program(build));
+}
+
+void print_comparison(const char *name, double values[BUILDS][ROUNDS], const char *unit)
+{
+	g_autofree char *baseline = g_strconcat(name, ", baseline", NULL);
+	g_autofree char *ratio = g_strconcat(name, ", ratio", NULL);
+	double ratios[ROUNDS];
+
+	for (int round = 0; round < ROUNDS; round++)
+		ratios[round] = values[THIS_BUILD][round] / values[BASELINE][round];
+	print_figure(name, values[THIS_BUILD], ROUNDS, unit);
+	print_figure(baseline, values[BASELINE], ROUNDS, unit);
+	print_figure(ratio, ratios, ROUNDS, "of the baseline");
+}
+
 static double now_us(void)
 {
 	struct timespec now;

@@ -10,6 +10,20 @@ enum {
 /* Prints a line with the median and the range, and gives the median. It sorts the values. */
 double print_figure(const char *name, double *values, size_t count, const char *unit);
 
+/* A figure is taken with both builds in turn, round by round, so that both meet the same noise. */
+enum build {
+	BASELINE,
+	THIS_BUILD,
+	BUILDS
+};
+
+/* The path of a build's program. The baseline is that of scripts/build-baseline.sh. */
+const char *build_program(enum build build);
+/* Makes record, record_everything and recorder_start run that build from now on. */
+void use_build(enum build build);
+/* Prints the figure of each build, and the ratio of each round's pair. It sorts the values. */
+void print_comparison(const char *name, double values[BUILDS][ROUNDS], const char *unit);
+
 /* The time that one interrupt of a 99 Hz timer, with no program attached, takes from a spinning
  * thread. */
 double bare_interrupt_us(void);

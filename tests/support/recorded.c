@@ -28,6 +28,13 @@ static struct recorded conclude(struct recorder *recorder)
 	return recorder->result;
 }
 
+static const char *recording_program = WHOLESTACK;
+
+void record_with(const char *program)
+{
+	recording_program = program;
+}
+
 /* The start of a command line whose outputs go to paths of this recorder's own. */
 static const char *prepare(struct recorder *recorder)
 {
@@ -39,7 +46,7 @@ static const char *prepare(struct recorder *recorder)
 	recorder->messages_path = keep(g_strconcat(base, ".log", NULL));
 	recorder->result.saved = keep(g_strconcat(base, ".pb.gz", NULL));
 	recorder->result.stats = keep(g_strconcat(base, ".json", NULL));
-	return keep(g_strdup_printf(WHOLESTACK " record -o %s -o %s --stats %s",
+	return keep(g_strdup_printf("%s record -o %s -o %s --stats %s", recording_program,
 				    recorder->folded_path, recorder->result.saved,
 				    recorder->result.stats));
 }

@@ -25,6 +25,9 @@ struct recorded record(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Records every process of a new PID namespace, while a shell script runs there. */
 struct recorded record_everything(const char *arguments, const char *script);
 
+/* Later recordings are made by this program, in place of the one under test. */
+void record_with(const char *program);
+
 /* Starts a command line that has `--ready-fd 3`, and returns once stacks are being taken. */
 struct child profiler_start(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
