@@ -36,31 +36,67 @@ START_TEST(ten_thousand_processes)
 }
 END_TEST
 
-/* And a tenth of that, to show how the cost grows. */
-START_TEST(half_a_million_stacks)
+START_TEST(processes_of_new_binaries)
 {
-	size_t wanted = _i ? 500000 : 50000;
-	struct outcome branching = record_branching(9973, 2, (double)wanted / 18000);
+	double whole[BUILDS][ROUNDS];
+
+	for (int round = 0; round < ROUNDS; round++) {
+		for (enum build build = 0; build < BUILDS; build++) {
+			use_build(build);
+
+			struct recorded churn =
+				record("-- " UNTIDY("churn.sh") " 100 20 %s " BUILT_PROGRAM(
+					       "four_parts") " 0.003",
+				       scratch_path(""));
+
+			whole[build][round] = 100 * recorded_whole(&churn);
+		}
+	}
+	print_comparison("2,000 processes of 3 ms, from 100 new binaries", whole, "% whole");
+}
+END_TEST
+
+static struct recorded record_stacks(size_t wanted)
+{
+	struct outcome branching = record_branching(9973, 2, (double)wanted / 18800);
 	size_t stacks = 0;
 
 	for (const char *at = branching.recorded.folded; *at; at++)
 		stacks += *at == '\n';
-
-	g_autofree char *name = g_strdup_printf(
-		"%zu distinct stacks at 9,973 Hz, in %.0f MB and %.2f s of CPU", stacks,
-		(double)recorded_stat(&branching.recorded, "profiler_max_rss_bytes") / 1e6,
-		profiler_cpu_seconds(&branching.recorded));
-
-	print_outcome(name, &branching);
 	ck_assert_uint_ge(stacks, wanted);
 	assert_adds_up(&branching, 0.02);
 	ck_assert_double_ge(branching.whole, 0.99);
+	return branching.recorded;
+}
+
+/* And a tenth of that, to show how the cost grows. */
+START_TEST(half_a_million_stacks)
+{
+	size_t wanted = _i ? 500000 : 50000;
+	double megabytes[BUILDS][ROUNDS], seconds[BUILDS][ROUNDS];
+
+	for (int round = 0; round < ROUNDS; round++) {
+		for (enum build build = 0; build < BUILDS; build++) {
+			use_build(build);
+
+			struct recorded recorded = record_stacks(wanted);
+
+			megabytes[build][round] =
+				(double)recorded_stat(&recorded, "profiler_max_rss_bytes") / 1e6;
+			seconds[build][round] = profiler_cpu_seconds(&recorded);
+		}
+	}
+	printf("At least %zu distinct stacks at 9,973 Hz\n", wanted);
+	print_comparison("  peak memory", megabytes, "MB");
+	print_comparison("  CPU time", seconds, "s");
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
+	tcase_set_timeout(tests, 15 * 60);
 	tcase_add_test(tests, short_scripts);
 	tcase_add_test(tests, ten_thousand_processes);
+	tcase_add_test(tests, processes_of_new_binaries);
 	tcase_add_loop_test(tests, half_a_million_stacks, 0, 2);
 }

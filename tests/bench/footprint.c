@@ -1,4 +1,5 @@
 /* The profiler's own start, memory and idle time, and how they grow with the work. */
+#include "format/read.h"
 #include "support/bench.h"
 #include "support/runtime/java.h"
 #include "support/runtime/ruby.h"
@@ -18,18 +19,24 @@ static struct child start_ladder(int rungs)
 START_TEST(launch)
 {
 	struct child ruby = start_ladder(100);
-	double seconds[ROUNDS];
+	double seconds[BUILDS][ROUNDS];
 
 	for (int round = 0; round < ROUNDS; round++) {
-		gint64 start = g_get_monotonic_time();
-		struct recorder recorder = recorder_start("-p %d", ruby.pid);
+		for (enum build build = 0; build < BUILDS; build++) {
+			use_build(build);
 
-		/* The first tick comes at most one period later. */
-		seconds[round] = (double)(g_get_monotonic_time() - start) / 1e6 + 1.0 / 99;
-		recorder_finish(&recorder, SIGINT);
+			gint64 launch_ns = 1000 * g_get_real_time();
+			g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+			g_autoptr(Profile) profile = profile_read(
+				record("-d 0.05 -p %d", ruby.pid).saved, warnings, NULL);
+
+			/* The first tick comes at most one period after the profile's start. */
+			seconds[build][round] =
+				(double)(profile->start_ns + profile->period_ns - launch_ns) / 1e9;
+		}
 	}
 	child_finish(&ruby, SIGKILL);
-	print_figure("From launch to the first sample of a Ruby process", seconds, ROUNDS, "s");
+	print_comparison("From launch to the first sample of a Ruby process", seconds, "s");
 }
 END_TEST
 

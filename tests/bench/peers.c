@@ -46,12 +46,9 @@ static struct child start_on(int target, const char *prefix, const char *profile
 	return peer;
 }
 
-/* Its start and its first period are left out. */
-static double print_steady_share(const char *name, const char *command, int target)
+/* Ends the profiler. Its start and its first period are left out. */
+static void measure_steady_shares(struct child profiler, double shares[ROUNDS])
 {
-	struct child profiler = start_on(target, "", command);
-	double shares[ROUNDS];
-
 	g_usleep(3 * PERIOD_SECONDS * G_USEC_PER_SEC / 2);
 	for (int round = 0; round < ROUNDS; round++) {
 		double before = seconds_used(profiler.pid);
@@ -59,24 +56,26 @@ static double print_steady_share(const char *name, const char *command, int targ
 		g_usleep(PERIOD_SECONDS * G_USEC_PER_SEC);
 		shares[round] = 100 * (seconds_used(profiler.pid) - before) / PERIOD_SECONDS;
 	}
-	child_finish(&profiler, SIGKILL);
-	return print_figure(name, shares, ROUNDS, "% of a core");
+	ck_assert_int_eq(child_finish(&profiler, SIGKILL), 128 + SIGKILL);
 }
 
 /* The agent names and writes a profile in each period, which a recording would do only at its end.
  */
 static void compare_cpu(const char *workload, int pid, const char *peer_name, const char *peer)
 {
-	g_autofree char *agent = g_strdup_printf(WHOLESTACK " agent --period %d --dir %s",
-						 PERIOD_SECONDS, scratch_path("profiles"));
+	double ours[BUILDS][ROUNDS], theirs[ROUNDS];
 
 	time_bpf_programs();
+	for (enum build build = 0; build < BUILDS; build++)
+		measure_steady_shares(agent_start(build, pid, PERIOD_SECONDS), ours[build]);
+	measure_steady_shares(start_on(pid, "", peer), theirs);
 	printf("The profiler's CPU time on %s\n", workload);
+	print_comparison("  wholestack, BPF included", ours, "% of a core");
 
-	double ours = print_steady_share("  wholestack, BPF included", agent, pid);
+	double share = print_figure(peer_name, theirs, ROUNDS, "% of a core");
 
-	printf("  The peer takes %.1f times as much\n",
-	       print_steady_share(peer_name, peer, pid) / ours);
+	printf("  The peer takes %.1f times as much, and %.1f times the baseline's\n",
+	       share / ours[THIS_BUILD][ROUNDS / 2], share / ours[BASELINE][ROUNDS / 2]);
 	fflush(stdout);
 }
 

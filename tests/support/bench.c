@@ -42,6 +42,13 @@ void use_build(enum build build)
 	record_with(build_program(build));
 }
 
+struct child agent_start(enum build build, int pid, int period_seconds)
+{
+	return child_start("%s agent --period %d --dir %s%d --pid %d 2>/dev/null",
+			   build_program(build), period_seconds, scratch_path("profiles"), build,
+			   pid);
+}
+
 void print_comparison(const char *name, double values[BUILDS][ROUNDS], const char *unit)
 {
 	g_autofree char *baseline = g_strconcat(name, ", baseline", NULL);

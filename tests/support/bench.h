@@ -21,6 +21,8 @@ enum build {
 const char *build_program(enum build build);
 /* Makes record, record_everything and recorder_start run that build from now on. */
 void use_build(enum build build);
+/* That build's agent, which writes to a folder of its own. It returns at once. */
+struct child agent_start(enum build build, int pid, int period_seconds);
 /* Prints the figure of each build, and the ratio of each round's pair. It sorts the values. */
 void print_comparison(const char *name, double values[BUILDS][ROUNDS], const char *unit);
 

@@ -9,6 +9,7 @@
 #include "base/thread.h"
 #include "code.h"
 #include "kernel/preflight.h"
+#include "kernel/verifier.h"
 
 /* Any other program belongs to an event. */
 static const char *const following_programs[] = { "on_fork", "on_exec", "on_exit", "on_free",
@@ -104,6 +105,9 @@ struct kernel *kernel_open(const struct target *target, u32 interval, u32 argume
 	if (!preflight(target, &settings.cgroup_id, error))
 		return NULL;
 	libbpf_set_print(g_getenv("WHOLESTACK_DEBUG") ? print_libbpf_message : NULL);
+	/* libbpf prints the verifier's log only for what it loads itself. */
+	if (!g_getenv("WHOLESTACK_DEBUG"))
+		verifier_claim_programs();
 
 	struct wholestack_bpf *bpf = wholestack_bpf__open();
 
@@ -119,7 +123,8 @@ struct kernel *kernel_open(const struct target *target, u32 interval, u32 argume
 	for (struct bpf_program *program = NULL;
 	     (program = bpf_object__next_program(bpf->obj, program));)
 		bpf_program__set_autoload(program, is_always_loaded(program));
-	return g_memdup2(&(struct kernel){ bpf, target, g_ptr_array_new_with_free_func(detach) },
+	return g_memdup2(&(struct kernel){ bpf, target, g_ptr_array_new_with_free_func(detach),
+					   g_ptr_array_new() },
 			 sizeof(struct kernel));
 }
 
@@ -130,6 +135,8 @@ static size_t slot_turns_bytes(const struct kernel *kernel)
 
 void kernel_free(struct kernel *kernel)
 {
+	verifier_await(kernel->verifications);
+	g_ptr_array_unref(kernel->verifications);
 	g_ptr_array_unref(kernel->links);
 	if (kernel->slot_turns)
 		munmap((void *)kernel->slot_turns, slot_turns_bytes(kernel));
@@ -186,7 +193,7 @@ bool kernel_load(struct kernel *kernel, GError **error)
 
 	for (struct bpf_map *map = NULL; (map = bpf_object__next_map(bpf->obj, map));)
 		bpf_map__set_autocreate(map, bpf_map__max_entries(map) > 0);
-	if (wholestack_bpf__load(bpf) || !map_slot_turns(kernel))
+	if (verifier_load(bpf->skeleton, kernel->verifications) || !map_slot_turns(kernel))
 		return refused(error);
 	for (const char *const *program = following_programs; *program; program++)
 		if (!kernel_attach(kernel, *program, error))
@@ -200,6 +207,11 @@ bool kernel_load(struct kernel *kernel, GError **error)
 		map_put(bpf->maps.wanted_pids, &g_array_index(target->pids, u32, i),
 			&(u32){ target->awaits_exec });
 	return true;
+}
+
+bool kernel_finish_loading(struct kernel *kernel, GError **error)
+{
+	return verifier_await(kernel->verifications) || refused(error);
 }
 
 void kernel_forget_sent(struct kernel *kernel)

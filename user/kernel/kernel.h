@@ -19,8 +19,10 @@ void kernel_free(struct kernel *kernel);
 void kernel_use_program(struct kernel *kernel, const char *name);
 void kernel_size_map(struct kernel *kernel, const char *name, u32 entries);
 
-/* Loads the programs, and starts following the target's processes. */
+/* Loads the maps and most programs, and starts following the target's processes. */
 bool kernel_load(struct kernel *kernel, GError **error);
+/* Waits for the rest, which must be done before an event's programs are attached. */
+bool kernel_finish_loading(struct kernel *kernel, GError **error);
 
 /* A variable of that type; an event's own are static. One that is const there can be set only
  * before the load. */

@@ -16,6 +16,8 @@ struct kernel {
 	struct wholestack_bpf *bpf;
 	const struct target *target;
 	GPtrArray *links;
+	/* See verifier.h. */
+	GPtrArray *verifications;
 	/* The map of that name, once it is loaded. */
 	volatile struct slot_turn *slot_turns;
 };

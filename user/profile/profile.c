@@ -3,24 +3,23 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/item_set.h"
 #include "profile/requests.h"
+#include "profile/sharing.h"
 #include "profile/timeline.h"
 
 /* Each table finds an equal item. Strings are interned first, so items compare by address. */
 struct profile_index {
-	GStringChunk *strings;
-	GHashTable *frames;
-	GHashTable *threads;
-	GHashTable *stacks;
+	/* In a box that counts its references. */
+	GStringChunk **strings;
+	struct item_set frames, threads, stacks;
 	GHashTable *samples;
-	/* Holds the stacks and samples. */
+	/* Holds the items. */
 	struct arena arena;
 };
 
 struct stored_stack {
 	struct stack stack;
-	uint32_t id;
-	guint hash;
 	/* Most stacks have one sample. It is found here, and only the others in the index. */
 	struct sample first;
 	uint32_t frames[];
@@ -33,14 +32,13 @@ static guint combine(guint hash, uint64_t value)
 	return (guint)(((hash ^ value) * 0x9e3779b97f4a7c15ULL) >> 32);
 }
 
-static guint frame_hash(gconstpointer key)
+static guint frame_hash(const struct frame *frame)
 {
-	const struct frame *frame = key;
 
 	return combine(combine(frame->line, (uintptr_t)frame->name), (uintptr_t)frame->path);
 }
 
-static gboolean frame_equal(gconstpointer left, gconstpointer right)
+static bool frame_equal(gconstpointer left, gconstpointer right)
 {
 	const struct frame *a = left, *b = right;
 
@@ -49,15 +47,14 @@ static gboolean frame_equal(gconstpointer left, gconstpointer right)
 	       a->line == b->line && a->first_line == b->first_line;
 }
 
-static guint thread_hash(gconstpointer key)
+static guint thread_hash(const struct thread *thread)
 {
-	const struct thread *thread = key;
 
 	return combine(combine(thread->tid, (uintptr_t)thread->name),
 		       (uintptr_t)thread->process_name + (uintptr_t)thread->labels);
 }
 
-static gboolean thread_equal(gconstpointer left, gconstpointer right)
+static bool thread_equal(gconstpointer left, gconstpointer right)
 {
 	const struct thread *a = left, *b = right;
 
@@ -78,12 +75,7 @@ static guint hash_frames(const uint32_t *frames, uint32_t depth)
 	return combine(depth, sum ^ sum >> 32);
 }
 
-static guint stack_hash(gconstpointer key)
-{
-	return ((const struct stored_stack *)key)->hash;
-}
-
-static gboolean stack_equal(gconstpointer left, gconstpointer right)
+static bool stack_equal(gconstpointer left, gconstpointer right)
 {
 	const struct stack *a = left, *b = right;
 
@@ -104,22 +96,24 @@ static gboolean sample_equal(gconstpointer left, gconstpointer right)
 	return a->thread == b->thread && a->stack == b->stack;
 }
 
-struct profile *profile_new(const char *event, const struct value_type *types, unsigned count)
+/* Takes the reference to the strings. */
+static struct profile *new_with(GStringChunk **strings, const char *event,
+				const struct value_type *types, unsigned count)
 {
 	struct profile *profile = g_new0(struct profile, 1);
 
 	g_assert(count >= 1 && count <= PROFILE_MAX_VALUES);
 	profile->index = g_new(struct profile_index, 1);
 	*profile->index = (struct profile_index){
-		.strings = g_string_chunk_new(1 << 16),
-		.frames = g_hash_table_new(frame_hash, frame_equal),
-		.threads = g_hash_table_new(thread_hash, thread_equal),
-		.stacks = g_hash_table_new(stack_hash, stack_equal),
+		.strings = strings,
+		.frames = item_set_new(NULL),
+		.threads = item_set_new(NULL),
+		.stacks = item_set_new(NULL),
 		.samples = g_hash_table_new(sample_hash, sample_equal),
 	};
-	profile->frames = g_ptr_array_new_with_free_func(g_free);
-	profile->threads = g_ptr_array_new_with_free_func(g_free);
-	profile->stacks = g_ptr_array_new();
+	profile->frames = profile->index->frames.items;
+	profile->threads = profile->index->threads.items;
+	profile->stacks = profile->index->stacks.items;
 	profile->samples = g_ptr_array_new();
 	profile->slices = g_array_new(FALSE, FALSE, sizeof(struct slice));
 	profile->gvl_counts = g_array_new(FALSE, FALSE, sizeof(struct gvl_counts));
@@ -132,18 +126,34 @@ struct profile *profile_new(const char *event, const struct value_type *types, u
 	return profile;
 }
 
+struct profile *profile_new(const char *event, const struct value_type *types, unsigned count)
+{
+	GStringChunk **strings = g_rc_box_new(GStringChunk *);
+
+	*strings = g_string_chunk_new(1 << 16);
+	return new_with(strings, event, types, count);
+}
+
+struct profile *profile_new_beside(const struct profile *other, const char *event,
+				   const struct value_type *types, unsigned count)
+{
+	return new_with(g_rc_box_acquire(other->index->strings), event, types, count);
+}
+
+static void free_strings(gpointer strings)
+{
+	g_string_chunk_free(*(GStringChunk **)strings);
+}
+
 void profile_free(struct profile *profile)
 {
-	g_hash_table_unref(profile->index->frames);
-	g_hash_table_unref(profile->index->threads);
-	g_hash_table_unref(profile->index->stacks);
+	item_set_clear(&profile->index->frames);
+	item_set_clear(&profile->index->threads);
+	item_set_clear(&profile->index->stacks);
 	g_hash_table_unref(profile->index->samples);
-	g_string_chunk_free(profile->index->strings);
+	g_rc_box_release_full(profile->index->strings, free_strings);
 	arena_clear(&profile->index->arena);
 	g_free(profile->index);
-	g_ptr_array_unref(profile->frames);
-	g_ptr_array_unref(profile->threads);
-	g_ptr_array_unref(profile->stacks);
 	g_ptr_array_unref(profile->samples);
 	g_array_unref(profile->slices);
 	g_array_unref(profile->gvl_counts);
@@ -157,21 +167,23 @@ const char *profile_add_string(struct profile *profile, const char *text)
 	g_autofree char *mended =
 		!text || g_utf8_validate(text, -1, NULL) ? NULL : g_utf8_make_valid(text, -1);
 
-	return g_string_chunk_insert_const(profile->index->strings, mended ?: text ?: "");
+	return g_string_chunk_insert_const(*profile->index->strings, mended ?: text ?: "");
 }
 
-static uint32_t intern(GHashTable *index, GPtrArray *items, const void *item, size_t size)
+static void *keep(struct profile *profile, const void *item, size_t size)
 {
-	gpointer id;
+	return memcpy(arena_take(&profile->index->arena, size), item, size);
+}
 
-	if (g_hash_table_lookup_extended(index, item, NULL, &id))
-		return GPOINTER_TO_UINT(id);
+/* Its strings are the profile's. */
+static uint32_t intern_frame(struct profile *profile, const struct frame *frame)
+{
+	guint hash = frame_hash(frame);
+	uint32_t id = item_set_find(&profile->index->frames, hash, frame_equal, frame);
 
-	void *own = g_memdup2(item, size);
-
-	g_hash_table_insert(index, own, GUINT_TO_POINTER(items->len));
-	g_ptr_array_add(items, own);
-	return items->len - 1;
+	return id != NO_ITEM ? id
+			     : item_set_add(&profile->index->frames, hash,
+					    keep(profile, frame, sizeof(*frame)));
 }
 
 uint32_t profile_add_frame(struct profile *profile, const struct frame *frame)
@@ -182,7 +194,13 @@ uint32_t profile_add_frame(struct profile *profile, const struct frame *frame)
 	own.module = profile_add_string(profile, frame->module);
 	own.file = profile_add_string(profile, frame->file);
 	own.path = profile_add_string(profile, frame->path);
-	return intern(profile->index->frames, profile->frames, &own, sizeof(own));
+	return intern_frame(profile, &own);
+}
+
+uint32_t profile_copy_frame(struct profile *into, const struct profile *from, uint32_t id)
+{
+	return (into->index->strings == from->index->strings ? intern_frame : profile_add_frame)(
+		into, profile_frame(from, id));
 }
 
 uint32_t profile_add_thread(struct profile *profile, const struct thread *thread)
@@ -192,27 +210,31 @@ uint32_t profile_add_thread(struct profile *profile, const struct thread *thread
 	own.process_name = profile_add_string(profile, thread->process_name);
 	own.name = profile_add_string(profile, thread->name);
 	own.labels = profile_add_string(profile, thread->labels);
-	return intern(profile->index->threads, profile->threads, &own, sizeof(own));
+
+	guint hash = thread_hash(&own);
+	uint32_t id = item_set_find(&profile->index->threads, hash, thread_equal, &own);
+
+	return id != NO_ITEM ? id
+			     : item_set_add(&profile->index->threads, hash,
+					    keep(profile, &own, sizeof(own)));
 }
 
 uint32_t profile_add_stack(struct profile *profile, const uint32_t *frames, uint32_t depth)
 {
-	struct stored_stack wanted = { { depth, frames },
-				       profile->stacks->len,
-				       hash_frames(frames, depth),
-				       { .thread = NO_THREAD } };
-	struct stored_stack *own = g_hash_table_lookup(profile->index->stacks, &wanted);
+	guint hash = hash_frames(frames, depth);
+	uint32_t id = item_set_find(&profile->index->stacks, hash, stack_equal,
+				    &(struct stack){ depth, frames });
 
-	if (own)
-		return own->id;
-	own = arena_take(&profile->index->arena, sizeof(*own) + depth * sizeof(*frames));
-	*own = wanted;
-	own->stack.frames = own->frames;
+	if (id != NO_ITEM)
+		return id;
+
+	struct stored_stack *own =
+		arena_take(&profile->index->arena, sizeof(*own) + depth * sizeof(*frames));
+
+	*own = (struct stored_stack){ { depth, own->frames }, { .thread = NO_THREAD } };
 	if (depth)
 		memcpy(own->frames, frames, depth * sizeof(*frames));
-	g_hash_table_add(profile->index->stacks, own);
-	g_ptr_array_add(profile->stacks, own);
-	return own->id;
+	return item_set_add(&profile->index->stacks, hash, own);
 }
 
 static struct sample *first_sample(const struct profile *profile, uint32_t stack)

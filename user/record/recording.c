@@ -103,7 +103,7 @@ static bool attach(struct recording *self, GError **error)
 		self->store,   self->timeline,
 	};
 
-	if (!scan_target(&scan, error))
+	if (!scan_target(&scan, error) || !kernel_finish_loading(self->kernel, error))
 		return false;
 	self->trigger = self->trigger_type->attach(&options, error);
 	if (self->trigger)
@@ -160,7 +160,7 @@ void recording_free(struct recording *self)
 	queue_free(self->inbox);
 	g_clear_pointer(&self->follower, follower_free);
 	g_clear_pointer(&self->timeline, raw_timeline_free);
-	symbolizer_free(self->symbolizer);
+	g_clear_pointer(&self->symbolizer, symbolizer_free);
 	sample_store_free(self->store);
 	catalog_free(self->catalog);
 	kernel_free(self->kernel);
@@ -306,7 +306,8 @@ static struct profile *next_profile(struct recording *self)
 	while (values[value_count].name)
 		value_count++;
 	if (!self->profile)
-		self->profile = profile_new(self->event->name, values, value_count);
+		self->profile = symbolizer_new_profile(self->symbolizer, self->event->name, values,
+						       value_count);
 	return self->profile;
 }
 
@@ -358,11 +359,14 @@ static void fill_and_remove(struct recording *self, bool lines, gint64 now, cons
 
 static void forget_stacks(struct recording *self)
 {
-	if (g_get_monotonic_time() - self->last_forgetting < FORGET_EVERY)
-		return;
-	kernel_forget_sent(self->kernel);
-	store_forget(self->store);
-	self->last_forgetting = g_get_monotonic_time();
+	if (g_get_monotonic_time() - self->last_forgetting >= FORGET_EVERY) {
+		kernel_forget_sent(self->kernel);
+		store_forget(self->store);
+		self->last_forgetting = g_get_monotonic_time();
+	} else if (store_is_crowded(self->store)) {
+		kernel_forget_sent(self->kernel);
+		store_forget_stacks(self->store);
+	}
 }
 
 static enum forgetting may_forget(const struct recording *self)
@@ -397,7 +401,7 @@ void recording_tidy(struct recording *self, bool lines)
 
 	if (may_forget(self) == FORGETS_STACKS_AND_FILES &&
 	    (counts.files >= self->tidied.files + FILES_BETWEEN_TIDYINGS ||
-	     counts.refused_files > self->tidied.refused_files))
+	     counts.refused_files > self->tidied.refused_files || store_is_crowded(self->store)))
 		gather(self, lines, FORGETS_STACKS_AND_FILES);
 }
 
@@ -418,13 +422,25 @@ struct profile *recording_take_profile(struct recording *self, bool lines)
 	return g_steal_pointer(&self->profile);
 }
 
+struct profile *recording_take_last_profile(struct recording *self, bool lines)
+{
+	struct profile *profile = recording_take_profile(self, lines);
+
+	g_clear_pointer(&self->symbolizer, symbolizer_free);
+	g_clear_pointer(&self->drain, drain_free);
+	store_forget_all(self->store);
+	malloc_trim(0);
+	return profile;
+}
+
 struct recording_stats recording_stats(const struct recording *self)
 {
 	struct recording_stats stats = {
 		self->tally,
 		.finished_late = prepare_count_unfinished(self->prepare),
 		.catalog = catalog_counts(self->catalog),
-		.cost = kernel_measure_cost(self->kernel),
+		.cost = self->stop_time ? kernel_measure_cost(self->kernel)
+					: (struct kernel_cost){ 0 },
 		.requests = follower_tally(self->follower),
 		.when_empty = feedback_outlook(self->feedback).when_empty,
 	};

@@ -16,6 +16,7 @@ struct recording_stats {
 	/* Samples whose native walk was finished in user space. */
 	u64 finished_late;
 	struct catalog_counts catalog;
+	/* Zeros until it is stopped. */
 	struct kernel_cost cost;
 	struct request_tally requests;
 	/* What it likely means if nothing was recorded. */
@@ -55,12 +56,15 @@ bool recording_conclude(struct recording *self, GError **error);
 char *recording_take_note(const struct recording *self);
 
 /*
- * For a caller that seldom takes a profile. If many files of code have come, it names what was
- * gathered, for the next profile, so that those that nobody maps any more can go.
+ * For a caller that seldom takes a profile. If many stacks or files of code have come, it names
+ * what was gathered, for the next profile, so that those stacks and the files that nobody maps can
+ * go.
  */
 void recording_tidy(struct recording *self, bool lines);
 /* What was gathered since the start, or since the last call. With lines, DWARF is read too. */
 struct profile *recording_take_profile(struct recording *self, bool lines);
+/* The same after the stop, but it also frees all that another profile would need. */
+struct profile *recording_take_last_profile(struct recording *self, bool lines);
 struct recording_stats recording_stats(const struct recording *self);
 /* One line for each runtime that was profiled as native code, and each file that has no names. */
 char **recording_warnings(const struct recording *self);

@@ -79,7 +79,8 @@ bool runtime_find_global(struct elf_file *file, const char *name, struct global_
 char *symbol_part(const struct raw_symbol *symbol, unsigned part)
 {
 	u16 bytes = symbol->parts[part].bytes;
+	const char *text = symbol->text + symbol->parts[part].start;
 
-	return g_strdup_printf("%.*s%s", bytes, symbol->text + symbol->parts[part].start,
-			       bytes == SYMBOL_PART_BYTES ? "…" : "");
+	return bytes == SYMBOL_PART_BYTES ? g_strdup_printf("%.*s…", bytes, text)
+					  : g_strndup(text, bytes);
 }

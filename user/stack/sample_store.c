@@ -2,26 +2,38 @@
 
 #include <string.h>
 
+#include "base/item_set.h"
 #include "process/cgroups.h"
 
 enum {
-	GENERATIONS_KEPT = 3
+	GENERATIONS_KEPT = 3,
+	/* Enough to dwarf the cost of having the kernel send its names again. */
+	CROWD_OF_STACKS = 4096,
+};
+
+/* Records of one type. */
+struct shelf {
+	/* Of struct kept. */
+	struct item_set kept;
+	u64 generation;
+	/* How many came in this generation. */
+	guint added;
 };
 
 struct sample_store {
-	/* Of struct kept, keyed by the id inside each record. */
-	GHashTable *symbols;
-	GHashTable *stacks;
+	struct shelf symbols, stacks;
+	/* A stack has had generated code, which a perf map may name only at the very end. */
+	bool has_anonymous_code;
 	/* Sets of struct count. Those with a context are in the second until that is settled. */
 	GHashTable *counts, *unsettled;
 	struct cgroups *cgroups;
 	struct jit_names *jit_names;
 	gint64 interval_start;
 	gint64 last_taken;
-	u64 generation;
 };
 
 struct kept {
+	u64 id;
 	/* The last one in which it was of use. */
 	u64 generation;
 	char record[];
@@ -52,8 +64,8 @@ struct sample_store *sample_store_new(void)
 {
 	struct sample_store *store = g_new0(struct sample_store, 1);
 
-	store->symbols = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-	store->stacks = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+	store->symbols.kept = item_set_new(g_free);
+	store->stacks.kept = item_set_new(g_free);
 	store->counts = g_hash_table_new_full(count_hash, count_equal, g_free, NULL);
 	store->unsettled = g_hash_table_new_similar(store->counts);
 	store->cgroups = cgroups_new();
@@ -64,8 +76,8 @@ struct sample_store *sample_store_new(void)
 
 void sample_store_free(struct sample_store *store)
 {
-	g_hash_table_unref(store->symbols);
-	g_hash_table_unref(store->stacks);
+	item_set_clear(&store->symbols.kept);
+	item_set_clear(&store->stacks.kept);
 	g_hash_table_unref(store->counts);
 	g_hash_table_unref(store->unsettled);
 	cgroups_free(store->cgroups);
@@ -73,41 +85,41 @@ void sample_store_free(struct sample_store *store)
 	g_free(store);
 }
 
-static const void *use(const struct sample_store *store, GHashTable *table, const void *id)
+static const void *use(const struct shelf *shelf, u64 id)
 {
-	struct kept *kept = g_hash_table_lookup(table, id);
+	struct kept *kept = item_set_get(&shelf->kept, id);
 
 	if (!kept)
 		return NULL;
-	kept->generation = store->generation;
+	kept->generation = shelf->generation;
 	return kept->record;
 }
 
-static void keep_once(struct sample_store *store, GHashTable *table, const void *record,
-		      size_t id_offset, size_t size)
+static void keep_once(struct shelf *shelf, u64 id, const void *record, size_t size)
 {
-	if (use(store, table, (const char *)record + id_offset))
+	if (use(shelf, id))
 		return;
 
 	struct kept *kept = g_malloc(sizeof(*kept) + size);
 
-	kept->generation = store->generation;
+	*kept = (struct kept){ id, shelf->generation };
 	memcpy(kept->record, record, size);
-	g_hash_table_insert(table, kept->record + id_offset, kept);
+	item_set_add(&shelf->kept, id, kept);
+	shelf->added++;
 }
 
 void store_add_symbol(struct sample_store *store, const struct raw_symbol *symbol)
 {
-	keep_once(store, store->symbols, symbol, offsetof(struct raw_symbol, id),
-		  raw_symbol_bytes(symbol));
+	keep_once(&store->symbols, symbol->id, symbol, raw_symbol_bytes(symbol));
 }
 
 void store_add_stack(struct sample_store *store, const struct raw_stack *stack)
 {
-	keep_once(store, store->stacks, stack, offsetof(struct raw_stack, id),
-		  raw_stack_bytes(stack));
-	if (raw_stack_has_anonymous_code(stack))
+	keep_once(&store->stacks, stack->id, stack, raw_stack_bytes(stack));
+	if (raw_stack_has_anonymous_code(stack)) {
+		store->has_anonymous_code = true;
 		jit_names_watch(store->jit_names, stack->thread.pid, stack->thread.tid);
+	}
 }
 
 static void add_record(void *store, const void *record, G_GNUC_UNUSED size_t size)
@@ -159,8 +171,10 @@ void store_settle(struct sample_store *store, settle_function *settle, void *dat
 	while (g_hash_table_iter_next(&iterator, (gpointer *)&unsettled, NULL)) {
 		struct count count = *unsettled;
 
-		if (!settle(data, &count.key.thread, &count.key.context, &(u64){ 0 }))
+		if (!settle(data, &count.key.thread, &count.key.context, &(u64){ 0 })) {
+			store_hold(store, count.key.stack, count.key.leaf);
 			continue;
+		}
 		add_count(store->counts, &count);
 		g_hash_table_iter_remove(&iterator);
 	}
@@ -180,14 +194,13 @@ struct jit_names *store_jit_names(struct sample_store *store)
 
 const struct raw_symbol *store_find_symbol(struct sample_store *store, u64 id)
 {
-	return use(store, store->symbols, &id);
+	return use(&store->symbols, id);
 }
 
 struct raw_sample store_resolve(struct sample_store *store, const struct count_key *key)
 {
 	return (struct raw_sample){ key->thread, cgroups_path(store->cgroups, key->thread.cgroup),
-				    use(store, store->stacks, &key->stack), key->leaf,
-				    key->context };
+				    use(&store->stacks, key->stack), key->leaf, key->context };
 }
 
 GArray *store_take_counts(struct sample_store *store)
@@ -214,23 +227,47 @@ GArray *store_take_counts(struct sample_store *store)
 
 void store_hold(struct sample_store *store, u64 stack_id, u64 symbol_id)
 {
-	const struct raw_stack *stack = use(store, store->stacks, &stack_id);
+	const struct raw_stack *stack = use(&store->stacks, stack_id);
 
-	use(store, store->symbols, &symbol_id);
+	use(&store->symbols, symbol_id);
 	for (u32 i = 0; stack && i < raw_stack_depth(stack); i++)
-		use(store, store->symbols, &raw_stack_frames(stack)[i].id);
+		use(&store->symbols, raw_stack_frames(stack)[i].id);
 }
 
-static gboolean is_stale(G_GNUC_UNUSED gpointer id, gpointer kept, gpointer store)
+static void end_generation(struct shelf *shelf)
 {
-	return ((struct kept *)kept)->generation + GENERATIONS_KEPT <
-	       ((struct sample_store *)store)->generation;
+	struct item_set old = shelf->kept;
+
+	*shelf = (struct shelf){ item_set_new(g_free), shelf->generation + 1 };
+	for (guint i = 0; i < old.items->len; i++) {
+		const struct kept *kept = old.items->pdata[i];
+
+		if (kept->generation + GENERATIONS_KEPT >= shelf->generation)
+			item_set_add(&shelf->kept, kept->id, g_steal_pointer(&old.items->pdata[i]));
+	}
+	item_set_clear(&old);
+}
+
+bool store_is_crowded(const struct sample_store *store)
+{
+	return store->stacks.added >= CROWD_OF_STACKS && !store->has_anonymous_code;
+}
+
+void store_forget_stacks(struct sample_store *store)
+{
+	end_generation(&store->stacks);
+	store->has_anonymous_code = false;
 }
 
 void store_forget(struct sample_store *store)
 {
-	store->generation++;
-	g_hash_table_foreach_remove(store->symbols, is_stale, store);
-	g_hash_table_foreach_remove(store->stacks, is_stale, store);
+	store_forget_stacks(store);
+	end_generation(&store->symbols);
 	cgroups_clear(store->cgroups);
+}
+
+void store_forget_all(struct sample_store *store)
+{
+	for (int i = 0; i <= GENERATIONS_KEPT; i++)
+		store_forget(store);
 }

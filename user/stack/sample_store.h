@@ -59,6 +59,12 @@ void store_hold(struct sample_store *store, u64 stack_id, u64 symbol_id);
  * must have been told, at the end of each, to send everything again.
  */
 void store_forget(struct sample_store *store);
+/* The same for stacks alone. Symbols have to last until the late samples that have them arrive. */
+void store_forget_stacks(struct sample_store *store);
+/* When no more counts will come. */
+void store_forget_all(struct sample_store *store);
+/* It has many new stacks, which would take less room in a profile, and lose nothing by it. */
+bool store_is_crowded(const struct sample_store *store);
 
 typedef struct sample_store SampleStore;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SampleStore, sample_store_free)

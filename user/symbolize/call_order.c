@@ -28,6 +28,12 @@ static GArray *links_new(guint room)
 	return g_array_sized_new(FALSE, FALSE, sizeof(struct link), room);
 }
 
+/* Into the room that the array was made with. GLib's function takes longer than all the rest. */
+static void add_link(GArray *links, struct link link)
+{
+	g_array_index(links, struct link, links->len++) = link;
+}
+
 /* Only its symbol tells whose a language frame in the native run is. */
 static bool belongs_to(const struct parts *parts, const struct raw_frame *raw,
 		       const struct code_file *runtime)
@@ -89,7 +95,7 @@ static void add_native_run(struct parts *parts, const struct raw_frame *frames, 
 			link.own_role = ROLE_RESUME;
 		caller = link;
 		if (link.runtime || frames[i].kind != RAW_LANGUAGE)
-			g_array_append_val(parts->links, link);
+			add_link(parts->links, link);
 	}
 }
 
@@ -109,7 +115,7 @@ static void add_language_frame(const struct parts *parts, struct run *run,
 		link.function =
 			frame_names_function(parts->names, link.file, symbol->native_offset);
 	}
-	g_array_append_val(run->links, link);
+	add_link(run->links, link);
 }
 
 static void take_apart(struct parts *parts, const struct raw_stack *stack)

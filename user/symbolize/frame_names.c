@@ -11,8 +11,7 @@
 #define KERNEL_SYMBOLS_LIFE (5 * G_TIME_SPAN_MINUTE)
 
 enum {
-	RECENT_FUNCTIONS = 4096,
-	USUAL_DEPTH = 256,
+	RECENT_FUNCTIONS = 4096
 };
 
 struct file_names {
@@ -32,25 +31,12 @@ struct frame_names {
 
 	struct profile *profile;
 	bool lines;
-	struct time_range range;
-	/* The hash of a raw frame and its runtime to its struct named, for this profile. */
-	GHashTable *named;
-	/* The last language frame of the stack being built hides its callees. */
-	bool hiding;
 
 	/* Answers of frame_names_function, by the hash of a file and an offset. */
 	struct recent_function {
 		u64 key;
 		u64 start;
 	} recent[RECENT_FUNCTIONS];
-};
-
-struct named {
-	bool at_callers_line;
-	bool hides_callees;
-	bool is_unknown;
-	uint32_t count;
-	uint32_t ids[];
 };
 
 static void file_names_free(gpointer data)
@@ -70,7 +56,6 @@ struct frame_names *frame_names_new(struct catalog *catalog, struct sample_store
 		.files = g_hash_table_new_full(NULL, NULL, NULL, file_names_free),
 		.library_folders =
 			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_regex_unref),
-		.named = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
 
 	return g_memdup2(&names, sizeof(names));
@@ -81,7 +66,6 @@ void frame_names_free(struct frame_names *names)
 	g_clear_pointer(&names->kernel, kernel_symbols_free);
 	g_hash_table_unref(names->files);
 	g_hash_table_unref(names->library_folders);
-	g_hash_table_unref(names->named);
 	g_free(names);
 }
 
@@ -94,16 +78,15 @@ void frame_names_use_profile(struct frame_names *names, struct profile *profile,
 {
 	names->profile = profile;
 	names->lines = lines;
-	if (g_get_monotonic_time() - names->kernel_read_at > KERNEL_SYMBOLS_LIFE) {
-		g_clear_pointer(&names->kernel, kernel_symbols_free);
-		names->kernel_read_at = g_get_monotonic_time();
-	}
-	g_hash_table_remove_all(names->named);
 }
 
-void frame_names_use_range(struct frame_names *names, struct time_range range)
+bool frame_names_expire(struct frame_names *names)
 {
-	names->range = range;
+	if (g_get_monotonic_time() - names->kernel_read_at <= KERNEL_SYMBOLS_LIFE)
+		return false;
+	g_clear_pointer(&names->kernel, kernel_symbols_free);
+	names->kernel_read_at = g_get_monotonic_time();
+	return true;
 }
 
 static struct file_names *names_of(struct frame_names *names, struct code_file *file)
@@ -165,11 +148,6 @@ static void append(struct frame_names *names, const struct frame *frame, GArray 
 	g_array_append_val(ids, id);
 }
 
-void frame_names_append_mark(struct frame_names *names, const char *text, GArray *ids)
-{
-	append(names, &(struct frame){ FRAME_MARK, .name = text }, ids);
-}
-
 static void name_kernel(struct frame_names *names, u64 address, GArray *ids)
 {
 	if (!names->kernel)
@@ -228,7 +206,7 @@ static const GRegex *library_folders(struct frame_names *names, const struct run
 }
 
 static void name_language(struct frame_names *names, const struct runtime_image *image,
-			  const struct raw_frame *raw, struct named *out, GArray *ids)
+			  const struct raw_frame *raw, struct frame_traits *out, GArray *ids)
 {
 	const struct raw_symbol *symbol = store_find_symbol(names->store, raw->id);
 	struct language_name name = { 0 };
@@ -260,8 +238,8 @@ static void name_language(struct frame_names *names, const struct runtime_image 
 	g_free(name.absolute_file);
 }
 
-static void name_frame(struct frame_names *names, const struct code_file *runtime,
-		       const struct raw_frame *raw, struct named *out, GArray *ids)
+void frame_names_append(struct frame_names *names, const struct code_file *runtime,
+			const struct raw_frame *raw, struct frame_traits *out, GArray *ids)
 {
 	static const char *const marks[] = {
 		[MARK_EXEC] = "[exec]",
@@ -282,95 +260,10 @@ static void name_frame(struct frame_names *names, const struct code_file *runtim
 	else if (raw->kind == RAW_LANGUAGE)
 		name_language(names, runtime->image, raw, out, ids);
 	else if (raw->kind == RAW_MARK)
-		frame_names_append_mark(names, marks[raw->id], ids);
+		append(names, &(struct frame){ FRAME_MARK, .name = marks[raw->id] }, ids);
 	else if (raw->kind == RAW_GENERATED)
 		append(names, &(struct frame){ FRAME_NATIVE, FRAME_INTERPRETER, "[jit]" }, ids);
 	else
 		append(names, &(struct frame){ FRAME_NATIVE, .name = "[unknown]" }, ids);
 	out->is_unknown = !file && (raw->kind == RAW_NATIVE || raw->kind == RAW_ANONYMOUS);
-}
-
-/* The end of the stack serves as scratch space. */
-static struct named *named_new(struct frame_names *names, const struct code_file *runtime,
-			       const struct raw_frame *raw, GArray *ids)
-{
-	struct named traits = { 0 };
-	guint depth = ids->len;
-
-	name_frame(names, runtime, raw, &traits, ids);
-	traits.count = ids->len - depth;
-
-	struct named *named = g_malloc(sizeof(*named) + traits.count * sizeof(uint32_t));
-
-	*named = traits;
-	for (uint32_t i = 0; i < named->count; i++)
-		named->ids[i] = g_array_index(ids, uint32_t, depth + i);
-	g_array_set_size(ids, depth);
-	return named;
-}
-
-/* Gives the stack's last frame the place of the frame of its own language that called it. */
-static void move_to_callers_line(struct frame_names *names, GArray *ids)
-{
-	uint32_t *last = &g_array_index(ids, uint32_t, ids->len - 1);
-	struct frame frame = *profile_frame(names->profile, *last);
-
-	for (guint i = ids->len - 1; i--;) {
-		const struct frame *caller =
-			profile_frame(names->profile, g_array_index(ids, uint32_t, i));
-
-		if (caller->kind == FRAME_LANGUAGE && caller->module == frame.module) {
-			frame.file = caller->file;
-			frame.path = caller->path;
-			frame.line = caller->line;
-			*last = profile_add_frame(names->profile, &frame);
-			return;
-		}
-	}
-}
-
-GArray *frame_names_new_stack(struct frame_names *names)
-{
-	names->hiding = false;
-	return g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), USUAL_DEPTH);
-}
-
-/* Never kept, since the name of an address changes. */
-static bool append_jit_name(struct frame_names *names, const struct raw_frame *raw, GArray *ids)
-{
-	g_autofree char *name =
-		jit_names_find(store_jit_names(names->store), raw->position, raw->id, names->range);
-
-	if (name)
-		append(names, &(struct frame){ FRAME_NATIVE, .name = name, .module = "perf map" },
-		       ids);
-	return name != NULL;
-}
-
-bool frame_names_append(struct frame_names *names, const struct code_file *runtime,
-			const struct raw_frame *raw, GArray *ids)
-{
-	if (raw->kind == RAW_ANONYMOUS && append_jit_name(names, raw, ids))
-		return true;
-
-	u64 hash = hash_mix(hash_mix(raw->id, (uintptr_t)runtime),
-			    (u64)raw->position << 32 | (u64)raw->kind << 16 | raw->flags);
-	struct named *named = g_hash_table_lookup(names->named, GSIZE_TO_POINTER(hash));
-
-	if (!named) {
-		named = named_new(names, runtime, raw, ids);
-		g_hash_table_insert(names->named, GSIZE_TO_POINTER(hash), named);
-	}
-	if (!named->count) {
-		frame_names_append_mark(names, "[unnamed]", ids);
-		return false;
-	}
-	if (names->hiding && named->at_callers_line)
-		return true;
-	if (raw->kind == RAW_LANGUAGE)
-		names->hiding = named->hides_callees;
-	g_array_append_vals(ids, named->ids, named->count);
-	if (named->at_callers_line)
-		move_to_callers_line(names, ids);
-	return !named->is_unknown;
 }

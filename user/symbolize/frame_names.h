@@ -14,8 +14,8 @@ void frame_names_forget_file(struct frame_names *names, const struct code_file *
 /* Frames go to this profile from now on. With lines, native frames are looked up in DWARF. */
 void frame_names_use_profile(struct frame_names *names, struct profile *profile, bool lines);
 
-/* Generated code goes by the names that it had during this range, from now on. */
-void frame_names_use_range(struct frame_names *names, struct time_range range);
+/* True, every few minutes, if the names that it has given may be out of date. */
+bool frame_names_expire(struct frame_names *names);
 
 /* Reads the symbols of the stack's files now, since a file may be written over before it is named.
  */
@@ -24,13 +24,17 @@ void frame_names_prepare(struct frame_names *names, const struct raw_stack *stac
 /* The link-time address of the function that holds this offset of a file. */
 u64 frame_names_function(struct frame_names *names, u64 file, u32 offset);
 
-/* An empty stack, for the functions below. One is built at a time. */
-GArray *frame_names_new_stack(struct frame_names *names);
+/* The first two are those of struct language_name. */
+struct frame_traits {
+	bool at_callers_line;
+	bool hides_callees;
+	/* It is [unknown], for now. */
+	bool is_unknown;
+};
+
 /*
- * Appends the ids of the frames that a raw frame stands for to a stack that is being built from the
- * root. runtime is the one that the frame belongs to, or NULL. False if it has no name: it is then
- * [unnamed] or [unknown].
+ * Appends the ids of the frames that a raw frame stands for, outermost first: none for a language
+ * frame whose symbol has not come. runtime is the one that the frame belongs to, or NULL.
  */
-bool frame_names_append(struct frame_names *names, const struct code_file *runtime,
-			const struct raw_frame *raw, GArray *ids);
-void frame_names_append_mark(struct frame_names *names, const char *text, GArray *ids);
+void frame_names_append(struct frame_names *names, const struct code_file *runtime,
+			const struct raw_frame *raw, struct frame_traits *out, GArray *ids);

@@ -101,8 +101,7 @@ static guint place_function(const GArray *native, struct region region, const st
 
 GArray *interleave(const GArray *native, const GArray *language, bool from_root)
 {
-	GArray *merged =
-		g_array_sized_new(FALSE, FALSE, sizeof(struct link), native->len + language->len);
+	GArray *merged = g_array_new(FALSE, FALSE, sizeof(struct link));
 	/* Entries that only the language run has if positive, or only the native run if negative.
 	 */
 	int surplus = from_root ? 0
@@ -110,6 +109,8 @@ GArray *interleave(const GArray *native, const GArray *language, bool from_root)
 					  (int)count_native_entries(native);
 	struct region region =
 		surplus > 0 ? (struct region){ 0, next_entry(native, 0) } : first_region(native);
+	struct link *next =
+		(struct link *)g_array_set_size(merged, native->len + language->len)->data;
 	guint copied = 0;
 
 	for (; surplus < 0; surplus++)
@@ -122,10 +123,10 @@ GArray *interleave(const GArray *native, const GArray *language, bool from_root)
 		if (surplus <= 0)
 			region.place = place_function(native, region, frame);
 		for (; copied < region.place; copied++)
-			g_array_append_vals(merged, link_at(native, copied), 1);
-		g_array_append_vals(merged, frame, 1);
+			*next++ = *link_at(native, copied);
+		*next++ = *frame;
 	}
 	for (; copied < native->len; copied++)
-		g_array_append_vals(merged, link_at(native, copied), 1);
+		*next++ = *link_at(native, copied);
 	return merged;
 }

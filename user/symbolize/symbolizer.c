@@ -1,12 +1,14 @@
 #include "symbolize/symbolizer.h"
 
 #include "profile/labels.h"
+#include "profile/sharing.h"
 #include "symbolize/call_order.h"
-#include "symbolize/frame_names.h"
+#include "symbolize/name_cache.h"
 
 struct symbolizer {
 	struct symbolizer_options options;
 	struct frame_names *names;
+	struct name_cache *cache;
 };
 
 struct named_stack {
@@ -33,16 +35,24 @@ static const char *const end_marks[] = {
 
 struct symbolizer *symbolizer_new(const struct symbolizer_options *options)
 {
-	struct symbolizer symbolizer = { *options,
-					 frame_names_new(options->catalog, options->store) };
+	struct frame_names *names = frame_names_new(options->catalog, options->store);
+	struct symbolizer symbolizer = { *options, names,
+					 name_cache_new(names, store_jit_names(options->store)) };
 
 	return g_memdup2(&symbolizer, sizeof(symbolizer));
 }
 
 void symbolizer_free(struct symbolizer *symbolizer)
 {
+	name_cache_free(symbolizer->cache);
 	frame_names_free(symbolizer->names);
 	g_free(symbolizer);
+}
+
+struct profile *symbolizer_new_profile(struct symbolizer *symbolizer, const char *event,
+				       const struct value_type *types, unsigned count)
+{
+	return profile_new_beside(name_cache_dictionary(symbolizer->cache), event, types, count);
 }
 
 void symbolizer_prepare(struct symbolizer *symbolizer, const struct raw_stack *stack)
@@ -62,7 +72,7 @@ static bool is_collector(const struct link *link)
 }
 
 static void name_frames(struct symbolizer *symbolizer, const GArray *links,
-			struct named_stack *named, GArray *ids)
+			struct named_stack *named)
 {
 	u32 previous_kind = RAW_KERNEL;
 
@@ -76,10 +86,10 @@ static void name_frames(struct symbolizer *symbolizer, const GArray *links,
 			continue;
 		previous_kind = raw->kind;
 		if (is_collector(link))
-			frame_names_append(symbolizer->names, NULL,
-					   &(struct raw_frame){ MARK_GC, .kind = RAW_MARK }, ids);
+			name_cache_push(symbolizer->cache, NULL,
+					&(struct raw_frame){ MARK_GC, .kind = RAW_MARK });
 		named->language_frames += raw->kind == RAW_LANGUAGE;
-		if (frame_names_append(symbolizer->names, link->runtime, raw, ids))
+		if (name_cache_push(symbolizer->cache, link->runtime, raw))
 			continue;
 		named->unnamed_frames += raw->kind == RAW_LANGUAGE;
 		named->has_unknown |= raw->kind != RAW_LANGUAGE;
@@ -92,8 +102,7 @@ static bool calls_bpf(const char *function)
 	       g_str_has_prefix(function, "__bpf_trace_") || g_str_has_prefix(function, "bpf_");
 }
 
-static void name_kernel_frames(struct symbolizer *symbolizer, const struct profile *profile,
-			       const struct raw_stack *stack, GArray *ids)
+static void name_kernel_frames(struct symbolizer *symbolizer, const struct raw_stack *stack)
 {
 	/* A hidden leaf says that the stack runs on into the tracepoint that took it. */
 	bool traced = stack->kernel_count && raw_stack_frames(stack)->flags & RAW_HIDDEN;
@@ -104,34 +113,32 @@ static void name_kernel_frames(struct symbolizer *symbolizer, const struct profi
 		/* All but the leaf are return addresses, which may lie past their function's end.
 		 */
 		frame.id -= i > 0;
-		frame_names_append(symbolizer->names, NULL, &frame, ids);
-		if (traced &&
-		    calls_bpf(profile_frame(profile, g_array_index(ids, uint32_t, ids->len - 1))
-				      ->name)) {
-			g_array_set_size(ids, ids->len - 1);
+		name_cache_push(symbolizer->cache, NULL, &frame);
+		if (traced && calls_bpf(name_cache_leaf(symbolizer->cache)->name)) {
+			name_cache_pop(symbolizer->cache);
 			return;
 		}
 	}
 }
 
-static struct named_stack name_stack(struct symbolizer *symbolizer, struct profile *profile,
-				     const struct raw_stack *stack)
+static struct named_stack name_stack(struct symbolizer *symbolizer, const struct raw_sample *count)
 {
+	const struct raw_stack *stack = count->stack;
 	struct ordered_stack ordered = order_frames(
 		symbolizer->options.catalog, symbolizer->options.store, symbolizer->names, stack);
 	g_autoptr(GArray) links = ordered.links;
-	g_autoptr(GArray) ids = frame_names_new_stack(symbolizer->names);
 	struct named_stack named = { .end = ordered.end, .thread_name = ordered.thread_name };
 
+	name_cache_begin_stack(symbolizer->cache, count->range);
 	if (named.end != END_WHOLE)
-		frame_names_append_mark(symbolizer->names, end_marks[named.end], ids);
+		name_cache_push_mark(symbolizer->cache, end_marks[named.end]);
 	named.ends_in_generated_code =
 		named.end == END_NO_UNWIND_INFO && stack->native_count &&
 		raw_stack_frames(stack)[stack->kernel_count + stack->native_count - 1].kind !=
 			RAW_NATIVE;
-	name_frames(symbolizer, links, &named, ids);
-	name_kernel_frames(symbolizer, profile, stack, ids);
-	named.id = profile_add_stack(profile, (uint32_t *)ids->data, ids->len);
+	name_frames(symbolizer, links, &named);
+	name_kernel_frames(symbolizer, stack);
+	named.id = name_cache_end_stack(symbolizer->cache);
 	return named;
 }
 
@@ -203,7 +210,7 @@ static uint32_t add_leaf(struct symbolizer *symbolizer, struct profile *profile,
 			 u64 leaf)
 {
 	const struct stack *stack = profile_stack(profile, stack_id);
-	g_autoptr(GArray) ids = frame_names_new_stack(symbolizer->names);
+	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 
 	g_array_append_vals(ids, stack->frames, stack->depth);
 	symbolizer->options.name_leaf(leaf, store_find_symbol(symbolizer->options.store, leaf),
@@ -222,9 +229,7 @@ static struct sample place(struct symbolizer *symbolizer, struct profile *profil
 struct sample symbolizer_place(struct symbolizer *symbolizer, struct profile *profile,
 			       const struct raw_sample *count)
 {
-	frame_names_use_range(symbolizer->names, count->range);
-
-	struct named_stack stack = name_stack(symbolizer, profile, count->stack);
+	struct named_stack stack = name_stack(symbolizer, count);
 
 	return place(symbolizer, profile, count, &stack);
 }
@@ -235,15 +240,14 @@ void symbolizer_fill(struct symbolizer *symbolizer, struct profile *profile, boo
 	g_autoptr(GArray) counts = store_take_counts(symbolizer->options.store);
 	g_autoptr(GHashTable) stacks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 
-	frame_names_use_profile(symbolizer->names, profile, lines);
+	name_cache_use_profile(symbolizer->cache, profile, lines);
 	for (guint i = 0; i < counts->len; i++) {
 		const struct raw_sample *count = &g_array_index(counts, struct raw_sample, i);
 		struct named_stack *stack = g_hash_table_lookup(stacks, count->stack);
 
 		if (!stack || raw_stack_has_anonymous_code(count->stack)) {
-			frame_names_use_range(symbolizer->names, count->range);
 			stack = g_new(struct named_stack, 1);
-			*stack = name_stack(symbolizer, profile, count->stack);
+			*stack = name_stack(symbolizer, count);
 			g_hash_table_insert(stacks, (gpointer)count->stack, stack);
 		}
 

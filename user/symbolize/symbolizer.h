@@ -59,6 +59,10 @@ struct symbolizer_options {
 struct symbolizer *symbolizer_new(const struct symbolizer_options *options);
 void symbolizer_free(struct symbolizer *symbolizer);
 
+/* A profile that it fills faster than any other. See sharing.h. */
+struct profile *symbolizer_new_profile(struct symbolizer *symbolizer, const char *event,
+				       const struct value_type *types, unsigned count);
+
 /* For each new stack: reads what will be needed of its files. */
 void symbolizer_prepare(struct symbolizer *symbolizer, const struct raw_stack *stack);
 /* The catalog is about to free this file. */

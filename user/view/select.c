@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "profile/requests.h"
+#include "profile/sharing.h"
 #include "profile/timeline.h"
 
 /* The maps hold ids in the copy plus one, 0 for what was not met yet, or this. */
@@ -30,12 +31,14 @@ static uint32_t copy_thread(struct copier *copier, uint32_t id)
 static uint32_t copy_frame(struct copier *copier, uint32_t id)
 {
 	struct frame frame = *profile_frame(copier->from, id);
-	g_autofree char *name = NULL;
 
-	if (copier->selection->frames && frame.flags & FRAME_NEEDS_FILE && *frame.file) {
-		frame.name = name = g_strdup_printf("%s (%s)", frame.name, frame.file);
-		frame.flags &= ~FRAME_NEEDS_FILE;
-	}
+	if (!(copier->selection->frames && frame.flags & FRAME_NEEDS_FILE && *frame.file))
+		return profile_copy_frame(copier->into, copier->from, id) + 1;
+
+	g_autofree char *name = g_strdup_printf("%s (%s)", frame.name, frame.file);
+
+	frame.name = name;
+	frame.flags &= ~FRAME_NEEDS_FILE;
 	return profile_add_frame(copier->into, &frame) + 1;
 }
 
@@ -97,7 +100,8 @@ static void copy_requests(struct copier *copier, int64_t since_ns, int64_t until
 
 struct profile *profile_select(const struct profile *from, const struct selection *selection)
 {
-	struct profile *into = profile_new(from->event, from->value_types, from->value_count);
+	struct profile *into =
+		profile_new_beside(from, from->event, from->value_types, from->value_count);
 	g_autofree uint32_t *threads = g_new0(uint32_t, from->threads->len);
 	g_autofree uint32_t *frames = g_new0(uint32_t, from->frames->len);
 	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -153,7 +157,8 @@ static void add_cropped_values(struct copier *copier, const double *inside_ns)
 
 struct profile *profile_crop(const struct profile *from, int64_t since_ns, int64_t until_ns)
 {
-	struct profile *into = profile_new(from->event, from->value_types, from->value_count);
+	struct profile *into =
+		profile_new_beside(from, from->event, from->value_types, from->value_count);
 	g_autofree uint32_t *threads = g_new0(uint32_t, from->threads->len);
 	g_autofree uint32_t *frames = g_new0(uint32_t, from->frames->len);
 	g_autofree double *inside_ns = g_new0(double, from->samples->len);

@@ -114,17 +114,24 @@ void assert_java_intrinsics(const char *java, const char *flags, const char *kin
 	assert_no_frame_is_skipped(&work);
 }
 
-struct recorded record_javac_of(const char *java, const char *flags, const char *options)
+char *javac_command(const char *java, const char *flags)
 {
 	const char *sources = scratch_path("sources");
 
 	/* Each JDK's own sources, which its javac is sure to accept. */
 	run_ok("unzip -qo $(dirname $(realpath %s))/../lib/src.zip 'java.net.http/*' -d %s", java,
 	       sources);
-	return record(
-		"%s -- %sc %s -nowarn -proc:none -d %s --patch-module java.net.http=%s/java.net.http "
-		"$(find %s -name '*.java' ! -name module-info.java)",
-		options, java, flags, scratch_path("classes"), sources, sources);
+	return g_strdup_printf(
+		"%sc %s -nowarn -proc:none -d %s --patch-module java.net.http=%s/java.net.http "
+		"$(find %s -name \"*.java\" ! -name module-info.java)",
+		java, flags, scratch_path("classes"), sources, sources);
+}
+
+struct recorded record_javac_of(const char *java, const char *flags, const char *options)
+{
+	g_autofree char *command = javac_command(java, flags);
+
+	return record("%s -- %s", options, command);
 }
 
 struct recorded record_javac(const char *options)

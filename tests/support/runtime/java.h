@@ -30,6 +30,9 @@ void assert_virtual_places(const char *java, const char *flags);
 /* Intrinsics.java at those kinds of work: its stacks are whole, and have the JVM's own callers. */
 void assert_java_intrinsics(const char *java, const char *flags, const char *kinds);
 
+/* A command line that compiles a module of that JDK's own sources. The caller frees it. */
+char *javac_command(const char *java, const char *flags);
+
 /* Records the JVM's own javac at work on the sources of java.net.http. */
 struct recorded record_javac(const char *options);
 /* The same for any JVM, with flags for javac. */

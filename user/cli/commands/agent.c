@@ -21,6 +21,8 @@ static const char description[] =
 	"  sudo wholestack agent --otlp http://localhost:4318 -p 4312\n";
 
 #define SHORTEST_PERIOD (100 * G_TIME_SPAN_MILLISECOND)
+/* Each page that is given back costs a fault in the next period. */
+#define TRIM_EVERY G_TIME_SPAN_MINUTE
 
 enum {
 	SERVERS = 2
@@ -233,7 +235,8 @@ static void run(struct agent *agent)
 	while (session_run(&agent->session, end, -1)) {
 		profile_free(close_period(agent));
 		/* Or the busiest period so far would set the agent's size for good. */
-		malloc_trim(0);
+		if (end / TRIM_EVERY != (end - agent->period) / TRIM_EVERY)
+			malloc_trim(0);
 		/* After a suspension, the periods that were missed are not made up for. */
 		while (end <= g_get_monotonic_time())
 			end += agent->period;

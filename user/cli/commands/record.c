@@ -9,6 +9,8 @@
 #include "cli/view_options.h"
 #include "output/output_file.h"
 
+#define TIDY_EVERY (250 * G_TIME_SPAN_MILLISECOND)
+
 struct record {
 	struct session session;
 	struct view_options view;
@@ -69,7 +71,7 @@ static bool needs_lines(const struct record *record)
 static bool write_results(struct record *record, GError **error)
 {
 	g_autoptr(Profile) profile =
-		recording_take_profile(record->session.recording, needs_lines(record));
+		recording_take_last_profile(record->session.recording, needs_lines(record));
 	bool written = outputs_write(&record->outputs, profile, &record->view, error);
 	struct recording_stats stats = recording_stats(record->session.recording);
 
@@ -102,7 +104,7 @@ int record_command(int argc, char **argv, GError **error)
 	do {
 		print_notes(session->recording);
 		recording_tidy(session->recording, needs_lines(&record));
-	} while (session_run(session, g_get_monotonic_time() + G_TIME_SPAN_SECOND, -1));
+	} while (session_run(session, g_get_monotonic_time() + TIDY_EVERY, -1));
 	if (!recording_conclude(session->recording, error))
 		return ERROR_FAILED;
 	return write_results(&record, error) ? session_finish(session) : ERROR_FAILED;

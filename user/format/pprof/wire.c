@@ -1,6 +1,7 @@
 #include "format/pprof/wire.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "format/varint.h"
 
@@ -8,19 +9,6 @@ enum {
 	CHUNK_BYTES = 1 << 20,
 	/* In the saved form, no entry but a short string is smaller. */
 	LEAST_SAVED_ENTRY_BYTES = 12,
-	/* Field numbers: of Profile, then of Sample. */
-	SAMPLES_FIELD = 2,
-	LOCATIONS_FIELD = 1,
-	VALUES_FIELD = 2,
-	LABELS_FIELD = 3,
-};
-
-/* The protocol buffer encoding's types, which are the low three bits of a field's tag. */
-enum wire_type {
-	WIRE_VARINT = 0,
-	WIRE_64_BITS = 1,
-	WIRE_BYTES = 2,
-	WIRE_32_BITS = 5,
 };
 
 #define NOT_PPROF "it is neither UTF-8 text nor whole pprof: "
@@ -31,6 +19,16 @@ static void append_varint(GByteArray *bytes, uint64_t value)
 	uint8_t encoded[MAX_VARINT_BYTES];
 
 	g_byte_array_append(bytes, encoded, put_varint(encoded, value) - encoded);
+}
+
+uint8_t *pprof_add_field(GByteArray *packed, unsigned field, size_t size)
+{
+	uint8_t head[2 * MAX_VARINT_BYTES];
+	size_t head_size = put_varint(put_varint(head, field << 3 | WIRE_BYTES), size) - head;
+	guint start = packed->len;
+
+	g_byte_array_set_size(packed, start + head_size + size);
+	return mempcpy(packed->data + start, head, head_size);
 }
 
 static bool read_varint(gzFile file, uint64_t *value, GError **error)
