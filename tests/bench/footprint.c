@@ -16,9 +16,18 @@ static struct child start_ladder(int rungs)
 	return ruby;
 }
 
+static struct child start_sleeper(void)
+{
+	struct child ruby = child_start("ruby -e 'puts 1; STDOUT.flush; sleep'");
+
+	child_read_line(&ruby);
+	return ruby;
+}
+
+/* The start has work for two cores, and a busy target takes one. */
 START_TEST(launch)
 {
-	struct child ruby = start_ladder(100);
+	struct child ruby = _i ? start_sleeper() : start_ladder(100);
 	double seconds[BUILDS][ROUNDS];
 
 	for (int round = 0; round < ROUNDS; round++) {
@@ -36,7 +45,9 @@ START_TEST(launch)
 		}
 	}
 	child_finish(&ruby, SIGKILL);
-	print_comparison("From launch to the first sample of a Ruby process", seconds, "s");
+	print_comparison(_i ? "From launch to the first tick, Ruby asleep"
+			    : "From launch to the first sample, Ruby busy",
+			 seconds, "s");
 }
 END_TEST
 
@@ -101,9 +112,8 @@ static void print_timers_cost(int pid)
 
 START_TEST(idle_target)
 {
-	struct child ruby = child_start("ruby -e 'puts 1; STDOUT.flush; sleep'");
+	struct child ruby = start_sleeper();
 
-	child_read_line(&ruby);
 	watch("A Ruby process that sleeps", ruby.pid, 8);
 	print_timers_cost(ruby.pid);
 	child_finish(&ruby, SIGKILL);
@@ -138,7 +148,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-	tcase_add_test(tests, launch);
+	tcase_add_loop_test(tests, launch, 0, 2);
 	tcase_add_test(tests, idle_target);
 	tcase_add_loop_test(tests, depth_and_duration, 0, 3);
 	tcase_add_loop_test(tests, processes, 0, 2);

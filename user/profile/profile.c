@@ -5,7 +5,7 @@
 #include "base/arena.h"
 #include "base/item_set.h"
 #include "profile/requests.h"
-#include "profile/sharing.h"
+#include "profile/storage.h"
 #include "profile/timeline.h"
 
 /* Each table finds an equal item. Strings are interned first, so items compare by address. */
@@ -235,6 +235,11 @@ uint32_t profile_add_stack(struct profile *profile, const uint32_t *frames, uint
 	if (depth)
 		memcpy(own->frames, frames, depth * sizeof(*frames));
 	return item_set_add(&profile->index->stacks, hash, own);
+}
+
+void profile_seal(struct profile *profile)
+{
+	g_clear_pointer(&profile->index->stacks.slots, g_free);
 }
 
 static struct sample *first_sample(const struct profile *profile, uint32_t stack)

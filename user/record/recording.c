@@ -6,6 +6,7 @@
 #include "kernel/counts.h"
 #include "kernel/preflight.h"
 #include "kernel/publish.h"
+#include "profile/storage.h"
 #include "record/drain.h"
 #include "record/initial_scan.h"
 #include "record/prepare.h"
@@ -429,6 +430,7 @@ struct profile *recording_take_last_profile(struct recording *self, bool lines)
 	g_clear_pointer(&self->symbolizer, symbolizer_free);
 	g_clear_pointer(&self->drain, drain_free);
 	store_forget_all(self->store);
+	profile_seal(profile);
 	malloc_trim(0);
 	return profile;
 }

@@ -63,7 +63,7 @@ char *recording_take_note(const struct recording *self);
 void recording_tidy(struct recording *self, bool lines);
 /* What was gathered since the start, or since the last call. With lines, DWARF is read too. */
 struct profile *recording_take_profile(struct recording *self, bool lines);
-/* The same after the stop, but it also frees all that another profile would need. */
+/* The same after the stop. It frees all that more stacks would need, so the profile is sealed. */
 struct profile *recording_take_last_profile(struct recording *self, bool lines);
 struct recording_stats recording_stats(const struct recording *self);
 /* One line for each runtime that was profiled as native code, and each file that has no names. */

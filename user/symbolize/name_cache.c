@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 #include "base/item_set.h"
-#include "profile/sharing.h"
+#include "profile/storage.h"
 
 enum {
 	/* The dictionary starts afresh when it has so many times the frames of the last profile. */

@@ -1,7 +1,7 @@
 #include "symbolize/symbolizer.h"
 
 #include "profile/labels.h"
-#include "profile/sharing.h"
+#include "profile/storage.h"
 #include "symbolize/call_order.h"
 #include "symbolize/name_cache.h"
 

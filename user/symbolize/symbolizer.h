@@ -59,7 +59,7 @@ struct symbolizer_options {
 struct symbolizer *symbolizer_new(const struct symbolizer_options *options);
 void symbolizer_free(struct symbolizer *symbolizer);
 
-/* A profile that it fills faster than any other. See sharing.h. */
+/* A profile that it fills faster than any other. See storage.h. */
 struct profile *symbolizer_new_profile(struct symbolizer *symbolizer, const char *event,
 				       const struct value_type *types, unsigned count);
 

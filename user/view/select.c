@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "profile/requests.h"
-#include "profile/sharing.h"
+#include "profile/storage.h"
 #include "profile/timeline.h"
 
 /* The maps hold ids in the copy plus one, 0 for what was not met yet, or this. */
