@@ -148,7 +148,7 @@ static int count_open(int pid, const char *name)
 /* Long enough for everything that the first samples brought to have been forgotten. */
 START_TEST(a_deleted_program_is_let_go_and_idle_code_keeps_its_names)
 {
-	write_file(scratch_path("work.rb"), "GC.disable\ndef spin = 3_000_000.times { _1 }\n"
+	write_file(scratch_path("work.rb"), "GC.disable\ndef spin = 9_000_000.times { _1 }\n"
 					    "spin\nsystem(*ARGV)\nFile.delete(ARGV[0])\n"
 					    "puts\n$stdout.flush\n$stdin.gets\nspin\n");
 	run_ok("cp " FOUR_PARTS " %s", scratch_path("fleeting"));
