@@ -396,14 +396,17 @@ static void gather(struct recording *self, bool lines, enum forgetting forgets)
 		forget_stacks(self);
 }
 
-void recording_tidy(struct recording *self, bool lines)
+bool recording_tidy(struct recording *self, bool lines)
 {
 	struct catalog_counts counts = catalog_counts(self->catalog);
+	bool is_due = may_forget(self) == FORGETS_STACKS_AND_FILES &&
+		      (counts.files >= self->tidied.files + FILES_BETWEEN_TIDYINGS ||
+		       counts.refused_files > self->tidied.refused_files ||
+		       store_is_crowded(self->store));
 
-	if (may_forget(self) == FORGETS_STACKS_AND_FILES &&
-	    (counts.files >= self->tidied.files + FILES_BETWEEN_TIDYINGS ||
-	     counts.refused_files > self->tidied.refused_files || store_is_crowded(self->store)))
+	if (is_due)
 		gather(self, lines, FORGETS_STACKS_AND_FILES);
+	return is_due;
 }
 
 struct profile *recording_take_profile(struct recording *self, bool lines)

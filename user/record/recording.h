@@ -57,10 +57,10 @@ char *recording_take_note(const struct recording *self);
 
 /*
  * For a caller that seldom takes a profile. If many stacks or files of code have come, it names
- * what was gathered, for the next profile, so that those stacks and the files that nobody maps can
- * go.
+ * what was gathered, for the next profile, so that those stacks and the files that nobody maps any
+ * more can go. True if it did.
  */
-void recording_tidy(struct recording *self, bool lines);
+bool recording_tidy(struct recording *self, bool lines);
 /* What was gathered since the start, or since the last call. With lines, DWARF is read too. */
 struct profile *recording_take_profile(struct recording *self, bool lines);
 /* The same after the stop. It frees all that more stacks would need, so the profile is sealed. */

@@ -9,7 +9,9 @@
 #include "cli/view_options.h"
 #include "output/output_file.h"
 
-#define TIDY_EVERY (250 * G_TIME_SPAN_MILLISECOND)
+#define TIDY_EVERY G_TIME_SPAN_SECOND
+/* While each time finds work. */
+#define BUSY_TIDY_EVERY (250 * G_TIME_SPAN_MILLISECOND)
 
 struct record {
 	struct session session;
@@ -101,10 +103,14 @@ int record_command(int argc, char **argv, GError **error)
 	if (!session->launch)
 		say("recording; %s ends it%s", isatty(STDERR_FILENO) ? "Ctrl-C" : "SIGINT",
 		    session->duration ? " early" : "");
+
+	gint64 pause;
+
 	do {
 		print_notes(session->recording);
-		recording_tidy(session->recording, needs_lines(&record));
-	} while (session_run(session, g_get_monotonic_time() + TIDY_EVERY, -1));
+		pause = recording_tidy(session->recording, needs_lines(&record)) ? BUSY_TIDY_EVERY
+										 : TIDY_EVERY;
+	} while (session_run(session, g_get_monotonic_time() + pause, -1));
 	if (!recording_conclude(session->recording, error))
 		return ERROR_FAILED;
 	return write_results(&record, error) ? session_finish(session) : ERROR_FAILED;
