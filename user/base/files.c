@@ -76,3 +76,34 @@ uint32_t file_checksum(int fd, off_t limit)
 		sum = libdeflate_crc32(sum, chunk, count);
 	return sum;
 }
+
+char *proc_status(uint32_t tid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/status", tid);
+	char *text = NULL;
+
+	g_file_get_contents(path, &text, NULL, NULL);
+	return text;
+}
+
+const char *proc_value(const char *text, const char *key)
+{
+	size_t length = strlen(key);
+
+	for (const char *line = text; line; line = strchr(line, '\n')) {
+		line += *line == '\n';
+		if (strncmp(line, key, length) == 0 && line[length] == ':')
+			return line + length + 1 + strspn(line + length + 1, " \t");
+	}
+	return "";
+}
+
+uint64_t proc_number(const char *text, const char *key, unsigned index)
+{
+	char *rest = (char *)proc_value(text, key);
+	uint64_t number = g_ascii_strtoull(rest, &rest, 10);
+
+	while (index-- && *rest == '\t')
+		number = g_ascii_strtoull(rest, &rest, 10);
+	return number;
+}

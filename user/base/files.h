@@ -17,3 +17,12 @@ int open_folder(int root, const char *path);
 char *descriptor_path(int fd);
 /* The CRC-32 of its first bytes, up to the limit or to its end. */
 uint32_t file_checksum(int fd, off_t limit);
+
+/* Files of /proc that have a key, a colon and a value on each line. */
+
+/* The status of a process or a thread, for g_free; NULL if it is gone. */
+char *proc_status(uint32_t tid);
+/* What follows the key, up to the end of the text; or "". The text may be NULL. */
+const char *proc_value(const char *text, const char *key);
+/* That one of the line's numbers, or its last; or 0. */
+uint64_t proc_number(const char *text, const char *key, unsigned index);

@@ -3,9 +3,10 @@
 #include <glib.h>
 #include <malloc.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "base/files.h"
 
 enum {
 	LARGE_BYTES = 8 << 20
@@ -14,9 +15,7 @@ enum {
 /* From a line such as "MemTotal:   123 kB". */
 static uint64_t bytes_after(const char *text, const char *key)
 {
-	const char *line = text ? strstr(text, key) : NULL;
-
-	return line ? g_ascii_strtoull(line + strlen(key), NULL, 10) << 10 : 0;
+	return proc_number(text, key, 0) << 10;
 }
 
 bool memory_has_room(uint64_t bytes)
@@ -24,15 +23,14 @@ bool memory_has_room(uint64_t bytes)
 	g_autofree char *text = NULL;
 
 	return !g_file_get_contents("/proc/meminfo", &text, NULL, NULL) ||
-	       bytes + bytes_after(text, "MemTotal:") / 20 <= bytes_after(text, "\nMemAvailable:");
+	       bytes + bytes_after(text, "MemTotal") / 20 <= bytes_after(text, "MemAvailable");
 }
 
 uint64_t anonymous_memory_of(uint32_t tid)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%u/status", tid), *text = NULL;
+	g_autofree char *text = proc_status(tid);
 
-	g_file_get_contents(path, &text, NULL, NULL);
-	return bytes_after(text, "\nRssAnon:") + bytes_after(text, "\nVmSwap:");
+	return bytes_after(text, "RssAnon") + bytes_after(text, "VmSwap");
 }
 
 void volunteer_for_oom_killer(void)

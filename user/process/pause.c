@@ -6,11 +6,11 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/thread.h"
 
 enum {
@@ -27,19 +27,12 @@ struct pause {
 	pid_t tracer;
 };
 
-static char *status_of(const struct pause *pause, pid_t tid)
+static bool has_exited(pid_t tid)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%u/task/%d/status", pause->pid, tid);
-	char *status = NULL;
+	g_autofree char *status = proc_status(tid);
+	char state = *proc_value(status, "State");
 
-	return g_file_get_contents(path, &status, NULL, NULL) ? status : NULL;
-}
-
-static bool has_exited(const struct pause *pause, pid_t tid)
-{
-	g_autofree char *status = status_of(pause, tid);
-
-	return !status || strstr(status, "\nState:\tZ") || strstr(status, "\nState:\tX");
+	return !state || state == 'Z' || state == 'X';
 }
 
 static bool interrupt(const struct pause *pause, pid_t tid)
@@ -50,12 +43,12 @@ static bool interrupt(const struct pause *pause, pid_t tid)
 	}
 
 	int cause = errno;
-	g_autofree char *status = status_of(pause, tid);
+	g_autofree char *status = proc_status(tid);
 
-	return has_exited(pause, tid) || failed(pause->error, "it cannot be paused: %s",
-						status && !strstr(status, "\nTracerPid:\t0\n")
-							? "a debugger is attached to it"
-							: g_strerror(cause));
+	return has_exited(tid) ||
+	       failed(pause->error, "it cannot be paused: %s",
+		      proc_number(status, "TracerPid", 0) ? "a debugger is attached to it"
+							  : g_strerror(cause));
 }
 
 static bool await_stop(const struct pause *pause, pid_t tid, gint64 deadline)
@@ -65,7 +58,7 @@ static bool await_stop(const struct pause *pause, pid_t tid, gint64 deadline)
 
 		if (waitid(P_PID, tid, &info, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) !=
 			    0 ||
-		    info.si_pid || has_exited(pause, tid))
+		    info.si_pid || has_exited(tid))
 			return true;
 		if (g_get_monotonic_time() > deadline)
 			return failed(pause->error,

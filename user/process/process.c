@@ -152,6 +152,13 @@ bool process_read(const struct process *process, u64 address, void *buffer, size
 	return process->source->read(process, address, buffer, size);
 }
 
+u64 process_read_number(const struct process *process, u64 address, u32 bytes)
+{
+	u64 value = 0;
+
+	return process_read(process, address, &value, bytes) ? value : 0;
+}
+
 void process_mapping_link(const struct process *process, const struct process_mapping *mapping,
 			  char link[MAPPING_LINK_BYTES])
 {

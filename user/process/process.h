@@ -65,6 +65,8 @@ bool process_has_ended(const struct process *process);
 
 /* All or nothing. It fails for good once the process has exited or run another program. */
 bool process_read(const struct process *process, u64 address, void *buffer, size_t size);
+/* Little-endian, of 1 to 8 bytes; or 0 if it cannot be read. */
+u64 process_read_number(const struct process *process, u64 address, u32 bytes);
 
 enum {
 	MAPPING_LINK_BYTES = 64

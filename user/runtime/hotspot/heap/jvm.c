@@ -15,26 +15,6 @@ enum {
 	FIRST_TO_DUMP_IN_PARTS = 22
 };
 
-/* What follows the key on its line of /proc/PID/status, or "". */
-static const char *status_field(const char *status, const char *key)
-{
-	g_autofree char *start = g_strconcat("\n", key, ":\t", NULL);
-	const char *line = strstr(status, start);
-
-	return line ? line + strlen(start) : "";
-}
-
-/* That one of the line's numbers, or its last. */
-static u64 status_number(const char *status, const char *key, unsigned index)
-{
-	char *rest = (char *)status_field(status, key);
-	u64 number = g_ascii_strtoull(rest, &rest, 10);
-
-	while (index-- && *rest == '\t')
-		number = g_ascii_strtoull(rest, &rest, 10);
-	return number;
-}
-
 static bool has_thread(u32 pid, const char *comm)
 {
 	g_autofree char *folder = g_strdup_printf("/proc/%u/task", pid);
@@ -60,7 +40,7 @@ static bool read_flag(const struct vm_structs *structs, const struct loaded_file
 
 static const char *find_signal_danger(const struct jvm *jvm, const char *status, bool is_reduced)
 {
-	u64 caught = g_ascii_strtoull(status_field(status, "SigCgt"), NULL, 16);
+	u64 caught = g_ascii_strtoull(proc_value(status, "SigCgt"), NULL, 16);
 
 	if (is_reduced)
 		return "it was started with -Xrs, and has no socket in /tmp: unless it is still "
@@ -91,7 +71,7 @@ static bool read_options(struct jvm *jvm, const struct heap_target *target, cons
 	for (const char *const *key =
 		     (const char *const[]){ "RssAnon", "RssShmem", "VmSwap", "HugetlbPages", NULL };
 	     *key; key++)
-		resident_kb += status_number(status, *key, 0);
+		resident_kb += proc_number(status, *key, 0);
 	jvm->heap_bytes = MIN(greatest_heap, resident_kb << 10);
 	jvm->dumps_in_parts = hotspot_layout(target->walk)->major_version >= FIRST_TO_DUMP_IN_PARTS;
 	jvm->signal_danger = find_signal_danger(jvm, status, is_reduced);
@@ -101,15 +81,15 @@ static bool read_options(struct jvm *jvm, const struct heap_target *target, cons
 bool jvm_examine(struct jvm *jvm, const struct heap_target *target, GError **error)
 {
 	const struct process *process = target->loaded.process;
-	g_autofree char *path = g_strdup_printf("/proc/%u/status", process->tid), *status = NULL;
+	g_autofree char *status = proc_status(process->tid);
 
 	*jvm = (struct jvm){ process, .handle = -1, .root = -1, .temporary = -1 };
-	if (!g_file_get_contents(path, &status, NULL, NULL))
+	if (!status)
 		return failed(error, "it has exited");
-	jvm->pid = status_number(status, "Tgid", 0);
-	jvm->own_pid = status_number(status, "NStgid", UINT_MAX) ?: jvm->pid;
-	jvm->uid = status_number(status, "Uid", 1);
-	jvm->gid = status_number(status, "Gid", 1);
+	jvm->pid = proc_number(status, "Tgid", 0);
+	jvm->own_pid = proc_number(status, "NStgid", UINT_MAX) ?: jvm->pid;
+	jvm->uid = proc_number(status, "Uid", 1);
+	jvm->gid = proc_number(status, "Gid", 1);
 	jvm->handle = (int)syscall(SYS_pidfd_open, jvm->pid, 0);
 	jvm->root = process_open_root(process);
 	/* If it is still there, none of that was of another process with the same pid. */
@@ -117,7 +97,7 @@ bool jvm_examine(struct jvm *jvm, const struct heap_target *target, GError **err
 		return failed(error, "it has exited");
 	if (jvm->handle < 0 || jvm->root < 0)
 		return failed(error, "it cannot be opened: %s", g_strerror(errno));
-	if (*status_field(status, "State") == 'T')
+	if (*proc_value(status, "State") == 'T')
 		return failed(error, "it is stopped, so it cannot answer: continue it first");
 	jvm->temporary = open_folder(jvm->root, "/tmp");
 	if (jvm->temporary < 0)

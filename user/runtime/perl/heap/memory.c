@@ -15,10 +15,7 @@ bool perl_heap_bytes(const struct reader *reader, u64 address, void *buffer, siz
 
 u64 perl_heap_word(const struct reader *reader, u64 address)
 {
-	u64 word;
-
-	perl_heap_bytes(reader, address, &word, sizeof(word));
-	return word;
+	return process_read_number(reader->target->loaded.process, address, sizeof(u64));
 }
 
 u64 perl_heap_words(const struct reader *reader, u64 address, u64 count, GArray *words)
