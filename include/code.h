@@ -24,7 +24,7 @@ struct file_info {
 };
 
 enum {
-	LAYOUT_BYTES = 576
+	LAYOUT_BYTES = 608
 };
 
 struct raw_runtime {

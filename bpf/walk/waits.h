@@ -10,6 +10,20 @@
  */
 int inspect_wait(struct walk *w, u32 state, s64 call, u32 flags);
 
+static ALWAYS_INLINE bool has_text(struct walk *w, u64 address, const char *text, u32 bytes)
+{
+	const char *found = (const char *)w->scratch;
+	u32 differences = !env_read(w, w->scratch, bytes, address);
+
+#pragma GCC unroll 40
+	for (u32 i = 0; i < bytes; i++)
+		differences |= found[i] ^ text[i];
+	return !differences;
+}
+
+/* Whether the target has the characters of this short literal there. It uses the scratch words. */
+#define HAS_TEXT(w, address, literal) has_text(w, address, literal, sizeof(literal) - 1)
+
 /* Corrects w->wait, and adds what only the runtime knows. */
 DECLARE_PART(int, inspect_wait, struct walk *w)
 

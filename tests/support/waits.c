@@ -54,6 +54,13 @@ void assert_waited(const struct recorded *recorded, const char *pattern, const c
 		       recorded->run.out);
 }
 
+void assert_waited_for_lock(const struct recorded *recorded, const char *pattern, const char *label)
+{
+	assert_between(folded_sum(recorded->folded, pattern),
+		       0.9 * (double)printed_sum(recorded->run.out, "held"),
+		       1.01 * (double)printed_sum(recorded->run.out, label), recorded->folded);
+}
+
 struct child start_ready(const char *command)
 {
 	struct child child = child_start("%s", command);
@@ -62,15 +69,80 @@ struct child start_ready(const char *command)
 	return child;
 }
 
+static const char *first_match(const char *dump, const char *pattern)
+{
+	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+
+	ck_assert_msg(g_regex_match(regex, dump, 0, &match), "no %s in: %.3000s", pattern, dump);
+	return g_intern_string(g_match_info_fetch(match, 0));
+}
+
 const char *dumped_thread(const char *dump, const char *name)
 {
 	g_autofree char *pattern =
 		g_strdup_printf("^(parked thread|thread \\d+) \"%s\":(.+\n)+", name);
-	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
-	g_autoptr(GMatchInfo) match = NULL;
 
-	ck_assert_msg(g_regex_match(regex, dump, 0, &match), "no %s in: %.3000s", name, dump);
-	return g_intern_string(g_match_info_fetch(match, 0));
+	return first_match(dump, pattern);
+}
+
+const char *dumped_with_frame(const char *dump, const char *frame)
+{
+	g_autofree char *pattern =
+		g_strdup_printf("^\\S.*\n(    .*\n)*    %s.*\n(    .*\n)*", frame);
+
+	return first_match(dump, pattern);
+}
+
+static void assert_task_places(const char *dump, const char *line)
+{
+	g_auto(GStrv) parts = g_strsplit(line, "\t", 2);
+	g_auto(GStrv) places = g_strsplit(parts[1], " ", 0);
+	g_autofree char *start = g_strdup_printf("^\\Q%s\\E:(.+\n)+", parts[0]);
+	g_autoptr(GString) whole = g_string_new("\\A.*\n");
+
+	for (char **place = places; *place; place++)
+		g_string_append_printf(whole, "    .*[(/]\\Q%s\\E\\)\n", *place);
+	g_string_append(whole, "\\z");
+	assert_matches(first_match(dump, start), whole->str);
+}
+
+/* A paragraph names a few tasks, and counts the others that are like them. */
+static int count_tasks(const char *dump, const char *noun)
+{
+	g_auto(GStrv) lines = g_strsplit(dump, "\n", 0);
+	int count = 0;
+
+	for (char **line = lines; *line; line++) {
+		if (!g_str_has_prefix(*line, noun))
+			continue;
+		*strstr(*line, ": ") = '\0';
+		for (const char *name = *line; name; name = strstr(name + 1, noun))
+			count++;
+		if (strstr(*line, " and "))
+			count += (int)strtol(strstr(*line, " and ") + strlen(" and "), NULL, 10);
+	}
+	return count;
+}
+
+const char *assert_dumped_tasks(const char *command, const char *noun)
+{
+	struct child program = child_start("%s", command);
+	g_autoptr(GPtrArray) own = g_ptr_array_new();
+	const char *line;
+
+	while (g_str_has_prefix(line = child_read_line(&program), noun))
+		g_ptr_array_add(own, (gpointer)line);
+
+	struct run dump = run_ok(WHOLESTACK " dump --frames lang -p %d", program.pid);
+
+	child_finish(&program, SIGKILL);
+	ck_assert_msg(!strstr(dump.err, "may be missing"), "%s", dump.err);
+	ck_assert_uint_gt(own->len, 0);
+	for (guint i = 0; i < own->len; i++)
+		assert_task_places(dump.out, own->pdata[i]);
+	ck_assert_int_eq(count_tasks(dump.out, noun), strtol(line, NULL, 10));
+	return dump.out;
 }
 
 /* It has said that it is ready, but its threads may have yet to get to their waits. */

@@ -23,10 +23,25 @@ void assert_waited(const struct recorded *recorded, const char *pattern, const c
  */
 struct recorded record_gvl_waits(const char *arguments);
 
+/*
+ * The same for a program that prints under "held" how long it held a lock with the thread in its
+ * wait. The thread's own clock, which also counts its waits for a CPU, is the upper bound.
+ */
+void assert_waited_for_lock(const struct recorded *recorded, const char *pattern,
+			    const char *label);
+
 /* Starts a command, and waits for it to say "ready". */
 struct child start_ready(const char *command);
 /* The dump's paragraph about the thread of this name. */
 const char *dumped_thread(const char *dump, const char *name);
+
+/*
+ * Dumps a program that prints a line for some of its suspended tasks, with the title, a tab and
+ * each frame's FILE:LINE, and then how many tasks it has. The dump must agree with all of that.
+ */
+const char *assert_dumped_tasks(const char *command, const char *noun);
+/* The dump's paragraph about the first thread or task that has a frame that matches. */
+const char *dumped_with_frame(const char *dump, const char *frame);
 
 /* Each of these runs a program, records or dumps it, and checks the result. */
 void assert_stuck_threads_add_up(void);

@@ -1,5 +1,6 @@
 #include "inspect/dump.h"
 
+#include "inspect/tasks.h"
 #include "process/descendants.h"
 #include "record/recording.h"
 #include "trigger/scheduler/offcpu_walk.h"
@@ -23,6 +24,11 @@ struct search {
 	GHashTable *missing;
 	/* On the monotonic clock. */
 	gint64 start, stop;
+
+	/* Of the process that is being described. The walker is NULL if it can have no tasks. */
+	struct task_walker *task_walker;
+	GArray *tasks; /* struct walked_task */
+	GPtrArray *warnings;
 };
 
 static void configure(G_GNUC_UNUSED const struct event *event, struct kernel *kernel)
@@ -151,34 +157,70 @@ static struct dumped_thread describe(const struct search *search, struct profile
 	};
 }
 
-/* The index of the thread, plus one; or 0. */
-static guint find_holder(const struct search *search, const struct wait *wait)
+static struct dumped_thread describe_task(const struct search *search, struct profile *profile,
+					  const struct walked_task *task)
 {
-	for (guint i = 0; i < search->threads->len; i++)
+	struct walked_thread walked = {
+		.snapshot.thread =
+			g_array_index(search->threads, struct walked_thread, 0).snapshot.thread,
+		.wait = task->wait,
+		.stack = task->stack
+	};
+	struct dumped_thread dumped = describe(search, profile, &walked);
+
+	dumped.title = profile_add_string(profile, task->title);
+	dumped.awaited = task->awaited ? profile_add_string(profile, task->awaited) : NULL;
+	return dumped;
+}
+
+static const struct wait *wait_at(const struct search *search, guint index)
+{
+	guint threads = search->threads->len;
+
+	return index < threads
+		       ? &g_array_index(search->threads, struct walked_thread, index).wait
+		       : &g_array_index(search->tasks, struct walked_task, index - threads).wait;
+}
+
+/* Tasks come first, since a lock may know its holder's thread as well. */
+static struct dumped_thread *find_holder(const struct search *search, const struct wait *wait,
+					 GHashTable *tasks, struct dumped_thread *threads)
+{
+	u64 id = search->task_walker ? task_walker_holder(search->task_walker, wait) : 0;
+	struct dumped_thread *task = g_hash_table_lookup(tasks, GSIZE_TO_POINTER(id));
+
+	for (guint i = 0; !task && i < search->threads->len; i++)
 		if (offcpu_holds(search->walker,
 				 &g_array_index(search->threads, struct walked_thread, i), wait))
-			return i + 1;
-	return 0;
+			return &threads[i];
+	return task;
 }
 
 static void find_holders(const struct search *search, struct dumped_thread *threads)
 {
 	g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) tasks = g_hash_table_new(NULL, NULL);
 
-	for (guint i = 0; i < search->threads->len; i++) {
-		const struct wait *wait =
-			&g_array_index(search->threads, struct walked_thread, i).wait;
+	for (guint i = 0; i < search->tasks->len; i++)
+		g_hash_table_insert(
+			tasks,
+			GSIZE_TO_POINTER(g_array_index(search->tasks, struct walked_task, i).id),
+			&threads[search->threads->len + i]);
+	for (guint i = 0; i < search->threads->len + search->tasks->len; i++) {
+		const struct wait *wait = wait_at(search, i);
 		gpointer key = GSIZE_TO_POINTER(wait->holder ?: wait->holder_tid);
 
 		if (!key || !is_blocked(wait->state))
 			continue;
 		if (!g_hash_table_contains(found, key))
-			g_hash_table_insert(found, key,
-					    GUINT_TO_POINTER(find_holder(search, wait)));
+			g_hash_table_insert(found, key, find_holder(search, wait, tasks, threads));
 
-		guint number = GPOINTER_TO_UINT(g_hash_table_lookup(found, key));
+		struct dumped_thread *holder = g_hash_table_lookup(found, key);
 
-		threads[i].holder = number && number != i + 1 ? &threads[number - 1] : NULL;
+		if (holder && holder != &threads[i]) {
+			threads[i].holder = holder;
+			holder->is_holder = true;
+		}
 	}
 }
 
@@ -189,6 +231,7 @@ static struct dump *describe_all(struct search *search, u32 pid)
 
 	*dump = (struct dump){ recording_take_profile(search->recording, false),
 			       g_array_new(FALSE, FALSE, sizeof(struct dumped_thread)),
+			       search->threads->len,
 			       runtime && runtime->gvl_name ? runtime->gvl_name : "GVL" };
 	for (guint i = 0; i < search->threads->len; i++) {
 		struct dumped_thread thread =
@@ -197,8 +240,31 @@ static struct dump *describe_all(struct search *search, u32 pid)
 
 		g_array_append_val(dump->threads, thread);
 	}
+	for (guint i = 0; i < search->tasks->len; i++) {
+		struct dumped_thread task =
+			describe_task(search, dump->profile,
+				      &g_array_index(search->tasks, struct walked_task, i));
+
+		g_array_append_val(dump->threads, task);
+	}
 	find_holders(search, (struct dumped_thread *)dump->threads->data);
 	return dump;
+}
+
+/* Tasks may take seconds to read, so that waits until the timer has stopped. */
+static struct dump *describe_with_tasks(struct search *search, u32 pid)
+{
+	g_autoptr(TaskWalker) walker = search->task_walker =
+		task_walker_new(search->parts.catalog, store_sink(search->parts.store), pid);
+	g_autoptr(GArray) tasks = search->tasks =
+		g_array_new(FALSE, FALSE, sizeof(struct walked_task));
+	g_autoptr(GError) gap = NULL;
+
+	g_array_set_clear_func(tasks, walked_task_clear);
+	if (walker && !task_walker_walk(walker, tasks, &gap))
+		g_ptr_array_add(search->warnings,
+				g_strdup_printf("of process %u, %s", pid, gap->message));
+	return describe_all(search, pid);
 }
 
 static void dump_free(gpointer data)
@@ -241,7 +307,8 @@ struct dumps *dumps_take(GArray *pids, GError **error)
 	struct recording_parts parts = recording_parts(recording);
 	g_autoptr(OffcpuWalker) walker =
 		offcpu_walker_new(parts.kernel, parts.catalog, store_sink(parts.store));
-	struct search search = { recording, parts, walker, .start = g_get_monotonic_time() };
+	struct search search = { recording, parts, walker, .start = g_get_monotonic_time(),
+				 .warnings = g_ptr_array_new() };
 	g_autoptr(GArray) family = with_descendants(pids);
 	g_autoptr(GPtrArray) walked = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
 	struct dumps dumps = { g_ptr_array_new_with_free_func(dump_free) };
@@ -256,11 +323,16 @@ struct dumps *dumps_take(GArray *pids, GError **error)
 
 		search.threads = walked->pdata[i];
 		if (search.threads->len)
-			g_ptr_array_add(dumps.processes, describe_all(&search, pid));
+			g_ptr_array_add(dumps.processes, describe_with_tasks(&search, pid));
 		else if (is_among(pids, pid))
 			dumps.exited = pid;
 	}
-	dumps.warnings = recording_warnings(recording);
+	g_autofree char **warnings = recording_warnings(recording);
+
+	for (char **warning = warnings; *warning; warning++)
+		g_ptr_array_add(search.warnings, *warning);
+	g_ptr_array_add(search.warnings, NULL);
+	dumps.warnings = (char **)g_ptr_array_free(search.warnings, FALSE);
 	return g_memdup2(&dumps, sizeof(dumps));
 }
 

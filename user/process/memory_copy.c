@@ -65,6 +65,57 @@ struct copier {
 	struct packed_pages *packed;
 };
 
+static int open_pagemap(const struct process *process)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/pagemap", process->tid);
+
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+static bool read_entries(int pagemap, u64 address, u64 *entries, u64 pages)
+{
+	return pread(pagemap, entries, pages * sizeof(u64),
+		     (off_t)(address / PAGE_BYTES * sizeof(u64))) > 0;
+}
+
+static void add_page(GArray *ranges, u64 address)
+{
+	struct address_range *last =
+		ranges->len ? &g_array_index(ranges, struct address_range, ranges->len - 1) : NULL;
+
+	if (last && last->end == address)
+		last->end += PAGE_BYTES;
+	else
+		g_array_append_vals(ranges,
+				    &(struct address_range){ address, address + PAGE_BYTES }, 1);
+}
+
+GArray *anonymous_ranges_in_use(const struct process *live)
+{
+	GArray *ranges = g_array_new(FALSE, FALSE, sizeof(struct address_range));
+	int pagemap = open_pagemap(live);
+
+	for (guint i = 0; i < live->mappings->len; i++) {
+		const struct process_mapping *mapping =
+			&g_array_index(live->mappings, struct process_mapping, i);
+		u64 end = MIN(mapping->range.end, mapping->range.start + MAX_RESERVED_BYTES);
+
+		for (u64 at = mapping->range.start;
+		     mapping->is_private_data && !mapping->inode && at < end; at += CHUNK_BYTES) {
+			u64 entries[CHUNK_PAGES] = { 0 };
+
+			read_entries(pagemap, at, entries,
+				     MIN(CHUNK_PAGES, (end - at) / PAGE_BYTES));
+			for (u64 page = 0; page < CHUNK_PAGES; page++)
+				if (entries[page] & PAGE_IN_USE)
+					add_page(ranges, at + page * PAGE_BYTES);
+		}
+	}
+	if (pagemap >= 0)
+		close(pagemap);
+	return ranges;
+}
+
 /* Reads the pages that are in use, and takes those that cannot be read for unused. */
 static void read_chunk(const struct memory_copy *copy, const struct chunk *chunk, u32 pages,
 		       struct copier *copier)
@@ -93,8 +144,7 @@ static void copy_chunk(struct memory_copy *copy, struct chunk *chunk, struct cop
 	u32 pages = (chunk->range.end - chunk->range.start) / PAGE_BYTES, size = 0, copied = 0;
 
 	memset(copier->entries, 0, sizeof(copier->entries));
-	if (pread(copy->pagemap, copier->entries, pages * sizeof(u64),
-		  (off_t)(chunk->range.start / PAGE_BYTES * sizeof(u64))) <= 0)
+	if (!read_entries(copy->pagemap, chunk->range.start, copier->entries, pages))
 		return;
 	read_chunk(copy, chunk, pages, copier);
 	for (u32 page = 0; page < CHUNK_PAGES; page++) {
@@ -228,13 +278,14 @@ static void forget_unmapped(struct memory_copy *copy)
 
 static bool copy_all(struct memory_copy *copy, GError **error)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%u/pagemap", copy->live->tid);
+
 	pthread_t threads[MAX_COPIERS];
 	guint count = MIN(g_get_num_processors(), MAX_COPIERS);
 
-	copy->pagemap = open(path, O_RDONLY | O_CLOEXEC);
+	copy->pagemap = open_pagemap(copy->live);
 	if (copy->pagemap < 0)
-		return failed(error, "cannot read %s: %s", path, g_strerror(errno));
+		return failed(error, "cannot read /proc/%u/pagemap: %s", copy->live->tid,
+			      g_strerror(errno));
 	for (guint i = 0; i < count; i++)
 		threads[i] = thread_start("copy", copy_chunks, copy);
 	for (guint i = 0; i < count; i++)

@@ -9,6 +9,12 @@
 /* docs/heap.md states it. */
 #define MAX_COPIED_BYTES (UINT64_C(64) << 30)
 
+/*
+ * As struct address_range, for a search of a live process. A read of a page that it has never used
+ * would cost it memory for page tables.
+ */
+GArray *anonymous_ranges_in_use(const struct process *live);
+
 struct memory_copy;
 
 struct memory_copy *memory_copy_take(u32 tid, GError **error);

@@ -100,6 +100,8 @@ struct runtime {
 	const struct runtime_probes *probes;
 	/* NULL if it cannot be read. */
 	const struct runtime_heap *heap;
+	/* NULL if it has none that can be read. */
+	const struct runtime_tasks *tasks;
 
 	/* Fills in the image. debug_file may be NULL. The error says why it cannot be walked. */
 	bool (*examine)(struct runtime_image *image, struct elf_file *file,

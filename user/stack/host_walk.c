@@ -12,6 +12,8 @@ struct host_walk {
 	const struct process *process;
 	/* The sample being finished, or NULL. */
 	const struct late_sample *sample;
+	/* NULL unless it remembers. */
+	struct cache_entry *cache;
 };
 
 static struct host_walk *host_of(struct walk *w)
@@ -121,10 +123,9 @@ const struct unwind_node *env_unwind_node(struct walk *w, u32 index)
 	return index < table->len ? &g_array_index(table, struct unwind_node, index) : NULL;
 }
 
-/* Host walks are few, so nothing is remembered between them. */
-struct cache_entry *env_cache_entry(G_GNUC_UNUSED struct walk *w, G_GNUC_UNUSED u32 index)
+struct cache_entry *env_cache_entry(struct walk *w, u32 index)
 {
-	return NULL;
+	return host_of(w)->cache ? &host_of(w)->cache[index] : NULL;
 }
 
 struct host_walk *host_walk_new(struct catalog *catalog, struct record_sink sink)
@@ -136,8 +137,14 @@ struct host_walk *host_walk_new(struct catalog *catalog, struct record_sink sink
 	return host;
 }
 
+void host_walk_remember(struct host_walk *host)
+{
+	host->cache = g_new0(struct cache_entry, CACHE_ENTRIES);
+}
+
 void host_walk_free(struct host_walk *host)
 {
+	g_free(host->cache);
 	g_free(host);
 }
 

@@ -10,6 +10,8 @@ struct host_walk;
 /* Symbols go to the sink. */
 struct host_walk *host_walk_new(struct catalog *catalog, struct record_sink sink);
 void host_walk_free(struct host_walk *host);
+/* Makes it remember names between walks, as BPF does. They must all be of one process. */
+void host_walk_remember(struct host_walk *host);
 
 /* A fresh walk over the memory of a process that catalog_scan has seen. */
 struct walk *host_walk_begin(struct host_walk *host, const struct process *process);

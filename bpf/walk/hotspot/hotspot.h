@@ -155,6 +155,8 @@ int hotspot_locate_stub(struct walk *w);
 int hotspot_leave_continuation_stub(struct walk *w);
 /* If the located frame is the last in the state's chunk, changes its caller to the real one. */
 int hotspot_follow_chunk(struct walk *w);
+/* Makes the state's caller the newest frame in that chunk or its parents, or else the carrier's. */
+int hotspot_leap_to_chunk(struct walk *w, u64 chunk);
 
 /* objects.c. A variable is the link-time address of one that holds a field's offset. */
 
@@ -165,14 +167,34 @@ u64 hotspot_follow(struct walk *w, u64 reference);
 /* The Klass, or 0. */
 u64 hotspot_class_of(struct walk *w, u64 object);
 
-/* strings.c: makes a String the only part of the walk's symbol. False if it is not one. */
+/* strings.c */
+
+/* Makes a String the only part of the walk's symbol. False if it is not one. */
 int hotspot_add_string(struct walk *w, u64 string);
+/* Where an array has its length. */
+u64 hotspot_length_offset(struct walk *w);
 
-/* threads.c: the JVM's Thread for the walked one, or 0. */
+/* threads.c */
+
+/* The JVM's Thread for the walked one, or 0. */
 u64 hotspot_own_thread(struct walk *w);
+/* The java.lang.Thread of a JavaThread, or 0. */
+u64 hotspot_thread_object(struct walk *w, u64 thread);
 
-/* waits.c: the object that an ObjectMonitor belongs to. */
+/* waits.c */
+
+enum {
+	/* A wait's holder is an ObjectMonitor or, above this bit, the id of a java.lang.Thread. */
+	HOLDER_IS_ID = 1
+};
+
+/* The object that an ObjectMonitor belongs to. */
 u64 hotspot_monitor_object(struct walk *w, u64 monitor);
+/* The virtual thread that a JavaThread carries, or else its own java.lang.Thread, or 0. */
+u64 hotspot_running_object(struct walk *w, u64 thread);
+/* Each corrects the walk's wait: to one for this monitor; or if this Thread is parked on a lock. */
+int hotspot_inspect_monitor(struct walk *w, u64 monitor);
+int hotspot_inspect_blocker(struct walk *w, u64 object);
 
 static ALWAYS_INLINE u64 hotspot_get(struct walk *w, u64 object, union hotspot_field field)
 {
@@ -189,6 +211,11 @@ static ALWAYS_INLINE u64 hotspot_pointer(struct walk *w, u64 object, union hotsp
 static ALWAYS_INLINE u64 hotspot_global(struct walk *w, u64 address, u32 bytes)
 {
 	return address ? read_unsigned(w, w->runtime.bias + address, bytes) : 0;
+}
+
+static ALWAYS_INLINE u64 hotspot_thread_id(struct walk *w, u64 object)
+{
+	return read_u64(w, object + hotspot_global(w, hotspot_layout(w)->locks.thread_id, 4));
 }
 
 static ALWAYS_INLINE u64 hotspot_word(struct walk *w, u64 address)

@@ -86,10 +86,18 @@ struct hotspot_monitors {
 	u64 class_base, class_shift, compressed_classes, compact_headers;
 };
 
+/* For java.util.concurrent's locks. From .symtab, or 0: each holds the offset of a field. */
+struct hotspot_locks {
+	/* Thread's parkBlocker and tid, and AbstractOwnableSynchronizer's exclusiveOwnerThread. */
+	u64 blocker, thread_id, owner;
+};
+
 /* For the names of threads. */
 struct hotspot_threads {
 	/* JavaThread::_threadObj, which after 11 is a handle, and NamedThread::_name */
 	union hotspot_field object, own_name;
+	/* JavaThread::_vthread: the virtual thread that it carries, or else its own object. */
+	union hotspot_field carried;
 	/* From .symtab, or 0. Each holds the offset of a field: Thread's name and eetop, String's.
 	 */
 	u64 name, java_thread, string_value, string_coder;
@@ -115,6 +123,7 @@ struct hotspot_layout {
 	struct hotspot_private symbols;
 	struct hotspot_monitors monitors;
 	struct hotspot_threads threads;
+	struct hotspot_locks locks;
 };
 
 _Static_assert(sizeof(struct hotspot_layout) <= LAYOUT_BYTES, "the layout must fit");

@@ -90,7 +90,7 @@ WALKER int hotspot_is_instance(struct walk *w, u64 object, u64 name_end, u32 nam
 			   name_end, compared);
 }
 
-static ALWAYS_INLINE u64 length_offset(struct walk *w)
+ALWAYS_INLINE u64 hotspot_length_offset(struct walk *w)
 {
 	const struct hotspot_monitors *facts = &hotspot_layout(w)->monitors;
 
@@ -103,7 +103,7 @@ static ALWAYS_INLINE u64 length_offset(struct walk *w)
 static ALWAYS_INLINE bool copy_units(struct walk *w, u64 array)
 {
 	struct hotspot_state *state = hotspot_state(w);
-	u64 offset = length_offset(w), bytes = read_u32(w, array + offset);
+	u64 offset = hotspot_length_offset(w), bytes = read_u32(w, array + offset);
 	u64 most = (u64)MAX_UNITS << state->wanted;
 
 	offset += LENGTH_BYTES;

@@ -92,7 +92,7 @@ WALKER u64 hotspot_own_name(struct walk *w, u64 thread, u64 key)
 	return kernel_agrees(w) ? keep_name(w, key, NEVER_CHANGES) : 0;
 }
 
-/* The java.lang.Thread of a JavaThread, or 0. One that points back has not been overwritten. */
+/* An object that points back has not been overwritten. */
 WALKER u64 hotspot_thread_object(struct walk *w, u64 thread)
 {
 	if (!w)

@@ -5,8 +5,6 @@
 enum {
 	/* enum _frameowner: from this value on, a frame is the interpreter's own. */
 	OWNED_BY_INTERPRETER = 3,
-	/* From 3.14, the low bits of a _PyStackRef say how the reference is counted. */
-	REFERENCE_TAG_MASK = 3,
 	/* _PyCodeArray.entries */
 	COPIES_ENTRIES = 8,
 	/* In place of a symbol, for a frame that is not shown. */
@@ -110,8 +108,7 @@ static inline void describe_frame(struct walk *w, u64 key)
 		cache_store(w, key);
 }
 
-/* False if the frame has no code object. */
-static inline bool push_frame(struct walk *w)
+ALWAYS_INLINE int python_push_frame(struct walk *w)
 {
 	const struct python_frame *frame = &python_state(w)->frame;
 	struct python_digest *known = python_digest_slot(w, frame->code);
@@ -167,7 +164,7 @@ static inline int python_step(struct walk *w)
 		return stop(state, END_BAD_LANGUAGE_FRAME);
 	if (frame->flags & RAW_HIDDEN)
 		walk_push(w, WITH_FLAGS(RAW_LANGUAGE, frame->flags), 0, 0);
-	else if (!push_frame(w))
+	else if (!python_push_frame(w))
 		return stop(state, END_BAD_LANGUAGE_FRAME);
 	state->frame_address = frame->previous;
 	if (frame->previous && frame->previous != walked_thread(state)->base_frame)

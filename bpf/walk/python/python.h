@@ -12,6 +12,8 @@ enum {
 	PYTHON_TABLE_WINDOW = 1,
 	/* Of the interpreter's loop, on the native stack. */
 	MAX_LOOP_FRAME_BYTES = 4096,
+	/* From 3.14, the low bits of a _PyStackRef say how the reference is counted. */
+	REFERENCE_TAG_MASK = 3,
 };
 
 /* The content of a string or of a bytes object. */
@@ -53,6 +55,14 @@ struct python_digest {
 	u64 digest;
 };
 
+/* What a search of the native stack has found of a call of a lock's acquire. */
+struct python_acquisition {
+	u64 lock;
+	/* Of the frame that made the call. */
+	u64 code;
+	u32 searched;
+};
+
 struct python_state {
 	/* loop.c: SP, if the sample is in the loop's prologue, and in its call before. */
 	u64 prologue_sp;
@@ -86,6 +96,9 @@ struct python_state {
 	u32 line;
 	/* The bytes of tables that this walk may still decode. */
 	u32 table_budget;
+
+	/* waits.c */
+	struct python_acquisition acquisition;
 
 	/* objects.c: a copy of some of the target's memory. */
 	struct python_data data;
@@ -122,8 +135,12 @@ int python_find_threads(struct walk *w);
 /* Copies a PyThreadState, and describes it in the first free one of the state's threads. */
 int python_read_thread(struct walk *w, u64 address);
 
-/* frames.c: sets the state's frame. False if it cannot be read. */
+/* frames.c */
+
+/* Sets the state's frame. False if it cannot be read. */
 int python_read_frame(struct walk *w, u64 address);
+/* Pushes that frame. False if it has no code object. */
+int python_push_frame(struct walk *w);
 
 /* code.c. The last two are about the state's code. */
 

@@ -111,6 +111,8 @@ struct ruby_traits {
 	 */
 	u32 folds_rescue;
 	u32 builtins; /* enum ruby_builtins */
+	/* A Mutex knows its owner by a serial number, and not by the fiber's address. */
+	u32 has_fiber_serials;
 };
 
 /* Offsets in the VM and in its objspace, which are read off the instructions that use them. */

@@ -1,4 +1,4 @@
-/* The GVL, told apart from everything else that a Ruby thread waits for. */
+/* The GVL, told apart from everything else that a Ruby thread or fiber waits for. */
 #include <signal.h>
 #include <unistd.h>
 
@@ -181,8 +181,37 @@ START_TEST(dump_shows_holders_and_parked_threads)
 }
 END_TEST
 
+START_TEST(dump_lists_suspended_fibers_and_idle_threads_want_no_lock)
+{
+	static const char *const states[][2] = {
+		{ "in_yield", ": awaits a switch back to it$" },
+		{ "in_sleep", ": sleeping$" },
+		{ "in_queue", ": awaits Thread::Queue$" },
+		{ "in_read", ": waits for I/O$" },
+		{ "in_monitor ", ": waits for a lock, held by thread \\d+ \"ruby\"$" },
+		{ "in_condition", "^thread .*: sleeping$" },
+		{ "in_monitors_condition", "^thread .*: sleeping$" },
+		{ "in_join", "^thread .*: sleeping$" },
+	};
+	g_autofree char *command = g_strdup_printf(
+		"%s --disable-gems -W0 " RUBY_PROGRAM("waits/suspended"), TEST_RUBY);
+	const char *dump = assert_dumped_tasks(command, "fiber");
+	const char *holder = dumped_with_frame(dump, "Object#in_holding");
+	g_autofree char *held = g_strdup_printf(": waits for a lock, held by %.*s$",
+						(int)strcspn(holder, ":"), holder);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(states); i++) {
+		g_autofree char *frame = g_strconcat("Object#", states[i][0], NULL);
+
+		assert_matches(dumped_with_frame(dump, frame), states[i][1]);
+	}
+	assert_matches(dumped_with_frame(dump, "Object#in_mutex"), held);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, dump_lists_suspended_fibers_and_idle_threads_want_no_lock);
 	tcase_add_test(tests, gvl_is_what_the_threads_and_the_hooks_measure);
 	tcase_add_test(tests, losing_the_cpu_is_no_gvl_event);
 	tcase_add_test(tests, a_sleep_ends_where_its_wait_for_the_gvl_begins);

@@ -10,42 +10,70 @@
 #include "cli/view_options.h"
 #include "view/lens.h"
 
-static void print_name(const struct thread *thread)
-{
-	g_autofree char *name = printable(thread->name);
+enum {
+	/* Of the tasks that are alike. */
+	MOST_NAMED = 3
+};
 
-	if (thread->tid)
-		printf("thread %u \"%s\"", thread->tid, name);
-	else
-		printf("parked thread \"%s\"", name);
+/* Tasks that would all be printed the same. */
+struct group {
+	GString *names;
+	guint count;
+	char *text;
+};
+
+static void append_text(GString *out, const char *before, const char *text, const char *after)
+{
+	g_autofree char *shown = printable(text);
+
+	g_string_append_printf(out, "%s%s%s", before, shown, after);
 }
 
-static void print_state(const struct dump *dump, const struct dumped_thread *dumped)
+static void append_name(GString *out, const struct dumped_thread *dumped)
+{
+	if (dumped->title) {
+		append_text(out, "", dumped->title, "");
+		return;
+	}
+	if (dumped->thread->tid)
+		g_string_append_printf(out, "thread %u", dumped->thread->tid);
+	else
+		g_string_append(out, "parked thread");
+	append_text(out, " \"", dumped->thread->name, "\"");
+}
+
+static void append_state(GString *out, const struct dump *dump, const struct dumped_thread *dumped)
 {
 	static const char *const states[] = {
 		[STATE_RUNNING] = "running",       [STATE_RUNNABLE] = "waits for a CPU",
 		[STATE_SLEEP] = "sleeping",        [STATE_IO] = "waits for I/O",
 		[STATE_LOCK] = "waits for a lock",
 	};
-	g_autofree char *monitor = dumped->monitor ? printable(dumped->monitor) : NULL;
+	bool awaits_task = dumped->holder && dumped->state == STATE_SLEEP;
 
-	if (monitor)
-		printf("waits for the monitor of a %s", monitor);
+	if (awaits_task)
+		g_string_append(out, "awaits ");
+	else if (dumped->awaited)
+		append_text(out, "awaits ", dumped->awaited, "");
+	else if (dumped->monitor)
+		append_text(out, "waits for the monitor of a ", dumped->monitor, "");
 	else if (dumped->state == STATE_GVL)
-		printf("waits for the %s", dump->gvl_name);
+		g_string_append_printf(out, "waits for the %s", dump->gvl_name);
+	else if (dumped->state == STATE_RUNNABLE && dumped->title)
+		g_string_append(out, "waits for its turn");
 	else if (dumped->state == STATE_SLEEP && !dumped->thread->tid)
-		fputs("sleeping, or waits for I/O", stdout);
+		g_string_append(out, "sleeping, or waits for I/O");
 	else
-		fputs(states[dumped->state], stdout);
+		g_string_append(out, states[dumped->state]);
 	if (dumped->holder) {
-		fputs(", held by ", stdout);
-		print_name(dumped->holder->thread);
+		g_string_append(out, awaits_task ? "" : ", held by ");
+		append_name(out, dumped->holder);
 	}
 	if (dumped->holds_gvl)
-		printf(", holds the %s", dump->gvl_name);
+		g_string_append_printf(out, ", holds the %s", dump->gvl_name);
 }
 
-static void print_stack(struct lens *lens, const struct stack *stack)
+static void append_stack(GString *out, struct lens *lens, const struct stack *stack)
 {
 	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 
@@ -53,27 +81,77 @@ static void print_stack(struct lens *lens, const struct stack *stack)
 	lens_select(lens, 0, stack, ids);
 	lens_keep_leaves(lens, ids);
 	for (guint i = ids->len; i--;)
-		printf("    %s\n", lens_frame_text(lens, g_array_index(ids, uint32_t, i)));
+		g_string_append_printf(out, "    %s\n",
+				       lens_frame_text(lens, g_array_index(ids, uint32_t, i)));
+}
+
+/* All of its paragraph but the name. */
+static char *text_of(const struct dump *dump, struct lens *lens, const struct dumped_thread *dumped)
+{
+	GString *text = g_string_new(NULL);
+
+	append_state(text, dump, dumped);
+	g_string_append_c(text, '\n');
+	if (dumped->stack)
+		append_stack(text, lens, dumped->stack);
+	else
+		g_string_append(text, "    [not sampled]\n");
+	return g_string_free(text, FALSE);
+}
+
+static void group_free(gpointer data)
+{
+	struct group *group = data;
+
+	g_string_free(group->names, TRUE);
+	g_free(group->text);
+	g_free(group);
+}
+
+/* A thread has a group to itself, and so has a task that another paragraph names. */
+static GPtrArray *gather(const struct dump *dump, struct lens *lens)
+{
+	GPtrArray *groups = g_ptr_array_new_with_free_func(group_free);
+	g_autoptr(GHashTable) by_text = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (guint i = 0; i < dump->threads->len; i++) {
+		const struct dumped_thread *dumped =
+			&g_array_index(dump->threads, struct dumped_thread, i);
+		g_autofree char *text = text_of(dump, lens, dumped);
+		bool may_share = dumped->title && !dumped->is_holder;
+		struct group *group = may_share ? g_hash_table_lookup(by_text, text) : NULL;
+
+		if (!group) {
+			group = g_new(struct group, 1);
+			*group = (struct group){ g_string_new(NULL),
+						 .text = g_steal_pointer(&text) };
+			g_ptr_array_add(groups, group);
+			if (may_share)
+				g_hash_table_insert(by_text, group->text, group);
+		}
+		if (group->count++ < MOST_NAMED)
+			append_name(g_string_append(group->names, group->count > 1 ? ", " : ""),
+				    dumped);
+	}
+	return groups;
 }
 
 static void print_dump(const struct dump *dump, const struct view_options *view)
 {
-	const struct dumped_thread *threads = (const struct dumped_thread *)dump->threads->data;
-	g_autofree char *name = printable(threads->thread->process_name);
+	const struct thread *first = g_array_index(dump->threads, struct dumped_thread, 0).thread;
+	g_autofree char *name = printable(first->process_name);
 	g_autoptr(Lens) lens = lens_new(dump->profile, view);
+	g_autoptr(GPtrArray) groups = gather(dump, lens);
 
-	printf("process %u \"%s\": %u thread%s\n", threads->thread->pid, name, dump->threads->len,
-	       dump->threads->len == 1 ? "" : "s");
-	for (guint i = 0; i < dump->threads->len; i++) {
-		putchar('\n');
-		print_name(threads[i].thread);
-		fputs(": ", stdout);
-		print_state(dump, &threads[i]);
-		putchar('\n');
-		if (threads[i].stack)
-			print_stack(lens, threads[i].stack);
-		else
-			puts("    [not sampled]");
+	printf("process %u \"%s\": %u thread%s\n", first->pid, name, dump->thread_count,
+	       dump->thread_count == 1 ? "" : "s");
+	for (guint i = 0; i < groups->len; i++) {
+		const struct group *group = groups->pdata[i];
+
+		printf("\n%s", group->names->str);
+		if (group->count > MOST_NAMED)
+			printf(" and %u more", group->count - MOST_NAMED);
+		printf(": %s", group->text);
 	}
 }
 
@@ -90,7 +168,8 @@ static bool parse(struct request *request, struct view_options *view, int argc, 
 	g_option_context_set_summary(
 		context,
 		"Print every thread's state and stack, innermost frame first, and who holds "
-		"what it waits for.\nThe process is not stopped.");
+		"what it waits for.\nSuspended asyncio tasks, fibers and virtual threads follow. "
+		"The process is not stopped.");
 	g_option_context_set_description(
 		context, "Examples:\n"
 			 "  sudo wholestack dump -p 4312\n"

@@ -32,6 +32,7 @@ const struct runtime hotspot_runtime = {
 	.calls_internal_functions = true,
 	.probes = &hotspot_probes,
 	.heap = &hotspot_heap,
+	.tasks = &hotspot_tasks,
 	.examine = hotspot_examine,
 	.learn = hotspot_learn,
 	.check = check,

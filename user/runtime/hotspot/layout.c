@@ -138,6 +138,7 @@ static const struct fact monitor_facts[] = {
 static const struct fact thread_facts[] = {
 	{ IN_LAYOUT(threads.own_name), EMBEDDED, "NamedThread::_name", true },
 	{ IN_LAYOUT(threads.object), EMBEDDED, "JavaThread::_threadObj", true },
+	{ IN_LAYOUT(threads.carried), EMBEDDED, "JavaThread::_vthread", true },
 	{ 0 },
 };
 
@@ -182,11 +183,9 @@ static u32 read_static(const struct vm_structs *structs, const struct loaded_fil
 		       const char *names)
 {
 	struct vm_field field;
-	u32 value;
 
-	return vm_structs_field(structs, names, &field) &&
-			       process_read(loaded->process, field.offset, &value, sizeof(value))
-		       ? value
+	return vm_structs_field(structs, names, &field)
+		       ? process_read_number(loaded->process, field.offset, sizeof(u32))
 		       : 0;
 }
 
@@ -210,7 +209,9 @@ enum check_result hotspot_learn(struct runtime_image *image, const struct loaded
 {
 	g_autoptr(VmStructs) structs = vm_structs_read(loaded);
 	struct hotspot_layout *kept = (struct hotspot_layout *)image->raw.layout;
-	struct hotspot_layout layout = { .symbols = kept->symbols, .threads = kept->threads };
+	struct hotspot_layout layout = { .symbols = kept->symbols,
+					 .threads = kept->threads,
+					 .locks = kept->locks };
 	/* The call stub is made after the tables are, and before any Java code runs. */
 	const char *booted = "StubRoutines::_call_stub_return_address";
 

@@ -4,9 +4,7 @@
 #include "walk/hotspot/hotspot.h"
 
 enum {
-	/* The monitor was inflated by a thread that wants it, and its owner has not noticed yet. */
-	ANONYMOUS_OWNER = 1,
-	LOCK_STACK_ENTRIES = 8,
+	LOCK_STACK_ENTRIES = 8
 };
 
 /* Its link-time address, or 0. */
@@ -47,11 +45,17 @@ static bool is_on_lock_stack(struct walk *w, u64 thread, u64 object)
 	return false;
 }
 
-/* An owner is a JavaThread, a place on its stack or, from 24, its id. */
-bool hotspot_holds(struct walk *w, u64 thread, u64 monitor)
+/* A monitor's owner is a JavaThread, a place on its stack or, from 24, its id. */
+u64 hotspot_owner(struct walk *w, u64 holder)
+{
+	return holder & HOLDER_IS_ID ? holder >> 1
+				     : read_field(w, holder, hotspot_layout(w)->monitors.owner);
+}
+
+static bool holds_monitor(struct walk *w, u64 thread, u64 monitor)
 {
 	const struct hotspot_monitors *at = &hotspot_layout(w)->monitors;
-	u64 owner = read_field(w, monitor, at->owner);
+	u64 owner = hotspot_owner(w, monitor);
 
 	if (owner == ANONYMOUS_OWNER) {
 		if (is_on_lock_stack(w, thread, hotspot_monitor_object(w, monitor)))
@@ -61,6 +65,13 @@ bool hotspot_holds(struct walk *w, u64 thread, u64 monitor)
 	return owner && (owner == thread || owner == read_field(w, thread, at->owner_id) ||
 			 read_field(w, thread, at->stack_base) - owner <
 				 read_field(w, thread, at->stack_bytes));
+}
+
+bool hotspot_holds(struct walk *w, u64 thread, u64 holder)
+{
+	return holder & HOLDER_IS_ID ? hotspot_thread_id(w, hotspot_running_object(w, thread)) ==
+					       hotspot_owner(w, holder)
+				     : holds_monitor(w, thread, holder);
 }
 
 /* The class of its object, as Java spells it. */

@@ -10,6 +10,7 @@ struct wanted_symbol {
 
 #define PRIVATE(member) offsetof(struct hotspot_layout, symbols.member)
 #define THREADS(member) offsetof(struct hotspot_layout, threads.member)
+#define LOCKS(member) offsetof(struct hotspot_layout, locks.member)
 
 static const struct wanted_symbol for_virtual_threads[] = {
 	{ PRIVATE(return_barrier), { "_ZN12StubRoutines19_cont_returnBarrierE" } },
@@ -37,6 +38,14 @@ static const struct wanted_symbol for_thread_names[] = {
 	  { "_ZN16java_lang_String13_coder_offsetE", "_ZN16java_lang_String12coder_offsetE" } },
 	{ THREADS(bad_masks[0]), { "ZAddressBadMask", "XAddressBadMask" }, true },
 	{ THREADS(bad_masks[1]), { "ZPointerLoadBadMask" }, true },
+	{ 0 },
+};
+
+static const struct wanted_symbol for_locks[] = {
+	{ LOCKS(blocker), { "_ZN16java_lang_Thread20_park_blocker_offsetE" } },
+	{ LOCKS(thread_id), { "_ZN16java_lang_Thread11_tid_offsetE" } },
+	{ LOCKS(owner),
+	  { "_ZN54java_util_concurrent_locks_AbstractOwnableSynchronizer13_owner_offsetE" } },
 	{ 0 },
 };
 
@@ -99,6 +108,7 @@ bool hotspot_examine(struct runtime_image *image, struct elf_file *file,
 	if (symbols->compressed_oops && find_thread(file, named, &symbols->current_thread)) {
 		find_symbols(named, for_virtual_threads, layout);
 		find_symbols(named, for_thread_names, layout);
+		find_symbols(named, for_locks, layout);
 	}
 	if (!symbols->chunk_argument_words && !symbols->chunk_bottom)
 		symbols->return_barrier = 0;

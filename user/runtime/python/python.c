@@ -28,6 +28,7 @@ const struct runtime python_runtime = {
 	.gvl_name = "GIL",
 	.probes = &python_probes,
 	.heap = &python_heap,
+	.tasks = &python_tasks,
 	.examine = examine,
 	.check = python_check,
 	.name_frame = python_name_frame,

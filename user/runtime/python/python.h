@@ -23,3 +23,6 @@ extern const struct runtime_probes python_probes;
 
 /* heap/heap.c */
 extern const struct runtime_heap python_heap;
+
+/* heap/tasks.c */
+extern const struct runtime_tasks python_tasks;

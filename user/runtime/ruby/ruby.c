@@ -13,6 +13,7 @@ const struct runtime ruby_runtime = {
 	.gvl_name = "GVL",
 	.probes = &ruby_probes,
 	.heap = &ruby_heap,
+	.tasks = &ruby_tasks,
 	.examine = ruby_examine,
 	.check = ruby_check,
 	.name_frame = ruby_name_frame,

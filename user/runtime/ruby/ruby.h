@@ -35,6 +35,12 @@ void ruby_name_frame(const struct runtime_image *image, const struct raw_symbol 
 		     struct language_name *out);
 
 /* threads.c */
+/* Gives the walk the frames of an execution context that no native thread is running. */
+void ruby_walk_alone(struct walk *w, u64 ec);
+/* What a Mutex knows that context's fiber by. */
+u64 ruby_fiber_id(struct walk *w, u64 ec);
+/* That id, for the fiber that holds it. 0 if it is no Mutex, or is not locked. */
+u64 ruby_mutex_owner(struct walk *w, u64 mutex);
 bool ruby_holds(struct walk *w, u64 thread, u64 holder);
 void ruby_list_parked(struct walk *w, GArray *threads);
 bool ruby_walk_parked(struct walk *w, u64 thread);
@@ -44,3 +50,6 @@ extern const struct runtime_probes ruby_probes;
 
 /* heap/heap.c */
 extern const struct runtime_heap ruby_heap;
+
+/* heap/fibers.c */
+extern const struct runtime_tasks ruby_tasks;

@@ -202,19 +202,18 @@ void py_follow_frame(struct reader *reader, const struct object *object)
 }
 
 /* 0 if it has ended, or is from before 3.11, when it points to a frame object. */
-static u64 frame_within(struct reader *reader, const struct object *generator)
+static u64 frame_within(struct reader *reader, u64 generator)
 {
 	const struct python_heap_offsets *at = &reader->at;
-	bool has_frame =
-		at->generator_frame &&
-		py_read(reader, generator->address + at->generator_state, 1) != at->state_cleared;
+	bool has_frame = at->generator_frame &&
+			 py_read(reader, generator + at->generator_state, 1) != at->state_cleared;
 
-	return has_frame ? generator->address + at->generator_frame : 0;
+	return has_frame ? generator + at->generator_frame : 0;
 }
 
 u64 py_measure_generator(struct reader *reader, const struct object *object)
 {
-	u64 frame = frame_within(reader, object);
+	u64 frame = frame_within(reader, object->address);
 
 	return frame ? slot_bytes(reader, frame) : 0;
 }
@@ -225,12 +224,41 @@ void py_follow_generator(struct reader *reader, const struct object *object)
 	const u32 offsets[] = { at->generator_name,      at->generator_qualified_name,
 				at->generator_code,      at->generator_frame_object,
 				at->generator_exception, at->generator_traceback };
-	u64 frame = frame_within(reader, object);
+	u64 frame = frame_within(reader, object->address);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++)
 		py_refer_field(reader, object, offsets[i], NULL);
 	if (frame)
 		follow_slots(reader, frame);
+}
+
+u64 py_generator_frame(struct reader *reader, u64 generator)
+{
+	u32 offset = reader->at.generator_frame_object;
+
+	return offset ? py_word(reader, generator + offset) : frame_within(reader, generator);
+}
+
+/* It is on top of the stack of values, or from 3.15 below a slot that is empty. */
+u64 py_frame_delegate(struct reader *reader, u64 frame)
+{
+	struct slots slots = slots_of(reader, frame);
+	u64 depth = slots.code ? slots.used - slots.code->variables->len : 0;
+	u64 end = slots.address + slots.used * WORD;
+	u64 top = depth ? read_slot(reader, end - WORD) : 0;
+
+	return top || depth < 2 ? top : read_slot(reader, end - 2 * WORD);
+}
+
+u64 py_frame_self(struct reader *reader, u64 frame)
+{
+	struct slots slots = slots_of(reader, frame);
+	g_autofree char *name =
+		slots.code && slots.code->variables->len
+			? py_text(reader, g_array_index(slots.code->variables, u64, 0))
+			: NULL;
+
+	return g_strcmp0(name, "self") ? 0 : read_slot(reader, slots.address);
 }
 
 void py_hold_frame(struct reader *reader, u64 frame, u32 thread)

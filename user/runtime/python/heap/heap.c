@@ -9,8 +9,7 @@ enum {
 	MAX_STATIC_BYTES = 64 << 20,
 };
 
-/* The main one comes first. */
-static GArray *list_interpreters(struct walk *w)
+GArray *py_list_interpreters(struct walk *w)
 {
 	GArray *interpreters = g_array_new(FALSE, FALSE, WORD);
 
@@ -27,7 +26,7 @@ static GArray *list_interpreters(struct walk *w)
 static u64 read_epoch(const struct heap_target *target)
 {
 	struct walk *w = target->walk;
-	g_autoptr(GArray) interpreters = list_interpreters(w);
+	g_autoptr(GArray) interpreters = py_list_interpreters(w);
 	struct python_heap_offsets at;
 	u64 epoch = 0;
 
@@ -53,7 +52,7 @@ static struct address_range range_of(const struct loaded_file *loaded, guint ind
 	return (struct address_range){ start, start + segment->p_memsz };
 }
 
-static struct reader reader_new(const struct heap_target *target, struct heap_graph *graph)
+struct reader py_reader_new(const struct heap_target *target, struct heap_graph *graph)
 {
 	const struct loaded_file *loaded = &target->loaded;
 	struct walk *w = target->walk;
@@ -79,7 +78,7 @@ static struct reader reader_new(const struct heap_target *target, struct heap_gr
 	return reader;
 }
 
-static void reader_clear(struct reader *reader)
+void py_reader_clear(struct reader *reader)
 {
 	g_byte_array_unref(reader->marks);
 	g_hash_table_unref(reader->shapes);
@@ -90,7 +89,7 @@ static void reader_clear(struct reader *reader)
 	g_hash_table_unref(reader->module_files);
 }
 
-static u64 modules_of(struct reader *reader, u64 interpreter)
+u64 py_modules(struct reader *reader, u64 interpreter)
 {
 	return py_word(reader, interpreter + reader->at.interpreter_modules);
 }
@@ -103,7 +102,7 @@ static bool check_layout(struct reader *reader, const GArray *interpreters, GErr
 	if (!types || types->dict_offset != reader->at.type_dict)
 		return failed(error, "its types are not laid out as its version's should be");
 	if (!interpreters->len ||
-	    !py_lookup(reader, modules_of(reader, g_array_index(interpreters, u64, 0)), "sys"))
+	    !py_lookup(reader, py_modules(reader, g_array_index(interpreters, u64, 0)), "sys"))
 		return failed(error, "its modules cannot be found: it is ending, or its heap is "
 				     "damaged");
 	return true;
@@ -130,7 +129,7 @@ static void find_objects(struct reader *reader, const u64 *interpreters, guint c
 			py_list_generations(reader, interpreters[i]);
 	}
 	if (reader->at.segment_alignment)
-		py_list_pages(reader, modules_of(reader, interpreters[0]));
+		py_list_pages(reader, py_modules(reader, interpreters[0]));
 	for (guint i = 0; i < count; i++) {
 		struct address_range state = { interpreters[i],
 					       interpreters[i] + reader->at.interpreter_bytes };
@@ -143,8 +142,8 @@ static void find_objects(struct reader *reader, const u64 *interpreters, guint c
 
 static bool read_heap(const struct heap_target *target, struct heap_graph *graph, GError **error)
 {
-	g_autoptr(GArray) interpreters = list_interpreters(target->walk);
-	struct reader reader = reader_new(target, graph);
+	g_autoptr(GArray) interpreters = py_list_interpreters(target->walk);
+	struct reader reader = py_reader_new(target, graph);
 	bool is_known = python_heap_offsets(target, &reader.at, error) &&
 			check_layout(&reader, interpreters, error);
 
@@ -153,7 +152,7 @@ static bool read_heap(const struct heap_target *target, struct heap_graph *graph
 		search_statics(&reader, &target->loaded);
 		py_describe_all(&reader);
 	}
-	reader_clear(&reader);
+	py_reader_clear(&reader);
 	return is_known;
 }
 

@@ -15,13 +15,6 @@ enum {
 	INT_TAG_BITS = 3,
 };
 
-u64 py_read(struct reader *reader, u64 address, u32 bytes)
-{
-	u64 value = 0;
-
-	return process_read(reader->process, address, &value, bytes) ? value : 0;
-}
-
 u64 py_extent(const struct reader *reader, u64 address, u64 count, u64 item_bytes)
 {
 	u64 bytes, end;

@@ -109,7 +109,7 @@ static void hold_variables(struct reader *reader, GArray *scopes, struct scope s
 void py_hold_modules(struct reader *reader, u64 interpreter)
 {
 	g_autoptr(GArray) scopes = g_array_new(FALSE, FALSE, sizeof(struct scope));
-	u64 modules = py_word(reader, interpreter + reader->at.interpreter_modules);
+	u64 modules = py_modules(reader, interpreter);
 
 	g_array_set_clear_func(scopes, clear_scope);
 	py_add_root(reader, modules, py_name(reader, "sys.modules"), HOLD_OF_PROGRAM);

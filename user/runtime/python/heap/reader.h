@@ -117,9 +117,22 @@ struct reader {
 
 #define ADDRESS_KEY(address) GSIZE_TO_POINTER(address)
 
+/* heap.c */
+
+/* The caller then fills in its offsets. */
+struct reader py_reader_new(const struct heap_target *target, struct heap_graph *graph);
+void py_reader_clear(struct reader *reader);
+/* Their u64 addresses. The main one comes first. */
+GArray *py_list_interpreters(struct walk *w);
+/* sys.modules */
+u64 py_modules(struct reader *reader, u64 interpreter);
+
 /* memory.c. What cannot be read is 0. */
 
-u64 py_read(struct reader *reader, u64 address, u32 bytes);
+static inline u64 py_read(struct reader *reader, u64 address, u32 bytes)
+{
+	return process_read_number(reader->process, address, bytes);
+}
 static inline u64 py_word(struct reader *reader, u64 address)
 {
 	return py_read(reader, address, WORD);
@@ -184,6 +197,8 @@ u64 py_measure_string(struct reader *reader, const struct object *object);
 /* NULL if no type is there. */
 struct shape *py_shape(struct reader *reader, u64 type);
 void py_shape_free(gpointer shape);
+/* As repr spells it, for g_free; or NULL. It sets the file, if that is known. */
+char *py_spell_type(struct reader *reader, const struct shape *shape, const char **file);
 /* Sets what describing its objects needs. */
 void py_complete_shape(struct reader *reader, struct shape *shape);
 /* Makes roots of what a type that is not a class refers to. */
@@ -237,6 +252,12 @@ u64 py_measure_frame(struct reader *reader, const struct object *object);
 void py_follow_frame(struct reader *reader, const struct object *object);
 u64 py_measure_generator(struct reader *reader, const struct object *object);
 void py_follow_generator(struct reader *reader, const struct object *object);
+/* The frame of a generator or coroutine. 0 if it has ended. */
+u64 py_generator_frame(struct reader *reader, u64 generator);
+/* What a suspended frame is delegating to, if it is; else anything, or 0. */
+u64 py_frame_delegate(struct reader *reader, u64 frame);
+/* The value of its first variable, if that is called self; or 0. */
+u64 py_frame_self(struct reader *reader, u64 frame);
 /* Makes roots of the variables of a frame that a thread is in. */
 void py_hold_frame(struct reader *reader, u64 frame, u32 thread);
 
@@ -254,6 +275,8 @@ void py_list_pages(struct reader *reader, u64 object);
 
 void py_hold_modules(struct reader *reader, u64 interpreter);
 void py_hold_threads(struct reader *reader, u64 interpreter);
+/* The lowest 64 bits of an int. */
+u64 py_int(struct reader *reader, u64 address);
 void py_search_statics(struct reader *reader, struct address_range range);
 
 /* objects.c: describes every object in the graph, and all that they lead to. */

@@ -113,8 +113,7 @@ void py_shape_free(gpointer shape)
 	g_free(shape);
 }
 
-/* As repr spells it. */
-static char *spell_type(struct reader *reader, const struct shape *shape, const char **file)
+char *py_spell_type(struct reader *reader, const struct shape *shape, const char **file)
 {
 	const struct python_heap_offsets *at = &reader->at;
 
@@ -185,7 +184,7 @@ static GArray *list_fields(struct reader *reader, const struct shape *shape)
 void py_complete_shape(struct reader *reader, struct shape *shape)
 {
 	const char *file = NULL;
-	g_autofree char *text = spell_type(reader, shape, &file);
+	g_autofree char *text = py_spell_type(reader, shape, &file);
 	struct heap_name name = { text ?: "[unnamed class]", file,
 				  .is_transparent = shape->kind->traits & KIND_IS_TRANSPARENT };
 

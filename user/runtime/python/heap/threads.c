@@ -6,7 +6,7 @@ enum {
 	DIGIT_BITS = 30,
 };
 
-static u64 read_int(struct reader *reader, u64 address)
+u64 py_int(struct reader *reader, u64 address)
 {
 	u64 digits = address + reader->at.object_length + WORD, value = 0;
 	struct object number;
@@ -22,12 +22,12 @@ static u64 read_int(struct reader *reader, u64 address)
 static GHashTable *find_known_threads(struct reader *reader, u64 interpreter)
 {
 	GHashTable *threads = g_hash_table_new(NULL, NULL);
-	u64 modules = py_word(reader, interpreter + reader->at.interpreter_modules);
+	u64 modules = py_modules(reader, interpreter);
 	u64 active = py_attribute(reader, py_lookup(reader, modules, "threading"), "_active");
 	struct entries entries;
 
 	for (py_entries_begin(&entries, reader, active); py_entries_next(&entries);)
-		g_hash_table_insert(threads, ADDRESS_KEY(read_int(reader, entries.key)),
+		g_hash_table_insert(threads, ADDRESS_KEY(py_int(reader, entries.key)),
 				    ADDRESS_KEY(entries.value));
 	return threads;
 }

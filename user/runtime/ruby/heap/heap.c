@@ -32,7 +32,7 @@ static GHashTable *new_table(GDestroyNotify free_value)
 	return g_hash_table_new_full(NULL, NULL, NULL, free_value);
 }
 
-static struct reader new_reader(const struct heap_target *target, struct heap_graph *graph)
+struct reader ruby_new_reader(const struct heap_target *target, struct heap_graph *graph)
 {
 	const struct ruby_layout *walker = walker_of(target);
 	u64 vm = ruby_read_global(target->walk, &walker->current_vm);
@@ -60,7 +60,7 @@ static struct reader new_reader(const struct heap_target *target, struct heap_gr
 	};
 }
 
-static void clear_reader(struct reader *r)
+void ruby_clear_reader(struct reader *r)
 {
 	GHashTable *tables[] = { r->page_at,         r->generic_variables, r->ids,
 				 r->classes,         r->variable_names,    r->wrapper_types,
@@ -73,7 +73,7 @@ static void clear_reader(struct reader *r)
 }
 
 typedef struct reader Reader;
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reader, clear_reader)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reader, ruby_clear_reader)
 
 /* Each step checks the offsets that it relies on. */
 static bool find_roots(struct reader *r, GError **error)
@@ -95,7 +95,7 @@ static bool find_roots(struct reader *r, GError **error)
 
 static bool read_heap(const struct heap_target *target, struct heap_graph *graph, GError **error)
 {
-	g_auto(Reader) reader = new_reader(target, graph);
+	g_auto(Reader) reader = ruby_new_reader(target, graph);
 
 	if (!reader.at)
 		return failed(error,

@@ -83,5 +83,5 @@ void ruby_root_hidden(struct reader *r)
 {
 	g_autofree u8 *kept = g_malloc0(heap_last_object(r->graph) / 8 + 1);
 
-	ruby_each_object(r, search_young, &(struct search){ kept });
+	ruby_each_object(r, ANY_TYPE, search_young, &(struct search){ kept });
 }

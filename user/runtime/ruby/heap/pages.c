@@ -37,27 +37,31 @@ static bool read_page(const struct reader *r, u64 address, struct page *page)
 	return true;
 }
 
+void ruby_find_pages_in(struct reader *r, struct address_range range)
+{
+	u64 bytes = r->at->page.bytes;
+	struct page page;
+
+	for (u64 at = (range.start + bytes - 1) & ~(bytes - 1); at < range.end; at += bytes)
+		if (read_page(r, at, &page)) {
+			struct page *kept = g_memdup2(&page, sizeof(page));
+
+			g_ptr_array_add(r->pages, kept);
+			g_hash_table_insert(r->page_at, GSIZE_TO_POINTER(at / bytes), kept);
+		}
+}
+
 /* The collector's own list may be reallocated while it is copied, so the mappings are searched. */
 void ruby_find_pages(struct reader *r)
 {
 	const GArray *mappings = r->process->mappings;
-	u64 bytes = r->at->page.bytes;
-	struct page page;
 
 	for (guint i = 0; i < mappings->len; i++) {
 		const struct process_mapping *mapping =
 			&g_array_index(mappings, struct process_mapping, i);
 
-		if (!mapping->is_private_data || mapping->inode)
-			continue;
-		for (u64 at = (mapping->range.start + bytes - 1) & ~(bytes - 1);
-		     at < mapping->range.end; at += bytes)
-			if (read_page(r, at, &page)) {
-				struct page *kept = g_memdup2(&page, sizeof(page));
-
-				g_ptr_array_add(r->pages, kept);
-				g_hash_table_insert(r->page_at, GSIZE_TO_POINTER(at / bytes), kept);
-			}
+		if (mapping->is_private_data && !mapping->inode)
+			ruby_find_pages_in(r, mapping->range);
 	}
 }
 
@@ -92,7 +96,7 @@ bool ruby_is_object(const struct reader *r, u64 word)
 	return page && is_in_use(word_at(r, word)) && !is_dead(r, page, word);
 }
 
-void ruby_each_object(struct reader *r, visit_object *visit, void *context)
+void ruby_each_object(struct reader *r, u32 types, visit_object *visit, void *context)
 {
 	g_autofree u8 *buffer = g_malloc(r->at->page.bytes);
 
@@ -108,7 +112,8 @@ void ruby_each_object(struct reader *r, visit_object *visit, void *context)
 						 .slot = buffer + at };
 
 			object.flags = member(&object, 0);
-			if (is_in_use(object.flags) && !is_dead(r, page, object.address))
+			if (types >> (object.flags & TYPE_MASK) & 1 && is_in_use(object.flags) &&
+			    !is_dead(r, page, object.address))
 				visit(r, &object, context);
 		}
 	}
@@ -145,7 +150,7 @@ bool ruby_describe_pages(struct reader *r)
 {
 	u64 described = 0;
 
-	ruby_each_object(r, describe, &described);
+	ruby_each_object(r, ANY_TYPE, describe, &described);
 	if (described >= heap_last_object(r->graph))
 		return true;
 	describe_reused_slots(r);

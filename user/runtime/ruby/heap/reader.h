@@ -38,8 +38,13 @@ enum {
 	OBJECT_BODY = 16,
 	DATA_POINTER = 32,  /* RData.data */
 	SYMBOL_STRING = 24, /* RSymbol.fstr */
+	/* In a control frame; and from an environment's ep. */
+	FRAME_SP = 8,
+	FRAME_SELF = 24,
+	EP_METHOD = -16,
 };
 
+#define ANY_TYPE UINT32_MAX
 #define STRING_OUTSIDE USER_FLAG(1) /* RSTRING_NOEMBED */
 
 /* Classes that are not the program's, and marks. */
@@ -109,9 +114,7 @@ static inline bool is_pointer(u64 value)
 /* These give 0 for what cannot be read. */
 static inline u64 number_at(const struct reader *r, u64 address, u32 bytes)
 {
-	u64 value = 0;
-
-	return process_read(r->process, address, &value, bytes) ? value : 0;
+	return process_read_number(r->process, address, bytes);
 }
 
 static inline u64 word_at(const struct reader *r, u64 address)
@@ -147,6 +150,11 @@ static inline void *find_at(GHashTable *table, u64 key)
 {
 	return g_hash_table_lookup(table, GSIZE_TO_POINTER(key));
 }
+
+/* heap.c. Its layout is NULL if the version is not known. */
+
+struct reader ruby_new_reader(const struct heap_target *target, struct heap_graph *graph);
+void ruby_clear_reader(struct reader *r);
 
 /* tables.c: arrays of records in the target. */
 
@@ -218,9 +226,10 @@ u64 ruby_id_of_item(const u64 *item);
 /* pages.c */
 
 void ruby_find_pages(struct reader *r);
+void ruby_find_pages_in(struct reader *r, struct address_range range);
 typedef void visit_object(struct reader *r, struct object *object, void *context);
-/* Those that are in use and not dead, with no id. */
-void ruby_each_object(struct reader *r, visit_object *visit, void *context);
+/* Those that are in use and not dead, with no id. The types have a bit each. */
+void ruby_each_object(struct reader *r, u32 types, visit_object *visit, void *context);
 /* False if a reference led to no object, as it may in a copy of a process that ran on. */
 bool ruby_describe_pages(struct reader *r);
 /* Whether it is a slot in use, which the last collection has not found dead. */
@@ -332,6 +341,8 @@ bool ruby_hold_scope(struct reader *r, u64 ep, struct hold hold);
 /* wrappers.c: T_DATA. */
 
 void ruby_describe_wrapper(struct reader *r, const struct object *object);
+/* Its rb_fiber_t, or 0 if it is no Fiber. */
+u64 ruby_unwrap_fiber(struct reader *r, const struct object *object);
 
 /* native.c: what malloc has handed out. */
 
@@ -345,6 +356,8 @@ void ruby_search_native(struct reader *r, u32 owner, u64 address, u64 bytes);
 
 /* threads.c */
 
+/* Sets the reader's context_in_fiber. */
+bool ruby_measure_fibers(struct reader *r, GError **error);
 bool ruby_root_threads(struct reader *r, GError **error);
 void ruby_hold_thread(struct reader *r, u64 thread);
 void ruby_hold_fiber(struct reader *r, u64 fiber);

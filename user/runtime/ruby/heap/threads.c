@@ -9,9 +9,6 @@ enum {
 	FIBER_DISTANCE = 8,
 	/* The end of a native stack follows its start. */
 	NATIVE_STACK_END = 8,
-	FRAME_SP = 8,
-	FRAME_SELF = 24,
-	EP_METHOD = -16,
 	/* rb_ractor_pub.hooks, and rb_event_hook_t: an enabled TracePoint is the data of one. */
 	RACTOR_HOOKS = 16,
 	HOOK_DATA = 16,
@@ -219,6 +216,19 @@ static void root_ractor(struct reader *r, u64 node, GHashTable *seen)
 			root_thread(r, thread);
 }
 
+bool ruby_measure_fibers(struct reader *r, GError **error)
+{
+	const struct ruby_offsets *at = &r->walker->at;
+	u64 thread = word_at(r, r->vm + at->vm_main_thread);
+	u64 ec = word_at(r, thread + at->thread_ec);
+
+	r->context_in_fiber = ec - word_at(r, ec + at->ec_thread - FIBER_DISTANCE);
+	if (r->context_in_fiber > MAX_CONTEXT_IN_FIBER ||
+	    word_at(r, word_at(r, thread + THREAD_OBJECT) + DATA_POINTER) != thread)
+		return failed(error, "the main thread does not lead to its fiber and its object");
+	return true;
+}
+
 bool ruby_root_threads(struct reader *r, GError **error)
 {
 	const struct ruby_offsets *at = &r->walker->at;
@@ -226,10 +236,8 @@ bool ruby_root_threads(struct reader *r, GError **error)
 	u64 thread = word_at(r, r->vm + at->vm_main_thread), list = r->vm + at->vm_ractors;
 	u64 ec = word_at(r, thread + at->thread_ec);
 
-	r->context_in_fiber = ec - word_at(r, ec + at->ec_thread - FIBER_DISTANCE);
-	if (r->context_in_fiber > MAX_CONTEXT_IN_FIBER ||
-	    word_at(r, word_at(r, thread + THREAD_OBJECT) + DATA_POINTER) != thread)
-		return failed(error, "the main thread does not lead to its fiber and its object");
+	if (!ruby_measure_fibers(r, error))
+		return false;
 	for (u64 node = list; (node = next_node(r, seen, node, list));)
 		root_ractor(r, node, seen);
 	return find_at(r->rooted_contexts, ec) || failed(error, "no ractor has the main thread");

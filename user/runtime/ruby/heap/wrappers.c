@@ -178,16 +178,31 @@ static hold_contents *choose(const struct reader *r, const struct wrapper *wrapp
 	return hold_structure;
 }
 
+static hold_contents *choose_once(struct reader *r, const struct wrapper *wrapper)
+{
+	hold_contents *hold = find_at(r->wrapper_types, wrapper->type);
+
+	if (!hold) {
+		hold = choose(r, wrapper);
+		if (wrapper->type)
+			g_hash_table_insert(r->wrapper_types, GSIZE_TO_POINTER(wrapper->type),
+					    hold);
+	}
+	return hold;
+}
+
+u64 ruby_unwrap_fiber(struct reader *r, const struct object *object)
+{
+	struct wrapper wrapper = unwrap(r, object);
+
+	return choose_once(r, &wrapper) == hold_fiber ? wrapper.data : 0;
+}
+
 void ruby_describe_wrapper(struct reader *r, const struct object *object)
 {
 	struct wrapper wrapper = unwrap(r, object);
-	hold_contents *hold = find_at(r->wrapper_types, wrapper.type);
+	hold_contents *hold = choose_once(r, &wrapper);
 
-	if (!hold) {
-		hold = choose(r, &wrapper);
-		if (wrapper.type)
-			g_hash_table_insert(r->wrapper_types, GSIZE_TO_POINTER(wrapper.type), hold);
-	}
 	ruby_begin_object(r, object,
 			  (wrapper.is_inside ? 0 : wrapper.bytes) +
 				  (hold == hold_set ? ruby_set_table(r, wrapper.data).bytes : 0));
