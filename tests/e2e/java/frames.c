@@ -3,7 +3,7 @@
 
 #define NO_INLINING "'-XX:CompileCommand=dontinline,Stress*::*' "
 
-static struct recorded record_with(const char *options, const char *flags, const char *program)
+static struct recorded record_in_jvm(const char *options, const char *flags, const char *program)
 {
 	return record_java(options, java_command(TEST_JAVA, flags), program);
 }
@@ -11,7 +11,7 @@ static struct recorded record_with(const char *options, const char *flags, const
 START_TEST(stacks_equal_the_jvms_own_traces)
 {
 	struct recorded places =
-		record_with("-F 1999 --frames lang --lines", java_modes[_i], "Places 1.5");
+		record_in_jvm("-F 1999 --frames lang --lines", java_modes[_i], "Places 1.5");
 	bool compiles = !g_str_equal(java_modes[_i], "-Xint");
 
 	assert_java_places(&places, "^java;");
@@ -24,7 +24,7 @@ END_TEST
 
 START_TEST(native_frames_are_in_call_order)
 {
-	struct recorded places = record_with("-F 1999", "-Xint", "Places 0.4");
+	struct recorded places = record_in_jvm("-F 1999", "-Xint", "Places 0.4");
 	const char *all = run_ok(WHOLESTACK " report --frames all %s", places.saved).out;
 
 	assert_contains(places.folded,
@@ -45,7 +45,7 @@ START_TEST(shares_match_the_programs_clock)
 	 */
 	g_autofree char *flags =
 		g_strconcat("-Xms32m -Xmx32m -XX:+AlwaysPreTouch ", java_modes[_i], NULL);
-	struct recorded split = record_with("-F 2999 --frames lang", flags, "Split 1.2");
+	struct recorded split = record_in_jvm("-F 2999 --frames lang", flags, "Split 1.2");
 	const char *measured = folded_select(split.folded, ";Split\\.(large|medium|small)");
 	char *next = (char *)split.run.out;
 	double spent[3], total = 0;
@@ -69,7 +69,7 @@ START_TEST(a_method_that_c2_inlined_is_under_its_caller)
 	g_autofree char *flags = g_strconcat("-Xbatch -XX:-TieredCompilation ", cases[_i][0], NULL);
 	g_autofree char *pattern = g_strdup_printf(
 		";Inlined.main[^;]*;Inlined.caller_\\[[ji]\\];Inlined.%s_\\[i\\]$", cases[_i][1]);
-	struct recorded inlined = record_with("-F 999 --frames lang", flags, "Inlined 0.5");
+	struct recorded inlined = record_in_jvm("-F 999 --frames lang", flags, "Inlined 0.5");
 
 	assert_share(folded_select(inlined.folded, ";Inlined.caller"), pattern, 0.7);
 }
@@ -77,7 +77,7 @@ END_TEST
 
 START_TEST(a_deoptimised_frame_keeps_its_methods_and_lines)
 {
-	struct recorded places = record_with(
+	struct recorded places = record_in_jvm(
 		"-F 999 --frames lang --lines",
 		"-Xbatch -XX:CompileCommand=dontinline,Deoptimised::work", "Deoptimised 0.5");
 
@@ -95,7 +95,7 @@ START_TEST(no_frame_is_lost_or_made_up_between_frames)
 		NO_INLINING "-XX:-TieredCompilation",
 		NO_INLINING "'-XX:CompileCommand=exclude,Stress*::*A'",
 	};
-	struct recorded stress = record_with("-F 4999 --frames lang", modes[_i], "Stress 1");
+	struct recorded stress = record_in_jvm("-F 4999 --frames lang", modes[_i], "Stress 1");
 	const char *working = folded_select(stress.folded, ";Stress[^;]*\\.a");
 	const char *whole = folded_select(working, "^java;[^[]");
 	/* Each method is followed by one whose name is a letter longer. */
@@ -113,7 +113,7 @@ START_TEST(names_are_right_after_classes_and_code_are_freed)
 {
 	static const char *const modes[] = { "-Xint", "-Xbatch -XX:ReservedCodeCacheSize=3m" };
 	g_autofree char *flags = g_strconcat("-XX:+UseSerialGC -Xmx16m ", modes[_i], NULL);
-	struct recorded churn = record_with("-F 2999 --frames lang", flags, "Churn 0.7");
+	struct recorded churn = record_in_jvm("-F 2999 --frames lang", flags, "Churn 0.7");
 	const char *working = folded_select(churn.folded, ";Churn.via.*\\.work");
 
 	ck_assert_int_ge(strtol(churn.run.out, NULL, 10), 20);
@@ -125,9 +125,9 @@ END_TEST
 
 START_TEST(a_damaged_stack_is_marked_and_yields_no_false_names)
 {
-	struct recorded damaged =
-		record_with("-F 4999", "-Xbatch -XX:CompileCommand=exclude,Scribbled::interpreted",
-			    "Scribbled 1");
+	struct recorded damaged = record_in_jvm(
+		"-F 4999", "-Xbatch -XX:CompileCommand=exclude,Scribbled::interpreted",
+		"Scribbled 1");
 	const char *spinning = folded_select(damaged.folded, ";spin_on_stack");
 	const char *methods = run_ok(WHOLESTACK " report --frames lang %s", damaged.saved).out;
 
@@ -183,7 +183,8 @@ START_TEST(a_virtual_thread_has_its_own_frames)
 	}
 
 	/* The frames that are still in the heap cannot be found, and the stack must say so. */
-	struct recorded places = record_with("-F 999 --frames lang", java_modes[_i], "Virtual 200");
+	struct recorded places =
+		record_in_jvm("-F 999 --frames lang", java_modes[_i], "Virtual 200");
 	const char *here = folded_select(places.folded, ";Harness.here");
 
 	assert_share(here, ";Virtual.(descend|work)[^;]*;Harness.here", 0.98);
