@@ -192,6 +192,7 @@ struct vm_area_struct {
 	unsigned long vm_start, vm_end, vm_flags, vm_pgoff;
 	struct mm_struct *vm_mm;
 	struct file *vm_file;
+	unsigned int vm_lock_seq;
 };
 
 struct pid_namespace;

@@ -12,10 +12,13 @@ enum target_kind {
 enum {
 
 	MAX_PROCESSES = 32768,
-	MAX_COUNTS = 8192,
+	/* The least room for keys in a counts map. It grows with the CPUs and the rate. */
+	LEAST_COUNTS = 8192,
 	MAX_FILES = 16384,
 
 	RING_BYTES = 4 << 20,
+	/* On a machine with more, each so many have a ring of their own for stacks and symbols. */
+	CPUS_PER_RING = 8,
 	/* The most that an unfinished sample carries of a stack. rustc has frames of 540 KB. */
 	MAX_COPIED_BYTES = 2 << 20,
 };
@@ -29,6 +32,10 @@ struct settings {
 	u32 interval;
 	/* An enum argument_style. */
 	u32 argument_style;
+	/* Each time that a CPU has added so many keys, user space looks how full the counts are. */
+	u32 keys_per_wake_up;
+	/* 0 if all CPUs use the one ring. */
+	u32 cpu_ring_count;
 };
 
 /* Each way to lose something. */
@@ -49,6 +56,9 @@ enum loss {
 struct slot_turn {
 	/* CPUs would fight over a cache line that held several. */
 	_Alignas(64) u64 turn;
+	/* What the slot's CPU has added to each counts map. */
+	u32 new_keys[2];
+	u64 reused_frames;
 };
 
 /* Memory that both sides read and write while the programs run. */
@@ -59,15 +69,14 @@ struct control {
 	u64 namespace;
 	u32 namespace_level;
 	u32 recording;
-	/* Which of the two counts maps is being filled, and how many keys each has. */
+	/* Which of the two counts maps is being filled. */
 	u32 active_counts;
-	u32 counts_used[2];
 	/* With TARGET_PROCESSES, how many have not exited. */
 	s32 living;
 	/* The answer of identify_file. */
 	u64 identified_file;
-	/* Goes up when a file is taken away, which no remembered mapping may outlast. */
-	u64 withdrawals;
+	/* Goes up after each change to the maps of files and runtimes. No copy may outlast it. */
+	u64 catalog_changes;
 	/* Mixed into the keys of what was sent and of caches. A new value forgets them all. */
 	u64 generation;
 };

@@ -36,7 +36,6 @@ enum {
 	MAX_PROBED_THREADS = 1 << 15,
 
 	/* Probes can meet new stacks much faster than a timer can. */
-	MAX_PROBE_COUNTS = 4 * MAX_COUNTS,
 	NOTICE_RING_BYTES = 256 << 10,
 };
 

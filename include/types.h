@@ -14,11 +14,15 @@ typedef __s16 s16;
 typedef __s32 s32;
 typedef __s64 s64;
 
-/* Folds a value into a 64-bit hash. Stacks, names and files are known by such hashes.
- * One word at a step is enough: hashing is no measurable part of a walk. */
+/* Folds two values into a 64-bit hash. Stacks, names and files are known by such hashes. */
+static inline __attribute__((always_inline)) u64 hash_pair(u64 hash, u64 first, u64 second)
+{
+	hash = (hash ^ first) * 0x9e3779b97f4a7c15ULL;
+	hash = (hash ^ hash >> 32 ^ second) * 0xd6e8feb86659fd93ULL;
+	return (hash ^ hash >> 29) + 1;
+}
+
 static inline __attribute__((always_inline)) u64 hash_mix(u64 hash, u64 value)
 {
-	hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
-	hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93ULL;
-	return (hash ^ hash >> 29) + 1;
+	return hash_pair(hash, value, 0);
 }

@@ -51,7 +51,6 @@ WALKER int close_stretch(struct probe_thread *t)
 static __always_inline void show_native_callee(struct walk *w, u64 symbol)
 {
 	w->frames[0] = (struct raw_frame){ symbol, .kind = RAW_LANGUAGE };
-	w->stack.id = hash_mix(w->stack.id, symbol);
 }
 
 WALKER int open_stretch(struct walk *w, struct probe_thread *t)

@@ -34,7 +34,7 @@ static __always_inline void count_missed_ticks(const struct tick *last, u64 now,
 }
 
 SEC("perf_event")
-int on_tick(void *context)
+int on_tick(struct perf_sample *context)
 {
 	struct tick *last = bpf_map_lookup_elem(&last_tick, &(u32){ 0 });
 	u64 start = bpf_ktime_get_ns();
@@ -43,7 +43,7 @@ int on_tick(void *context)
 		return 0;
 	count_missed_ticks(last, start, tick_period_ns);
 	last->start_ns = start;
-	last->was_walked = take_sample(context, true, 1);
+	last->was_walked = take_sample(context, interrupted_kernel(context), 1);
 	if (last->was_walked)
 		last->slow_walks =
 			bpf_ktime_get_ns() - start > tick_period_ns / 2 ? last->slow_walks + 1 : 0;

@@ -23,6 +23,8 @@ enum {
 	ELF_MAGIC = 0x464c457f,
 };
 
+#define NEVER_LOCKED (~0U)
+
 static __always_inline u32 maple_type(u64 tagged_node)
 {
 	return tagged_node >> MAPLE_TYPE_SHIFT & MAPLE_TYPE_MASK;
@@ -39,17 +41,21 @@ static __always_inline u64 maple_child(struct walk *w, u64 tagged_node, u64 addr
 	if (type < MAPLE_LEAF || type > MAPLE_GAP_RANGE ||
 	    bpf_probe_read_kernel(w->scratch, MAPLE_NODE_BYTES, node))
 		return 0;
-	/* A pivot is its slot's last address. After the first, 0 stands for the node's last. */
-	for (; slot < MAPLE_PIVOTS && slot < pivots; slot++) {
-		u64 pivot = w->scratch[1 + slot];
+	/*
+	 * A pivot is its slot's last address. After the first, 0 stands for the node's last. They
+	 * are counted without branches, which the verifier would follow one by one.
+	 */
+	for (u64 i = 0, goes_on = 1; i < MAPLE_PIVOTS; i++) {
+		u64 pivot = w->scratch[1 + i], past_last = i - opaque(pivots);
 
-		if (slot && !pivot)
-			break;
-		if (pivot >= address) {
-			*last = pivot;
-			break;
-		}
+		goes_on &= opaque((pivot - address) & ~(pivot - (i > 0)) & past_last) >> 63;
+		slot += goes_on;
 	}
+
+	u64 pivot = w->scratch[bounded(1 + slot, MAPLE_NODE_BYTES / 8)];
+
+	if (slot < pivots && pivot >= address)
+		*last = pivot;
 	return w->scratch[bounded(1 + pivots + slot, MAPLE_NODE_BYTES / 8)];
 }
 
@@ -96,20 +102,38 @@ static __always_inline u64 file_id(u64 file)
 }
 
 /* From Linux 6.4 on, a counter that goes up each time the lock on the mappings is released. */
+static __always_inline u32 count_of_changes(struct mm_struct *mm)
+{
+	struct mm_struct___6_4 *old = (void *)mm;
+
+	if (bpf_core_field_exists(mm->mm_lock_seq.sequence))
+		return BPF_CORE_READ(mm, mm_lock_seq.sequence);
+	return bpf_core_field_exists(old->mm_lock_seq) ? BPF_CORE_READ(old, mm_lock_seq) : 0;
+}
+
 WALKER u64 env_mappings_version(struct walk *w)
 {
 	if (!w)
 		return 0;
 
-	struct mm_struct *mm = (struct mm_struct *)w->address_space;
-	struct mm_struct___6_4 *old = (void *)mm;
-	u32 count = 0;
+	u32 count = count_of_changes((struct mm_struct *)w->address_space);
 
-	if (bpf_core_field_exists(mm->mm_lock_seq.sequence))
-		count = BPF_CORE_READ(mm, mm_lock_seq.sequence);
-	else if (bpf_core_field_exists(old->mm_lock_seq))
-		count = BPF_CORE_READ(old, mm_lock_seq);
-	return count ? hash_mix(w->epoch ^ w->address_space, control.withdrawals << 32 | count) : 0;
+	w->space_key = hash_pair(w->epoch, w->address_space, control.catalog_changes);
+	return count ? hash_mix(w->space_key, count) : 0;
+}
+
+/* Before the kernel adds, changes or removes a mapping, it stores the count of changes there. */
+ALWAYS_INLINE u64 env_mapping_stamp(struct walk *w, u64 handle)
+{
+	struct vm_area_struct *vma = (struct vm_area_struct *)handle;
+
+	if (!w || !bpf_core_field_exists(vma->vm_lock_seq) ||
+	    (u64)BPF_CORE_READ(vma, vm_mm) != w->address_space)
+		return 0;
+
+	u32 count = BPF_CORE_READ(vma, vm_lock_seq);
+
+	return count == NEVER_LOCKED ? 0 : count;
 }
 
 /* A JIT may keep its code in /dev/zero, a memfd or huge pages. process.c has the same rule. */
@@ -135,6 +159,13 @@ WALKER int env_find_mapping(struct walk *w, u64 address)
 
 	struct mm_struct *mm = (struct mm_struct *)w->address_space;
 	struct vm_area_struct *vma = (struct vm_area_struct *)find_vma(w, address, &(u64){ 0 });
+
+	w->found.handle = (u64)vma;
+	w->found.stamp = env_mapping_stamp(w, (u64)vma);
+	/* It is being changed, and will keep that stamp. */
+	if (w->found.stamp == count_of_changes(mm))
+		w->found.stamp = 0;
+
 	u64 start = BPF_CORE_READ(vma, vm_start), end = BPF_CORE_READ(vma, vm_end);
 
 	/* No lock is held and another thread may be changing the tree, so the answer is checked. */

@@ -8,7 +8,7 @@ extern const volatile struct settings settings;
 extern volatile struct control control;
 
 #define DEFINE_COUNTS(name)                                                                        \
-	DEFINE_MAP(name, BPF_MAP_TYPE_HASH, 0, struct count_key, sizeof(struct amount), MAX_COUNTS)
+	DEFINE_MAP(name, BPF_MAP_TYPE_HASH, 0, struct count_key, sizeof(struct amount), 0)
 
 enum {
 	SENT_IDS = 1 << 16,
@@ -48,17 +48,21 @@ static inline u64 stack_record_bytes(const struct walk *w)
 	return opaque(sizeof(w->stack) + w->frame_count * sizeof(struct raw_frame));
 }
 
-/* User space reads the ring a few times a second, and is woken only when that is too late. */
+/* User space reads a ring a few times a second, and is woken only when that is too late. */
+static __always_inline bool send_to(void *to, u64 room, void *record, u64 bytes, bool urgent)
+{
+	urgent = urgent || bpf_ringbuf_query(to, BPF_RB_AVAIL_DATA) > room / 4;
+	return !bpf_ringbuf_output(to, record, bytes,
+				   urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+}
+
+/* For records that must stay in order with those of other CPUs. */
 static __always_inline bool ring_send(void *record, u64 bytes, bool urgent)
 {
-	urgent = urgent || bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > RING_BYTES / 4;
-	return !bpf_ringbuf_output(&ring, record, bytes,
-				   urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+	return send_to(&ring, RING_BYTES, record, bytes, urgent);
 }
 
 static inline void wake_user_space(void)
 {
-	u64 record = RECORD_WAKE_UP;
-
-	bpf_ringbuf_output(&ring, &record, sizeof(record), BPF_RB_FORCE_WAKEUP);
+	ring_send(&(u64){ RECORD_WAKE_UP }, sizeof(u64), true);
 }

@@ -13,6 +13,19 @@ u64 submit_frames(struct walk *w);
 /* It may be called long after the walk, for the id of any stack that was submitted. */
 int add_count(const struct count_key *key, const struct amount *amount);
 
+/* All the CPUs that run a process read its entry, so that is written only if it has to be. */
+static __always_inline void note_changed_runtime(const struct walk *w,
+						 struct tracked_process *process, u32 run)
+{
+	const struct bound_runtime *runtime = run ? &w->set_aside[run] : &w->runtime;
+
+	for (u32 i = 0; i < MAX_RUNTIMES; i++)
+		if (w->hints[i].file == runtime->place.file &&
+		    mapping_contains(&runtime->mapping, w->hints[i].address))
+			return;
+	note_runtime(process, runtime->place.file, runtime->place.address);
+}
+
 static __always_inline void walk_task(struct walk *w, struct task_struct *task,
 				      struct tracked_process *process)
 {
@@ -29,8 +42,7 @@ static __always_inline void walk_task(struct walk *w, struct task_struct *task,
 		__builtin_memcpy(w->hints, process->runtimes, sizeof(w->hints));
 		walk_user_stack(w);
 		for (u32 i = 0; i < MAX_RUNTIMES && w->stack.runs[i].place.file; i++)
-			note_runtime(process, w->stack.runs[i].place.file,
-				     w->stack.runs[i].place.address);
+			note_changed_runtime(w, process, i);
 	}
 }
 

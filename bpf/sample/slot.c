@@ -26,11 +26,12 @@ static long try_next_slot(__attribute__((unused)) u32 turn, struct search *searc
 
 WALKER int slot_claim(void)
 {
-	/* Each CPU starts at its own slot, whose memory it probably has in its cache. */
-	struct search search = { bpf_get_smp_processor_id() % settings.slot_count };
+	struct search search = { own_slot() };
 
 	if (slot_try(search.slot))
 		return (int)search.slot;
+	/* The next ones are other CPUs' own. */
+	search.slot += settings.slot_count / 2;
 	bpf_loop(settings.slot_count, try_next_slot, &search, 0);
 	if (search.found)
 		return (int)search.slot;

@@ -2,6 +2,29 @@
 #include "sample/late.h"
 #include "sample/sample.h"
 
+/* A ring has a lock, and most samples of a real program have a new stack to send. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__uint(key_size, sizeof(u32));
+	__uint(max_entries, 1);
+	__array(
+		values, struct {
+			__uint(type, BPF_MAP_TYPE_RINGBUF);
+			__uint(max_entries, PAGE_BYTES);
+		});
+} cpu_rings SEC(".maps");
+
+static __always_inline bool send_by_cpu(void *record, u64 bytes, bool urgent)
+{
+	if (!settings.cpu_ring_count)
+		return ring_send(record, bytes, urgent);
+
+	u32 index = bpf_get_smp_processor_id() / CPUS_PER_RING % settings.cpu_ring_count;
+	void *own = bpf_map_lookup_elem(&cpu_rings, &index);
+
+	return own && send_to(own, bpf_ringbuf_query(own, BPF_RB_RING_SIZE), record, bytes, urgent);
+}
+
 WALKER int push_kernel_frames(struct walk *w, u32 count)
 {
 	if (!w)
@@ -18,7 +41,9 @@ static __always_inline bool send_once(const struct walk *w, u64 id, void *record
 	u32 index = id % SENT_IDS;
 	u64 *sent = bpf_map_lookup_elem(&sent_ids, &index);
 
-	if (!sent || (*sent != (id ^ w->generation) && !ring_send(record, bytes, urgent)))
+	if (!sent || *sent == (id ^ w->generation))
+		return sent != NULL;
+	if (!send_by_cpu(record, bytes, urgent))
 		return false;
 	*sent = id ^ w->generation;
 	return true;
@@ -54,14 +79,22 @@ WALKER u64 submit_frames(struct walk *w)
 	return 0;
 }
 
+static __always_inline void count_new_key(u32 which)
+{
+	struct slot_turn *own = bpf_map_lookup_elem(&slot_turns, &(u32){ own_slot() });
+
+	if (own &&
+	    (__sync_fetch_and_add(&own->new_keys[which], 1) + 1) % settings.keys_per_wake_up == 0)
+		send_by_cpu(&(u64){ RECORD_WAKE_UP }, sizeof(u64), true);
+}
+
 static __always_inline bool add_to(void *counts, u32 which, const struct count_key *key,
 				   const struct amount *amount)
 {
 	struct amount *sum = bpf_map_lookup_elem(counts, key);
 
 	if (!sum && !bpf_map_update_elem(counts, key, amount, BPF_NOEXIST)) {
-		if (__sync_fetch_and_add(&control.counts_used[which], 1) == MAX_COUNTS / 2)
-			wake_user_space();
+		count_new_key(which);
 		return true;
 	}
 	/* Another CPU may have just added the key. */

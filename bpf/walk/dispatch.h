@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "walk/reuse.h"
 #include "walk/runtimes.h"
 
 #define UNBOUND_ROW(KIND, prefix, name, type, hue, parts, ...)                                     \
@@ -36,7 +37,10 @@ static ALWAYS_INLINE void walk_native_run(struct walk *w)
 	u32 first = w->frame_count;
 
 	w->stack.native_end = END_TRUNCATED;
+	native_begin(w);
 	repeat_native_turn(w, MAX_NATIVE_FRAMES);
+	if (w->stack.native_end == END_WHOLE)
+		reuse_end(w);
 	w->stack.native_count = w->frame_count - first;
 }
 

@@ -6,7 +6,6 @@
 
 #define WITH_FLAGS(kind, flags) ((kind) | (flags) << 16)
 
-/* Adds a frame, and folds it into the stack's id. */
 static ALWAYS_INLINE int walk_push(struct walk *w, u32 kind_and_flags, u64 id, u32 position)
 {
 	u64 index = opaque(w->frame_count);
@@ -15,7 +14,6 @@ static ALWAYS_INLINE int walk_push(struct walk *w, u32 kind_and_flags, u64 id, u
 		return 0;
 	w->frame_count++;
 	w->frames[index] = (struct raw_frame){ id, position, kind_and_flags, kind_and_flags >> 16 };
-	w->stack.id = hash_mix(hash_mix(w->stack.id, id), (u64)kind_and_flags << 32 | position);
 	return 0;
 }
 
@@ -45,6 +43,39 @@ static ALWAYS_INLINE u64 window_peek(struct walk *w, u32 window, u64 address)
 	const struct window *own = &w->windows[window % WINDOWS];
 
 	return window_holds(own, address) ? window_word(own, address) : read_u64(w, address);
+}
+
+static ALWAYS_INLINE u64 block_index(u64 address)
+{
+	return bounded(address / BLOCK_READ_BYTES ^ address / PAGE_BYTES, READ_BLOCKS);
+}
+
+static ALWAYS_INLINE void forget_blocks(struct walk *w)
+{
+	for (u32 i = 0; i < READ_BLOCKS; i++)
+		w->block_addresses[i] = NO_PAGE;
+}
+
+/* False if the address's block cannot be read. It does not set fault. */
+static ALWAYS_INLINE bool block_load(struct walk *w, u64 address)
+{
+	u64 start = address & ~(u64)(BLOCK_READ_BYTES - 1), index = block_index(address);
+
+	if (w->block_addresses[index] == start)
+		return true;
+	w->block_addresses[index] = NO_PAGE;
+	if (!env_read(w, w->blocks[index], BLOCK_READ_BYTES, start))
+		return false;
+	w->block_addresses[index] = start;
+	return true;
+}
+
+/* From 1 to 8 bytes of one word of the block that was just loaded. */
+static ALWAYS_INLINE u64 block_value(const struct walk *w, u64 address, u32 bytes)
+{
+	u64 word = w->blocks[block_index(address)][bounded(address / 8, BLOCK_READ_BYTES / 8)];
+
+	return word >> address % 8 * 8 & ~0ULL >> (64 - 8 * bytes) % 64;
 }
 
 static ALWAYS_INLINE bool cache_find_local(struct walk *w, u64 key)

@@ -2,9 +2,14 @@
  */
 #pragma once
 
-/* Changes whenever a mapping of the address space does; 0 if that cannot be told. */
+/*
+ * Changes whenever a mapping of the address space does, or w->space_key, which it sets; 0 if that
+ * cannot be told.
+ */
 u64 env_mappings_version(struct walk *w);
-/* Fills in w->mapping. */
+/* The same for one mapping, which may have been freed since it was found. */
+u64 env_mapping_stamp(struct walk *w, u64 handle);
+/* Fills in w->mapping and w->found. */
 int env_find_mapping(struct walk *w, u64 address);
 /* Copies what is known of the runtime in this file to w->runtime.raw, or leaves that alone. */
 int env_load_runtime(struct walk *w, u64 file);
@@ -40,7 +45,7 @@ static inline bool env_read(__attribute__((unused)) struct walk *w, void *to, u6
 }
 
 /* For more than the compiler will copy. */
-#define env_copy(to, from) bpf_probe_read_kernel(to, sizeof(*(to)), from)
+#define env_copy_items(to, from, count) bpf_probe_read_kernel(to, (count) * sizeof(*(to)), from)
 
 static inline const struct unwind_node *env_unwind_node(struct walk *w, u32 index)
 {
@@ -68,7 +73,7 @@ static inline struct cache_entry *env_cache_entry(__attribute__((unused)) struct
 #define ENV_IN_KERNEL false
 #define WALKER
 #define opaque(value) ((u64)(value))
-#define env_copy(to, from) (*(to) = *(from))
+#define env_copy_items(to, from, count) __builtin_memcpy(to, from, (count) * sizeof(*(to)))
 
 bool env_read(struct walk *w, void *to, u64 bytes, u64 address);
 const struct unwind_node *env_unwind_node(struct walk *w, u32 index);
@@ -82,6 +87,8 @@ struct cache_entry *env_cache_entry(struct walk *w, u32 index);
 	}
 
 #endif
+
+#define env_copy(to, from) env_copy_items(to, from, 1)
 
 /* An index that the verifier knows to be below size, which is a power of two. */
 #define bounded(index, size) (opaque(index) & ((size)-1))

@@ -1,22 +1,27 @@
-/* Reading the target's memory and mappings, and remembering what was worked out from them. */
+/* Reading the target's memory, and remembering what was worked out from it. */
 #include "walk/walk.h"
+
+/* The host's readers may outlast a walk, and wait for a value to change. */
+static ALWAYS_INLINE u64 read_value(struct walk *w, u64 address, u32 bytes)
+{
+	u64 value = 0;
+	bool in_block = ENV_IN_KERNEL && address % 8 + bytes <= 8;
+
+	if (in_block ? block_load(w, address)
+		     : env_read(w, &value, bounded(bytes - 1, sizeof(value)) + 1, address))
+		return in_block ? block_value(w, address, bytes) : value;
+	w->fault = true;
+	return 0;
+}
 
 WALKER u64 read_u64(struct walk *w, u64 address)
 {
-	u64 value = 0;
-
-	if (w && !env_read(w, &value, sizeof(value), address))
-		w->fault = true;
-	return value;
+	return w ? read_value(w, address, sizeof(u64)) : 0;
 }
 
 WALKER u64 read_unsigned(struct walk *w, u64 address, u32 bytes)
 {
-	u64 value = 0;
-
-	if (w && !env_read(w, &value, bounded(bytes - 1, sizeof(value)) + 1, address))
-		w->fault = true;
-	return value;
+	return w ? read_value(w, address, bytes) : 0;
 }
 
 WALKER u64 window_move(struct walk *w, u32 window, u64 address)
@@ -36,41 +41,6 @@ WALKER u64 window_move(struct walk *w, u32 window, u64 address)
 	}
 	own->address = page;
 	return window_word(own, address);
-}
-
-static ALWAYS_INLINE void drop_stale_mappings(struct walk *w)
-{
-	u64 version = env_mappings_version(w);
-
-	if (!version || version != w->mappings_version)
-		for (u32 i = 0; i < RECENT_MAPPINGS; i++)
-			w->recent[i].start = w->recent[i].end = 0;
-	w->mappings_version = version;
-	w->recent_are_fresh = true;
-}
-
-WALKER int walk_find_mapping(struct walk *w, u64 address)
-{
-	if (!w)
-		return false;
-	if (mapping_contains(&w->mapping, address))
-		return true;
-	if (!w->recent_are_fresh)
-		drop_stale_mappings(w);
-	for (u32 i = 0; i < RECENT_MAPPINGS; i++) {
-		if (mapping_contains(&w->recent[i], address)) {
-			w->mapping = w->recent[i];
-			return true;
-		}
-	}
-	if (!env_find_mapping(w, address))
-		return false;
-	/* User space is about to say more of this file. */
-	if (w->mapping.executable && w->mapping.file &&
-	    (!w->mapping.info.has_table || w->mapping.info.unchecked))
-		w->mappings_version = 0;
-	w->recent[bounded(w->recent_count++, RECENT_MAPPINGS)] = w->mapping;
-	return true;
 }
 
 static ALWAYS_INLINE void keep_local(struct walk *w, u64 key)

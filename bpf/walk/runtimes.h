@@ -35,8 +35,14 @@ DECLARE_PART(int, step_generated, struct walk *w)
  */
 DECLARE_PART(int, step_unbound, struct walk *w)
 
+enum {
+	NOTHING_TO_OBSERVE = 1
+};
+
 /*
  * The native walk is at a frame of the runtime's own file, and has not pushed it yet. The runtime
- * may learn from its registers, and push what it called. It must leave w->mapping as it is.
+ * may learn from its registers, and push what it called. It must leave w->mapping as it is. Gives
+ * 0, or NOTHING_TO_OBSERVE if it has pushed nothing and need not see the callers, which may then be
+ * reused from the last walk.
  */
 DECLARE_PART(int, observe_frame, struct walk *w)

@@ -1,6 +1,10 @@
 /* A walk's own state: its frames so far, and its runtimes. */
 #include "walk/walk.h"
 
+enum {
+	HASHES_PER_TURN = 16
+};
+
 WALKER int walk_reset(struct walk *w, u64 epoch)
 {
 	if (!w)
@@ -17,6 +21,7 @@ WALKER int walk_reset(struct walk *w, u64 epoch)
 	w->mapping.start = w->mapping.end = 0;
 	for (u32 i = 0; i < WINDOWS; i++)
 		w->windows[i].address = NO_PAGE;
+	forget_blocks(w);
 	w->stack = (struct raw_stack){ .type = RECORD_STACK };
 	return 0;
 }
@@ -49,6 +54,22 @@ static ALWAYS_INLINE u32 find_run(const struct walk *w, u64 file)
 	return index;
 }
 
+/* That of w->mapping. */
+static ALWAYS_INLINE bool load_runtime(struct walk *w)
+{
+	struct bound_runtime *runtime = &w->runtime;
+	u64 key = hash_pair(w->space_key, w->mapping.file, w->mapping.start);
+
+	if (!ENV_IN_KERNEL || runtime->raw_key != key) {
+		if (!env_load_runtime(w, w->mapping.file))
+			return false;
+		runtime->raw_key = key;
+		runtime->raw_kind = runtime->raw.kind;
+	}
+	runtime->raw.kind = runtime->raw_kind;
+	return true;
+}
+
 WALKER int walk_bind_runtime(struct walk *w, u64 address)
 {
 	if (!w || !address || !walk_find_mapping(w, address) || !w->mapping.executable ||
@@ -63,7 +84,7 @@ WALKER int walk_bind_runtime(struct walk *w, u64 address)
 	if (w->runs_bound >> index & 1)
 		return walk_resume_runtime(w, index);
 	set_runtime_aside(w);
-	if (!env_load_runtime(w, place.file))
+	if (!load_runtime(w))
 		return false;
 	w->stack.runs[bounded(index, MAX_RUNTIMES)].place = w->runtime.place = place;
 	w->runs_bound |= 1 << index;
@@ -95,4 +116,40 @@ WALKER int walk_bind_next_hint(struct walk *w)
 			return true;
 	}
 	return false;
+}
+
+/* Folds in the frames from scratch[0] on. */
+WALKER int walk_hash_frames(struct walk *w)
+{
+	if (!w)
+		return STEP_DONE;
+
+	u64 first = w->scratch[0], id = w->stack.id;
+
+	for (u64 i = 0; i < HASHES_PER_TURN && first + i < w->frame_count; i++) {
+		const u64 *frame = (const u64 *)&w->frames[bounded(first + i, FRAME_ROOM)];
+
+		id = hash_pair(id, frame[0], frame[1]);
+	}
+	w->scratch[0] = first + HASHES_PER_TURN;
+	w->stack.id = id;
+	return STEP_ON;
+}
+
+DEFINE_LOOP(repeat_hash_frames, walk_hash_frames)
+
+WALKER int walk_seal(struct walk *w)
+{
+	if (!w)
+		return 0;
+
+	struct raw_stack *stack = &w->stack;
+
+	w->scratch[0] = 0;
+	repeat_hash_frames(w, (w->frame_count + HASHES_PER_TURN - 1) / HASHES_PER_TURN);
+	stack->id = hash_mix(stack->id, stack->native_end);
+	for (u32 i = 0; i < MAX_RUNTIMES; i++)
+		stack->id = hash_pair(stack->id, stack->runs[i].place.file,
+				      (u64)stack->runs[i].count << 8 | stack->runs[i].end);
+	return 0;
 }

@@ -1,6 +1,13 @@
 /* Copies the names of a language frame out of the target, while they still mean that frame. */
 #include "walk/walk.h"
 
+enum {
+	WORDS_PER_TURN = 8,
+	SYMBOL_WORDS_BOUND = 1024,
+};
+
+_Static_assert(sizeof(struct raw_symbol) / 8 <= SYMBOL_WORDS_BOUND, "all of it is hashed");
+
 static inline u64 *text_word(struct raw_symbol *symbol, u64 index)
 {
 	return (u64 *)symbol->text + index;
@@ -46,31 +53,28 @@ WALKER int symbol_set_native(struct walk *w, u64 address)
 	return 0;
 }
 
-/* Hashes the word at scratch[0], counting from native_file, where the symbol's content begins. */
-static inline int hash_next_word(struct walk *w)
+/* Hashes the words from scratch[0] to scratch[1], or as many as one turn takes. */
+static ALWAYS_INLINE int hash_next_words(struct walk *w)
 {
-	enum {
-		FIRST = offsetof(struct raw_symbol, native_file) / 8,
-		WORDS = sizeof(struct raw_symbol) / 8,
-	};
-	u64 index = opaque(FIRST + w->scratch[0]++);
+	u64 index = w->scratch[0], end = w->scratch[1], id = w->symbol.id;
 
-	if (index >= WORDS)
-		return STEP_DONE;
-	w->symbol.id = hash_mix(w->symbol.id, ((const u64 *)&w->symbol)[index]);
-	return STEP_ON;
+	for (u32 i = 0; i < WORDS_PER_TURN && index < end; i++)
+		id = hash_mix(id, ((const u64 *)&w->symbol)[bounded(index++, SYMBOL_WORDS_BOUND)]);
+	w->scratch[0] = index;
+	w->symbol.id = id;
+	return index < end ? STEP_ON : STEP_DONE;
 }
 
-DEFINE_LOOP(hash_words, hash_next_word)
+DEFINE_LOOP(hash_words, hash_next_words)
 
 WALKER u64 symbol_finish(struct walk *w)
 {
 	if (!w)
 		return 0;
 
-	u32 header = offsetof(struct raw_symbol, text) - offsetof(struct raw_symbol, native_file);
-
-	w->scratch[0] = 0;
-	hash_words(w, (header + w->symbol.text_bytes) / 8);
+	/* The content begins at native_file. */
+	w->scratch[0] = offsetof(struct raw_symbol, native_file) / 8;
+	w->scratch[1] = (offsetof(struct raw_symbol, text) + w->symbol.text_bytes) / 8;
+	hash_words(w, SYMBOL_WORDS_BOUND / WORDS_PER_TURN);
 	return env_send_symbol(w) ? w->symbol.id : 0;
 }

@@ -15,6 +15,7 @@
 #include "raw_piece.h"
 #include "unwind.h"
 #include "wait.h"
+#include "walk/reuse_state.h"
 
 struct mapping {
 	u64 start;
@@ -25,10 +26,14 @@ struct mapping {
 	u64 executable;
 };
 
-/*
- * One page of the target's memory. A read costs about the same for a page as for a word. Keeping
- * more pages gains nothing: a walk's time goes to cache and TLB misses, and not to the reads.
- */
+struct recent_mapping {
+	struct mapping mapping;
+	/* See env_mapping_stamp. */
+	u64 handle;
+	u64 stamp;
+};
+
+/* One page of the target's memory, for a stack or a table. A read costs as much as five words'. */
 struct window {
 	u64 address;
 	u64 words[PAGE_BYTES / 8];
@@ -38,8 +43,11 @@ struct window {
 #define NO_PAGE (~0ULL)
 
 enum {
-	RECENT_MAPPINGS = 8,
+	RECENT_MAPPINGS = 16,
 	WINDOWS = 2,
+	/* Two cache lines. Aligned, so that a read never touches a page that it does not need. */
+	BLOCK_READ_BYTES = 128,
+	READ_BLOCKS = 8,
 	RUNTIME_STATE_BYTES = 2048,
 	CACHE_ENTRIES = 1 << 16,
 	LOCAL_CACHE_ENTRIES = 1 << 11,
@@ -68,6 +76,9 @@ struct bound_runtime {
 	struct mapping mapping;
 	/* Add it to a link-time address. */
 	u64 bias;
+	/* What raw was loaded for, or 0, and its kind. It need not be loaded for that again. */
+	u64 raw_key;
+	u64 raw_kind;
 	struct raw_runtime raw;
 	/* For its walker. Only the first word is cleared between walks. */
 	u64 state[RUNTIME_STATE_BYTES / 8];
@@ -108,13 +119,24 @@ struct walk {
 
 	/* The result of walk_find_mapping. */
 	struct mapping mapping;
-	struct mapping recent[RECENT_MAPPINGS];
-	u32 recent_count;
-	u32 recent_are_fresh;
-	/* The recent ones serve the next walk too, if it finds this unchanged and not 0. */
+	/* The rest of the result of env_find_mapping. */
+	struct {
+		u64 handle, stamp;
+	} found;
+	/* Tells the address space, and what user space has said of its files, from any other. */
+	u64 space_key;
 	u64 mappings_version;
+	/* How many mappings of files of code have left the recent ones. */
+	u64 dropped_code;
+	u32 replaced_mappings;
+	u32 recent_are_fresh;
+	struct recent_mapping recent[RECENT_MAPPINGS];
 
-	struct window windows[WINDOWS];
+	struct reuse reuse;
+	/* The fields of a structure lie close together, so they are read in blocks. */
+	u64 block_addresses[READ_BLOCKS];
+	u64 blocks[READ_BLOCKS][BLOCK_READ_BYTES / 8];
+
 	/* The result of cache_find, and what cache_store stores. */
 	u64 cached[2];
 
@@ -139,8 +161,13 @@ struct walk {
 	u64 slot;
 	u64 scratch[128];
 
+	struct kept_step noted[NOTED_STEPS];
+	struct window windows[WINDOWS];
+
 	/* Kept between walks. They lie on a few pages, where each shared entry costs a TLB miss. */
 	struct local_cache_entry local_cache[LOCAL_CACHE_ENTRIES];
+
+	struct kept_run kept[REUSE_KINDS * KEPT_THREADS];
 
 	/* By run: those that were bound before the present one. */
 	struct bound_runtime set_aside[MAX_RUNTIMES];
@@ -163,6 +190,13 @@ int walk_bind_runtime(struct walk *w, u64 address);
 int walk_resume_runtime(struct walk *w, u32 index);
 /* For generated code that the walk's runtime disowns: binds the next hint. False after the last. */
 int walk_bind_next_hint(struct walk *w);
+/* Gives the stack its id, once all its frames are there. */
+int walk_seal(struct walk *w);
+
+/* mappings.c */
+
+/* True, with w->mapping set, if the address is mapped. */
+int walk_find_mapping(struct walk *w, u64 address);
 
 /* memory.c. A failed read gives 0 and sets fault. */
 
@@ -171,8 +205,6 @@ u64 read_u64(struct walk *w, u64 address);
 u64 read_unsigned(struct walk *w, u64 address, u32 bytes);
 /* Moves a window to the page of an aligned word, and gives the word. */
 u64 window_move(struct walk *w, u32 window, u64 address);
-/* True, with w->mapping set, if the address is mapped. */
-int walk_find_mapping(struct walk *w, u64 address);
 int cache_find_shared(struct walk *w, u64 key);
 int cache_store(struct walk *w, u64 key);
 
@@ -195,6 +227,8 @@ enum step {
 	STEP_IN_NO_FILE,
 };
 
+/* Comes before the first step. */
+int native_begin(struct walk *w);
 int native_step(struct walk *w);
 /* For code in no file that is not the runtime's either. */
 int native_step_anonymous(struct walk *w);
@@ -222,16 +256,11 @@ u64 thread_key_value(struct walk *w, u32 key);
 
 #include "walk/each_frame.h"
 
-/* Completes the stack's id, once all its frames are there. */
-static inline void walk_seal(struct walk *w)
+static ALWAYS_INLINE u32 language_frames_left(const struct walk *w)
 {
-	struct raw_stack *stack = &w->stack;
-	u64 shape = stack->native_end;
+	u32 pushed = w->frame_count - w->stack.kernel_count - w->stack.native_count;
 
-	for (u32 i = 0; i < MAX_RUNTIMES; i++)
-		shape = hash_mix(shape ^ stack->runs[i].place.file,
-				 (u64)stack->runs[i].count << 8 | stack->runs[i].end);
-	stack->id = hash_mix(stack->id, shape);
+	return pushed < MAX_LANGUAGE_FRAMES ? MAX_LANGUAGE_FRAMES - pushed : 0;
 }
 
 /* The frames since the last run ended are the run of the walk's runtime. */

@@ -133,6 +133,7 @@ void write_stats(const struct recording_stats *stats, const struct profile *prof
 		{ "requests", stats->requests.count },
 		{ "language_frames", stats->tally.language_frames },
 		{ "unnamed_frames", stats->tally.unnamed_frames },
+		{ "reused_frames", stats->cost.reused_frames },
 		{ "duration_us", profile->duration_ns / 1000 },
 		{ "profiler_cpu_us", microseconds(usage.ru_utime) + microseconds(usage.ru_stime) },
 		{ "profiler_max_rss_bytes", usage.ru_maxrss * 1024 },

@@ -8,7 +8,7 @@ struct kernel_count {
 	struct amount amount;
 };
 
-/* The map that is being filled is half full. */
+/* The map that is being filled should be emptied now. */
 bool kernel_counts_are_crowded(const struct kernel *kernel);
 
 /*

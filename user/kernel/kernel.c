@@ -85,12 +85,6 @@ u64 kernel_identify_address(const struct kernel *kernel, u64 space, u64 address)
 		       : NO_FILE;
 }
 
-/* On each CPU a timer may interrupt a probe's walk. One more is for user space's questions. */
-static u32 count_slots(void)
-{
-	return MAX(2 * sysconf(_SC_NPROCESSORS_ONLN) + 1, 4);
-}
-
 static void detach(gpointer link)
 {
 	bpf_link__destroy(link);
@@ -99,8 +93,9 @@ static void detach(gpointer link)
 struct kernel *kernel_open(const struct target *target, u32 interval, u32 argument_style,
 			   GError **error)
 {
-	struct settings settings = { 0, target->kind, count_slots(), MAX(interval, 1),
-				     argument_style };
+	struct settings settings = { .target = target->kind,
+				     .interval = MAX(interval, 1),
+				     .argument_style = argument_style };
 
 	if (!preflight(target, &settings.cgroup_id, error))
 		return NULL;
@@ -116,16 +111,18 @@ struct kernel *kernel_open(const struct target *target, u32 interval, u32 argume
 		return NULL;
 	}
 	bpf->rodata->settings = settings;
-	bpf_map__set_max_entries(bpf->maps.slots, settings.slot_count);
-	bpf_map__set_max_entries(bpf->maps.slot_turns, settings.slot_count);
+	size_slots(bpf);
 	bpf_map__set_max_entries(bpf->maps.wanted_pids, target->pids ? target->pids->len : 1);
 	/* The verifier's time goes mostly to the walkers, once for each program that calls them. */
 	for (struct bpf_program *program = NULL;
 	     (program = bpf_object__next_program(bpf->obj, program));)
 		bpf_program__set_autoload(program, is_always_loaded(program));
-	return g_memdup2(&(struct kernel){ bpf, target, g_ptr_array_new_with_free_func(detach),
-					   g_ptr_array_new() },
-			 sizeof(struct kernel));
+
+	struct kernel kernel = { bpf, target, g_ptr_array_new_with_free_func(detach),
+				 g_ptr_array_new(),
+				 .cpu_rings = g_array_new(FALSE, FALSE, sizeof(int)) };
+
+	return g_memdup2(&kernel, sizeof(kernel));
 }
 
 static size_t slot_turns_bytes(const struct kernel *kernel)
@@ -138,6 +135,9 @@ void kernel_free(struct kernel *kernel)
 	verifier_await(kernel->verifications);
 	g_ptr_array_unref(kernel->verifications);
 	g_ptr_array_unref(kernel->links);
+	for (guint i = 0; i < kernel->cpu_rings->len; i++)
+		close(g_array_index(kernel->cpu_rings, int, i));
+	g_array_unref(kernel->cpu_rings);
 	if (kernel->slot_turns)
 		munmap((void *)kernel->slot_turns, slot_turns_bytes(kernel));
 	wholestack_bpf__destroy(kernel->bpf);
@@ -179,7 +179,7 @@ bool kernel_attach_to_perf_event(struct kernel *kernel, const char *program, int
 
 static bool map_slot_turns(struct kernel *kernel)
 {
-	void *turns = mmap(NULL, slot_turns_bytes(kernel), PROT_READ, MAP_SHARED,
+	void *turns = mmap(NULL, slot_turns_bytes(kernel), PROT_READ | PROT_WRITE, MAP_SHARED,
 			   bpf_map__fd(kernel->bpf->maps.slot_turns), 0);
 
 	kernel->slot_turns = turns == MAP_FAILED ? NULL : turns;
@@ -193,7 +193,8 @@ bool kernel_load(struct kernel *kernel, GError **error)
 
 	for (struct bpf_map *map = NULL; (map = bpf_object__next_map(bpf->obj, map));)
 		bpf_map__set_autocreate(map, bpf_map__max_entries(map) > 0);
-	if (verifier_load(bpf->skeleton, kernel->verifications) || !map_slot_turns(kernel))
+	if (verifier_load(bpf->skeleton, kernel->verifications) || !map_slot_turns(kernel) ||
+	    !make_cpu_rings(kernel))
 		return refused(error);
 	for (const char *const *program = following_programs; *program; program++)
 		if (!kernel_attach(kernel, *program, error))
@@ -246,5 +247,8 @@ struct kernel_cost kernel_measure_cost(const struct kernel *kernel)
 	}
 	for (const struct bpf_map *map = NULL; (map = bpf_object__next_map(bpf->obj, map));)
 		cost.map_bytes += map_bytes(map);
+	cost.map_bytes += (u64)kernel->cpu_rings->len * kernel->cpu_ring_bytes;
+	for (u32 i = 0; i < bpf_map__max_entries(bpf->maps.slot_turns); i++)
+		cost.reused_frames += kernel->slot_turns[i].reused_frames;
 	return cost;
 }

@@ -18,6 +18,10 @@ void kernel_free(struct kernel *kernel);
 /* Before the load. Other programs are not loaded, and a map whose size stays 0 is not made. */
 void kernel_use_program(struct kernel *kernel, const char *name);
 void kernel_size_map(struct kernel *kernel, const char *name, u32 entries);
+/* It must be called. The rate is that of samples on each CPU, or 0 if there is no telling. */
+void kernel_size_for_rate(struct kernel *kernel, u32 rate);
+/* After that: more room in the counts, for samples that come in bursts. */
+void kernel_widen_counts(struct kernel *kernel, u32 times);
 
 /* Loads the maps and most programs, and starts following the target's processes. */
 bool kernel_load(struct kernel *kernel, GError **error);
@@ -52,6 +56,8 @@ struct kernel_cost {
 	/* Of the event's programs. Both stay 0 unless something has BPF statistics switched on. */
 	u64 runs;
 	u64 run_ns;
+	/* Those that walks took from an earlier walk. */
+	u64 reused_frames;
 };
 
 struct kernel_cost kernel_measure_cost(const struct kernel *kernel);

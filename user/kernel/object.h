@@ -20,6 +20,11 @@ struct kernel {
 	GPtrArray *verifications;
 	/* The map of that name, once it is loaded. */
 	volatile struct slot_turn *slot_turns;
+	/* The descriptors in the map of that name. */
+	GArray *cpu_rings;
+	u32 cpu_ring_bytes;
+	/* With so many, a counts map is emptied early. */
+	u32 crowded_keys;
 };
 
 struct bpf_program *kernel_program(const struct kernel *kernel, const char *name);
@@ -30,6 +35,11 @@ bool kernel_run(const struct bpf_program *program, u64 first, u64 second, u64 th
 
 /* The id of the file that this process has mapped at the address, or NO_FILE. */
 u64 kernel_identify_address(const struct kernel *kernel, u64 space, u64 address);
+
+/* sizes.c */
+void size_slots(struct wholestack_bpf *bpf);
+/* After the load. If it fails, errno says why. */
+bool make_cpu_rings(struct kernel *kernel);
 
 /* maps.c */
 bool map_put(const struct bpf_map *map, const void *key, const void *value);

@@ -25,9 +25,17 @@ static u64 identify_mapping(void *kernel, u32 tid, u64 address)
 	return space ? kernel_identify_address(kernel, space, address) : NO_FILE;
 }
 
+static void note_change(struct kernel *kernel)
+{
+	__atomic_fetch_add(&kernel_control(kernel)->catalog_changes, 1, __ATOMIC_SEQ_CST);
+}
+
 static bool publish_runtime(void *kernel, u64 file, const struct raw_runtime *runtime)
 {
-	return map_put(((struct kernel *)kernel)->bpf->maps.runtimes, &file, runtime);
+	bool is_put = map_put(((struct kernel *)kernel)->bpf->maps.runtimes, &file, runtime);
+
+	note_change(kernel);
+	return is_put;
 }
 
 static bool publish_table(void *kernel, u64 file, const GArray *nodes)
@@ -49,6 +57,7 @@ static bool publish_table(void *kernel, u64 file, const GArray *nodes)
 static void publish_info(void *kernel, u64 file, const struct file_info *info)
 {
 	map_put(((struct kernel *)kernel)->bpf->maps.files, &file, info);
+	note_change(kernel);
 }
 
 static void withdraw(void *kernel, u64 file)
@@ -57,8 +66,8 @@ static void withdraw(void *kernel, u64 file)
 	struct unwind_key key = { file, 0 };
 
 	bpf_map_delete_elem(bpf_map__fd(bpf->maps.files), &file);
-	kernel_control(kernel)->withdrawals++;
 	bpf_map_delete_elem(bpf_map__fd(bpf->maps.runtimes), &file);
+	note_change(kernel);
 	while (bpf_map_delete_elem(bpf_map__fd(bpf->maps.unwind_nodes), &key) == 0)
 		key.index++;
 }

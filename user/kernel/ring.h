@@ -5,8 +5,8 @@
 
 struct ring;
 
-/* A record lasts until the function returns. */
-struct ring *ring_open(const struct kernel *kernel, const char *map,
+/* A record lasts until the function returns. With "ring" come those of the CPUs, in no order. */
+struct ring *ring_open(const struct kernel *kernel, const char *name,
 		       void (*take)(void *context, const void *record, size_t size), void *context,
 		       GError **error);
 void ring_free(struct ring *ring);

@@ -74,6 +74,7 @@ static struct kernel *load(const struct target *target, const struct event *even
 
 	if (!kernel)
 		return NULL;
+	kernel_size_for_rate(kernel, type->has_frequency ? event->frequency : 0);
 	if (type->program)
 		kernel_use_program(kernel, type->program);
 	if (type->trigger->configure)

@@ -57,6 +57,11 @@ u64 env_mappings_version(G_GNUC_UNUSED struct walk *w)
 	return 0;
 }
 
+u64 env_mapping_stamp(G_GNUC_UNUSED struct walk *w, G_GNUC_UNUSED u64 handle)
+{
+	return 0;
+}
+
 static bool find_sampled_mapping(const struct late_sample *sample, u64 address,
 				 struct mapping *mapping)
 {

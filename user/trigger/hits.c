@@ -4,14 +4,14 @@ enum {
 	/* Below this the CPU times, which advance by ticks, say too little. */
 	LEAST_COST_NS = 50 * 1000 * 1000,
 	TOLERATED_PERCENT = 10,
+	BURST_ROOM = 4,
 };
 
 void hits_configure(G_GNUC_UNUSED const struct event *event, struct kernel *kernel)
 {
 	kernel_use_program(kernel, "on_probed_thread_free");
 	kernel_size_map(kernel, "probe_threads", MAX_PROBED_THREADS);
-	kernel_size_map(kernel, "counts_0", MAX_PROBE_COUNTS);
-	kernel_size_map(kernel, "counts_1", MAX_PROBE_COUNTS);
+	kernel_widen_counts(kernel, BURST_ROOM);
 }
 
 bool hits_attach(struct hit_meter *meter, const struct trigger_options *options, u64 hit_ns,

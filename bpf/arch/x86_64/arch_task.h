@@ -8,6 +8,8 @@ enum {
 	CODE_SEGMENT_32_BIT = 0x23,
 	/* bpf_user_pt_regs_t, with which a perf event's context begins. */
 	SAMPLE_REGISTER_WORDS = 21,
+	SAMPLE_CODE_SEGMENT = 17,
+	PRIVILEGE_MASK = 3,
 };
 
 /* struct bpf_perf_event_data */
@@ -16,6 +18,11 @@ struct perf_sample {
 	u64 period;
 	u64 address;
 };
+
+static __always_inline bool interrupted_kernel(const struct perf_sample *sample)
+{
+	return !(sample->registers[SAMPLE_CODE_SEGMENT] & PRIVILEGE_MASK);
+}
 
 /* False for a thread that runs 32-bit code. */
 static inline bool copy_user_registers(struct task_struct *task, struct registers *out)

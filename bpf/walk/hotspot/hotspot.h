@@ -10,9 +10,6 @@
 #include "walk/walk.h"
 
 enum {
-	/* Two cache lines. Aligned, so that a read never touches a page that it does not need. */
-	HOTSPOT_BLOCK_BYTES = 128,
-	HOTSPOT_BLOCKS = 4,
 	/* A method is being entered or left, and has no current bytecode. */
 	HOTSPOT_NO_BCI = 1 << 16,
 };
@@ -53,7 +50,6 @@ struct hotspot_state {
 	/* The last return address that came from a method's frame. */
 	u64 reached;
 	/* Where the stack was before the frame's first push. */
-	u64 id_before;
 	u32 count_before;
 	u32 in_progress;
 	/* A read failed on the way to the caller. */
@@ -74,9 +70,6 @@ struct hotspot_state {
 	u32 at_bci, at_line, best_bci, line;
 
 	struct look_ahead ahead;
-
-	u64 block_addresses[HOTSPOT_BLOCKS];
-	u64 blocks[HOTSPOT_BLOCKS][HOTSPOT_BLOCK_BYTES / 8];
 };
 
 _Static_assert(sizeof(struct hotspot_state) <= RUNTIME_STATE_BYTES, "the state must fit");
@@ -100,7 +93,7 @@ static ALWAYS_INLINE const struct hotspot_fields *hotspot_at(const struct walk *
 
 /* Reads what a walk needs to know of the process. False until the JVM has generated code. */
 int hotspot_load(struct walk *w);
-/* A naturally aligned value, through the state's blocks. */
+/* A naturally aligned value, through the walk's blocks. */
 u64 hotspot_read(struct walk *w, u64 address, u32 bytes);
 /* The next eight bytes of code or text, or 0. It does not set fault. */
 u64 hotspot_code_at(struct walk *w, u64 address);

@@ -12,24 +12,11 @@ WALKER u64 hotspot_read(struct walk *w, u64 address, u32 bytes)
 {
 	if (!w || !bytes)
 		return 0;
-
-	struct hotspot_state *state = hotspot_state(w);
-	u64 start = address & ~(u64)(HOTSPOT_BLOCK_BYTES - 1);
-	u64 index = bounded(address / HOTSPOT_BLOCK_BYTES, HOTSPOT_BLOCKS);
-
-	if (state->block_addresses[index] != start) {
-		state->block_addresses[index] = ~0ULL;
-		if (!env_read(w, state->blocks[index], HOTSPOT_BLOCK_BYTES, start)) {
-			state->unread = state->unread ?: address;
-			w->fault = true;
-			return 0;
-		}
-		state->block_addresses[index] = start;
-	}
-
-	u64 word = state->blocks[index][bounded(address / 8, HOTSPOT_BLOCK_BYTES / 8)];
-
-	return word >> address % 8 * 8 & ~0ULL >> (64 - 8 * bytes) % 64;
+	if (block_load(w, address))
+		return block_value(w, address, bytes);
+	hotspot_state(w)->unread = hotspot_state(w)->unread ?: address;
+	w->fault = true;
+	return 0;
 }
 
 WALKER u32 hotspot_next_number(struct walk *w)
@@ -55,8 +42,7 @@ WALKER int hotspot_load(struct walk *w)
 	const struct hotspot_globals *globals = &hotspot_layout(w)->globals;
 	u64 yield_stub = hotspot_layout(w)->symbols.yield_stub;
 
-	for (u32 i = 0; i < HOTSPOT_BLOCKS; i++)
-		state->block_addresses[i] = ~0ULL;
+	forget_blocks(w);
 	state->in_progress = false;
 	state->chunk = state->yielding = state->reached = 0;
 	state->yield_stub = yield_stub ? hotspot_word(w, w->runtime.bias + yield_stub) : 0;

@@ -16,7 +16,6 @@ static ALWAYS_INLINE int locate(struct walk *w)
 
 	state->frame = HOTSPOT_NOTHING;
 	state->caller.pc = state->caller.sp = state->unread = 0;
-	state->id_before = w->stack.id;
 	state->count_before = w->frame_count;
 	if (hotspot_in_interpreter(w, registers->pc))
 		return hotspot_locate_interpreted(w);
@@ -113,7 +112,6 @@ WALKER int hotspot_give_up(struct walk *w)
 
 	struct hotspot_state *state = hotspot_state(w);
 
-	w->stack.id = state->id_before;
 	w->frame_count = state->count_before;
 	if (ENV_IN_KERNEL && state->unread && walk_find_mapping(w, state->unread) &&
 	    w->mapping.file != NO_FILE)

@@ -176,7 +176,7 @@ static ALWAYS_INLINE int step(struct walk *w)
 {
 	struct perl_state *state = perl_state(w);
 
-	if (w->frame_count - w->stack.kernel_count - w->stack.native_count >= MAX_LANGUAGE_FRAMES)
+	if (!language_frames_left(w))
 		return stop(state, END_TRUNCATED);
 	if (!state->contexts_left)
 		return step_to_previous_stack(w);

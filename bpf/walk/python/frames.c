@@ -38,9 +38,9 @@ static inline bool copy_from_window(struct walk *w, u64 address, u32 bytes)
 	return !w->fault;
 }
 
-WALKER int python_copy_frame(struct walk *w, u64 address)
+static ALWAYS_INLINE bool copy_frame(struct walk *w, u64 address)
 {
-	if (!w || address % 8)
+	if (address % 8)
 		return false;
 
 	u32 bytes = python_layout(w)->frame_bytes;
@@ -62,7 +62,7 @@ static inline u64 first_instruction(struct walk *w, u64 code)
 
 WALKER int python_read_frame(struct walk *w, u64 address)
 {
-	if (!w || !python_copy_frame(w, address))
+	if (!w || !copy_frame(w, address))
 		return false;
 
 	const struct python_traits *traits = &python_layout(w)->traits;

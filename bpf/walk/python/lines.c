@@ -82,11 +82,8 @@ static inline void read_pair(struct python_state *state, u64 bytes, bool is_rang
 		state->line += difference;
 }
 
-WALKER int python_line_step(struct walk *w)
+static ALWAYS_INLINE int line_step(struct walk *w)
 {
-	if (!w)
-		return STEP_DONE;
-
 	struct python_state *state = python_state(w);
 	u32 format = python_layout(w)->traits.lines;
 
@@ -99,7 +96,7 @@ WALKER int python_line_step(struct walk *w)
 	return STEP_ON;
 }
 
-DEFINE_LOOP(repeat_line_step, python_line_step)
+DEFINE_LOOP(repeat_line_step, line_step)
 
 /* An instruction that the compiler gave no line has that of the one before it. */
 WALKER int python_frame_line(struct walk *w)

@@ -20,7 +20,7 @@ WALKER int python_observe_frame(struct walk *w)
 		state->prologue_sp = sp;
 		state->outer_sp = 0;
 	}
-	return 0;
+	return state->prologue_sp && !state->outer_sp ? 0 : NOTHING_TO_OBSERVE;
 }
 
 /*

@@ -11,11 +11,8 @@ enum {
 	MAX_LENGTH = 1 << 30,
 };
 
-WALKER int python_copy(struct walk *w, u64 address, u32 bytes)
+static ALWAYS_INLINE bool copy(struct walk *w, u64 address, u32 bytes)
 {
-	if (!w)
-		return false;
-
 	struct python_state *state = python_state(w);
 	u64 in_page = PAGE_BYTES - address % PAGE_BYTES;
 
@@ -31,10 +28,14 @@ WALKER int python_copy(struct walk *w, u64 address, u32 bytes)
 	return false;
 }
 
-static inline bool copy_header(struct walk *w, u64 object, u32 header_bytes)
+WALKER int python_copy(struct walk *w, u64 address, u32 bytes)
 {
-	return python_copy(w, object, FIRST_COPY_BYTES) &&
-	       python_state(w)->copy_bytes >= header_bytes;
+	return w && copy(w, address, bytes);
+}
+
+static ALWAYS_INLINE bool copy_header(struct walk *w, u64 object, u32 header_bytes)
+{
+	return copy(w, object, FIRST_COPY_BYTES) && python_state(w)->copy_bytes >= header_bytes;
 }
 
 WALKER int python_open_string(struct walk *w, u64 string)
@@ -77,8 +78,11 @@ WALKER u64 python_digest_copy(struct walk *w, u64 digest, u64 offset, u64 bytes)
 {
 	if (!w)
 		return 0;
-	for (u64 done = 0; done < PYTHON_HEADER_BYTES && done + 8 <= bytes; done += 8)
-		digest = hash_mix(digest, python_field(w, offset + done));
+	for (u64 done = 0; done < PYTHON_HEADER_BYTES && done + 16 <= bytes; done += 16)
+		digest = hash_pair(digest, python_field(w, offset + done),
+				   python_field(w, offset + done + 8));
+	if (bytes & 8)
+		digest = hash_mix(digest, python_field(w, offset + bytes - 8));
 	if (bytes % 8)
 		digest = hash_mix(digest, python_field(w, offset + bytes) << (64 - bytes % 8 * 8));
 	return digest;

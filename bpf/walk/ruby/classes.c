@@ -77,9 +77,16 @@ WALKER u64 ruby_class_variable(struct walk *w, u64 klass, u64 id)
  */
 static inline u64 hidden_variable(struct walk *w, u64 klass, u64 example)
 {
-	if (!ruby_class_variable(w, example, FIRST_VARIABLE))
-		return 0;
-	return ruby_class_variable(w, klass, ruby_state(w)->variable_id);
+	u64 key = hash_pair(w->epoch, example, RUBY_CLASS_PATH);
+
+	if (!cache_find(w, key)) {
+		if (!ruby_class_variable(w, example, FIRST_VARIABLE))
+			return 0;
+		w->cached[0] = ruby_state(w)->variable_id;
+		if (!w->fault)
+			cache_store(w, key);
+	}
+	return ruby_class_variable(w, klass, w->cached[0]);
 }
 
 static inline bool is_module(u64 flags)

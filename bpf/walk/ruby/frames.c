@@ -1,4 +1,5 @@
 /* The walk over a thread's control frames, which yields what Ruby's own backtrace would. */
+#include "walk/reuse.h"
 #include "walk/ruby/ruby.h"
 #include "walk/runtimes.h"
 
@@ -30,30 +31,41 @@ enum {
 	ENV_WINDOW = 1,
 };
 
+/* An entry has its age above its line, so that a key has one place however old its objects are. */
+static ALWAYS_INLINE bool is_current(struct walk *w)
+{
+	u32 age = w->cached[1] >> 32;
+
+	return age == ruby_state(w)->old_age || age == ruby_state(w)->young_age;
+}
+
+static ALWAYS_INLINE bool recall_local(struct walk *w, u64 key)
+{
+	return cache_find_local(w, key) && is_current(w);
+}
+
 static ALWAYS_INLINE bool recall(struct walk *w, u64 key)
 {
-	u64 old = key ^ ruby_state(w)->old_age, young = key ^ ruby_state(w)->young_age;
-
-	return cache_find_local(w, old) || cache_find_local(w, young) ||
-	       cache_find_shared(w, old) || cache_find_shared(w, young);
+	return recall_local(w, key) || (cache_find_shared(w, key) && is_current(w));
 }
 
 static inline void remember(struct walk *w, u64 key, bool old)
 {
 	const struct ruby_state *state = ruby_state(w);
 
+	w->cached[1] = (u64)(old ? state->old_age : state->young_age) << 32 | (u32)w->cached[1];
 	if (state->may_remember && w->cached[0] && !w->fault)
-		cache_store(w, key ^ (old ? state->old_age : state->young_age));
+		cache_store(w, key);
 }
 
-static ALWAYS_INLINE u64 function_key(const struct ruby_state *state)
+static ALWAYS_INLINE u64 function_key(struct walk *w)
 {
-	return hash_mix(hash_mix(state->iseq, 0), state->method);
+	return hash_pair(w->epoch, ruby_state(w)->iseq, ruby_state(w)->method);
 }
 
-static ALWAYS_INLINE u64 position_key(const struct ruby_state *state)
+static ALWAYS_INLINE u64 position_key(struct walk *w)
 {
-	return hash_mix(function_key(state), state->pc);
+	return hash_mix(function_key(w), ruby_state(w)->pc);
 }
 
 /* Leaves the symbol and the line of the state's iseq, method and pc in w->cached. */
@@ -72,12 +84,15 @@ WALKER int ruby_describe_frame(struct walk *w)
 	w->cached[0] = w->cached[1] = 0;
 	if (state->iseq && (iseq_flags & INTERNAL_MASK) != INTERNAL_ISEQ)
 		return 0;
-	if (!recall(w, function_key(state))) {
+	/* A C function has only one position. */
+	if (!state->iseq) {
 		w->cached[0] = ruby_frame_symbol(w);
-		remember(w, function_key(state), old);
+	} else if (!recall(w, function_key(w))) {
+		w->cached[0] = ruby_frame_symbol(w);
+		remember(w, function_key(w), old);
 	}
 	w->cached[1] = ruby_frame_line(w);
-	remember(w, position_key(state), old);
+	remember(w, position_key(w), old);
 	return 0;
 }
 
@@ -88,13 +103,18 @@ enum lookup {
 	RECALLED,
 };
 
+static ALWAYS_INLINE bool is_on_stack(const struct ruby_state *state, u64 env)
+{
+	return env - state->stack < state->stack_end - state->stack;
+}
+
 /* Reads the three words of an environment, which moves to the heap when a Proc captures it. */
 static ALWAYS_INLINE void read_env(struct walk *w, u64 env)
 {
 	struct ruby_state *state = ruby_state(w);
 	u64 first = env + ENV_METHOD;
 
-	if (env - state->stack >= state->stack_end - state->stack) {
+	if (!is_on_stack(state, env)) {
 		w->fault |= !env_read(w, &state->scope, sizeof(state->scope), first);
 		return;
 	}
@@ -113,25 +133,34 @@ WALKER int ruby_try_scope(struct walk *w)
 
 	state->method = state->scope.method;
 	/* Only method entries are remembered, so a hit spares reading what this is. */
-	if (recall(w, position_key(state)))
+	if (recall_local(w, position_key(w)))
 		return RECALLED;
 
 	u64 flags = ruby_flags(w, state->method);
 
 	if ((flags & INTERNAL_MASK) == INTERNAL_SPECIAL_VARIABLES) {
 		state->method = read_u64(w, state->method + SPECIAL_VARIABLES_METHOD);
-		if (state->method && recall(w, position_key(state)))
+		if (state->method && recall_local(w, position_key(w)))
 			return RECALLED;
 		flags = ruby_flags(w, state->method);
 	}
-	return (flags & INTERNAL_MASK) == INTERNAL_METHOD ? NEW_METHOD : NO_METHOD;
+	if ((flags & INTERNAL_MASK) != INTERNAL_METHOD)
+		return NO_METHOD;
+	return recall(w, position_key(w)) ? RECALLED : NEW_METHOD;
 }
 
 WALKER int ruby_enter_enclosing_scope(struct walk *w)
 {
 	if (!w || ruby_state(w)->scope.flags & FLAG_LOCAL || w->fault)
 		return false;
-	read_env(w, ruby_state(w)->scope.enclosing & ~(u64)ENV_TAG_MASK);
+	struct ruby_scope *scope = &ruby_state(w)->scope;
+	u64 env = scope->enclosing & ~(u64)ENV_TAG_MASK;
+
+	/* It may be far from the frames that come next, so the window stays. */
+	if (window_holds(&w->windows[ENV_WINDOW], env + ENV_METHOD))
+		read_env(w, env);
+	else
+		w->fault |= !env_read(w, scope, sizeof(*scope), env + ENV_METHOD);
 	return true;
 }
 
@@ -149,7 +178,7 @@ WALKER int ruby_find_method(struct walk *w)
 			break;
 	}
 	ruby_state(w)->method = 0;
-	return recall(w, position_key(ruby_state(w)));
+	return recall(w, position_key(w));
 }
 
 static ALWAYS_INLINE void push_frame(struct walk *w, u64 flags)
@@ -157,6 +186,9 @@ static ALWAYS_INLINE void push_frame(struct walk *w, u64 flags)
 	struct ruby_state *state = ruby_state(w);
 	u32 entry = flags & FLAG_FINISH && state->iseq ? RAW_ENTRY : 0;
 
+	/* The next walk may do better. */
+	if (w->fault || !w->cached[0])
+		reuse_break(w);
 	if (state->hide_next || w->fault)
 		w->cached[0] = w->cached[1] = 0;
 	walk_push(w, WITH_FLAGS(RAW_LANGUAGE, entry | (state->hide_next ? RAW_HIDDEN : 0)),
@@ -175,6 +207,28 @@ enum {
 	STEP_TO_SHOWN_FRAME = -1
 };
 
+/*
+ * The words that say what a control frame is. An enclosing scope on the stack is that of a frame
+ * nearer to the root, and until the next collection one on the heap stays what it is.
+ */
+static ALWAYS_INLINE u64 frame_digest(struct walk *w, u64 frame, __attribute__((unused)) u32 detail)
+{
+	const struct ruby_offsets *at = ruby_at(w);
+	u64 pc = window_u64(w, FRAME_WINDOW, frame + at->frame_pc);
+	u64 digest = hash_pair(0, pc, window_u64(w, FRAME_WINDOW, frame + at->frame_iseq));
+	u64 env = window_u64(w, FRAME_WINDOW, frame + at->frame_env);
+
+	if (!is_on_stack(ruby_state(w), env))
+		return hash_mix(digest, env);
+	digest = hash_pair(digest, env, window_u64(w, ENV_WINDOW, env + ENV_METHOD));
+
+	u64 enclosing = window_u64(w, ENV_WINDOW, env + ENV_METHOD + 8);
+
+	return hash_pair(digest, enclosing, window_u64(w, ENV_WINDOW, env));
+}
+
+DEFINE_REUSE(begin_ruby_reuse, REUSE_LANGUAGE, frame_digest)
+
 /* Reads the next control frame into the state. */
 static ALWAYS_INLINE int next_frame(struct walk *w)
 {
@@ -184,9 +238,9 @@ static ALWAYS_INLINE int next_frame(struct walk *w)
 
 	state->next_frame += at->frame_size;
 	/* The bottom frame is a placeholder. */
-	if (state->next_frame >= state->stack_end)
+	if (state->next_frame >= state->stack_end || reuse_joins(w, frame, state->hide_next))
 		return stop(state, END_WHOLE);
-	if (w->frame_count - w->stack.kernel_count - w->stack.native_count >= MAX_LANGUAGE_FRAMES)
+	if (!language_frames_left(w))
 		return stop(state, END_TRUNCATED);
 	w->fault = false;
 	state->pc = window_u64(w, FRAME_WINDOW, frame + at->frame_pc);
@@ -223,12 +277,17 @@ WALKER int ruby_step(struct walk *w)
 		return STEP_DONE;
 
 	struct ruby_state *state = ruby_state(w);
+	u64 frame = state->next_frame;
 	int step = next_frame(w);
 
+	if (step != STEP_DONE)
+		reuse_note(w,
+			   (struct kept_step){ frame, state->hide_next, frame_digest(w, frame, 0),
+					       .frames = step == STEP_TO_SHOWN_FRAME });
 	if (step != STEP_TO_SHOWN_FRAME)
 		return step;
 	state->method = state->scope.method;
-	if (!state->method || !cache_find_local(w, position_key(state) ^ state->old_age))
+	if (!state->method || !recall_local(w, position_key(w)))
 		return STEP_TO_SHOWN_FRAME;
 	push_frame(w, state->scope.flags);
 	return STEP_ON;
@@ -253,10 +312,10 @@ static inline void push_thread_name(struct walk *w, u64 name)
 {
 	if (name < PAGE_BYTES)
 		return;
-	if (!recall(w, hash_mix(name, 0))) {
+	if (!recall(w, hash_mix(w->epoch, name))) {
 		symbol_begin(w);
 		w->cached[0] = ruby_add_string(w, 0, name) ? symbol_finish(w) : 0;
-		remember(w, hash_mix(name, 0), false);
+		remember(w, hash_mix(w->epoch, name), false);
 	}
 	walk_push(w, RAW_THREAD_NAME, w->cached[0], 0);
 }
@@ -285,7 +344,13 @@ ALWAYS_INLINE int ruby_walk_context(struct walk *w, u64 ec)
 	push_thread_name(w, read_u64(w, thread + at->thread_name));
 	state->hide_next = false;
 	state->end = END_TRUNCATED;
+	begin_ruby_reuse(
+		w,
+		state->may_remember ? hash_pair(w->epoch, state->stack_end, state->young_age) : 0,
+		state->next_frame, language_frames_left(w));
 	repeat_ruby_turn(w, MAX_CONTROL_FRAMES);
+	if (state->end == END_WHOLE)
+		reuse_end(w);
 	return (int)state->end;
 }
 

@@ -25,10 +25,10 @@ static inline void set_ages(struct walk *w, u64 count_address)
 	u64 count = read_u64(w, count_address);
 	u64 major = read_u64(w, count_address - MAJOR_COUNT_DISTANCE);
 
-	state->young_age = state->old_age = hash_mix(w->epoch, 2 * count);
+	state->young_age = state->old_age = 2 * count;
 	/* The sum shows that these really are the two counts. */
 	if (major + read_u64(w, count_address - MINOR_COUNT_DISTANCE) == count)
-		state->old_age = hash_mix(w->epoch, 2 * major + 1);
+		state->old_age = 2 * major + 1;
 }
 
 WALKER int ruby_observe_gc(struct walk *w, u64 ec, u64 thread)
@@ -40,7 +40,7 @@ WALKER int ruby_observe_gc(struct walk *w, u64 ec, u64 thread)
 	struct ruby_state *state = ruby_state(w);
 
 	state->may_remember = false;
-	state->young_age = state->old_age = w->epoch;
+	state->young_age = state->old_age = ~0U;
 	if (!gc->objspace)
 		return 0;
 

@@ -44,9 +44,9 @@ struct ruby_state {
 	u32 end;
 	u32 hide_next;
 
-	/* Mixed into cache keys: an old object lives until a major GC, any other until any GC. */
-	u64 old_age;
-	u64 young_age;
+	/* Kept with cache entries: an old object lives until a major GC, any other until any GC. */
+	u32 old_age;
+	u32 young_age;
 	u32 may_remember;
 
 	/* The frame being named. */
