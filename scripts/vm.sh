@@ -2,6 +2,7 @@
 # Usage: vm.sh COMMAND...
 # Runs a command as root on Debian's 6.1 kernel under QEMU, in this folder, and exits as it did.
 # The guest sees this machine's files; what it writes is lost. It has no network.
+# VM_CPUS sets the number of its CPUs.
 set -euo pipefail
 
 cache=${WHOLESTACK_CACHE:-/var/cache/wholestack}/kernel
@@ -51,7 +52,7 @@ chmod +x "$work/initramfs/init"
 (cd "$work/initramfs" && find . | cpio --quiet -o -H newc) >"$work/initramfs.cpio"
 
 # A newer processor would have the guest use instructions that are slow to emulate.
-timeout --foreground 1500 qemu-system-x86_64 -accel tcg -cpu Westmere -smp 2 -m 3G -nic none \
+timeout --foreground 1500 qemu-system-x86_64 -accel tcg -cpu Westmere -smp "${VM_CPUS:-2}" -m 3G -nic none \
 	-display none -no-reboot -serial stdio -serial "file:$work/status" \
 	-kernel "$cache/vmlinuz" -initrd "$work/initramfs.cpio" \
 	-append 'console=ttyS0 loglevel=0 panic=-1 mitigations=off' \

@@ -13,16 +13,22 @@ static struct recorded record_rdoc(const char *options)
 static void measure(const char *name, struct recorded (*workload)(const char *options),
 		    const char *options)
 {
-	double walked[ROUNDS], bare[ROUNDS], ratio[ROUNDS], depth[ROUNDS], whole[ROUNDS],
-		named[ROUNDS];
+	double walked[BUILDS][ROUNDS], ratio[BUILDS][ROUNDS];
+	double bare[ROUNDS], depth[ROUNDS], reused[ROUNDS], whole[ROUNDS], named[ROUNDS];
 
 	time_bpf_programs();
 	for (int round = 0; round < ROUNDS; round++) {
-		struct recorded recorded = workload(options);
+		struct recorded recorded;
 
-		walked[round] = bpf_us_per_sample(&recorded);
 		bare[round] = bare_interrupt_us();
-		ratio[round] = walked[round] / bare[round];
+		for (enum build build = BASELINE; build < BUILDS; build++) {
+			use_build(build);
+			recorded = workload(options);
+			walked[build][round] = bpf_us_per_sample(&recorded);
+			ratio[build][round] = walked[build][round] / bare[round];
+		}
+		reused[round] = (double)recorded_stat(&recorded, "reused_frames") /
+				(double)recorded_stat(&recorded, "samples");
 		depth[round] = (double)recorded_stat(&recorded, "language_frames") /
 			       (double)recorded_stat(&recorded, "samples");
 		whole[round] = 100 * recorded_whole(&recorded);
@@ -33,9 +39,11 @@ static void measure(const char *name, struct recorded (*workload)(const char *op
 	print_figure("  language frames", depth, ROUNDS, "");
 	print_figure("  language frames with a name", named, ROUNDS, "%");
 	print_figure("  whole stacks", whole, ROUNDS, "%");
-	print_figure("  BPF time of a sample", walked, ROUNDS, "us");
+	print_figure("  reused frames, native ones included", reused, ROUNDS, "");
+	print_comparison("  BPF time of a sample", walked, "us");
 	print_figure("  a bare timer interrupt", bare, ROUNDS, "us");
-	print_figure("  BPF time of a sample", ratio, ROUNDS, "interrupts");
+	print_figure("  BPF time of a sample", ratio[THIS_BUILD], ROUNDS, "interrupts");
+	print_figure("  BPF time of a sample, baseline", ratio[BASELINE], ROUNDS, "interrupts");
 }
 
 static struct recorded record_running(const char *options)
