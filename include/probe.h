@@ -42,7 +42,9 @@ enum {
 struct probe_site {
 	u32 role;
 	/* Its hits are a sample already, and the default interval does not thin them. */
-	u32 is_sparse;
+	u16 is_sparse;
+	/* It fires too often to stay in a busy target, and others take over when it is retired. */
+	u16 is_provisional;
 	struct probe_argument arguments[PROBE_ARGUMENTS];
 };
 
@@ -79,6 +81,10 @@ struct probe_meter {
 	u64 lost_threads;
 
 	u64 lost_notices;
+	/* The provisional sites have used what their budget gives until then. */
+	u64 spent_until_ns;
+	/* They overdrew it. They count no more, and user space is to take them out. */
+	u64 has_retired;
 };
 
 enum notice_kind {
@@ -87,6 +93,8 @@ enum notice_kind {
 	NOTICE_NEW_CODE,
 	/* The same, and it has inherited no probes: it joined the target, or changed its user. */
 	NOTICE_UNPROBED,
+	/* See probe_meter.has_retired. */
+	NOTICE_RETIRED,
 };
 
 struct process_notice {

@@ -20,6 +20,7 @@ enum walker_part {
 	HAS_PAUSE_END = 1 << 8,     /* end_pause */
 	HAS_CALL_SITES = 1 << 9,    /* starts_call, native_symbol */
 	HAS_LIVE_OBJECTS = 1 << 10, /* object_type, object_bytes, read_collections */
+	HAS_REFILLS = 1 << 11,      /* object_leaf, free_slots, collector_state */
 };
 
 /*
@@ -32,7 +33,7 @@ enum walker_part {
 	  HAS_FRAMES | HAS_OBSERVER | HAS_CALL_SITES, __VA_ARGS__) \
 	X(RUBY, ruby, "ruby", "ruby", 356, \
 	  HAS_FRAMES | HAS_GENERATED_CODE | HAS_WAITS | HAS_GVL_QUEUE | HAS_ALLOCATIONS | \
-	  HAS_PAUSE_BEGIN | HAS_PAUSE_END | HAS_LIVE_OBJECTS, __VA_ARGS__) \
+	  HAS_PAUSE_BEGIN | HAS_PAUSE_END | HAS_LIVE_OBJECTS | HAS_REFILLS, __VA_ARGS__) \
 	X(PYTHON, python, "python", "cpython", 212, \
 	  HAS_FRAMES | HAS_GENERATED_CODE | HAS_OBSERVER | HAS_WAITS | HAS_PAUSE_BEGIN | \
 	  HAS_PAUSE_END, __VA_ARGS__) \

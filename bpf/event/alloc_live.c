@@ -109,8 +109,8 @@ WALKER int end_allocation(struct probe_thread *t)
 	object->key = t->key;
 	object->has_survived = false;
 	object->type = ask_runtime(HAS_LIVE_OBJECTS, 0, object_type, w, address);
-	object->bytes = ask_runtime(HAS_LIVE_OBJECTS, 0, object_bytes, w, address,
-				    allocation->klass, t->arguments[1]);
+	object->bytes =
+		ask_runtime(HAS_LIVE_OBJECTS, 0, object_bytes, w, address, allocation->klass);
 	ask_runtime(HAS_LIVE_OBJECTS, 0, read_collections, w, &object->seen);
 	t->amount = (struct amount){ 1, { 0, 0, scale, scale * object->bytes } };
 	add_count(&t->key, &t->amount);

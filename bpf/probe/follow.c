@@ -1,10 +1,20 @@
-/* Tells user space where probes must be attached: the target's threads, and its new code. */
+/* Tells user space where probes must be attached, in new threads and code, and when some must go.
+ */
 #include "probe/hit.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 	__uint(max_entries, 0);
 } probe_notices SEC(".maps");
+
+/*
+ * The budget of provisional sites. A burst costs about 0.3 s, and is all that a short program needs
+ * for a fine profile. The steady rate of 25,000 hits a second costs about 5% of a core.
+ */
+enum {
+	BURST_HITS = 150000,
+	NS_FOR_A_HIT = 40 * NS_PER_US,
+};
 
 /* Unlike find_target, it holds before the recording starts, and for a command before its exec. */
 static __always_inline bool is_probed(struct task_struct *task)
@@ -68,6 +78,25 @@ SEC("uprobe")
 int on_libraries_changed(__attribute__((unused)) void *context)
 {
 	return notify((struct task_struct *)bpf_get_current_task(), NOTICE_NEW_CODE);
+}
+
+WALKER int admit_provisional(void)
+{
+	/* The budget is shared by all CPUs, so a hit is charged to it only now and then. */
+	const u64 hits = 32;
+
+	if (probe_meter.has_retired || !one_in(hits))
+		return !probe_meter.has_retired;
+
+	u64 now = bpf_ktime_get_ns(), until = probe_meter.spent_until_ns;
+	u64 debt_ns = (until > now ? until - now : 0) + hits * NS_FOR_A_HIT;
+
+	probe_meter.spent_until_ns = now + debt_ns;
+	if (debt_ns > (u64)BURST_HITS * NS_FOR_A_HIT) {
+		probe_meter.has_retired = true;
+		notify((struct task_struct *)bpf_get_current_task(), NOTICE_RETIRED);
+	}
+	return true;
 }
 
 SEC("iter/task")

@@ -19,7 +19,7 @@ static __always_inline void meter(struct probe_thread *t, struct task_struct *ta
 	if (t->metered_cpu_ns && ++t->hits < METERED_HITS)
 		return;
 
-	u64 cpu_ns = BPF_CORE_READ(task, se.sum_exec_runtime) + 1;
+	u64 cpu_ns = task->se.sum_exec_runtime + 1;
 
 	__sync_fetch_and_add(&probe_meter.hits, t->hits);
 	__sync_fetch_and_add(&probe_meter.walk_ns, t->walk_ns);
@@ -30,8 +30,8 @@ static __always_inline void meter(struct probe_thread *t, struct task_struct *ta
 
 WALKER int probe_admit(void)
 {
-	struct task_struct *task = (struct task_struct *)bpf_get_current_task();
-	const struct tracked_process *process = find_target(task);
+	struct task_struct *task = bpf_get_current_task_btf();
+	const struct tracked_process *process = find_current_target(task);
 	u32 key = bpf_get_current_pid_tgid();
 
 	if (!process)
@@ -89,7 +89,7 @@ WALKER int probe_read_site(struct probe_thread *t, u64 cookie)
 	u64 key = site_key(cookie, t->registers.pc);
 	const struct probe_site *site = bpf_map_lookup_elem(&probe_sites, &key);
 
-	if (!site || site->role == PROBE_IDLE)
+	if (!site || site->role == PROBE_IDLE || (site->is_provisional && !admit_provisional()))
 		return false;
 	t->role = site->role;
 	t->is_sparse = site->is_sparse;

@@ -43,11 +43,14 @@ DEFINE_HASH(probe_threads, u32, struct probe_thread, 0);
 		return (type *)t->state;                                                           \
 	}
 
-/* probe_hit.c */
+/* follow.c: keeps the provisional sites to their budget. False once they are retired. */
+int admit_provisional(void);
+
+/* hit.c */
 
 /* The filter. Makes the current thread's state if it has none, and meters the hit. */
 int probe_admit(void);
-/* Fills in the registers, role and arguments. False if the site is not known. */
+/* Fills in the registers, role and arguments. False if the site is not known, or retired. */
 int probe_read_site(struct probe_thread *t, u64 cookie);
 /* Readies a walk for reading the thread's memory and runtime, but takes no stack. */
 int probe_bind(struct walk *w, struct probe_thread *t);

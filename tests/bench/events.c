@@ -35,8 +35,6 @@ static const struct workload {
 	{ "rss on rdoc", "-e rss", RDOC "rubygems/commands", -1 },
 	{ "malloc", "-e malloc", LEAKY " 200000", 200000 },
 	{ "malloc --live, with its free", "-e malloc --live", LEAKY " 200000", 200000 },
-	{ "malloc on rdoc", "-e malloc", RDOC "rubygems/commands", -1 },
-	{ "alloc on rdoc", "-e alloc", RDOC "rubygems/commands", -1 },
 	{ "alloc --live on rdoc", "-e alloc --live", RDOC "rubygems/commands", -1 },
 	{ "alloc -i 1 on rdoc", "-e alloc -i 1", RDOC "rubygems/version.rb" },
 	{ "gc on rdoc", "-e gc", RDOC "rubygems/commands", -1 },
@@ -64,6 +62,13 @@ static double cpu_us_below(struct child *child)
 	       (double)sysconf(_SC_CLK_TCK);
 }
 
+static double cpu_us_alone(const char *command)
+{
+	struct child alone = child_start("sh -c '%s; true' " QUIET, command);
+
+	return cpu_us_below(&alone);
+}
+
 START_TEST(the_cost_to_the_target)
 {
 	const struct workload *workload = &workloads[_i];
@@ -71,8 +76,7 @@ START_TEST(the_cost_to_the_target)
 	double added[EVENT_ROUNDS], ratios[EVENT_ROUNDS];
 
 	for (int round = 0; round < EVENT_ROUNDS; round++) {
-		struct child alone = child_start("sh -c '%s; true' " QUIET, workload->command);
-		double alone_us = cpu_us_below(&alone);
+		double alone_us = cpu_us_alone(workload->command);
 		struct child profiler =
 			child_start(WHOLESTACK " record %s --stats %s -- %s " QUIET,
 				    workload->options, probed.stats, workload->command);
@@ -128,23 +132,95 @@ START_TEST(the_output_after_a_sigint)
 }
 END_TEST
 
+/* Adds each frame's share of the profile, times the factor, to a table of doubles by name. */
+static void add_shares(GHashTable *shares, const char *folded, double factor)
+{
+	g_auto(GStrv) lines = g_strsplit(folded, "\n", 0);
+	double total = (double)folded_sum(folded, "");
+
+	for (char **line = lines; **line; line++) {
+		char *value = strrchr(*line, ' ');
+
+		*value++ = 0;
+
+		g_auto(GStrv) frames = g_strsplit(*line, ";", 0);
+
+		for (char **frame = frames; *frame; frame++) {
+			if (!g_hash_table_contains(shares, *frame))
+				g_hash_table_insert(shares, g_strdup(*frame), g_new0(double, 1));
+			if (!g_strv_contains((const char *const *)frame + 1, *frame))
+				*(double *)g_hash_table_lookup(shares, *frame) +=
+					factor * strtod(value, NULL) / total;
+		}
+	}
+}
+
+/* Of every line of Ruby and every class, by its total. */
+static double worst_points(const char *exact, const char *sampled)
+{
+	g_autoptr(GHashTable) shares =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	GHashTableIter iterator;
+	double worst = 0, *difference;
+
+	add_shares(shares, exact, 100);
+	add_shares(shares, sampled, -100);
+	g_hash_table_iter_init(&iterator, shares);
+	while (g_hash_table_iter_next(&iterator, NULL, (gpointer *)&difference))
+		worst = MAX(worst, ABS(*difference));
+	return worst;
+}
+
+/* Gives the folded stacks, and the target's CPU time. */
+static const char *record_sites(enum build build, const char *options, const char *command,
+				double *cpu_us)
+{
+	const char *path = scratch_path("sites.folded");
+	struct child profiler = child_start("%s record %s --frames lang --lines -o %s -- %s " QUIET,
+					    build_program(build), options, path, command);
+
+	*cpu_us = cpu_us_below(&profiler);
+	return read_file(path);
+}
+
+static const struct {
+	const char *name, *options, *command;
+} allocators[] = {
+	{ "alloc on a short rdoc", "-e alloc", RDOC "rubygems/commands" },
+	{ "alloc on rdoc", "-e alloc", RDOC "rubygems" },
+	{ "malloc on a short rdoc", "-e malloc", RDOC "rubygems/commands" },
+};
+
+START_TEST(allocations_at_the_default_interval)
+{
+	const char *options = allocators[_i].options, *command = allocators[_i].command;
+	g_autofree char *each = g_strconcat(options, " -i 1", NULL);
+	g_autofree char *accuracy = g_strconcat(allocators[_i].name, ", the worst site", NULL);
+	double costs[BUILDS][ROUNDS], errors[BUILDS][ROUNDS], cpu_us;
+	const char *exact = record_sites(THIS_BUILD, each, command, &cpu_us);
+
+	for (int round = 0; round < ROUNDS; round++) {
+		double alone_us = cpu_us_alone(command);
+
+		for (enum build build = 0; build < BUILDS; build++) {
+			errors[build][round] =
+				worst_points(exact, record_sites(build, options, command, &cpu_us));
+			costs[build][round] = cpu_us / alone_us;
+		}
+	}
+	print_comparison(allocators[_i].name, costs, "times the CPU time");
+	print_comparison(accuracy, errors, "points from -i 1");
+}
+END_TEST
+
 /* The tests do this on one file. */
 START_TEST(every_object_of_rdoc)
 {
-	static const char *const parts[] = { "\\[new String\\]$",    "\\[new Array\\]$",
-					     "\\[new MatchData\\]$", "\\[new \\(internal\\)\\]$",
-					     "RDoc::Parser::",       "RDoc::Markup::" };
-	struct child first = child_start(RDOC "rubygems/commands");
-	struct recorded all = record_released("-e alloc -i 1 --focus Object#document", &first);
-	struct child second = child_start(RDOC "rubygems/commands");
-	struct recorded some = record_released("-e alloc --focus Object#document", &second);
-	double worst = 0;
+	struct child rdoc = child_start(RDOC "rubygems/commands");
+	struct recorded all = record_released("-e alloc -i 1 --focus Object#document", &rdoc);
 
-	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-		worst = MAX(worst, ABS(folded_share(all.folded, parts[i]) -
-				       folded_share(some.folded, parts[i])));
-	printf("rdoc: %ld objects of GC.stat's %ld; the default interval is %.2f points off at most\n",
-	       folded_sum(all.folded, ""), printed_number(all.run.out, 0), 100 * worst);
+	printf("rdoc: %ld objects of GC.stat's %ld\n", folded_sum(all.folded, ""),
+	       printed_number(all.run.out, 0));
 	fflush(stdout);
 }
 END_TEST
@@ -153,5 +229,7 @@ void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, the_cost_to_the_target, 0, G_N_ELEMENTS(workloads));
 	tcase_add_loop_test(tests, the_output_after_a_sigint, 0, G_N_ELEMENTS(stops));
+	tcase_add_loop_test(tests, allocations_at_the_default_interval, 0,
+			    G_N_ELEMENTS(allocators));
 	tcase_add_test(tests, every_object_of_rdoc);
 }

@@ -1,6 +1,8 @@
 /* -e alloc, with or without --live */
 #include "event/alloc.h"
 
+#include <math.h>
+
 #include "trigger/live.h"
 #include "trigger/probe/runtime_events.h"
 
@@ -10,6 +12,9 @@ enum {
 	/* The whole table is gone through after each collection. */
 	MAX_LIVE_OBJECTS = 1 << 19,
 	MAX_DYING_SITES = 1 << 16,
+	/* Past these, the one that has been idle longest starts its accounts again. */
+	MAX_REFILLING_PROCESSES = 2048,
+	TOLERATED_POINTS = 3,
 };
 
 static const struct probe_plan plan = { find_in_runtimes, explain_in_runtimes,
@@ -38,6 +43,49 @@ static void configure_live(G_GNUC_UNUSED const struct event *event, struct kerne
 static void configure(const struct event *event, struct kernel *kernel)
 {
 	*kernel_variable(kernel, u32, "alloc_has_interval") = event->has_interval;
+	kernel_size_map(kernel, "process_refills", MAX_REFILLING_PROCESSES);
+}
+
+static void note_coarseness(const struct kernel *kernel, const struct refills *all,
+			    struct feedback *feedback)
+{
+	/* Nearly every hit was of an object that was probed by itself. */
+	u64 probed = kernel_variable(kernel, struct probe_meter, "probe_meter")->hits;
+	double repeats = (double)all->samples / (double)all->new_samples;
+	/* Two standard errors of a share of one half, where they are largest. */
+	double points = 100 *
+			sqrt((double)all->squares * repeats + (double)probed * DEFAULT_INTERVAL) /
+			(double)(all->weights + probed);
+	bool is_in_step = points > TOLERATED_POINTS && repeats > 2;
+
+	feedback_note(
+		feedback,
+		"%sobjects came too fast to go on probing each one, so 1 in %llu was then taken, "
+		"and a share may be off by %.0f points%s: -i %d is finer, but makes the target "
+		"several times slower",
+		is_in_step ? "warning: " : "", all->weights / all->samples, ceil(points),
+		is_in_step ? ", as a loop kept giving the same few samples" : "", DEFAULT_INTERVAL);
+}
+
+/* Holds the stacks that wait for their class, and says in the end how coarse the samples were. */
+static void collect_refills(struct kernel *kernel, struct sample_store *store,
+			    struct feedback *feedback)
+{
+	g_autoptr(GArray) processes = kernel_map_values(kernel, "process_refills");
+	struct refills all = { 0 };
+
+	for (guint i = 0; i < processes->len; i++) {
+		const struct refills *refills = &g_array_index(processes, struct refills, i);
+
+		if (refills->object)
+			store_hold(store, refills->key.stack, 0);
+		all.samples += refills->samples;
+		all.new_samples += refills->new_samples;
+		all.weights += refills->weights;
+		all.squares += refills->squares;
+	}
+	if (feedback && all.new_samples)
+		note_coarseness(kernel, &all, feedback);
 }
 
 static void name_leaf(G_GNUC_UNUSED u64 leaf, const struct raw_symbol *symbol,
@@ -168,6 +216,7 @@ const struct event_type alloc_event = {
 	.plan = &plan,
 	.parse = parse,
 	.configure = configure,
+	.collect = collect_refills,
 	.name_leaf = name_leaf,
 };
 

@@ -19,7 +19,9 @@ static const ino_t host_pid_namespace = 0xeffffffc;
 /* One of the kernel's events. */
 struct trace_event {
 	u64 cookie;
+	/* 0 unless it is active. */
 	u32 id;
+	bool is_provisional;
 	const struct bpf_program *program;
 	/* It owns a perf event of its own. The program runs for the hits of all. */
 	struct bpf_link *link;
@@ -49,14 +51,22 @@ static void close_fd(gpointer fd)
 	close(GPOINTER_TO_INT(fd));
 }
 
+static void deactivate(struct trace_event *event)
+{
+	g_clear_pointer(&event->link, bpf_link__destroy);
+	g_hash_table_remove_all(event->anchors);
+	for (guint i = 0; i < event->fds->len; i++)
+		close(g_array_index(event->fds, int, i));
+	g_array_set_size(event->fds, 0);
+	event->id = 0;
+}
+
 static void *close_event(void *data)
 {
 	struct trace_event *event = data;
 
-	bpf_link__destroy(event->link);
+	deactivate(event);
 	g_hash_table_unref(event->anchors);
-	for (guint i = 0; i < event->fds->len; i++)
-		close(g_array_index(event->fds, int, i));
 	g_array_unref(event->fds);
 	g_free(event);
 	return NULL;
@@ -214,6 +224,7 @@ static struct trace_event *enter_site(struct uprobes *self, guint first,
 		if (i == self->events->len) {
 			struct trace_event new = {
 				i,
+				.is_provisional = point->site.is_provisional,
 				.fds = g_array_new(FALSE, FALSE, sizeof(int)),
 				.anchors = g_hash_table_new_full(NULL, NULL, NULL, close_fd),
 			};
@@ -225,6 +236,8 @@ static struct trace_event *enter_site(struct uprobes *self, guint first,
 		u64 key = site_key(event->cookie, point->address);
 		struct probe_site other;
 
+		if (event->is_provisional != point->site.is_provisional)
+			continue;
 		if (bpf_map_lookup_elem(sites, &key, &other))
 			return bpf_map_update_elem(sites, &key, &point->site, BPF_ANY) ? NULL
 										       : event;
@@ -296,6 +309,13 @@ bool uprobes_adopt(struct uprobes *self, u32 pid, bool has_inherited)
 			return false;
 	}
 	return true;
+}
+
+void uprobes_retire(struct uprobes *self)
+{
+	for (guint i = 0; i < self->events->len; i++)
+		if (((struct trace_event *)self->events->pdata[i])->is_provisional)
+			deactivate(self->events->pdata[i]);
 }
 
 static gboolean has_exited(gpointer pid, G_GNUC_UNUSED gpointer fd, G_GNUC_UNUSED gpointer context)

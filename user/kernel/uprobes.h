@@ -31,5 +31,8 @@ bool uprobes_adopt(struct uprobes *self, u32 pid, bool has_inherited);
 /* The threads that are to have probes, as struct listed_thread. The profiler's are among them. */
 GArray *uprobes_list_threads(const struct uprobes *self, GError **error);
 
+/* Takes out those whose sites are provisional. */
+void uprobes_retire(struct uprobes *self);
+
 /* Lets go of the processes that have exited. */
 void uprobes_tidy(struct uprobes *self);

@@ -26,6 +26,9 @@ struct runtime_event {
 	char *(*enable)(struct elf_file *file);
 	/* NULL, or what takes the place of find under --live. */
 	find_points_function *find_live;
+	/* NULL, or what takes its place without -i: sites that are cheaper, and sample by
+	 * themselves. */
+	find_points_function *find_sampling;
 };
 
 /* USDT probes that are there, but fire only if the target has switched them on, or never. */

@@ -27,6 +27,14 @@ bool hits_attach(struct hit_meter *meter, const struct trigger_options *options,
 void hits_poll(struct hit_meter *meter)
 {
 	struct probe_meter counts = *meter->counts;
+
+	/* Provisional probes keep to a budget, so only what comes after them is judged. */
+	if (counts.spent_until_ns && !meter->at_retirement.has_retired)
+		meter->at_retirement = counts;
+	counts.hits -= meter->at_retirement.hits;
+	counts.walk_ns -= meter->at_retirement.walk_ns;
+	counts.cpu_ns -= meter->at_retirement.cpu_ns;
+
 	u64 cost = counts.hits * meter->hit_ns + counts.walk_ns;
 	u64 percent = 100 * cost / MAX(counts.cpu_ns, MAX(cost, 1));
 
@@ -38,7 +46,7 @@ void hits_poll(struct hit_meter *meter)
 		"warning: %s is slowing the target: its hits take about %llu%% of the CPU time "
 		"of the threads that make them: %s",
 		meter->event->name, percent,
-		meter->event->type->interval && counts.walk_ns > cost / 2
+		meter->event->type->interval && !counts.has_retired && counts.walk_ns > cost / 2
 			? "raise -i, or record for a shorter time"
 			: "record for a short time, or choose a rarer event");
 }

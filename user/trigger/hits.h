@@ -15,6 +15,8 @@ struct hit_meter {
 	const volatile struct probe_meter *counts;
 	u64 hit_ns;
 	bool has_warned;
+	/* The counts when the provisional probes were seen to be retired, or zeros. */
+	struct probe_meter at_retirement;
 };
 
 /* For a trigger's configure: switches on what bpf/probe/hit.h needs. */

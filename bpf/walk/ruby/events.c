@@ -1,23 +1,23 @@
 #include "walk/ruby/events.h"
 
+#include "walk/each_frame.h"
 #include "walk/ruby/ruby.h"
 
 enum {
 	TYPE_INTERNAL = INTERNAL_METHOD & TYPE_MASK,
+	TYPE_INCLUDED_MODULE = 0x1c, /* RUBY_T_ICLASS */
+	MAX_SINGLETONS = 64,
+	MAX_PAGE_SLOTS = (64 << 10) / 40,
 	/* How far latest_gc_info lies before objspace.profile.count, and its bits for the reasons.
 	 */
 	INFO_DISTANCE = 100,
 	INFO_REASONS = 0x1fff,
 	/* The same distance for compact_count. */
 	COMPACTIONS_DISTANCE = 40,
-	/* heap_page.slot_size. A page's body begins with a pointer to that record. */
-	PAGE_SLOT_SIZE = 0,
 };
 
-WALKER u64 ruby_allocation_leaf(struct walk *w, u64 klass, u64 flags)
+static ALWAYS_INLINE u64 class_leaf(struct walk *w, u64 klass, u64 flags)
 {
-	if (!w)
-		return 0;
 	symbol_begin(w);
 	/* An internal object keeps whatever it likes in the place of a class. */
 	if (!klass || (flags & TYPE_MASK) == TYPE_INTERNAL)
@@ -25,6 +25,58 @@ WALKER u64 ruby_allocation_leaf(struct walk *w, u64 klass, u64 flags)
 	else
 		ruby_add_class(w, klass);
 	return symbol_finish(w);
+}
+
+WALKER u64 ruby_allocation_leaf(struct walk *w, u64 klass, u64 flags)
+{
+	return w ? class_leaf(w, klass, flags) : 0;
+}
+
+WALKER u32 ruby_slot_is_free(struct walk *w, u64 slot)
+{
+	return w && !window_u64(w, 0, slot);
+}
+
+/* Past the singleton classes that it may have been given since, and the modules in them. */
+WALKER u64 ruby_object_leaf(struct walk *w, u64 object)
+{
+	u64 flags = ruby_flags(w, object);
+
+	if (!w || !(flags & TYPE_MASK))
+		return 0;
+
+	const struct ruby_traits *traits = &ruby_layout(w)->traits;
+	u64 klass = read_u64(w, object + OBJECT_CLASS);
+
+	/* That has its module in the place of a class. */
+	if ((flags & TYPE_MASK) == TYPE_INCLUDED_MODULE)
+		klass = 0;
+	for (u32 i = 0; i < MAX_SINGLETONS; i++) {
+		u64 kind = ruby_flags(w, klass) & (TYPE_MASK | traits->singleton_flag);
+
+		if (kind != (TYPE_CLASS | traits->singleton_flag) &&
+		    (kind & TYPE_MASK) != TYPE_INCLUDED_MODULE)
+			break;
+		klass = read_u64(w, klass + traits->class_super);
+	}
+	ruby_state(w)->vm = ruby_read_global(w, &ruby_layout(w)->current_vm);
+	return class_leaf(w, klass, flags);
+}
+
+WALKER u32 ruby_free_slots(struct walk *w, u64 slot, u32 slot_bytes)
+{
+	if (!w || !slot_bytes)
+		return 0;
+
+	u64 page_bytes = ruby_layout(w)->traits.page_bytes, page = slot & -page_bytes;
+	u64 at = page + sizeof(u64) + (slot - page - sizeof(u64)) % slot_bytes;
+	u32 count = 0;
+
+	for (u32 i = 0; i < MAX_PAGE_SLOTS && at + slot_bytes <= page + page_bytes; i++) {
+		count += ruby_slot_is_free(w, at);
+		at += slot_bytes;
+	}
+	return count;
 }
 
 WALKER u64 ruby_objspace(struct walk *w)
@@ -42,11 +94,24 @@ WALKER u32 ruby_object_type(struct walk *w, u64 object)
 	return w ? ruby_flags(w, object) & TYPE_MASK : 0;
 }
 
-WALKER u32 ruby_object_bytes(struct walk *w, u64 object, u64 klass, u64 page_bytes)
+WALKER u32 ruby_object_bytes(struct walk *w, u64 object, u64 klass)
 {
 	if (!w || !ruby_object_type(w, object) || read_u64(w, object + OBJECT_CLASS) != klass)
 		return 0;
-	return read_unsigned(w, read_u64(w, object & -page_bytes) + PAGE_SLOT_SIZE, sizeof(u16));
+
+	u64 page = object & -(u64)ruby_layout(w)->traits.page_bytes;
+
+	return read_unsigned(w, read_u64(w, page) + PAGE_SLOT_SIZE, sizeof(u16));
+}
+
+WALKER int ruby_collector_state(struct walk *w)
+{
+	u64 mode = w ? read_unsigned(w, ruby_objspace(w) + ruby_layout(w)->gc.flags, 1) & MODE_MASK
+		     : MODE_NONE;
+
+	if (mode == MODE_NONE)
+		return COLLECTOR_IDLE;
+	return mode == MODE_MARKING ? COLLECTOR_MARKING : COLLECTOR_SWEEPING;
 }
 
 WALKER int ruby_read_collections(struct walk *w, struct collections *collections)
@@ -59,7 +124,7 @@ WALKER int ruby_read_collections(struct walk *w, struct collections *collections
 
 	collections->begun = read_u64(w, objspace + gc->count);
 	collections->compactions = read_u64(w, objspace + gc->count - COMPACTIONS_DISTANCE);
-	return (read_unsigned(w, objspace + gc->flags, 1) & MODE_MASK) == MODE_NONE;
+	return ruby_collector_state(w) == COLLECTOR_IDLE;
 }
 
 WALKER int ruby_begin_pause(struct walk *w, struct pause *pause)

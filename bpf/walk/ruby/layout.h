@@ -113,6 +113,9 @@ struct ruby_traits {
 	u32 builtins; /* enum ruby_builtins */
 	/* A Mutex knows its owner by a serial number, and not by the fiber's address. */
 	u32 has_fiber_serials;
+	u32 page_bytes; /* HEAP_PAGE_ALIGN */
+	/* The offset of a class's super. */
+	u32 class_super;
 };
 
 /* Offsets in the VM and in its objspace, which are read off the instructions that use them. */

@@ -135,7 +135,7 @@ END_TEST
 START_TEST(an_alloc_page_opens_on_the_allocating_lines)
 {
 	write_file(scratch_path("make.rb"), "class Cart; end\n"
-					    "300_000.times do\n"
+					    "30_000.times do\n"
 					    "  Cart.new\n"
 					    "  Cart.new; Cart.new\n"
 					    "end\n");

@@ -31,6 +31,33 @@ START_TEST(a_regular_pattern_is_split_fairly)
 }
 END_TEST
 
+/* The longer run has so many refills that they are thinned, to about 500 samples a second. */
+START_TEST(a_busy_ruby_loses_its_probe_on_each_object_and_keeps_its_totals)
+{
+	int objects = _i ? 8000000 : 300000;
+	double tolerance = _i ? 0.4 : 0.03;
+	struct recorded made = record("-e alloc -- " BARE RUBY_PROGRAM("allocation/fast") " %d",
+				      TEST_RUBY, objects);
+
+	assert_whole(&made, 0.99);
+	assert_near(folded_sum(made.folded, ""), printed_number(made.run.out, 0), tolerance);
+	assert_near(folded_sum(made.folded, "#make_small;.*\\[new Small\\]$"), objects, tolerance);
+	assert_near(folded_sum(made.folded, "#make_large;.*\\[new Large\\]$"), objects, tolerance);
+	ck_assert_int_gt(folded_sum(made.folded, "\\[new Extended\\]$"), 0);
+	assert_matches(made.run.err,
+		       "1 in \\d+ was then taken, and a share may be off by \\d+ points");
+}
+END_TEST
+
+START_TEST(a_loop_that_is_in_step_with_the_pages_is_warned_of)
+{
+	struct recorded made =
+		record("-e alloc -- " BARE "-e '1_000_000.times { [{}] }'", TEST_RUBY);
+
+	assert_matches(made.run.err, "warning: .*the same few samples: -i 64 is finer");
+}
+END_TEST
+
 static struct recorded record_rdoc(const char *options)
 {
 	struct child rdoc =
@@ -49,6 +76,7 @@ START_TEST(rdoc_is_covered_and_the_default_interval_splits_it_alike)
 
 	assert_near(folded_sum(all.folded, ""), printed_number(all.run.out, 0), 0.01);
 	assert_whole(&all, 0.99);
+	ck_assert_msg(!strstr(some.run.err, "slowing the target"), "%s", some.run.err);
 	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
 		ck_assert_double_eq_tol(folded_share(some.folded, parts[i]),
 					folded_share(all.folded, parts[i]), 0.04);
@@ -141,6 +169,9 @@ void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, every_object_is_counted_once);
 	tcase_add_test(tests, a_regular_pattern_is_split_fairly);
+	tcase_add_loop_test(tests, a_busy_ruby_loses_its_probe_on_each_object_and_keeps_its_totals,
+			    0, 2);
+	tcase_add_test(tests, a_loop_that_is_in_step_with_the_pages_is_warned_of);
 	tcase_add_test(tests, rdoc_is_covered_and_the_default_interval_splits_it_alike);
 	tcase_add_test(tests, collections_agree_with_gc_stat);
 	tcase_add_test(tests, calls_are_exact_in_a_command);

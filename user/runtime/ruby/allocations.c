@@ -146,7 +146,7 @@ static bool is_whole_function(const struct elf_file *file, struct address_range 
 }
 
 /* The message is usually in a part that was split off the function, and never returns. */
-static GArray *find_slow_paths(const struct elf_file *file, const GArray *functions)
+GArray *ruby_slow_paths(const struct elf_file *file, const GArray *functions)
 {
 	u64 address = constant_text_address(file, SLOW_PATH_MESSAGE);
 	g_autoptr(GArray) message = g_array_new(FALSE, FALSE, sizeof(struct address_range));
@@ -165,7 +165,7 @@ bool ruby_find_allocations(const struct runtime_image *image, struct elf_file *f
 {
 	const struct ruby_layout *layout = (const struct ruby_layout *)image->raw.layout;
 	g_autoptr(GArray) functions = functions_read(file);
-	g_autoptr(GArray) slow_paths = find_slow_paths(file, functions);
+	g_autoptr(GArray) slow_paths = ruby_slow_paths(file, functions);
 	g_autoptr(GArray) allocators = functions_naming(file, functions, slow_paths);
 	guint quick = 0;
 

@@ -12,14 +12,10 @@ enum {
 	MOVED_DESTINATION = 16, /* RMoved.destination */
 	/* Instructions between the two stores that fill in an RMoved. */
 	MAX_DISTANCE = 8,
+	/* Qundef */
+	UNDEFINED_IN_3_1 = 0x34,
+	UNDEFINED_SINCE_3_2 = 0x24,
 };
-
-struct heap_traits {
-	u32 page_bytes; /* HEAP_PAGE_ALIGN */
-	u64 undefined;  /* Qundef */
-};
-
-static const struct heap_traits in_3_1 = { 16 << 10, 0x34 }, since_3_2 = { 64 << 10, 0x24 };
 
 static const struct probe_point *point_at(const GArray *points, guint index)
 {
@@ -28,7 +24,7 @@ static const struct probe_point *point_at(const GArray *points, guint index)
 
 /* Each function with one of these points in it returns the object. */
 static void add_results(struct elf_file *file, const GArray *functions, const GArray *starts,
-			const struct heap_traits *traits, GArray *points)
+			GArray *points)
 {
 	g_autoptr(GArray) exits = g_array_new(FALSE, FALSE, sizeof(struct probe_point));
 	const struct address_range *last = NULL;
@@ -41,12 +37,8 @@ static void add_results(struct elf_file *file, const GArray *functions, const GA
 			add_exit_points(file, function->start, PROBE_OBJECT_MADE, exits);
 		last = function;
 	}
-	for (guint i = 0; i < exits->len; i++) {
-		struct probe_point *point = &g_array_index(exits, struct probe_point, i);
-
-		point->site.arguments[1] = constant_argument(traits->page_bytes);
-		hasten_exit_point(file, functions, point);
-	}
+	for (guint i = 0; i < exits->len; i++)
+		hasten_exit_point(file, functions, &g_array_index(exits, struct probe_point, i));
 	g_array_append_vals(points, exits->data, exits->len);
 }
 
@@ -75,10 +67,10 @@ static bool stores_destination(const GArray *listing, guint index)
  * gc_move leaves an RMoved in the old slot. Compilers store its first two words at once, from a
  * constant that nothing else has a use for. False if this build does it otherwise.
  */
-static bool add_moves(const struct elf_file *file, const GArray *functions,
-		      const struct heap_traits *traits, GArray *points)
+static bool add_moves(const struct elf_file *file, const GArray *functions, u64 undefined,
+		      GArray *points)
 {
-	const u64 words[] = { TYPE_MOVED, traits->undefined };
+	const u64 words[] = { TYPE_MOVED, undefined };
 	u64 address = constant_address(file, words, sizeof(words));
 	g_autoptr(GArray) constant = g_array_new(FALSE, FALSE, sizeof(struct address_range));
 	guint before = points->len;
@@ -109,8 +101,8 @@ bool ruby_find_lifetimes(const struct runtime_image *image, struct elf_file *fil
 			 GError **error)
 {
 	const struct ruby_layout *layout = (const struct ruby_layout *)image->raw.layout;
-	const struct heap_traits *traits =
-		layout->traits.class_names & RUBY_NAMES_IN_TABLE ? &in_3_1 : &since_3_2;
+	u64 undefined = layout->traits.class_names & RUBY_NAMES_IN_TABLE ? UNDEFINED_IN_3_1
+									 : UNDEFINED_SINCE_3_2;
 	g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(struct probe_point));
 	g_autoptr(GArray) pauses = g_array_new(FALSE, FALSE, sizeof(struct probe_point));
 	g_autoptr(GArray) functions = functions_read(file);
@@ -119,11 +111,11 @@ bool ruby_find_lifetimes(const struct runtime_image *image, struct elf_file *fil
 	    !ruby_find_pauses(image, file, pauses, error))
 		return false;
 	g_array_append_vals(points, starts->data, starts->len);
-	add_results(file, functions, starts, traits, points);
+	add_results(file, functions, starts, points);
 
 	struct probe_site collected = { PROBE_COLLECTED,
 					.arguments = { constant_argument(
-						add_moves(file, functions, traits, points)) } };
+						add_moves(file, functions, undefined, points)) } };
 
 	for (guint i = 0; i < pauses->len; i++)
 		if (point_at(pauses, i)->site.role == PROBE_PAUSE_END)

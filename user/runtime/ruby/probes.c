@@ -115,7 +115,8 @@ static void name_collection(const struct raw_symbol *leaf, char **kind, char **r
 }
 
 static const struct runtime_event events[] = {
-	{ "alloc", ruby_find_allocations, .find_live = ruby_find_lifetimes },
+	{ "alloc", ruby_find_allocations, .find_live = ruby_find_lifetimes,
+	  .find_sampling = ruby_find_refills },
 	{ "gc", ruby_find_pauses },
 	{ "calls", find_calls,
 	  .when_empty = "Ruby reports calls only after it has run " TRACE_CALLS

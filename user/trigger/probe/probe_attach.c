@@ -152,6 +152,9 @@ static void on_notice(void *context, const void *record, size_t size)
 	const struct process_notice *notice = record;
 	gpointer pid = GUINT_TO_POINTER(notice->pid);
 
+	/* It only wakes the thread. */
+	if (notice->kind == NOTICE_RETIRED)
+		return;
 	if (notice->kind != NOTICE_NEW_CODE &&
 	    !uprobes_adopt(self->uprobes, notice->pid, notice->kind == NOTICE_FORK) &&
 	    self->late_notes++ < MAX_LATE_NOTES)
@@ -185,6 +188,8 @@ static void *follow(void *data)
 		ring_wait(self->notices, self->stop_fd, next_tidy);
 		ring_read(self->notices);
 		g_hash_table_foreach_remove(self->changed, search_changed, self);
+		if (self->meter.counts->has_retired)
+			uprobes_retire(self->uprobes);
 		if (g_get_monotonic_time() >= next_tidy) {
 			uprobes_tidy(self->uprobes);
 			next_tidy = g_get_monotonic_time() + TIDY_EVERY;

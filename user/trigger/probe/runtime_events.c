@@ -28,6 +28,14 @@ static bool agree_on_outlook(const struct probe_search *search, const struct run
 	return true;
 }
 
+static find_points_function *finder_for(const struct event *asked,
+					const struct runtime_event *event)
+{
+	if (asked->keeps_live)
+		return event->find_live;
+	return !asked->has_interval && event->find_sampling ? event->find_sampling : event->find;
+}
+
 static bool find_in_runtime(const struct probe_search *search, const struct code_file *file,
 			    struct elf_file *elf, GArray *points, GError **error)
 {
@@ -41,9 +49,8 @@ static bool find_in_runtime(const struct probe_search *search, const struct code
 	if (!file->image)
 		return failed(error, "%s", problem);
 
-	find_points_function *find = search->event->keeps_live ? event->find_live : event->find;
-
-	return find(file->image, elf, points, error) && agree_on_outlook(search, event, error);
+	return finder_for(search->event, event)(file->image, elf, points, error) &&
+	       agree_on_outlook(search, event, error);
 }
 
 bool find_in_runtimes(const struct probe_search *search, struct code_file *file,
