@@ -54,7 +54,7 @@ struct request_line {
 	char path[PATH_BYTES];
 };
 
-/* Laid out as a record of the ring buffer. Only REQUEST_BEGAN has the line. */
+/* Laid out as a record of the ring buffer. */
 struct raw_request {
 	u32 type;
 	u16 news;
@@ -69,6 +69,13 @@ struct raw_request {
 	/* The tid that first tried to write the answer, or 0. */
 	u32 answerer;
 	u32 losses;
+	/* With REQUEST_BEGAN: the number that user space gave its function, or 0 if a line follows. */
+	u64 function;
+};
+
+/* The path is cut to its length. */
+struct raw_request_line {
+	struct raw_request news;
 	struct request_line line;
 };
 

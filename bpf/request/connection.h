@@ -89,6 +89,8 @@ struct scan {
 	u8 window[SCAN_BYTES + sizeof(u64)];
 	/* Its thread and its time are those of the call. */
 	struct raw_request news;
+	/* The two make a struct raw_request_line. */
+	struct request_line line;
 };
 
 DEFINE_MAP(scans, BPF_MAP_TYPE_PERCPU_ARRAY, 0, u32, sizeof(struct scan), 0);
@@ -159,8 +161,8 @@ static __always_inline void begin_line(const struct scan *s, struct connection *
 	c->arrived = c->stamp ?: s->news.at;
 }
 
-/* scan.c: passes s->left bytes through the parser. False if some could not be read. */
-int scan_bytes(struct scan *s, struct connection *c);
+/* scan.c: passes some of s->left through the parser. False if that, or reading them, has failed. */
+int scan_step(struct scan *s, struct connection *c);
 
 /* http.c and fastcgi.c: each takes a byte, or SKIPPED. False if that breaks the protocol. */
 int http_take(struct scan *s, struct connection *c, u32 byte);
@@ -172,7 +174,34 @@ int http_ends_at_close(const struct parser *p);
 
 /* news.c: what user space is told. */
 
-/* Sends s->news, and makes its time the context of the process's samples. */
+/* Another of its threads may be setting an earlier time. */
+static __always_inline void advance_context(u64 now)
+{
+	const u32 races = 4;
+	struct tracked_process *process =
+		bpf_map_lookup_elem(&processes, &(u32){ bpf_get_current_pid_tgid() >> 32 });
+
+	for (u32 i = 0; process && i < races; i++) {
+		u64 seen = process->context;
+
+		if (seen >= now ||
+		    __sync_val_compare_and_swap(&process->context, seen, now) == seen)
+			break;
+	}
+}
+
+/* Sends so many bytes, and makes the record's time the context of the process's samples. */
+static __always_inline int send_news(struct raw_request *news, u64 bytes)
+{
+	news->type = RECORD_REQUEST;
+	news->losses = request_control.losses;
+	advance_context(news->at);
+	if (!ring_send(news, bytes, false))
+		__sync_fetch_and_add(&request_control.losses, 1);
+	return 0;
+}
+
+/* The same for s->news. */
 int announce(struct scan *s, u32 news, u64 id);
 /* The line is whole. False if the connection has more requests than can be followed. */
 int begin_request(struct scan *s, struct connection *c, u32 has_no_body);

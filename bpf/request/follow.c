@@ -16,6 +16,8 @@ enum {
 	MESSAGE_VECTOR = 16,
 	/* A connection that was joined in the middle of a body fails once. */
 	MAX_FAILURES = 2,
+	/* A step takes a byte or more. This many last about a millisecond. */
+	MAX_SCAN_STEPS = 1 << 18,
 };
 
 /* No packet waits that long: the real-time clock has been set. */
@@ -68,7 +70,7 @@ WALKER int end_answers(struct scan *s, struct connection *c)
 	return end_all_requests(s, c, REQUEST_DROPPED);
 }
 
-WALKER int close_connection(struct scan *s, u64 address, u64 inode)
+static __always_inline int close_connection(struct scan *s, u64 address, u64 inode)
 {
 	struct connection *c = bpf_map_lookup_elem(&connections, &address);
 
@@ -163,6 +165,28 @@ WALKER int note_descriptor(struct scan *s, u32 fd, u64 address, u64 inode)
 	else if (known)
 		bpf_map_delete_elem(&read_descriptors, &key);
 	return 0;
+}
+
+struct scanning {
+	struct scan *s;
+	struct connection *c;
+	u32 is_sound;
+};
+
+static long scan_turn(__attribute__((unused)) u32 turn, struct scanning *scanning)
+{
+	scanning->is_sound = scan_step(scanning->s, scanning->c);
+	return !scanning->is_sound || !scanning->s->left || scanning->s->is_over;
+}
+
+/* Passes s->left bytes through the parser. Inlined, since Linux 6.1 allows only 8 nested calls. */
+static __always_inline bool scan_bytes(struct scan *s, struct connection *c)
+{
+	struct scanning scanning = { s, c };
+
+	s->at = s->end = s->is_over = 0;
+	bpf_loop(MAX_SCAN_STEPS, scan_turn, &scanning, 0);
+	return scanning.is_sound && (!s->left || s->is_over);
 }
 
 WALKER int follow_read(struct scan *s, u64 address, u32 fd)

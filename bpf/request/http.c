@@ -131,10 +131,8 @@ static __always_inline bool take_status_line(struct scan *s, struct connection *
 	return p->number++ ? p->number < sizeof("HTTP/1.1") : byte == 'H';
 }
 
-WALKER int http_end_message(struct scan *s, struct connection *c)
+static __always_inline bool end_message(struct scan *s, struct connection *c)
 {
-	if (!s || !c)
-		return false;
 	if (s->is_answer) {
 		c->is_held_back = s->is_corked && !s->left && c->out.status != SWITCHING_PROTOCOLS;
 		if (!c->is_held_back)
@@ -154,7 +152,7 @@ static __always_inline bool begin_body(struct scan *s, struct connection *c, str
 		return go_to(p, IN_CHUNK_SIZE);
 	}
 	p->skip = p->flags & HAS_LENGTH || !s->is_answer ? p->number : UNTIL_CLOSE;
-	return p->skip ? go_to(p, IN_BODY) : http_end_message(s, c);
+	return p->skip ? go_to(p, IN_BODY) : end_message(s, c);
 }
 
 WALKER int http_end_head(struct scan *s, struct connection *c)
@@ -166,11 +164,11 @@ WALKER int http_end_head(struct scan *s, struct connection *c)
 	u32 status = p->status;
 
 	if (p->flags & IN_TRAILERS)
-		return http_end_message(s, c);
+		return end_message(s, c);
 	if (!s->is_answer)
 		return begin_request(s, c, p->flags & IS_HEAD) && begin_body(s, c, p);
 	if (status == SWITCHING_PROTOCOLS)
-		return http_end_message(s, c) && ignore_connection(s, c, UNFOLLOWED_UPGRADED);
+		return end_message(s, c) && ignore_connection(s, c, UNFOLLOWED_UPGRADED);
 	/* The thread that says "100 Continue" is often not the one that does the work. */
 	if (status < FIRST_FINAL_STATUS) {
 		*p = (struct parser){ 0 };
@@ -178,7 +176,7 @@ WALKER int http_end_head(struct scan *s, struct connection *c)
 		return true;
 	}
 	if (status == NO_CONTENT || status == NOT_MODIFIED || c->heads >> c->ended % 64 & 1)
-		return http_end_message(s, c);
+		return end_message(s, c);
 	return begin_body(s, c, p);
 }
 
@@ -269,7 +267,7 @@ WALKER int http_take(struct scan *s, struct connection *c, u32 byte)
 	case IN_LINE:
 		return go_to(p, LINE_START);
 	case IN_BODY:
-		return http_end_message(s, c);
+		return end_message(s, c);
 	case IN_CHUNK_SIZE:
 	case IN_CHUNK_EXTENSION:
 		return take_chunk_size(p, byte);

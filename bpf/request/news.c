@@ -6,42 +6,21 @@ volatile struct request_control request_control = { 0 };
 enum {
 	/* Bits in a connection's heads. */
 	HEAD_BITS = 64,
-	MAX_RACES = 4,
 };
-
-/* Another of its threads may be setting an earlier time. */
-static __always_inline void advance_context(u64 now)
-{
-	struct tracked_process *process =
-		bpf_map_lookup_elem(&processes, &(u32){ bpf_get_current_pid_tgid() >> 32 });
-
-	for (u32 i = 0; process && i < MAX_RACES; i++) {
-		u64 seen = process->context;
-
-		if (seen >= now ||
-		    __sync_val_compare_and_swap(&process->context, seen, now) == seen)
-			break;
-	}
-}
 
 WALKER int announce(struct scan *s, u32 news, u64 id)
 {
 	if (!s)
 		return 0;
 
-	u64 bytes = offsetof(struct raw_request, line);
+	u64 bytes = sizeof(s->news);
 
 	if (news == REQUEST_BEGAN)
-		bytes = offsetof(struct raw_request, line.path) +
-			bounded(s->news.line.path_bytes - 1, PATH_BYTES) + 1;
-	s->news.type = RECORD_REQUEST;
+		bytes = offsetof(struct raw_request_line, line.path) + bounded(s->line.path_bytes - 1, PATH_BYTES) + 1;
+	
 	s->news.news = news;
 	s->news.id = id;
-	s->news.losses = request_control.losses;
-	advance_context(s->news.at);
-	if (!ring_send(&s->news, bytes, false))
-		__sync_fetch_and_add(&request_control.losses, 1);
-	return 0;
+	return send_news(&s->news, bytes);
 }
 
 WALKER int begin_request(struct scan *s, struct connection *c, u32 has_no_body)
@@ -58,7 +37,7 @@ WALKER int begin_request(struct scan *s, struct connection *c, u32 has_no_body)
 		__sync_fetch_and_or(&c->heads, 1ULL << c->begun % HEAD_BITS);
 	if (!c->line.path_bytes)
 		add_to_path(&c->line, '/');
-	env_copy(&s->news.line, &c->line);
+	env_copy(&s->line, &c->line);
 	s->news.moment = c->arrived;
 	announce(s, REQUEST_BEGAN, c->first_id + c->begun);
 	c->begun++;

@@ -3,8 +3,7 @@
 #include "request/connection.h"
 
 enum {
-	/* A step takes a byte or more. This many last about a millisecond. */
-	MAX_SCAN_STEPS = 1 << 18,
+	
 	TLS_MAJOR_VERSION = 3,
 	/* Its kinds of record. */
 	TLS_FIRST_TYPE = 20,
@@ -91,7 +90,7 @@ static __always_inline bool take(struct scan *s, struct connection *c, u32 byte)
 	return c->protocol == PROTOCOL_HTTP ? http_take(s, c, byte) : fastcgi_take(s, c, byte);
 }
 
-/* False if the scan has failed. */
+
 WALKER int scan_step(struct scan *s, struct connection *c)
 {
 	if (!s || !c)
@@ -115,28 +114,4 @@ WALKER int scan_step(struct scan *s, struct connection *c)
 		return true;
 	s->left--;
 	return take(s, c, s->window[bounded(s->at++, SCAN_BYTES)]);
-}
-
-struct scanning {
-	struct scan *s;
-	struct connection *c;
-	u32 is_sound;
-};
-
-static long scan_turn(__attribute__((unused)) u32 turn, struct scanning *scanning)
-{
-	scanning->is_sound = scan_step(scanning->s, scanning->c);
-	return !scanning->is_sound || !scanning->s->left || scanning->s->is_over;
-}
-
-WALKER int scan_bytes(struct scan *s, struct connection *c)
-{
-	if (!s)
-		return false;
-
-	struct scanning scanning = { s, c };
-
-	s->at = s->end = s->is_over = 0;
-	bpf_loop(MAX_SCAN_STEPS, scan_turn, &scanning, 0);
-	return scanning.is_sound && (!s->left || s->is_over);
 }

@@ -145,6 +145,16 @@ static void free_strings(gpointer strings)
 	g_string_chunk_free(*(GStringChunk **)strings);
 }
 
+struct profile *profile_new_like(const struct profile *other)
+{
+	struct profile *profile = profile_new(other->event, other->value_types, other->value_count);
+
+	profile->period_ns = other->period_ns;
+	profile->start_ns = other->start_ns;
+	profile->duration_ns = other->duration_ns;
+	return profile;
+}
+
 void profile_free(struct profile *profile)
 {
 	item_set_clear(&profile->index->frames);

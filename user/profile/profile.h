@@ -115,6 +115,8 @@ struct profile {
 };
 
 struct profile *profile_new(const char *event, const struct value_type *types, unsigned count);
+/* An empty one of the same event and time. */
+struct profile *profile_new_like(const struct profile *other);
 void profile_free(struct profile *profile);
 
 /* A copy that lives as long as the profile, repaired to valid UTF-8. NULL gives "". */

@@ -119,7 +119,7 @@ char *spell_unfollowed(const uint64_t unfollowed[UNFOLLOWED_KINDS])
 		[UNFOLLOWED_UPGRADED] = { "connection", "after an upgrade" },
 		[UNFOLLOWED_PROTOCOL] = { "connection", "in another protocol" },
 		[UNFOLLOWED_UNASKED] = { "request", "begun before the recording, or malformed" },
-		[UNFOLLOWED_LOST] = { "request", "whose answer could not be found" },
+		[UNFOLLOWED_LOST] = { "request", "whose end was not seen" },
 	};
 	GString *text = g_string_new(NULL);
 

@@ -31,6 +31,11 @@ void profile_add_slice(struct profile *profile, const struct slice *slice);
 void profile_add_timeline(struct profile *into, const struct profile *from, const uint32_t *threads,
 			  const uint32_t *stacks);
 
+/* A copy of its slices: those of one pid and tid together, and each thread's in order of time. */
+GArray *slices_by_thread(const struct profile *profile);
+bool slices_share_thread(const struct profile *profile, const struct slice *a,
+			 const struct slice *b);
+
 /* How much of the slice lies between these times. */
 static inline int64_t slice_overlap(const struct slice *slice, int64_t since_ns, int64_t until_ns)
 {

@@ -23,7 +23,7 @@ struct follower {
 	struct sample_store *store;
 	struct raw_timeline *timeline;
 	volatile struct request_control *control;
-	/* While it is open, the kernel notes when each packet arrives. */
+	/* -1 for none. While it is open, the kernel notes when each packet arrives. */
 	int stamping_socket;
 	struct ledger *ledger;
 	struct tracker *tracker;
@@ -37,8 +37,10 @@ struct follower {
 
 static const char *const programs[] = { "on_system_call", "on_packet_read" };
 
-void follower_configure(struct kernel *kernel)
+void follower_configure(const struct following *options, struct kernel *kernel)
 {
+	if (options->function)
+		return;
 	for (size_t i = 0; i < G_N_ELEMENTS(programs); i++)
 		kernel_use_program(kernel, programs[i]);
 	kernel_size_map(kernel, "scans", 1);
@@ -68,8 +70,13 @@ static void compare_clocks(const struct follower *self)
 	self->control->clock_offset = offset;
 }
 
-static int start_stamping(GError **error)
+/* Gives the socket that has packets stamped, or -1. */
+static int watch_sockets(struct kernel *kernel, GError **error)
 {
+	for (size_t i = 0; i < G_N_ELEMENTS(programs); i++)
+		if (!kernel_attach(kernel, programs[i], error))
+			return -1;
+
 	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 
 	if (fd < 0)
@@ -84,15 +91,13 @@ struct follower *follower_new(const struct following *options, struct kernel *ke
 			      struct sample_store *store, struct raw_timeline *timeline,
 			      GError **error)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(programs); i++)
-		if (!kernel_attach(kernel, programs[i], error))
-			return NULL;
+	
 
 	struct follower self = { store, timeline,
 				 kernel_variable(kernel, struct request_control, "request_control"),
-				 start_stamping(error), .tally.is_kept = true };
+				 options->function ? -1 : watch_sockets(kernel, error), .tally.is_kept = true };
 
-	if (self.stamping_socket < 0)
+	if (!options->function && self.stamping_socket < 0)
 		return NULL;
 	self.ledger = ledger_new(store, options->max_endpoints ?: DEFAULT_MAX_ENDPOINTS);
 	self.tracker = tracker_new(self.ledger, timeline ? TIMELINE_MEMORY : MEMORY);
@@ -102,7 +107,8 @@ struct follower *follower_new(const struct following *options, struct kernel *ke
 
 void follower_free(struct follower *self)
 {
-	close(self->stamping_socket);
+	if (self->stamping_socket >= 0)
+		close(self->stamping_socket);
 	tracker_free(self->tracker);
 	ledger_free(self->ledger);
 	g_free(self);
@@ -110,10 +116,12 @@ void follower_free(struct follower *self)
 
 void follower_take_record(struct follower *self, const struct raw_request *news)
 {
-	if (news->news == REQUEST_BEGAN)
-		tracker_begin(self->tracker, news, spell_request_line(&news->line));
-	else
+	if (news->news != REQUEST_BEGAN)
 		tracker_update(self->tracker, news);
+	else if (news->function)
+		tracker_begin(self->tracker, news, g_strdup(g_quark_to_string(news->function)));
+	else
+		tracker_begin(self->tracker, news, spell_request_line(&((const struct raw_request_line *)news)->line));
 }
 
 static bool settle(void *follower, const struct raw_thread *thread, u64 *context, u64 *until)

@@ -12,6 +12,8 @@ struct following {
 	bool is_wanted;
 	/* 0 for the default. */
 	u16 max_endpoints;
+	/* NULL, or the functions whose calls are the requests, in place of what sockets carry. */
+	GRegex *function;
 };
 
 /* Of all the profiles taken so far. */
@@ -22,7 +24,7 @@ struct request_tally {
 };
 
 /* Before the load. */
-void follower_configure(struct kernel *kernel);
+void follower_configure(const struct following *options, struct kernel *kernel);
 /* The timeline may be NULL. All outlive the result. */
 struct follower *follower_new(const struct following *options, struct kernel *kernel,
 			      struct sample_store *store, struct raw_timeline *timeline,

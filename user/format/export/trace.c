@@ -254,10 +254,7 @@ static void draw_stacks(struct trace *trace, const struct slice *slices, guint c
 	}
 }
 
-static bool same_track(const struct thread *a, const struct thread *b)
-{
-	return a->pid == b->pid && a->tid == b->tid;
-}
+
 
 /* A thread may have had several names. */
 static uint32_t longest_named(struct trace *trace, const struct slice *slices, guint count)
@@ -295,29 +292,20 @@ static void write_thread(struct trace *trace, const struct slice *slices, guint 
 	close_boxes(trace, 0);
 }
 
-static gint by_track_and_time(gconstpointer left, gconstpointer right, gpointer profile)
-{
-	const struct slice *a = left, *b = right;
-	const struct thread *first = profile_thread(profile, a->thread);
-	const struct thread *second = profile_thread(profile, b->thread);
 
-	return ORDER(first->pid, second->pid)
-		       ?: ORDER(first->tid, second->tid) ?: ORDER(a->start_ns, b->start_ns);
-}
 
 static void write_tracks(struct trace *trace)
 {
 	const struct profile *profile = trace->view->profile;
-	g_autoptr(GArray) sorted = g_array_copy(profile->slices);
+	g_autoptr(GArray) sorted = slices_by_thread(profile);
 	const struct slice *slices = (const struct slice *)sorted->data;
 
-	g_array_sort_with_data(sorted, by_track_and_time, (gpointer)profile);
+	
 	trace->origin_ns = INT64_MAX;
 	for (guint i = 0; i < sorted->len; i++)
 		trace->origin_ns = MIN(trace->origin_ns, slices[i].start_ns);
 	for (guint first = 0, i = 1; i <= sorted->len && !ferror(trace->out); i++) {
-		if (i < sorted->len && same_track(profile_thread(profile, slices[first].thread),
-						  profile_thread(profile, slices[i].thread)))
+		if (i < sorted->len && slices_share_thread(profile, &slices[first], &slices[i]))
 			continue;
 		write_thread(trace, slices + first, i - first);
 		first = i;
