@@ -184,7 +184,7 @@ test-full: ## Test every supported runtime version; BUILDS=ci, or a name such as
 	@$(SUBMAKE) test-programs
 	@scripts/test-builds.sh $(BUILD) $(BUILDS)
 	@$(if $(BUILDS),,tests/full/ruby-musl.sh "$${WHOLESTACK_CACHE:-/var/cache/wholestack}/ruby-3.1-musl")
-	@scripts/run-tests.sh $(filter-out $(if $(BUILDS),%/ruby_musl %/java_collectors %/java_retained),$(FULL_TESTS))
+	@scripts/run-tests.sh $(filter-out $(if $(BUILDS),%/ruby_musl %/java_collectors %/java_retained %/fleet),$(FULL_TESTS))
 
 # The fuzz targets need neither BPF nor the command line.
 FUZZERS := $(call programs_in,fuzz)

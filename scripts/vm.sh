@@ -51,11 +51,12 @@ INIT
 chmod +x "$work/initramfs/init"
 (cd "$work/initramfs" && find . | cpio --quiet -o -H newc) >"$work/initramfs.cpio"
 
-# A newer processor would have the guest use instructions that are slow to emulate.
+# A newer processor would have the guest use instructions that are slow to emulate. On a busy host,
+# the guest's check of its timer would end the boot.
 timeout --foreground 1500 qemu-system-x86_64 -accel tcg -cpu Westmere -smp "${VM_CPUS:-2}" -m 3G -nic none \
 	-display none -no-reboot -serial stdio -serial "file:$work/status" \
 	-kernel "$cache/vmlinuz" -initrd "$work/initramfs.cpio" \
-	-append 'console=ttyS0 loglevel=0 panic=-1 mitigations=off' \
+	-append 'console=ttyS0 loglevel=0 panic=-1 mitigations=off no_timer_check' \
 	-virtfs local,path=/,mount_tag=host,readonly=on,security_model=none,multidevs=remap \
 	</dev/null | sed -u 's/\r$//'
 status=$(tr -dc 0-9 <"$work/status")

@@ -3,36 +3,14 @@
 #include <unistd.h>
 
 #include "agent/folder.h"
-#include "format/read.h"
+#include "support/agent/periods.h"
 #include "support/receiver.h"
 #include "support/recorded.h"
 
 #define AGENT WHOLESTACK " agent "
 #define FOUR_PARTS BUILT_PROGRAM("four_parts")
+#define POD "81e09ae0-12ec-4ec5-94b8-51cda7906370"
 #define CONTAINER "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
-#define FOLDER scratch_path("profiles")
-
-static guint count_periods(void)
-{
-	g_autoptr(GPtrArray) files = folder_list(FOLDER, NULL);
-
-	return files ? files->len : 0;
-}
-
-static void await_periods(guint more)
-{
-	for (guint wanted = count_periods() + more; count_periods() < wanted;)
-		g_usleep(20000);
-}
-
-static struct profile *load(const char *path)
-{
-	g_autoptr(GPtrArray) warnings = g_ptr_array_new();
-	struct profile *profile = profile_read(path, warnings, NULL);
-
-	ck_assert_ptr_nonnull(profile);
-	return profile;
-}
 
 /* The start and the number of samples of each profile that has any, sorted. */
 static const char *list_periods(const char *paths)
@@ -41,7 +19,7 @@ static const char *list_periods(const char *paths)
 	g_autoptr(GString) lines = g_string_new(NULL);
 
 	for (char **name = names; *name; name++) {
-		g_autoptr(Profile) profile = **name ? load(*name) : NULL;
+		g_autoptr(Profile) profile = **name ? load_profile(*name) : NULL;
 
 		if (profile && profile->totals[0])
 			g_string_append_printf(lines, "%ld %ld\n", profile->start_ns,
@@ -56,7 +34,7 @@ START_TEST(every_period_arrives_once_at_a_server_that_was_stopped)
 	struct child target = child_start(FOUR_PARTS " 100 100");
 	struct child agent =
 		child_start(AGENT "-p %d -F 499 --period 400ms --dir %s --pyroscope %s 2>%s",
-			    target.pid, FOLDER, server.url, scratch_path("log"));
+			    target.pid, PERIODS, server.url, scratch_path("log"));
 
 	assert_contains(receiver_next(&server).head, "/push.v1.PusherService/Push\n");
 	receiver_command(&server, "stop");
@@ -70,7 +48,7 @@ START_TEST(every_period_arrives_once_at_a_server_that_was_stopped)
 	const char *log = read_file(scratch_path("log"));
 
 	ck_assert_str_eq(list_periods(receiver_accepted(&server)),
-			 list_periods(run_ok("ls %s/*", FOLDER).out));
+			 list_periods(run_ok("ls %s/*", PERIODS).out));
 	assert_matches(log, "(?s)cannot deliver to http://127.*delivering to .* again");
 	assert_matches(log, "127.0.0.1:\\d+: \\d+ profiles delivered, 0 refused, 0 given up");
 }
@@ -84,12 +62,14 @@ START_TEST(periods_have_no_gaps_and_add_up_while_a_server_hangs)
 
 	struct run result = run(AGENT "-F 999 --period 200ms --flush-time 100ms --dir %s --otlp %s "
 				      "-- " FOUR_PARTS " 2 100",
-				FOLDER, server.url);
-	g_autoptr(GPtrArray) files = folder_list(FOLDER, NULL);
-	const char *folded = run_ok(WHOLESTACK " report %s", FOLDER).out;
+				PERIODS, server.url);
+	g_autoptr(GPtrArray) files = folder_list(PERIODS, NULL);
+	const char *folded = run_ok(WHOLESTACK " report %s", PERIODS).out;
 
 	ck_assert_int_eq(result.status, 1);
-	assert_matches(result.err, ": 0 profiles delivered, 0 refused, [1-9]\\d* given up");
+	assert_matches(
+		result.err,
+		": 0 profiles delivered, 0 refused, 0 given up, [1-9]\\d* kept for the next start");
 	ck_assert_uint_ge(files->len, 5);
 	for (guint i = 1; i < files->len; i++) {
 		const struct period_file *last = files->pdata[i - 1], *file = files->pdata[i];
@@ -112,13 +92,15 @@ START_TEST(a_process_is_labelled_by_its_runtime_and_its_cgroup)
 
 	/* The first cgroup is gone long before the period ends. */
 	write_file(scratch_path("work.sh"),
-		   "mkdir -p $1/shop.service $1/docker-" CONTAINER ".scope\n"
-		   "(echo 0 >$1/docker-" CONTAINER ".scope/cgroup.procs; exec " FOUR_PARTS
+		   "mkdir -p $1/shop.service $1/pod" POD "/" CONTAINER "\n"
+		   "(echo 0 >$1/pod" POD "/" CONTAINER "/cgroup.procs; exec " FOUR_PARTS
 		   " 0.3 100)\n"
 		   "(echo 0 >$1/shop.service/cgroup.procs; ulimit -t 1; exec ruby -e 'loop {}')\n"
-		   "rmdir $1/*/ $1\n");
-	run_ok(AGENT "--period 1h --label env=test --dir %s --pyroscope %s/prefix/ -- sh %s %s",
-	       FOLDER, server.url, scratch_path("work.sh"), top);
+		   "rmdir $1/*/*/ $1/*/ $1\n");
+	run_ok("mkdir -p %s/shop_web_" POD, scratch_path("pods"));
+	run_ok(AGENT
+	       "--period 1h --label env=test --pod-logs %s --dir %s --pyroscope %s/prefix/ -- sh %s %s",
+	       scratch_path("pods"), PERIODS, server.url, scratch_path("work.sh"), top);
 	receiver_accepted(&server);
 
 	const char *heads = run_ok("cat %s/*.head", scratch_path("")).out;
@@ -130,20 +112,15 @@ START_TEST(a_process_is_labelled_by_its_runtime_and_its_cgroup)
 	assert_contains(
 		heads,
 		"service_name=shop\nruntime=ruby\nsystemd_unit=shop.service\nprocess=ruby\n");
-	assert_contains(heads,
-			"service_name=four_parts\nruntime=native\ncontainer_id=" CONTAINER "\n");
+	assert_contains(heads, "service_name=four_parts\nruntime=native\ncontainer_id=" CONTAINER
+			       "\nk8s_namespace=shop\nk8s_pod=web\n");
 	assert_share(run_ok(WHOLESTACK " report %s --label env=test --label service_name=shop "
 				       "--label process=ruby",
-			    FOLDER)
+			    PERIODS)
 			     .out,
 		     "^ruby;", 1);
 }
 END_TEST
-
-static int count_open(int pid, const char *name)
-{
-	return (int)strtol(run("ls -l /proc/%d/fd | grep -c '%s'", pid, name).out, NULL, 10);
-}
 
 /* Long enough for everything that the first samples brought to have been forgotten. */
 START_TEST(a_deleted_program_is_let_go_and_idle_code_keeps_its_names)
@@ -155,7 +132,7 @@ START_TEST(a_deleted_program_is_let_go_and_idle_code_keeps_its_names)
 
 	struct child agent =
 		child_start(AGENT "--period 500ms --dir %s -- taskset -c 0 %s %s %s 0.3 100",
-			    FOLDER, TEST_RUBY, scratch_path("work.rb"), scratch_path("fleeting"));
+			    PERIODS, TEST_RUBY, scratch_path("work.rb"), scratch_path("fleeting"));
 
 	child_read_line(&agent);
 
@@ -173,8 +150,8 @@ START_TEST(a_deleted_program_is_let_go_and_idle_code_keeps_its_names)
 	ck_assert_int_eq(child_finish(&waiter, 0), 0);
 
 	const char *waits = run_ok(WHOLESTACK " report %s --since 5s", scratch_path("waits")).out;
-	const char *all = run_ok(WHOLESTACK " report %s", FOLDER).out;
-	const char *late = run_ok(WHOLESTACK " report %s --since 10s", FOLDER).out;
+	const char *all = run_ok(WHOLESTACK " report %s", PERIODS).out;
+	const char *late = run_ok(WHOLESTACK " report %s --since 10s", PERIODS).out;
 
 	ck_assert_int_gt(folded_sum(all, "^fleeting;.*;parse$"), 0);
 	ck_assert_int_gt(folded_sum(waits, "Object#nap;"), 0);
@@ -199,6 +176,12 @@ static const struct {
 	{ "--label a=1 --label a=2", 2, "given twice" },
 	{ "--otlp file:///secret", 2, "starts with http://" },
 	{ "--otlp-token-file /dev/null", 2, "needs --otlp URL" },
+	{ "--dir /proc --max-request 1K", 2, "16K or more" },
+	{ "--pod-logs /dev/null", 1, "--pod-logs takes a folder" },
+	{ "--metrics 9464", 2, "--metrics takes HOST:PORT" },
+	{ "--metrics :9464", 2, "--metrics takes HOST:PORT" },
+	{ "-e cpu -e offcpu -i 5", 2, "-i is for probes" },
+	{ "-e cpu -e waits", 2, "unknown event 'waits'" },
 };
 
 START_TEST(a_mistake_is_named_before_anything_is_recorded)

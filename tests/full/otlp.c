@@ -47,7 +47,7 @@ START_TEST(each_value_is_a_profile_of_its_own)
 	g_autoptr(Profile) profile = made_shop_profile("alloc");
 	g_autoptr(GPtrArray) parcels = g_ptr_array_new();
 
-	otlp->pack(profile, parcels);
+	otlp->pack(otlp, profile, parcels);
 	ck_assert_int_eq(otlp->deliver(otlp, parcels->pdata[0], &(gint){ 0 }).outcome, DELIVERED);
 
 	const char *sent = decode(&server);

@@ -22,6 +22,18 @@ START_TEST(pprof_shows_the_totals_and_the_labels)
 }
 END_TEST
 
+/* pprof merges what it is given, and takes mappings with one build id for one. */
+START_TEST(pprof_keeps_each_library_and_language_apart)
+{
+	const char *path = made_file(made_shop_profile("cpu"), "cpu.pb.gz");
+	const char *command = PPROF "-raw %s %s | sed '1,/^Mappings/d' | cut -d' ' -f3- | sort";
+	const char *alone = run_ok(command, path, "").out;
+
+	assert_matches(alone, "(?s)^jvm wholestack:language.*^ruby wholestack:language");
+	ck_assert_str_eq(run_ok(command, path, path).out, alone);
+}
+END_TEST
+
 START_TEST(pprof_reads_awkward_names_and_a_real_recording)
 {
 	struct recorded real = record("-- " BUILT_PROGRAM("four_parts") " 0.5 100");
@@ -75,6 +87,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, pprof_shows_the_totals_and_the_labels);
+	tcase_add_test(tests, pprof_keeps_each_library_and_language_apart);
 	tcase_add_test(tests, pprof_reads_awkward_names_and_a_real_recording);
 	tcase_add_test(tests, speedscope_shows_the_totals);
 }

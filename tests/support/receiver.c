@@ -1,5 +1,7 @@
 #include "support/receiver.h"
 
+#include "profile/labels.h"
+
 struct receiver receiver_start(const char *certificate)
 {
 	struct receiver receiver = {
@@ -60,4 +62,12 @@ const char *receiver_accepted(struct receiver *receiver)
 			g_string_append_printf(paths, " %s", request->body);
 	}
 	return g_intern_string(paths->str);
+}
+
+const char *received_field(const struct received *request, const char *key)
+{
+	g_autofree char *value = labels_find(request->head, key);
+
+	ck_assert_ptr_nonnull(value);
+	return g_intern_string(value);
 }

@@ -25,3 +25,5 @@ void receiver_command(struct receiver *receiver, const char *command);
 struct received receiver_next(struct receiver *receiver);
 /* The paths of all the bodies that it has accepted, with spaces between. */
 const char *receiver_accepted(struct receiver *receiver);
+/* The value of a line KEY=VALUE in the head, as an interned string. */
+const char *received_field(const struct received *request, const char *key);

@@ -85,7 +85,8 @@ START_TEST(the_agent_has_no_race)
 {
 	struct receiver server = receiver_start(NULL);
 	struct run agent = run_ok(
-		WHOLESTACK " agent -e %s --period 300ms --dir %s --pyroscope %s --otlp %s -- %s",
+		WHOLESTACK
+		" agent -e %s --metrics 127.0.0.1:0 --period 300ms --dir %s --pyroscope %s --otlp %s -- %s",
 		_i ? "wall" : "cpu", scratch_path("profiles"), server.url, server.url,
 		_i ? GVL "5" : RUNTIMES);
 

@@ -13,7 +13,6 @@
 #define NAME_PATTERN "^wholestack-(\\d{8}T\\d{6}\\.\\d{3}Z)-(\\d{1,12})ms\\.pb\\.gz$"
 
 enum {
-	NS_IN_MS = 1000000,
 	BLOCK_BYTES = 4096,
 };
 
@@ -197,7 +196,8 @@ static struct delivery deliver(struct destination *destination, const struct par
 	};
 }
 
-static void pack(const struct profile *profile, GPtrArray *parcels)
+static void pack(G_GNUC_UNUSED const struct destination *destination, const struct profile *profile,
+		 GPtrArray *parcels)
 {
 	g_ptr_array_add(parcels, parcel_new(pack_pprof(profile), profile));
 }
@@ -220,7 +220,7 @@ struct destination *folder_open(const char *path, uint64_t max_bytes, gint64 max
 	struct folder *folder = g_new(struct folder, 1);
 
 	*folder = (struct folder){
-		{ g_strdup(path), pack, deliver, folder_free }, max_bytes, max_age, files
+		{ g_strdup(path), "dir", pack, deliver, folder_free }, max_bytes, max_age, files
 	};
 	for (guint i = 0; i < files->len; i++)
 		folder->bytes += ((struct period_file *)files->pdata[i])->bytes;

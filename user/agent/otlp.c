@@ -1,4 +1,5 @@
-/* OTLP profiles over HTTP: a request for each period, with a resource for each series. */
+/* OTLP profiles over HTTP: a request for each period, or for each part of a large one, with a
+ * resource for each series. */
 #include <string.h>
 
 #include "agent/otlp_dictionary.h"
@@ -11,8 +12,7 @@ enum {
 	PROFILE_ID_BYTES = 16
 };
 
-/* As OpenTelemetry's semantic conventions spell it. */
-static const char *attribute_name(const char *label)
+const char *otlp_attribute_name(const char *label)
 {
 	static const char *const names[][2] = {
 		{ LABEL_HOST, "host.name" },
@@ -21,6 +21,8 @@ static const char *attribute_name(const char *label)
 		{ LABEL_RUNTIME, "process.runtime.name" },
 		{ LABEL_CONTAINER, "container.id" },
 		{ LABEL_UNIT, "systemd.unit.name" },
+		{ LABEL_POD, "k8s.pod.name" },
+		{ LABEL_NAMESPACE, "k8s.namespace.name" },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
@@ -33,19 +35,29 @@ static const char *attribute_name(const char *label)
 #define KEPT(dictionary, array)                                                                    \
 	(array)->len, dictionary_keep(dictionary, (array)->pdata, (array)->len * sizeof(void *))
 
-static Otlp__Resource *make_resource(struct dictionary *dictionary, const struct thread *series)
+static Otlp__KeyValue *make_pair(struct dictionary *dictionary, const char *key, const char *value)
 {
-	g_auto(GStrv) parts = series_labels(series);
+	return MESSAGE(dictionary, KeyValue, key_value,
+		       dictionary_keep(dictionary, key, strlen(key) + 1),
+		       dictionary_value(dictionary, value, 0));
+}
+
+/* The given attributes take the place of those that the agent found. */
+static Otlp__Resource *make_resource(struct dictionary *dictionary, const struct thread *series,
+				     char *const *given)
+{
+	g_auto(GStrv) found = series_labels(series);
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GPtrArray) attributes = g_ptr_array_new();
 
-	for (char **part = parts; *part; part += 2) {
-		const char *name = attribute_name(part[0]);
-
-		g_ptr_array_add(attributes,
-				MESSAGE(dictionary, KeyValue, key_value,
-					dictionary_keep(dictionary, name, strlen(name) + 1),
-					dictionary_value(dictionary, part[1], 0)));
-	}
+	for (char *const *part = given; part && *part; part += 2)
+		if (g_hash_table_add(seen, part[0]))
+			g_ptr_array_add(attributes, make_pair(dictionary, part[0], part[1]));
+	for (char **part = found; *part; part += 2)
+		if (!g_hash_table_contains(seen, otlp_attribute_name(part[0])))
+			g_ptr_array_add(
+				attributes,
+				make_pair(dictionary, otlp_attribute_name(part[0]), part[1]));
 	return MESSAGE(dictionary, Resource, resource, KEPT(dictionary, attributes));
 }
 
@@ -107,7 +119,7 @@ static Otlp__Profile *make_profile(struct dictionary *dictionary, const struct p
 
 static Otlp__ResourceProfiles *make_series(struct dictionary *dictionary,
 					   const struct profile *profile,
-					   const struct thread *series)
+					   const struct thread *series, char *const *attributes)
 {
 	g_autoptr(GPtrArray) profiles = g_ptr_array_new();
 
@@ -120,30 +132,59 @@ static Otlp__ResourceProfiles *make_series(struct dictionary *dictionary,
 			KEPT(dictionary, profiles));
 
 	return MESSAGE(dictionary, ResourceProfiles, resource_profiles,
-		       make_resource(dictionary, series), 1, LIST_OF(dictionary, scope));
+		       make_resource(dictionary, series, attributes), 1,
+		       LIST_OF(dictionary, scope));
 }
 
-static void pack(const struct profile *labelled, GPtrArray *parcels)
-{
-	if (!labelled->samples->len)
-		return;
+struct packer {
+	const struct packing *packing;
+	GPtrArray *parcels;
+};
 
-	g_autoptr(Profile) profile = series_for_server(labelled, true);
-	g_autoptr(GPtrArray) series = series_list(profile);
+static double offer(const struct profile *part, bool must_keep, void *context)
+{
+	const struct packer *packer = context;
+	g_autoptr(GPtrArray) series = series_list(part);
 	g_autoptr(GPtrArray) resources = g_ptr_array_new();
-	g_autoptr(Dictionary) dictionary = dictionary_new(profile);
+	g_autoptr(Dictionary) dictionary = dictionary_new(part);
 
 	for (guint i = 0; i < series->len; i++)
-		g_ptr_array_add(resources, make_series(dictionary, profile, series->pdata[i]));
+		g_ptr_array_add(resources, make_series(dictionary, part, series->pdata[i],
+						       packer->packing->attributes));
 
 	Otlp__Request *request = MESSAGE(dictionary, Request, request, KEPT(dictionary, resources),
 					 dictionary_message(dictionary));
-	uint8_t *packed = g_malloc(otlp__request__get_packed_size(request));
+	size_t size = otlp__request__get_packed_size(request);
 
-	g_ptr_array_add(
-		parcels,
-		parcel_new(gzip_bytes(packed, otlp__request__pack(request, packed)), profile));
-	g_free(packed);
+	if (size <= packer->packing->max_bytes || must_keep) {
+		uint8_t *packed = g_malloc(size);
+
+		g_ptr_array_add(
+			packer->parcels,
+			parcel_new(gzip_bytes(packed, otlp__request__pack(request, packed)), part));
+		g_free(packed);
+	}
+	return (double)size / (double)packer->packing->max_bytes;
+}
+
+static void pack(const struct profile *labelled, const struct packing *packing, GPtrArray *parcels)
+{
+	g_autoptr(Profile) profile = series_for_server(labelled, true);
+
+	/* As the other producers of OTLP profiles count time. */
+	for (unsigned i = 0; i < profile->value_count; i++)
+		if (g_str_equal(profile->value_types[i].unit, "microseconds"))
+			count_in_nanoseconds(profile, i);
+	offer_in_parts(profile, offer, &(struct packer){ packing, parcels });
+}
+
+static char *explain(const GString *answer)
+{
+	Otlp__Status *status = otlp__status__unpack(NULL, answer->len, (uint8_t *)answer->str);
+	char *text = status && *status->message ? g_strdup(status->message) : NULL;
+
+	otlp__status__free_unpacked(status, NULL);
+	return text;
 }
 
 static char *objection(const GString *answer)
@@ -166,6 +207,10 @@ const struct protocol otlp_protocol = {
 	.path = "/v1development/profiles",
 	.headers = { "Content-Type: application/x-protobuf", "Content-Encoding: gzip" },
 	.token_variable = "WHOLESTACK_OTLP_TOKEN",
+	.headers_variable = "WHOLESTACK_OTLP_HEADERS",
+	.grpc_port = 4317,
+	.http_port = 4318,
 	.pack = pack,
+	.explain = explain,
 	.objection = objection,
 };

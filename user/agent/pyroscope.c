@@ -1,17 +1,28 @@
-/* Pyroscope's push service, in JSON. A request holds one series, so it is taken whole or not at
- * all, and a retry repeats nothing. */
+/* Pyroscope's push service, in JSON. A request holds as many series as fit. */
 #include <json.h>
 #include <string.h>
 
 #include "agent/series.h"
 #include "agent/server.h"
+#include "format/gzip.h"
 #include "view/select.h"
 
-/* By default Pyroscope refuses a profile of more than 16,000 samples, or a burst of 2 MB. */
+/* Pyroscope's default limits. Its rate is of bytes before compression, with a burst of 2 MiB. */
 enum {
-	MAX_SAMPLES = 4000,
-	MAX_FRAMES = 250000,
-	NS_IN_MS = 1000000,
+	MAX_SAMPLES = 16000,
+	BYTES_IN_SECOND = 4 << 20,
+};
+
+/* The request that is being filled. */
+struct batch {
+	const struct profile *profile;
+	uint64_t max_bytes;
+	GPtrArray *parcels;
+	/* Whose parts are being offered. */
+	const struct thread *series;
+	/* The JSON of each of its series, and what they count for. */
+	GPtrArray *entries;
+	uint64_t bytes;
 };
 
 static bool is_cpu(const struct profile *profile)
@@ -41,36 +52,62 @@ static json_object *spell_labels(const struct profile *profile, const struct thr
 	return labels;
 }
 
-/* {KEY: [ITEM]} */
-static json_object *holding(const char *key, json_object *item)
+static char *spell_series(const struct profile *part, const struct thread *series, GBytes *pprof)
 {
-	json_object *object = json_object_new_object(), *array = json_object_new_array();
-
-	json_object_array_add(array, item);
-	json_object_object_add(object, key, array);
-	return object;
-}
-
-static GBytes *spell_request(const struct profile *part, const struct thread *thread)
-{
-	g_autoptr(GBytes) pprof = pack_pprof(part);
 	g_autofree char *encoded =
 		g_base64_encode(g_bytes_get_data(pprof, NULL), g_bytes_get_size(pprof));
 	g_autofree char *id = g_uuid_string_random();
-	json_object *sample = json_object_new_object();
+	json_object *labels = spell_labels(part, series);
+	char *text = g_strdup_printf(
+		"{\"labels\":%s,\"samples\":[{\"ID\":\"%s\",\"rawProfile\":\"%s\"}]}",
+		json_object_to_json_string_ext(labels, JSON_C_TO_STRING_NOSLASHESCAPE), id,
+		encoded);
 
-	json_object_object_add(sample, "rawProfile", json_object_new_string(encoded));
-	json_object_object_add(sample, "ID", json_object_new_string(id));
+	json_object_put(labels);
+	return text;
+}
 
-	json_object *series = holding("samples", sample), *request = holding("series", series);
+#define REQUEST_FORM "{\"series\":[%s]}"
 
-	json_object_object_add(series, "labels", spell_labels(part, thread));
+static void close_batch(struct batch *batch)
+{
+	if (!batch->entries->len)
+		return;
 
-	const char *text = json_object_to_json_string_ext(request, JSON_C_TO_STRING_NOSLASHESCAPE);
-	GBytes *bytes = g_bytes_new(text, strlen(text));
+	g_autofree char *entries = g_strjoinv(",", (char **)batch->entries->pdata);
+	char *request = g_strdup_printf(REQUEST_FORM, entries);
+	struct parcel *parcel =
+		parcel_new(g_bytes_new_take(request, strlen(request)), batch->profile);
 
-	json_object_put(request);
-	return bytes;
+	parcel->profiles = batch->entries->len;
+	parcel->rest = batch->bytes * G_USEC_PER_SEC / BYTES_IN_SECOND;
+	g_ptr_array_add(batch->parcels, parcel);
+	g_ptr_array_set_size(batch->entries, 0);
+	batch->bytes = 0;
+}
+
+static double offer(const struct profile *part, bool must_keep, void *context)
+{
+	struct batch *batch = context;
+
+	if (part->samples->len > MAX_SAMPLES)
+		return (double)part->samples->len / MAX_SAMPLES;
+
+	g_autoptr(GBytes) pprof = pack_pprof(part);
+	g_autofree char *entry = spell_series(part, batch->series, pprof);
+	/* What is sent, with the profile as it is once unpacked if that is more. */
+	size_t encoded = g_bytes_get_size(pprof) * 4 / 3;
+	uint64_t bytes = sizeof(REQUEST_FORM) + strlen(entry) - encoded +
+			 MAX(encoded, gzip_plain_size(pprof));
+
+	if (bytes <= batch->max_bytes || must_keep) {
+		if (batch->bytes + bytes > batch->max_bytes)
+			close_batch(batch);
+		g_ptr_array_add(batch->entries, g_steal_pointer(&entry));
+		batch->bytes += bytes;
+	}
+	return MAX((double)bytes / (double)batch->max_bytes,
+		   (double)part->samples->len / MAX_SAMPLES);
 }
 
 /* Pyroscope makes a series of each label that a sample has, so the samples get none. */
@@ -82,51 +119,26 @@ static bool is_of_series(G_GNUC_UNUSED uint32_t id, struct thread *thread, void 
 	return same;
 }
 
-/* The sample after the last that fits in a request with the first. */
-static guint end_of_part(const struct profile *profile, guint first)
-{
-	guint end = first, frames = 0;
-
-	while (end < profile->samples->len && end - first < MAX_SAMPLES && frames < MAX_FRAMES)
-		frames += profile_stack(profile, profile_sample(profile, end++)->stack)->depth;
-	return end;
-}
-
-static void pack_series(const struct profile *all, const struct thread *series, GPtrArray *parcels)
-{
-	g_autoptr(Profile) own =
-		profile_select(all, &(struct selection){ is_of_series, (void *)series });
-
-	for (guint first = 0, end, parts = 0; first < own->samples->len; first = end, parts++) {
-		end = end_of_part(own, first);
-
-		g_autoptr(Profile) part = profile_select(
-			own, &(struct selection){ .first = first, .count = end - first });
-
-		/* Profiles of one series and millisecond would be taken for copies. */
-		part->start_ns += (int64_t)parts * NS_IN_MS;
-		g_ptr_array_add(parcels, parcel_new(spell_request(part, series), all));
-	}
-}
-
-/* What Grafana shows by default is process_cpu:cpu:nanoseconds:cpu:nanoseconds. */
-static void count_in_nanoseconds(struct profile *profile)
-{
-	profile->value_types[0] = (struct value_type){ "cpu", "nanoseconds" };
-	profile->totals[0] *= profile->period_ns;
-	for (guint i = 0; i < profile->samples->len; i++)
-		((struct sample *)profile->samples->pdata[i])->values[0] *= profile->period_ns;
-}
-
-static void pack(const struct profile *profile, GPtrArray *parcels)
+static void pack(const struct profile *profile, const struct packing *packing, GPtrArray *parcels)
 {
 	g_autoptr(Profile) all = series_for_server(profile, false);
 	g_autoptr(GPtrArray) series = series_list(all);
+	g_autoptr(GPtrArray) entries = g_ptr_array_new_null_terminated(0, g_free, TRUE);
+	struct batch batch = { all, packing->max_bytes, parcels, .entries = entries };
 
-	if (is_cpu(all))
-		count_in_nanoseconds(all);
-	for (guint i = 0; i < series->len; i++)
-		pack_series(all, series->pdata[i], parcels);
+	/* What Grafana shows by default is process_cpu:cpu:nanoseconds:cpu:nanoseconds. */
+	if (is_cpu(all)) {
+		count_in_nanoseconds(all, 0);
+		all->value_types[0].name = "cpu";
+	}
+	for (guint i = 0; i < series->len; i++) {
+		g_autoptr(Profile) own =
+			profile_select(all, &(struct selection){ is_of_series, series->pdata[i] });
+
+		batch.series = series->pdata[i];
+		offer_in_parts(own, offer, &batch);
+	}
+	close_batch(&batch);
 }
 
 const struct protocol pyroscope_protocol = {
@@ -134,5 +146,7 @@ const struct protocol pyroscope_protocol = {
 	.path = "/push.v1.PusherService/Push",
 	.headers = { "Content-Type: application/json" },
 	.token_variable = "WHOLESTACK_PYROSCOPE_TOKEN",
+	.headers_variable = "WHOLESTACK_PYROSCOPE_HEADERS",
 	.pack = pack,
+	.retries_faults = true,
 };

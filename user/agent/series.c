@@ -5,7 +5,7 @@
 #include "profile/requests.h"
 #include "view/select.h"
 
-/* Pyroscope takes 30 labels, and the agent adds up to 8. */
+/* Pyroscope takes 30 labels, and the agent adds up to 10. */
 enum {
 	MAX_USER_LABELS = 20,
 	MAX_PAIR_BYTES = 512,
@@ -14,7 +14,10 @@ enum {
 struct labeller {
 	const char *user_labels;
 	const char **runtimes;
-	GRegex *container, *unit;
+	GRegex *container, *unit, *pod;
+	const char *pod_logs;
+	/* From list_pods, once a thread has been in a pod. */
+	GHashTable *pods;
 	/* Those of the thread that was picked last. */
 	GString *labels, *process;
 };
@@ -55,6 +58,41 @@ static char *first_group(const GRegex *pattern, const char *text)
 							       : NULL;
 }
 
+/* The kubelet keeps a folder NAMESPACE_NAME_UID for each pod. Gives those three words, by uid. */
+static GHashTable *list_pods(const char *pod_logs)
+{
+	GHashTable *pods =
+		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_strfreev);
+	g_autoptr(GDir) folder = g_dir_open(pod_logs, 0, NULL);
+
+	for (const char *name; folder && (name = g_dir_read_name(folder));) {
+		char **words = g_strsplit(name, "_", 0);
+
+		if (g_strv_length(words) == 3)
+			g_hash_table_replace(pods, words[2], words);
+		else
+			g_strfreev(words);
+	}
+	return pods;
+}
+
+static void add_pod_labels(struct labeller *labeller, const char *cgroup)
+{
+	g_autofree char *uid = first_group(labeller->pod, cgroup);
+
+	if (!uid)
+		return;
+	labeller->pods = labeller->pods ?: list_pods(labeller->pod_logs);
+
+	/* In the name of a systemd slice, a dash would mean a parent. */
+	char **words = g_hash_table_lookup(labeller->pods, g_strdelimit(uid, "_", '-'));
+
+	if (words) {
+		labels_add(labeller->labels, LABEL_NAMESPACE, words[0]);
+		labels_add(labeller->labels, LABEL_POD, words[1]);
+	}
+}
+
 static bool label_thread(uint32_t id, struct thread *thread, void *context)
 {
 	struct labeller *labeller = context;
@@ -78,6 +116,7 @@ static bool label_thread(uint32_t id, struct thread *thread, void *context)
 	labels_add(labels, LABEL_RUNTIME, labeller->runtimes[id]);
 	labels_add(labels, LABEL_CONTAINER, container);
 	labels_add(labels, LABEL_UNIT, unit);
+	add_pod_labels(labeller, cgroup);
 	for (char **own = recorded; *own; own += 2)
 		labels_add(labels, own[0], own[1]);
 	thread->process_name = process->str;
@@ -85,17 +124,24 @@ static bool label_thread(uint32_t id, struct thread *thread, void *context)
 	return true;
 }
 
-struct profile *series_label(const struct profile *profile, const char *user_labels)
+struct profile *series_label(const struct profile *profile, const char *user_labels,
+			     const char *pod_logs)
 {
 	/* The innermost of each. Docker, containerd, CRI-O and Podman all use 64 hex digits. */
 	g_autoptr(GRegex) container = g_regex_new("^.*[/:-]([0-9a-f]{64})(?:[./]|$)", 0, 0, NULL);
 	g_autoptr(GRegex) unit = g_regex_new("^.*/([^/]+\\.(?:service|scope))(?:/|$)", 0, 0, NULL);
+	g_autoptr(GRegex) pod = g_regex_new("^.*[/-]pod([0-9a-f_-]{32,36})(?:[./:]|$)", 0, 0, NULL);
 	g_autofree const char **runtimes = profile_runtimes(profile);
 	g_autoptr(GString) labels = g_string_new(NULL);
 	g_autoptr(GString) process = g_string_new(NULL);
-	struct labeller labeller = { user_labels, runtimes, container, unit, labels, process };
+	struct labeller labeller = { user_labels, runtimes, container,
+				     unit,        pod,      pod_logs ?: "/var/log/pods",
+				     NULL,        labels,   process };
+	struct profile *labelled =
+		profile_select(profile, &(struct selection){ label_thread, &labeller });
 
-	return profile_select(profile, &(struct selection){ label_thread, &labeller });
+	g_clear_pointer(&labeller.pods, g_hash_table_unref);
+	return labelled;
 }
 
 struct trimmer {

@@ -9,6 +9,8 @@
 #define LABEL_CONTAINER "container_id"
 #define LABEL_UNIT "systemd_unit"
 #define LABEL_SERVICE "service_name"
+#define LABEL_POD "k8s_pod"
+#define LABEL_NAMESPACE "k8s_namespace"
 
 enum {
 	/* A server keeps a series for each. */
@@ -18,8 +20,12 @@ enum {
 /* Adds the user's KEY=VALUE pairs to the labels. */
 bool series_parse_labels(char *const *pairs, GString *labels, GError **error);
 
-/* A copy in which each thread has the user's labels, and then those that they do not replace. */
-struct profile *series_label(const struct profile *profile, const char *user_labels);
+/*
+ * A copy in which each thread has the user's labels, and then those that they do not replace.
+ * pod_logs is the kubelet's folder of that name, or NULL for the usual one.
+ */
+struct profile *series_label(const struct profile *profile, const char *user_labels,
+			     const char *pod_logs);
 
 /* What a server gets: the mixed view's frames, and no cgroup paths or ids of requests. Threads may
  * be merged. */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "agent/spool_files.h"
 #include "base/thread.h"
 
 #define FIRST_BACKOFF (500 * G_TIME_SPAN_MILLISECOND)
@@ -11,6 +12,10 @@
 struct spool {
 	struct destination *destination;
 	uint64_t max_bytes;
+	/* NULL, or where each parcel has a copy until it is done with. */
+	char *folder;
+	/* Parcels that got no copy. It is the adding thread's. */
+	uint64_t unsaved;
 	void (*say)(const char *format, ...) G_GNUC_PRINTF(1, 2);
 	pthread_t thread;
 	bool joined;
@@ -21,21 +26,33 @@ struct spool {
 	pthread_cond_t changed;
 	/* Oldest first, without the parcel that is on its way. */
 	GQueue parcels;
-	uint64_t bytes;
 	struct spool_account account;
 	/* On the monotonic clock: our own choice, and the destination's. 0 is no deadline yet. */
 	gint64 next_attempt, asked_until, deadline;
 	gint64 backoff;
 	uint64_t warnings;
-	/* Since the last success. */
-	uint64_t failures;
+	/* Attempts that found the destination away, since the last that did not. */
+	uint64_t outages;
+	/* Those that may have been down to the parcel, and whether the last was one. */
+	uint64_t faults;
+	bool has_faulted;
 	bool done;
 };
 
-/* An outage that lasts for days writes a few lines. */
-static bool is_worth_saying(uint64_t count)
+/* True if the count reaches another power of two, so that days of trouble write a few lines. */
+static bool add_and_is_news(uint64_t *count, uint64_t more)
 {
-	return (count & (count - 1)) == 0;
+	uint64_t before = *count;
+
+	*count += more;
+	return (before ^ *count) > before;
+}
+
+static void discard(const struct spool *spool, struct parcel *parcel)
+{
+	if (parcel->is_saved)
+		spool_file_remove(spool->folder, parcel);
+	parcel_free(parcel);
 }
 
 static struct parcel *take(struct spool *spool, GList *link)
@@ -43,7 +60,7 @@ static struct parcel *take(struct spool *spool, GList *link)
 	struct parcel *parcel = link->data;
 
 	g_queue_delete_link(&spool->parcels, link);
-	spool->bytes -= g_bytes_get_size(parcel->bytes);
+	spool->account.bytes -= g_bytes_get_size(parcel->bytes);
 	return parcel;
 }
 
@@ -61,13 +78,15 @@ static void put(struct spool *spool, struct parcel *parcel)
 		g_queue_insert_sorted(&spool->parcels, parcel, by_age, NULL);
 	else
 		g_queue_push_tail(&spool->parcels, parcel);
-	spool->bytes += g_bytes_get_size(parcel->bytes);
-	while (spool->bytes > spool->max_bytes && spool->parcels.length > 1) {
-		parcel_free(take(spool, spool->parcels.head));
-		if (is_worth_saying(++spool->account.abandoned))
+	spool->account.bytes += g_bytes_get_size(parcel->bytes);
+	while (spool->account.bytes > spool->max_bytes && spool->parcels.length > 1) {
+		struct parcel *oldest = take(spool, spool->parcels.head);
+
+		if (add_and_is_news(&spool->account.abandoned, oldest->profiles))
 			spool->say("warning: the spool for %s is full, and the oldest profiles are "
 				   "given up: %" PRIu64 " so far",
 				   spool->destination->name, spool->account.abandoned);
+		discard(spool, oldest);
 	}
 }
 
@@ -92,7 +111,8 @@ static void back_off(struct spool *spool, const struct delivery *delivery)
 	spool->next_attempt =
 		now + (gint64)((double)spool->backoff * g_random_double_range(0.5, 1));
 	spool->asked_until = now + CLAMP(delivery->retry_after, 0, LONGEST_RETRY_AFTER);
-	if (is_worth_saying(++spool->failures))
+	spool->account.failures++;
+	if (add_and_is_news(spool->has_faulted ? &spool->faults : &spool->outages, 1))
 		spool->say("warning: cannot deliver to %s: %s", spool->destination->name,
 			   delivery->problem);
 }
@@ -100,24 +120,27 @@ static void back_off(struct spool *spool, const struct delivery *delivery)
 static void settle(struct spool *spool, struct parcel *parcel, const struct delivery *delivery)
 {
 	spool->account.failing = delivery->outcome != DELIVERED;
-	if (delivery->outcome == UNAVAILABLE || delivery->outcome == FAULTY) {
-		parcel->failures += delivery->outcome == FAULTY;
+	spool->has_faulted = delivery->outcome == FAULTY;
+	if (delivery->outcome == UNAVAILABLE || spool->has_faulted) {
+		parcel->failures += spool->has_faulted;
 		back_off(spool, delivery);
 		put(spool, parcel);
 		return;
 	}
+	spool->account.sent_bytes += g_bytes_get_size(parcel->bytes);
 	if (delivery->outcome == DELIVERED)
-		spool->account.delivered++;
-	else if (is_worth_saying(++spool->account.refused))
+		spool->account.delivered += parcel->profiles;
+	else if (add_and_is_news(&spool->account.refused, parcel->profiles))
 		spool->say("warning: %s refused a profile, which is given up (%" PRIu64
 			   " so far): %s",
 			   spool->destination->name, spool->account.refused, delivery->problem);
-	if (delivery->warning && is_worth_saying(++spool->warnings))
+	if (delivery->warning && add_and_is_news(&spool->warnings, 1))
 		spool->say("warning: %s: %s", spool->destination->name, delivery->warning);
-	if (spool->failures && delivery->outcome == DELIVERED)
+	if (spool->outages && delivery->outcome == DELIVERED)
 		spool->say("delivering to %s again", spool->destination->name);
-	spool->failures = spool->backoff = 0;
-	parcel_free(parcel);
+	spool->outages = spool->backoff = 0;
+	spool->asked_until = g_get_monotonic_time() + parcel->rest;
+	discard(spool, parcel);
 }
 
 /* False when the spool is closed, and nothing more can be tried. */
@@ -161,7 +184,25 @@ static gpointer run(gpointer data)
 	return NULL;
 }
 
-struct spool *spool_new(struct destination *destination, uint64_t max_bytes,
+static void take_up_saved(struct spool *spool)
+{
+	unsigned damaged = 0, profiles = 0;
+	g_autoptr(GPtrArray) parcels = spool_files_read(spool->folder, &damaged);
+
+	for (guint i = 0; i < parcels->len; i++) {
+		profiles += ((struct parcel *)parcels->pdata[i])->profiles;
+		put(spool, parcels->pdata[i]);
+	}
+	if (profiles)
+		spool->say("%s: %u profiles are left from an earlier run", spool->destination->name,
+			   profiles);
+	if (damaged)
+		spool->say(
+			"warning: %u files in %s were damaged, as by a power cut, and are given up",
+			damaged, spool->folder);
+}
+
+struct spool *spool_new(struct destination *destination, uint64_t max_bytes, const char *folder,
 			void (*say)(const char *format, ...))
 {
 	struct spool *spool = g_new0(struct spool, 1);
@@ -169,25 +210,50 @@ struct spool *spool_new(struct destination *destination, uint64_t max_bytes,
 	spool->destination = destination;
 	spool->max_bytes = max_bytes;
 	spool->say = say;
+	spool->folder = folder ? g_build_filename(folder, destination->kind, NULL) : NULL;
+	if (folder)
+		take_up_saved(spool);
 	spool->thread = thread_start("spool", run, spool);
 	return spool;
 }
 
-const char *spool_name(const struct spool *spool)
+const struct destination *spool_destination(const struct spool *spool)
 {
-	return spool->destination->name;
+	return spool->destination;
+}
+
+struct spool_account spool_account(struct spool *spool)
+{
+	HOLD_LOCK(&spool->lock);
+
+	return spool->account;
+}
+
+static void save(struct spool *spool, struct parcel *parcel)
+{
+	g_autoptr(GError) error = NULL;
+
+	parcel->is_saved = spool_file_write(spool->folder, parcel, &error);
+	if (error && add_and_is_news(&spool->unsaved, 1))
+		spool->say("warning: a restart would lose what waits for %s: %s",
+			   spool->destination->name, error->message);
 }
 
 void spool_add(struct spool *spool, const struct profile *profile)
 {
 	g_autoptr(GPtrArray) parcels = g_ptr_array_new();
 
-	spool->destination->pack(profile, parcels);
+	spool->destination->pack(spool->destination, profile, parcels);
+	for (guint i = 0; spool->folder && i < parcels->len; i++)
+		save(spool, parcels->pdata[i]);
 
 	HOLD_LOCK(&spool->lock);
 
 	for (guint i = 0; i < parcels->len; i++)
 		put(spool, parcels->pdata[i]);
+	/* The pause was for another parcel's sake. */
+	if (spool->has_faulted && parcels->len)
+		spool->next_attempt = 0;
 	pthread_cond_broadcast(&spool->changed);
 }
 
@@ -209,7 +275,14 @@ struct spool_account spool_finish(struct spool *spool)
 	g_atomic_int_set(&spool->cancelled, true);
 	pthread_join(spool->thread, NULL);
 	spool->joined = true;
-	spool->account.abandoned += spool->parcels.length;
+	HOLD_LOCK(&spool->lock);
+
+	for (GList *link = spool->parcels.head; link; link = link->next) {
+		const struct parcel *parcel = link->data;
+
+		*(parcel->is_saved ? &spool->account.kept : &spool->account.abandoned) +=
+			parcel->profiles;
+	}
 	spool->account.failing |= spool->parcels.length > 0;
 	return spool->account;
 }
@@ -222,5 +295,6 @@ void spool_free(struct spool *spool)
 	}
 	g_queue_clear_full(&spool->parcels, (GDestroyNotify)parcel_free);
 	spool->destination->free(spool->destination);
+	g_free(spool->folder);
 	g_free(spool);
 }

@@ -28,10 +28,13 @@ void add_target_options(GOptionContext *context, struct request *request)
 
 void add_event_options(GOptionContext *context, struct request *request)
 {
+	bool many = request->takes_many_events;
 	g_autofree char *events =
-		g_strconcat("When to take a stack (default cpu): ", event_type_list(), NULL);
+		g_strdup_printf("When to take a stack (default cpu)%s: %s",
+				many ? "; may be repeated" : "", event_type_list());
 	const GOptionEntry entries[] = {
-		{ "event", 'e', 0, G_OPTION_ARG_FILENAME, &request->event.name,
+		{ "event", 'e', 0, many ? G_OPTION_ARG_FILENAME_ARRAY : G_OPTION_ARG_FILENAME,
+		  many ? (void *)&request->event_names : (void *)&request->event.name,
 		  g_intern_string(events), "EVENT" },
 		{ "frequency", 'F', 0, G_OPTION_ARG_STRING, &request->frequency,
 		  "Samples a second on each CPU (default 99)", "HZ" },
@@ -99,9 +102,6 @@ static bool parse_argument(const char *text, struct event *event, GError **error
 	g_auto(GStrv) parts = g_strsplit(text, ":", 2);
 	const char *style = parts[0] ? parts[1] : NULL;
 
-	if (!event->type->has_arguments)
-		return misused(error, "--arg is for usdt:, uprobe: and tracepoint:, and not for %s",
-			       event->name);
 	event->argument_style = !style                      ? SHOW_NUMBER
 				: g_str_equal(style, "hex") ? SHOW_HEX
 				: g_str_equal(style, "str") ? SHOW_TEXT
@@ -122,39 +122,85 @@ static bool parse_frequency(const char *text, struct event *event, GError **erro
 	return true;
 }
 
-static bool finish_event(struct request *request, GError **error)
+/* Each begins as a copy of the first, which holds the options that need no parsing. */
+static bool find_events(struct request *request, GError **error)
 {
-	struct event *event = &request->event;
+	g_autofree char *only = g_steal_pointer(&request->event.name);
+	char *alone[] = { only ?: "cpu", NULL };
 
-	event->name = event->name ?: g_strdup("cpu");
-	event->type = event_type_find(event->name);
-	if (!event->type)
-		return misused(error, "unknown event '%s': use one of %s", event->name,
-			       event_type_list());
+	for (char **name = request->event_names ?: alone; *name; name++) {
+		const struct event_type *type = event_type_find(*name);
+
+		if (g_strv_contains((const char *const *)name + 1, *name))
+			continue;
+		if (!type)
+			return misused(error, "unknown event '%s': use one of %s", *name,
+				       event_type_list());
+		if (request->event_count == MAX_EVENTS)
+			return misused(error, "-e may be given up to %d times", MAX_EVENTS);
+
+		struct event *event = &request->events[request->event_count++];
+
+		*event = request->event;
+		event->name = g_strdup(*name);
+		event->type = type;
+	}
+	return true;
+}
+
+/* An option goes to the events that take it, and there must be one. */
+static bool check_event_options(const struct request *request, GError **error)
+{
+	const char *name = request->event.name;
+	struct event_type any = { 0 };
+
+	for (guint i = 0; i < request->event_count; i++) {
+		const struct event_type *type = request->events[i].type;
+
+		any.interval |= type->interval;
+		any.has_frequency |= type->has_frequency;
+		any.has_live |= type->has_live;
+		any.has_arguments |= type->has_arguments;
+	}
+	if (!any.interval && request->interval)
+		return misused(error, "-i is for probes, and %s takes no -i%s", name,
+			       any.has_frequency ? ": set its rate with -F" : "");
+	if (!any.has_frequency && request->frequency)
+		return misused(error, "-F is for events with a timer, and %s has none%s", name,
+			       any.interval ? ": thin it out with -i" : "");
+	if (!any.has_live && request->event.keeps_live)
+		return misused(error, "--live is for -e malloc and alloc, and not for %s", name);
+	return any.has_arguments || !request->argument ||
+	       misused(error, "--arg is for usdt:, uprobe: and tracepoint:, and not for %s", name);
+}
+
+static bool finish_event(const struct request *request, struct event *event, GError **error)
+{
+	const struct event_type *type = event->type;
+
 	event->frequency = DEFAULT_FREQUENCY;
-	event->interval = MAX(event->type->interval, 1);
-	if (!event->type->interval && request->interval)
-		return misused(error, "-i is for probes, and %s takes no -i%s", event->name,
-			       event->type->has_frequency ? ": set its rate with -F" : "");
-	if (!event->type->has_frequency && request->frequency)
-		return misused(error, "-F is for events with a timer, and %s has none%s",
-			       event->name, event->type->interval ? ": thin it out with -i" : "");
-	if (event->keeps_live && !event->type->has_live)
-		return misused(error, "--live is for -e malloc and alloc, and not for %s",
-			       event->name);
-	if (request->argument && !parse_argument(request->argument, event, error))
+	event->interval = MAX(type->interval, 1);
+	event->has_interval = request->interval && type->interval;
+	event->keeps_live &= type->has_live;
+	if (request->argument && type->has_arguments &&
+	    !parse_argument(request->argument, event, error))
 		return false;
-	event->has_interval = request->interval;
-	if (event->type->parse && !event->type->parse(event, error))
+	if (type->parse && !type->parse(event, error))
 		return false;
-	return (!request->frequency || parse_frequency(request->frequency, event, error)) &&
-	       (!request->interval ||
+	return (!request->frequency || !type->has_frequency ||
+		parse_frequency(request->frequency, event, error)) &&
+	       (!event->has_interval ||
 		parse_number("-i", request->interval, G_MAXINT32, &event->interval, error));
 }
 
 bool request_finish(struct request *request, bool has_command, GError **error)
 {
-	return finish_target(request, has_command, error) && finish_event(request, error);
+	bool done = finish_target(request, has_command, error) && find_events(request, error) &&
+		    check_event_options(request, error);
+
+	for (guint i = 0; done && i < request->event_count; i++)
+		done = finish_event(request, &request->events[i], error);
+	return done;
 }
 
 bool request_timeline(struct request *request, GError **error)
@@ -184,9 +230,12 @@ void request_clear(struct request *request)
 	g_clear_pointer(&request->target.pids, g_array_unref);
 	g_strfreev(request->target.expected_files);
 	g_free(request->target.cgroup);
-	g_free(request->event.name);
-	g_free(request->event.file);
-	g_free(request->event.details);
+	g_strfreev(request->event_names);
+	for (guint i = 0; i < MAX_EVENTS; i++) {
+		g_free(request->events[i].name);
+		g_free(request->events[i].file);
+		g_free(request->events[i].details);
+	}
 }
 
 bool parse_duration(const char *option, const char *text, gint64 *duration, GError **error)

@@ -4,14 +4,27 @@
 #include "trigger/event.h"
 #include "view/view.h"
 
-/* Starts zeroed. Parsing fills in the first fields, and request_finish the last two. */
+enum {
+	MAX_EVENTS = 8
+};
+
+/* Starts zeroed. Parsing fills in the first fields, and request_finish the target and the events.
+ */
 struct request {
+	/* Set before the options are added: -e may be repeated. */
+	bool takes_many_events;
+	char **event_names;
 	char **pid_lists;
 	char *frequency;
 	char *interval;
 	char *argument;
 	struct target target;
-	struct event event;
+	/* Most commands have only the first. */
+	union {
+		struct event event;
+		struct event events[MAX_EVENTS];
+	};
+	guint event_count;
 };
 
 void add_target_options(GOptionContext *context, struct request *request);

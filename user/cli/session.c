@@ -79,12 +79,13 @@ bool session_fork(struct session *session, bool stdout_is_data, GError **error)
 	if (!session->command)
 		return true;
 	target->expected_files = launch_expected_files(session->command);
+	for (guint i = 0; i < session->request.event_count; i++) {
+		g_autofree char *change = runtimes_enable_event(session->request.events[i].name,
+								target->expected_files);
 
-	g_autofree char *change =
-		runtimes_enable_event(session->request.event.name, target->expected_files);
-
-	if (change)
-		say("%s", change);
+		if (change)
+			say("%s", change);
+	}
 	session->launch = launch_new(session->command, stdout_is_data, error);
 	if (session->launch)
 		g_array_append_val(target->pids, session->launch->pid);
@@ -115,14 +116,30 @@ static void say_ready(int fd)
 	close(fd);
 }
 
+static void for_each_recording(const struct session *session, void (*call)(struct recording *))
+{
+	for (struct recording *const *recording = session->recordings; *recording; recording++)
+		call(*recording);
+}
+
+static void free_recordings(struct session *session)
+{
+	for_each_recording(session, recording_free);
+	memset(session->recordings, 0, sizeof(session->recordings));
+}
+
 bool session_start(struct session *session, GError **error)
 {
+	const struct request *request = &session->request;
+
 	session->signals = catch_signals();
-	session->recording =
-		recording_new(&session->request.target, &session->request.event, error);
-	if (!session->recording)
-		return false;
-	recording_start(session->recording);
+	for (guint i = 0; i < request->event_count; i++) {
+		session->recordings[i] =
+			recording_new(&request->target, &request->events[i], error);
+		if (!session->recordings[i])
+			return false;
+	}
+	for_each_recording(session, recording_start);
 	if (session->launch && !launch_release(session->launch, error))
 		return false;
 	if (session->ready_fd >= 0)
@@ -134,18 +151,20 @@ bool session_start(struct session *session, GError **error)
 enum {
 	SIGNALS,
 	COMMAND,
-	RECORDS,
 	INPUT,
-	WATCHED
+	RECORDS,
+	WATCHED = RECORDS + MAX_EVENTS
 };
 
 static void watch(const struct session *session, int input, struct pollfd fds[WATCHED])
 {
 	fds[SIGNALS] = (struct pollfd){ session->signals, POLLIN };
 	fds[COMMAND] = (struct pollfd){ session->launch ? session->launch->exit_fd : -1, POLLIN };
-	fds[RECORDS] = (struct pollfd){ session->recording ? recording_fd(session->recording) : -1,
-					POLLIN };
 	fds[INPUT] = (struct pollfd){ input, POLLIN };
+	for (int i = 0; i < MAX_EVENTS; i++)
+		fds[RECORDS + i] = (struct pollfd){
+			session->recordings[i] ? recording_fd(session->recordings[i]) : -1, POLLIN
+		};
 }
 
 bool session_run(struct session *session, gint64 until, int input)
@@ -166,9 +185,9 @@ bool session_run(struct session *session, gint64 until, int input)
 		 */
 		paused = (poll(fds, WATCHED, timeout) < 0 && errno == EINTR && input >= 0) ||
 			 fds[INPUT].revents || g_get_monotonic_time() >= until;
-		recording_poll(session->recording);
+		for_each_recording(session, recording_poll);
 	}
-	recording_stop(session->recording);
+	for_each_recording(session, recording_stop);
 	return false;
 }
 
@@ -186,7 +205,7 @@ int session_finish(struct session *session)
 {
 	struct pollfd fds[WATCHED];
 
-	g_clear_pointer(&session->recording, recording_free);
+	free_recordings(session);
 	if (!session->launch)
 		return 0;
 	watch(session, -1, fds);
@@ -198,7 +217,7 @@ int session_finish(struct session *session)
 
 void session_clear(struct session *session)
 {
-	g_clear_pointer(&session->recording, recording_free);
+	free_recordings(session);
 	g_clear_pointer(&session->launch, launch_free);
 	request_clear(&session->request);
 }

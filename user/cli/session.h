@@ -12,7 +12,11 @@ struct session {
 	char **command;
 
 	struct launch *launch;
-	struct recording *recording;
+	/* One for each of the request's events, and then NULL. */
+	union {
+		struct recording *recording;
+		struct recording *recordings[MAX_EVENTS + 1];
+	};
 	int signals;
 	/* -1, or where a line is written once stacks are being taken. */
 	int ready_fd;

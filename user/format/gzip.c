@@ -1,6 +1,7 @@
 #include "format/gzip.h"
 
 #include <libdeflate.h>
+#include <string.h>
 
 enum {
 	/* The fastest. zlib's takes three times as long, which is most of the time of a report. */
@@ -20,4 +21,14 @@ GBytes *gzip_bytes(const void *bytes, size_t size)
 
 	libdeflate_free_compressor(gzip);
 	return g_bytes_new_take(g_realloc(gzipped, used), used);
+}
+
+size_t gzip_plain_size(GBytes *gzipped)
+{
+	gsize size;
+	const char *bytes = g_bytes_get_data(gzipped, &size);
+	guint32 trailer;
+
+	memcpy(&trailer, bytes + size - sizeof(trailer), sizeof(trailer));
+	return GUINT32_FROM_LE(trailer);
 }

@@ -4,3 +4,5 @@
 #include <glib.h>
 
 GBytes *gzip_bytes(const void *bytes, size_t size);
+/* How long the bytes were that gzip_bytes made these of, if below 4 GiB. */
+size_t gzip_plain_size(GBytes *gzipped);

@@ -18,7 +18,7 @@ int tracefs_open(GError **error)
 		(void)failed(
 			error,
 			"cannot mount tracefs, which probes need: %s: run with sudo, on the host or in a "
-			"privileged container",
+			"privileged container; a systemd unit needs SystemCallFilter=fsopen fsconfig fsmount",
 			g_strerror(errno));
 	if (context >= 0)
 		close(context);

@@ -10,6 +10,7 @@
 #include "record/drain.h"
 #include "record/initial_scan.h"
 #include "record/prepare.h"
+#include "stack/idle_files.h"
 #include "trigger/trigger.h"
 
 /* Between profiles, and no more often than this, a recording frees what it has no use for. */
@@ -346,8 +347,10 @@ static void remove_file(struct recording *self, struct code_file *file)
  * Fills the profile, and frees these files. No sample may name a file that is freed: the kernel
  * loses it first, and then all that met it are finished and named.
  */
-static void fill_and_remove(struct recording *self, bool lines, gint64 now, const GPtrArray *files)
+static void fill_and_remove(struct recording *self, bool lines, gint64 now, GPtrArray *files)
 {
+	if (self->trigger_type->pause)
+		self->trigger_type->pause(self->trigger, files);
 	for (guint i = 0; i < files->len; i++)
 		catalog_withdraw(self->catalog, files->pdata[i]);
 	recording_flush(self);
@@ -357,6 +360,8 @@ static void fill_and_remove(struct recording *self, bool lines, gint64 now, cons
 	for (guint i = 0; i < files->len; i++)
 		remove_file(self, files->pdata[i]);
 	prepare_resume(self->prepare);
+	if (self->trigger_type->resume)
+		self->trigger_type->resume(self->trigger);
 }
 
 static void forget_stacks(struct recording *self)
@@ -385,16 +390,19 @@ static void gather(struct recording *self, bool lines, enum forgetting forgets)
 	prepare_await_checks(self->prepare);
 
 	g_autoptr(GPtrArray) idle_files =
-		forgets == FORGETS_STACKS_AND_FILES ? catalog_idle_files(self->catalog, now) : NULL;
+		forgets == FORGETS_NOTHING ? NULL : catalog_idle_files(self->catalog, now);
+
+	if (forgets == FORGETS_STACKS)
+		spare_needed_files(idle_files, self->catalog, self->store);
 
 	if (idle_files && idle_files->len)
 		fill_and_remove(self, lines, now, idle_files);
 	else
 		fill_profile(self, lines, now);
-	if (idle_files)
-		self->tidied = catalog_counts(self->catalog);
-	if (forgets)
-		forget_stacks(self);
+	if (forgets == FORGETS_NOTHING)
+		return;
+	self->tidied = catalog_counts(self->catalog);
+	forget_stacks(self);
 }
 
 bool recording_tidy(struct recording *self, bool lines)

@@ -59,3 +59,20 @@ GPtrArray *choose_idle_files(const GPtrArray *files, gint64 now)
 		g_ptr_array_add(idle, unmapped->pdata[i]);
 	return idle;
 }
+
+void spare_needed_files(GPtrArray *idle, struct catalog *catalog, const struct sample_store *store)
+{
+	for (guint i = idle->len; i--;)
+		if (((struct code_file *)idle->pdata[i])->runtime)
+			g_ptr_array_remove_index_fast(idle, i);
+	if (!idle->len)
+		return;
+
+	g_autoptr(GHashTable) needed = store_files(store);
+	GHashTableIter iterator;
+	gpointer id;
+
+	g_hash_table_iter_init(&iterator, needed);
+	while (g_hash_table_iter_next(&iterator, &id, NULL))
+		g_ptr_array_remove_fast(idle, catalog_find(catalog, GPOINTER_TO_SIZE(id)));
+}

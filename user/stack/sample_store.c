@@ -234,6 +234,24 @@ void store_hold(struct sample_store *store, u64 stack_id, u64 symbol_id)
 		use(&store->symbols, raw_stack_frames(stack)[i].id);
 }
 
+static void add_files_of(gpointer kept, gpointer files)
+{
+	const struct raw_stack *stack = (const struct raw_stack *)((struct kept *)kept)->record;
+	const struct raw_frame *frames = raw_stack_frames(stack);
+
+	for (u32 i = 0; i < raw_stack_depth(stack); i++)
+		if (frames[i].kind == RAW_NATIVE && (!i || frames[i].id != frames[i - 1].id))
+			g_hash_table_add(files, GSIZE_TO_POINTER(frames[i].id));
+}
+
+GHashTable *store_files(const struct sample_store *store)
+{
+	GHashTable *files = g_hash_table_new(NULL, NULL);
+
+	g_ptr_array_foreach(store->stacks.kept.items, add_files_of, files);
+	return files;
+}
+
 static void end_generation(struct shelf *shelf)
 {
 	struct item_set old = shelf->kept;

@@ -54,6 +54,8 @@ struct raw_sample store_resolve(struct sample_store *store, const struct count_k
 GArray *store_take_counts(struct sample_store *store);
 /* Keeps a stack, its names and one more symbol for another generation, if it has them. */
 void store_hold(struct sample_store *store, u64 stack_id, u64 symbol_id);
+/* The ids of the files that its stacks have frames in, as a set. */
+GHashTable *store_files(const struct sample_store *store);
 /*
  * Ends a generation, and frees what was neither added nor looked up in the last three. The kernel
  * must have been told, at the end of each, to send everything again.

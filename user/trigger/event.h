@@ -45,12 +45,16 @@ struct event {
 
 /* What a long recording may free, once it has gone unused for a few profiles. */
 enum forgetting {
-	FORGETS_NOTHING,
-	/* Each stack that the event may yet count is counted in every profile, or held in the
-	 * store. */
+	/*
+	 * Every event must allow this much: each stack that it may yet count is counted in every
+	 * profile, or held in the store. A file goes only at the end of a profile, and after the
+	 * last stack that has it.
+	 */
 	FORGETS_STACKS,
-	/* Also, it has no file in its hands between profiles. */
+	/* It keeps no stack at all, so files can go at any time. */
 	FORGETS_STACKS_AND_FILES,
+	/* Not for an event, but for a recording that has stopped, or has just forgotten. */
+	FORGETS_NOTHING,
 };
 
 struct event_type {

@@ -46,6 +46,12 @@ struct trigger_type {
 	 * what it has kept to itself, and holds the stacks that it may yet count.
 	 */
 	void (*collect)(void *trigger, struct profile *profile, gint64 now);
+	/*
+	 * These struct code_file are about to be freed. It takes those that it needs out of the
+	 * array, lets go of the rest, and keeps its threads from the catalog until it is resumed.
+	 */
+	void (*pause)(void *trigger, GPtrArray *files);
+	void (*resume)(void *trigger);
 };
 
 /* perf.c: on each CPU, a timer or the event's counter; or the tracepoint that is its counter. */

@@ -4,53 +4,10 @@
 
 #include "agent/folder.h"
 #include "agent/series.h"
-#include "agent/server.h"
-#include "agent/spool.h"
+#include "support/agent/spools.h"
 #include "support/made_profile.h"
 #include "support/receiver.h"
 #include "support/recorded.h"
-
-#define NS_IN_SECOND INT64_C(1000000000)
-#define ROOMY (1 << 30)
-
-static GString *said;
-
-static void G_GNUC_PRINTF(1, 2) keep_message(const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	g_string_append_vprintf(said, format, arguments);
-	va_end(arguments);
-}
-
-static struct spool *spool_for(struct destination *destination, uint64_t bytes)
-{
-	ck_assert_ptr_nonnull(destination);
-	said = g_string_new(NULL);
-	return spool_new(destination, bytes, keep_message);
-}
-
-static struct spool *otlp_spool(struct server_options options)
-{
-	return spool_for(server_open(&otlp_protocol, &options, NULL), ROOMY);
-}
-
-/* Ten seconds of the shop. */
-static void add_period(struct spool *spool, int64_t start_second)
-{
-	g_autoptr(Profile) profile = made_shop_profile("cpu");
-
-	profile->start_ns = start_second * NS_IN_SECOND;
-	profile->duration_ns = 10 * NS_IN_SECOND;
-	spool_add(spool, profile);
-}
-
-static struct spool_account finish(struct spool *spool, int seconds)
-{
-	spool_close(spool, g_get_monotonic_time() + seconds * G_TIME_SPAN_SECOND);
-	return spool_finish(spool);
-}
 
 START_TEST(a_busy_server_gets_the_pause_that_it_asks_for)
 {
@@ -72,16 +29,21 @@ END_TEST
 START_TEST(a_profile_that_breaks_the_server_holds_up_no_other)
 {
 	struct receiver server = receiver_start(NULL);
-	struct spool *spool = otlp_spool((struct server_options){ server.url });
+	struct spool *spool = pyroscope_spool((struct server_options){ server.url });
 
 	receiver_command(&server, "answer 500");
 	add_period(spool, 100);
 	add_period(spool, 110);
 
-	struct received first = receiver_next(&server), second = receiver_next(&server);
+	/* Each period has two series. */
+	struct received first = receiver_next(&server);
+
+	receiver_next(&server);
+
+	struct received second = receiver_next(&server);
 
 	receiver_command(&server, "answer 200");
-	ck_assert_uint_eq(finish(spool, 100).delivered, 2);
+	ck_assert_uint_eq(finish(spool, 100).delivered, 4);
 	ck_assert_int_ne(run("cmp %s %s", first.body, second.body).status, 0);
 }
 END_TEST
@@ -144,12 +106,7 @@ END_TEST
 
 START_TEST(tls_is_verified)
 {
-	const char *certificate = scratch_path("server.pem");
-
-	run_ok("openssl req -x509 -newkey ed25519 -noenc -subj /CN=test "
-	       "-addext subjectAltName=IP:127.0.0.1 -keyout %s -out %s",
-	       certificate, certificate);
-
+	const char *certificate = make_certificate("server.pem");
 	struct receiver server = receiver_start(certificate);
 	struct spool *trusting =
 		otlp_spool((struct server_options){ server.url, .ca_file = certificate });
@@ -158,8 +115,7 @@ START_TEST(tls_is_verified)
 	add_period(trusting, 100);
 	ck_assert_uint_eq(finish(trusting, 100).delivered, 1);
 	add_period(doubting, 100);
-	while (!g_atomic_pointer_get(&said->len))
-		g_usleep(10000);
+	await_failure(doubting);
 	ck_assert_uint_eq(finish(doubting, 0).abandoned, 1);
 	assert_contains(said->str, "self-signed certificate");
 }
@@ -193,16 +149,15 @@ END_TEST
 START_TEST(pyroscope_gets_a_large_profile_in_parts_and_any_name_as_text)
 {
 	struct receiver server = receiver_start(NULL);
-	struct spool *spool = spool_for(
-		server_open(&pyroscope_protocol, &(struct server_options){ server.url }, NULL),
-		ROOMY);
+	struct spool *spool =
+		pyroscope_spool((struct server_options){ server.url, .max_request = ROOMY });
 	g_autoptr(Profile) large = made_large_profile(17000);
 	g_autoptr(Profile) awkward = made_awkward_profile();
-	g_autoptr(Profile) labelled = series_label(awkward, "");
+	g_autoptr(Profile) labelled = series_label(awkward, "", NULL);
 
 	spool_add(spool, large);
 	spool_add(spool, labelled);
-	ck_assert_uint_eq(finish(spool, 100).delivered, 5 + awkward->threads->len);
+	ck_assert_uint_eq(finish(spool, 100).delivered, 2 + awkward->threads->len);
 	ck_assert_int_eq(
 		folded_sum(run_ok(WHOLESTACK " report %s", receiver_accepted(&server)).out, ""),
 		(large->totals[0] + awkward->totals[0]) * large->period_ns);
@@ -266,6 +221,9 @@ START_TEST(report_merges_the_periods_of_a_range)
 END_TEST
 
 #define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+#define POD "81e09ae0-12ec-4ec5-94b8-51cda7906370"
+#define POD_IN_SLICE "81e09ae0_12ec_4ec5_94b8_51cda7906370"
+#define STATIC_POD "33d556edd3ae8ef21980288cef77ae8b"
 
 static const struct {
 	enum frame_kind kind;
@@ -282,10 +240,19 @@ static const struct {
 	{ FRAME_NATIVE, "/system.slice/containerd.service/pod1.slice:cri-containerd:" ID,
 	  "service_name=job/1\nruntime=native\ncontainer_id=" ID },
 	{ FRAME_NATIVE, "/machine.slice/libpod-" ID ".scope/container", "container_id=" ID },
+	{ FRAME_NATIVE, "/kubepods/burstable/pod" POD "/" ID,
+	  "k8s_namespace=shop\nk8s_pod=web-7d9f\n" },
+	{ FRAME_NATIVE, "/kubepods.slice/kubepods-pod" POD_IN_SLICE ".slice/crio-" ID ".scope",
+	  "k8s_namespace=shop\nk8s_pod=web-7d9f\n" },
+	{ FRAME_NATIVE,
+	  "/system.slice/containerd.service/kubepods-pod" STATIC_POD ".slice:cri-containerd:" ID,
+	  "k8s_namespace=kube-system\nk8s_pod=etcd\n" },
+	{ FRAME_NATIVE, "/kubepods/pod00000000-0000-0000-0000-000000000000/" ID,
+	  "container_id=" ID "\ncgroup=" },
 	{ FRAME_KERNEL, NULL, "service_name=kernel\nruntime=kernel\n" },
 };
 
-START_TEST(a_cgroup_gives_the_container_the_unit_and_the_service)
+START_TEST(a_cgroup_gives_the_container_the_unit_the_service_and_the_pod)
 {
 	g_autoptr(Profile) profile =
 		profile_new("cpu", &(struct value_type){ "samples", "count" }, 1);
@@ -299,8 +266,11 @@ START_TEST(a_cgroup_gives_the_container_the_unit_and_the_service)
 		profile_add_thread(profile, &(struct thread){ 1, 1, "job/1", "", labels->str }),
 		profile_add_stack(profile, &frame, 1), &(int64_t){ 1 });
 
-	g_autoptr(Profile) plain = series_label(profile, "");
-	g_autoptr(Profile) named = series_label(profile, "service_name=mine\n");
+	run_ok("cd %s && mkdir -p lost+found shop_web-7d9f_" POD " kube-system_etcd_" STATIC_POD,
+	       scratch_path(""));
+
+	g_autoptr(Profile) plain = series_label(profile, "", scratch_path(""));
+	g_autoptr(Profile) named = series_label(profile, "service_name=mine\n", scratch_path(""));
 	g_autofree char *service = labels_find(profile_thread(named, 0)->labels, LABEL_SERVICE);
 
 	assert_contains(profile_thread(plain, 0)->labels, places[_i].labels);
@@ -402,7 +372,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, pyroscope_gets_a_large_profile_in_parts_and_any_name_as_text);
 	tcase_add_test(tests, a_folder_keeps_to_its_limits_and_to_its_own_files);
 	tcase_add_loop_test(tests, report_merges_the_periods_of_a_range, 0, G_N_ELEMENTS(ranges));
-	tcase_add_loop_test(tests, a_cgroup_gives_the_container_the_unit_and_the_service, 0,
+	tcase_add_loop_test(tests, a_cgroup_gives_the_container_the_unit_the_service_and_the_pod, 0,
 			    G_N_ELEMENTS(places));
 	tcase_add_loop_test(tests, damaged_periods_are_named_and_the_others_are_read, 0,
 			    G_N_ELEMENTS(damages));

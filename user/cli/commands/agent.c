@@ -1,12 +1,10 @@
 /* wholestack agent: records without end, and hands a profile of each period to its destinations. */
-#include <inttypes.h>
 #include <malloc.h>
 
-#include "agent/folder.h"
+#include "agent/metrics.h"
 #include "agent/series.h"
-#include "agent/server.h"
-#include "agent/spool.h"
 #include "cli/command.h"
+#include "cli/destinations.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
 #include "cli/session.h"
@@ -14,61 +12,51 @@
 
 static const char description[] =
 	"A token is a bearer token or USER:PASSWORD. Without a file, it is taken from\n"
-	"WHOLESTACK_PYROSCOPE_TOKEN or WHOLESTACK_OTLP_TOKEN.\n\n"
+	"WHOLESTACK_PYROSCOPE_TOKEN or WHOLESTACK_OTLP_TOKEN. Headers may be in\n"
+	"WHOLESTACK_PYROSCOPE_HEADERS and WHOLESTACK_OTLP_HEADERS, as NAME=VALUE,NAME=VALUE.\n\n"
 	"Examples:\n"
 	"  sudo wholestack agent --dir /var/lib/wholestack --max-age 7d\n"
-	"  sudo wholestack agent --pyroscope http://localhost:4040 --label env=prod\n"
+	"  sudo wholestack agent --pyroscope http://localhost:4040 --label env=prod -e cpu -e offcpu\n"
 	"  sudo wholestack agent --otlp http://localhost:4318 -p 4312\n";
 
 #define SHORTEST_PERIOD (100 * G_TIME_SPAN_MILLISECOND)
-/* Each page that is given back costs a fault in the next period. */
-#define TRIM_EVERY G_TIME_SPAN_MINUTE
 
 enum {
-	SERVERS = 2
+	/* Each page that is given back costs a fault in the next period. */
+	PERIODS_BETWEEN_TRIMS = 6
 };
-
-static const struct protocol *const protocols[SERVERS] = { &pyroscope_protocol, &otlp_protocol };
 
 /* As they were given. */
 struct agent_options {
-	char *period, *folder, *max_size, *max_age, *spool_size, *flush_time, *ca_file;
-	char *urls[SERVERS], *token_files[SERVERS];
-	char **labels, **headers;
+	char *period, *pod_logs, *metrics;
+	char **labels;
 	gboolean lines, requests;
 };
 
 struct agent {
 	struct session session;
 	struct agent_options options;
-	gint64 period, flush_time;
-	uint64_t spool_bytes;
+	gint64 period;
 	GString *labels;
-	/* Until they move into their spools. */
-	GQueue destinations;
-	GPtrArray *spools;
+	struct destinations destinations;
+	/* NULL without --metrics. */
+	struct metrics *metrics;
 
-	int64_t elapsed_ns;
 	GHashTable *said;
-	uint64_t dropped_when_said;
+	/* These two are by event. */
+	int64_t elapsed_ns[MAX_EVENTS];
+	uint64_t dropped_when_said[MAX_EVENTS];
 };
 
 static void agent_clear(struct agent *agent)
 {
-	struct agent_options *options = &agent->options;
-	char *texts[] = { options->period,         options->folder,        options->max_size,
-			  options->max_age,        options->spool_size,    options->flush_time,
-			  options->ca_file,        options->urls[0],       options->urls[1],
-			  options->token_files[0], options->token_files[1] };
-
-	for (struct destination *unused; (unused = g_queue_pop_head(&agent->destinations));)
-		unused->free(unused);
-	g_ptr_array_unref(agent->spools);
+	g_clear_pointer(&agent->metrics, metrics_free);
+	destinations_clear(&agent->destinations);
 	session_clear(&agent->session);
-	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-		g_free(texts[i]);
-	g_strfreev(options->labels);
-	g_strfreev(options->headers);
+	g_free(agent->options.period);
+	g_free(agent->options.pod_logs);
+	g_free(agent->options.metrics);
+	g_strfreev(agent->options.labels);
 	g_string_free(agent->labels, TRUE);
 	g_hash_table_unref(agent->said);
 }
@@ -87,90 +75,14 @@ static void add_agent_options(GOptionContext *context, struct agent_options *opt
 		  "Read DWARF for the lines of native frames too", NULL },
 		{ "requests", 0, 0, G_OPTION_ARG_NONE, &options->requests,
 		  "Follow HTTP and FastCGI requests, and label samples with their endpoint", NULL },
-		{ "dir", 0, 0, G_OPTION_ARG_FILENAME, &options->folder,
-		  "Keep a file for each period in DIR", "DIR" },
-		{ "max-size", 0, 0, G_OPTION_ARG_STRING, &options->max_size,
-		  "Delete the oldest files past SIZE in all (default 1G)", "SIZE" },
-		{ "max-age", 0, 0, G_OPTION_ARG_STRING, &options->max_age,
-		  "Delete files older than TIME, such as 12h or 7d", "TIME" },
-		{ "pyroscope", 0, 0, G_OPTION_ARG_STRING, &options->urls[0],
-		  "Push to the Pyroscope server at URL", "URL" },
-		{ "pyroscope-token-file", 0, 0, G_OPTION_ARG_FILENAME, &options->token_files[0],
-		  "Read its token from FILE", "FILE" },
-		{ "otlp", 0, 0, G_OPTION_ARG_STRING, &options->urls[1],
-		  "Push to the OTLP/HTTP receiver at URL", "URL" },
-		{ "otlp-token-file", 0, 0, G_OPTION_ARG_FILENAME, &options->token_files[1],
-		  "Read its token from FILE", "FILE" },
-		{ "header", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->headers,
-		  "Add a header to every request; may be repeated", "NAME:VALUE" },
-		{ "ca-file", 0, 0, G_OPTION_ARG_FILENAME, &options->ca_file,
-		  "Trust the TLS certificates in FILE", "FILE" },
-		{ "spool-size", 0, 0, G_OPTION_ARG_STRING, &options->spool_size,
-		  "Hold up to SIZE for a destination that is away (default 32M)", "SIZE" },
-		{ "flush-time", 0, 0, G_OPTION_ARG_STRING, &options->flush_time,
-		  "At the end, keep delivering for up to TIME (default 10s)", "TIME" },
+		{ "pod-logs", 0, 0, G_OPTION_ARG_FILENAME, &options->pod_logs,
+		  "Find the names of Kubernetes pods in DIR (default /var/log/pods)", "DIR" },
+		{ "metrics", 0, 0, G_OPTION_ARG_STRING, &options->metrics,
+		  "Serve the agent's own counters to Prometheus, at /metrics", "HOST:PORT" },
 		G_OPTION_ENTRY_NULL,
 	};
 
 	add_options(context, entries);
-}
-
-/* 500K, 32M, 1.5G: in powers of 1024. */
-static bool parse_size(const char *option, const char *text, uint64_t *bytes, GError **error)
-{
-	static const char units[] = "KMGT";
-	char *suffix;
-	double number = g_ascii_strtod(text, &suffix);
-	const char *unit = *suffix ? strchr(units, g_ascii_toupper(*suffix)) : NULL;
-
-	if (unit)
-		number *= (double)(1ULL << 10 * (unit - units + 1));
-	if (!g_regex_match_simple("^([KMGT]i?)?B?$", suffix, G_REGEX_CASELESS, 0) ||
-	    !(number >= 1 && number < 1e18))
-		return misused(error, "%s takes a size such as 500K, 32M or 1G, not '%s'", option,
-			       text);
-	*bytes = (uint64_t)number;
-	return true;
-}
-
-static bool add_destination(struct agent *agent, struct destination *destination)
-{
-	if (destination)
-		g_queue_push_tail(&agent->destinations, destination);
-	return destination;
-}
-
-static bool open_folder(struct agent *agent, GError **error)
-{
-	const struct agent_options *options = &agent->options;
-	uint64_t max_bytes = 0;
-	gint64 max_age = 0;
-
-	if (!options->folder)
-		return !(options->max_size || options->max_age) ||
-		       misused(error, "--max-size and --max-age are limits for --dir");
-	return parse_size("--max-size", options->max_size ?: "1G", &max_bytes, error) &&
-	       (!options->max_age ||
-		parse_duration("--max-age", options->max_age, &max_age, error)) &&
-	       add_destination(agent, folder_open(options->folder, max_bytes, max_age, error));
-}
-
-static bool open_servers(struct agent *agent, GError **error)
-{
-	const struct agent_options *options = &agent->options;
-
-	for (int i = 0; i < SERVERS; i++) {
-		struct server_options server = { options->urls[i], options->token_files[i],
-						 options->ca_file, options->headers };
-
-		if (server.token_file && !server.url)
-			return misused(error, "--%s-token-file needs --%s URL", protocols[i]->name,
-				       protocols[i]->name);
-		if (server.url &&
-		    !add_destination(agent, server_open(protocols[i], &server, error)))
-			return false;
-	}
-	return true;
 }
 
 static bool parse(struct agent *agent, int argc, char **argv, GError **error)
@@ -181,98 +93,105 @@ static bool parse(struct agent *agent, int argc, char **argv, GError **error)
 	g_option_context_set_summary(context, "Record without end, to files or a server.");
 	g_option_context_set_description(context, description);
 	add_agent_options(context, &agent->options);
+	add_destination_options(context, &agent->destinations);
 	if (!session_parse(&agent->session, context, argc, argv, error) ||
 	    !parse_duration("--period", options->period ?: "10s", &agent->period, error) ||
-	    !parse_duration("--flush-time", options->flush_time ?: "10s", &agent->flush_time,
-			    error) ||
-	    !parse_size("--spool-size", options->spool_size ?: "32M", &agent->spool_bytes, error) ||
 	    !series_parse_labels(options->labels, agent->labels, error))
 		return false;
-	agent->session.request.event.requests =
-		(struct following){ options->requests, MAX_ENDPOINT_LABELS };
+	for (guint i = 0; i < agent->session.request.event_count; i++)
+		agent->session.request.events[i].requests =
+			(struct following){ options->requests, MAX_ENDPOINT_LABELS };
 	if (agent->period < SHORTEST_PERIOD)
 		return misused(error, "--period must be 100ms or more");
-	return open_servers(agent, error) && open_folder(agent, error) &&
-	       (agent->destinations.length ||
-		misused(error, "say where profiles go: give --dir, --pyroscope or --otlp"));
+	if (options->pod_logs && !g_file_test(options->pod_logs, G_FILE_TEST_IS_DIR))
+		return failed(error, "--pod-logs takes a folder, and %s is none",
+			      options->pod_logs);
+	return (!options->metrics || (agent->metrics = metrics_open(options->metrics, error))) &&
+	       destinations_open(&agent->destinations, &agent->session.request, agent->labels->str,
+				 error);
 }
 
 /* The summary comes only at the end, which may be months away. */
-static void say_what_is_new(struct agent *agent)
+static void say_what_is_new(struct agent *agent, guint event)
 {
-	g_auto(GStrv) warnings = recording_warnings(agent->session.recording);
-	struct recording_stats stats = recording_stats(agent->session.recording);
+	const struct recording *recording = agent->session.recordings[event];
+	g_auto(GStrv) warnings = recording_warnings(recording);
+	struct recording_stats stats = recording_stats(recording);
 
-	print_notes(agent->session.recording);
+	print_notes(recording);
 	for (char **warning = warnings; *warning; warning++)
 		if (g_hash_table_add(agent->said, g_strdup(*warning)))
 			say("warning: %s", *warning);
-	if (samples_dropped(&stats) > 2 * agent->dropped_when_said) {
-		agent->dropped_when_said = samples_dropped(&stats);
-		say("warning: %" PRIu64 " samples dropped so far: lower -F, or raise -i",
-		    agent->dropped_when_said);
+	if (samples_dropped(&stats) > 2 * agent->dropped_when_said[event]) {
+		agent->dropped_when_said[event] = samples_dropped(&stats);
+		say("warning: %llu samples dropped so far: lower -F, or raise -i",
+		    samples_dropped(&stats));
+	}
+	if (agent->metrics) {
+		stats.cost = kernel_measure_cost(recording_parts(recording).kernel);
+		metrics_update(agent->metrics, agent->session.request.events[event].name, &stats);
 	}
 }
 
-static struct profile *close_period(struct agent *agent)
+static struct profile *close_period(struct agent *agent, guint event)
 {
 	g_autoptr(Profile) taken =
-		recording_take_profile(agent->session.recording, agent->options.lines);
-	struct profile *labelled = series_label(taken, agent->labels->str);
+		recording_take_profile(agent->session.recordings[event], agent->options.lines);
+	struct profile *labelled = series_label(taken, agent->labels->str, agent->options.pod_logs);
 
 	warn_of_values_left_out(taken);
-	agent->elapsed_ns += taken->duration_ns;
-	for (guint i = 0; i < agent->spools->len; i++)
-		spool_add(agent->spools->pdata[i], labelled);
-	say_what_is_new(agent);
+	agent->elapsed_ns[event] += taken->duration_ns;
+	destinations_add(&agent->destinations, event, labelled);
+	say_what_is_new(agent, event);
 	return labelled;
+}
+
+static void close_last_period(struct agent *agent, guint event)
+{
+	g_autoptr(Profile) last = close_period(agent, event);
+	struct recording_stats stats = recording_stats(agent->session.recordings[event]);
+
+	last->duration_ns = agent->elapsed_ns[event];
+	if (agent->session.request.event_count > 1)
+		say("for -e %s:", last->event);
+	print_stats(&stats, last);
 }
 
 static void run(struct agent *agent)
 {
+	guint events = agent->session.request.event_count;
 	gint64 end = g_get_monotonic_time() + agent->period;
 
-	while (session_run(&agent->session, end, -1)) {
-		profile_free(close_period(agent));
+	for (guint periods = 1; session_run(&agent->session, end, -1); periods++) {
+		for (guint i = 0; i < events; i++)
+			profile_free(close_period(agent, i));
 		/* Or the busiest period so far would set the agent's size for good. */
-		if (end / TRIM_EVERY != (end - agent->period) / TRIM_EVERY)
+		if (periods % PERIODS_BETWEEN_TRIMS == 0)
 			malloc_trim(0);
 		/* After a suspension, the periods that were missed are not made up for. */
 		while (end <= g_get_monotonic_time())
 			end += agent->period;
 	}
-
-	g_autoptr(Profile) last = close_period(agent);
-	struct recording_stats stats = recording_stats(agent->session.recording);
-
-	last->duration_ns = agent->elapsed_ns;
-	print_stats(&stats, last);
+	for (guint i = 0; i < events; i++)
+		close_last_period(agent, i);
 }
 
-/* False if a destination was failing at the end. */
-static bool flush(const struct agent *agent)
+/* A counter that begins at 0 shows its first rise too. */
+static void start_metrics(struct agent *agent)
 {
-	gint64 deadline = g_get_monotonic_time() + agent->flush_time;
-	bool flushed = true;
+	const struct request *request = &agent->session.request;
 
-	for (guint i = 0; i < agent->spools->len; i++)
-		spool_close(agent->spools->pdata[i], deadline);
-	for (guint i = 0; i < agent->spools->len; i++) {
-		struct spool_account account = spool_finish(agent->spools->pdata[i]);
-
-		say("%s: %" PRIu64 " profiles delivered, %" PRIu64 " refused, %" PRIu64 " given up",
-		    spool_name(agent->spools->pdata[i]), account.delivered, account.refused,
-		    account.abandoned);
-		flushed &= !account.failing;
-	}
-	return flushed;
+	for (guint i = 0; i < request->event_count; i++)
+		metrics_update(agent->metrics, request->events[i].name,
+			       &(struct recording_stats){ 0 });
+	say("metrics are at %s", metrics_start(agent->metrics, agent->destinations.spools));
 }
 
 int agent_command(int argc, char **argv, GError **error)
 {
 	g_auto(Agent) agent = {
+		.session.request.takes_many_events = true,
 		.labels = g_string_new(NULL),
-		.spools = g_ptr_array_new_with_free_func((GDestroyNotify)spool_free),
 		.said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 	};
 
@@ -280,13 +199,15 @@ int agent_command(int argc, char **argv, GError **error)
 	    !session_start(&agent.session, error))
 		return ERROR_FAILED;
 	/* Only now, since the command must be forked before any thread starts. */
-	for (struct destination *next; (next = g_queue_pop_head(&agent.destinations));)
-		g_ptr_array_add(agent.spools, spool_new(next, agent.spool_bytes, say));
+	destinations_start(&agent.destinations);
+	if (agent.metrics)
+		start_metrics(&agent);
 	run(&agent);
 
-	bool flushed = flush(&agent);
+	bool flushed = destinations_flush(&agent.destinations);
 
-	if (!recording_conclude(agent.session.recording, error))
-		return ERROR_FAILED;
+	for (struct recording **recording = agent.session.recordings; *recording; recording++)
+		if (!recording_conclude(*recording, error))
+			return ERROR_FAILED;
 	return session_finish(&agent.session) ?: flushed ? 0 : ERROR_FAILED;
 }

@@ -29,6 +29,10 @@ char *pprof_spell_class(const struct frame *frame)
 	for (size_t i = 0; i < G_N_ELEMENTS(flag_names); i++)
 		if (frame->flags & flag_names[i].flag)
 			g_string_append_printf(text, "+%s", flag_names[i].name);
+	/* pprof and Pyroscope take mappings with one build id for one mapping, whatever the file.
+	 */
+	g_string_append(text, "+in:");
+	g_string_append_uri_escaped(text, frame->module, NULL, FALSE);
 	return g_string_free(text, FALSE);
 }
 

@@ -20,7 +20,8 @@ enum {
 #define PPROF_THREAD "thread"
 #define PPROF_TID "tid"
 
-/* A mapping's build id for frames of this kind and flags: "wholestack:native+inlined". */
+/* A mapping's build id for frames of this kind, flags and module:
+ * "wholestack:native+inlined+in:libc.so.6". */
 char *pprof_spell_class(const struct frame *frame);
 /* Sets the kind and flags from such a text. Any other leaves the frame as it is. */
 void pprof_parse_class(const char *text, struct frame *frame);

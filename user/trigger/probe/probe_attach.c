@@ -1,6 +1,7 @@
 /*
  * Finds an event's probes in every file of code that the target has or comes to have, and attaches
- * them. From the end of attach until the stop, a thread of its own has all of this but the meter.
+ * them. From the end of attach until the stop, a thread of its own has all of this but the meter
+ * and the store, unless it is paused.
  */
 #include <errno.h>
 #include <sys/eventfd.h>
@@ -30,11 +31,17 @@ struct probe_attach {
 	GHashTable *changed;
 	guint late_notes;
 	GPtrArray *searched; /* struct code_file */
-	GHashTable *probed;  /* a set of those */
+	/* Sets of those: the ones with the event's probes, and the ones that may have any probe. */
+	GHashTable *probed, *touched;
 	/* Why the first file that ought to have probes has none. */
 	GError *refusal;
 
+	const struct kernel *kernel;
+	struct sample_store *store;
+
 	pthread_t thread;
+	/* The thread holds it while it works. */
+	pthread_mutex_t working;
 	/* -1 while there is no thread. It is readable once stopped is set. */
 	int stop_fd;
 	_Atomic bool stopped;
@@ -51,15 +58,21 @@ static void configure(const struct event *event, struct kernel *kernel)
 	kernel_size_map(kernel, "probe_notices", NOTICE_RING_BYTES);
 }
 
-static bool watch_loader(struct probe_attach *self, const struct code_file *file,
-			 struct elf_file *elf, GError **error)
+static bool attach_points(struct probe_attach *self, struct code_file *file, struct elf_file *elf,
+			  const GArray *points, const char *program, GError **error)
 {
+	if (points->len)
+		g_hash_table_add(self->touched, file);
+	return uprobes_attach(self->uprobes, file->fd, file->path, elf, points, program, error);
+}
 
+static bool watch_loader(struct probe_attach *self, struct code_file *file, struct elf_file *elf,
+			 GError **error)
+{
 	g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(struct probe_point));
 
 	add_loader_points(elf, points);
-	return uprobes_attach(self->uprobes, file->fd, file->path, elf, points,
-			      "on_libraries_changed", error);
+	return attach_points(self, file, elf, points, "on_libraries_changed", error);
 }
 
 /* A probe fires faster than samples can be finished late, so the tables come first. */
@@ -81,8 +94,7 @@ static bool search_file(struct probe_attach *self, struct code_file *file, const
 	    self->type->plan->find(&self->search, file, elf, points, &error) && points->len &&
 	    check_clear_of_debuggers(elf, file->path, points, &error)) {
 		compile_all(self, files);
-		uprobes_attach(self->uprobes, file->fd, file->path, elf, points,
-			       self->type->program, &error);
+		attach_points(self, file, elf, points, self->type->program, &error);
 	}
 	g_ptr_array_add(self->searched, file);
 	if (error && !self->refusal)
@@ -186,6 +198,8 @@ static void *follow(void *data)
 
 	for (gint64 next_tidy = 0; !self->stopped;) {
 		ring_wait(self->notices, self->stop_fd, next_tidy);
+		HOLD_LOCK(&self->working);
+
 		ring_read(self->notices);
 		g_hash_table_foreach_remove(self->changed, search_changed, self);
 		if (self->meter.counts->has_retired)
@@ -283,6 +297,7 @@ static void free_trigger(void *trigger)
 	g_hash_table_unref(self->changed);
 	g_ptr_array_unref(self->searched);
 	g_hash_table_unref(self->probed);
+	g_hash_table_unref(self->touched);
 	g_clear_error(&self->refusal);
 	g_free(self);
 }
@@ -320,6 +335,9 @@ static void *attach(const struct trigger_options *options, GError **error)
 		.changed = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.searched = g_ptr_array_new(),
 		.probed = g_hash_table_new(NULL, NULL),
+		.touched = g_hash_table_new(NULL, NULL),
+		.kernel = options->kernel,
+		.store = options->store,
 		.stop_fd = -1,
 	};
 	if (!attach_present(self, options, error)) {
@@ -345,10 +363,48 @@ static bool stop(void *trigger, GError **error)
 	return conclude(self, error);
 }
 
+/*
+ * A thread may have begun something that is counted at its end, such as a call or a pause. Events
+ * lay out their states as they like, so every word is tried as an id: those are hashes.
+ */
+static void hold_open_stacks(void *trigger, G_GNUC_UNUSED struct profile *profile,
+			     G_GNUC_UNUSED gint64 now)
+{
+	struct probe_attach *self = trigger;
+	g_autoptr(GArray) threads = kernel_map_values(self->kernel, "probe_threads");
+	const u64 *words = (const u64 *)threads->data;
+
+	for (gsize i = 0; i < threads->len * (g_array_get_element_size(threads) / sizeof(u64)); i++)
+		if (words[i])
+			store_hold(self->store, words[i], words[i]);
+}
+
+/* A file with probes stays: if it were met again, it would get them twice. */
+static void pause_trigger(void *trigger, GPtrArray *files)
+{
+	struct probe_attach *self = trigger;
+
+	pthread_mutex_lock(&self->working);
+	for (guint i = files->len; i--;) {
+		if (g_hash_table_contains(self->touched, files->pdata[i]))
+			g_ptr_array_remove_index_fast(files, i);
+		else
+			g_ptr_array_remove(self->searched, files->pdata[i]);
+	}
+}
+
+static void resume_trigger(void *trigger)
+{
+	pthread_mutex_unlock(&((struct probe_attach *)trigger)->working);
+}
+
 const struct trigger_type probe_trigger = {
 	.configure = configure,
 	.attach = attach,
 	.free = free_trigger,
 	.poll = poll_trigger,
 	.stop = stop,
+	.collect = hold_open_stacks,
+	.pause = pause_trigger,
+	.resume = resume_trigger,
 };

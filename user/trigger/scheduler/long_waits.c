@@ -14,6 +14,8 @@ struct long_waits {
 	struct queue *requests;
 	pthread_t thread;
 	bool has_thread;
+	/* The thread holds it while it walks. */
+	pthread_mutex_t walking;
 
 	/* The rest is the thread's. */
 	const struct kernel *kernel;
@@ -123,6 +125,7 @@ static void walk_process(gpointer pid, gpointer jobs, gpointer context)
 
 static void walk_watched(struct long_waits *self)
 {
+	HOLD_LOCK(&self->walking);
 	g_autoptr(GHashTable) processes = find_jobs(self);
 
 	g_hash_table_foreach(processes, walk_process, self);
@@ -204,6 +207,17 @@ void long_waits_finish(struct long_waits *self)
 	queue_push(self->requests, g_new0(struct watch, 1), 0);
 	pthread_join(self->thread, NULL);
 	self->has_thread = false;
+}
+
+void long_waits_pause(struct long_waits *self)
+{
+	pthread_mutex_lock(&self->walking);
+	offcpu_walker_forget(self->walker);
+}
+
+void long_waits_resume(struct long_waits *self)
+{
+	pthread_mutex_unlock(&self->walking);
 }
 
 void long_waits_free(struct long_waits *self)

@@ -21,5 +21,9 @@ void long_waits_start(struct long_waits *self);
 /* Watches the slice's thread until that time, and then until the wait that it is in is walked. */
 void long_waits_watch(struct long_waits *self, const struct raw_slice *slice, u64 until);
 
+/* Between these two it has no file of the catalog in its hands. */
+void long_waits_pause(struct long_waits *self);
+void long_waits_resume(struct long_waits *self);
+
 /* Ends its thread, after a last look at all that it watches. */
 void long_waits_finish(struct long_waits *self);

@@ -58,6 +58,11 @@ void offcpu_walker_free(struct offcpu_walker *walker)
 	g_free(walker);
 }
 
+void offcpu_walker_forget(struct offcpu_walker *walker)
+{
+	g_hash_table_remove_all(walker->readings);
+}
+
 static struct reading *find_reading(struct offcpu_walker *walker, u32 pid)
 {
 	return g_hash_table_lookup(walker->readings, GUINT_TO_POINTER(pid));
@@ -74,7 +79,7 @@ static struct reading *read_process(struct offcpu_walker *walker,
 	    reading->time >= earliest)
 		return reading;
 	if (g_hash_table_size(walker->readings) >= MAX_READINGS)
-		g_hash_table_remove_all(walker->readings);
+		offcpu_walker_forget(walker);
 	reading = g_new(struct reading, 1);
 	*reading = (struct reading){ process_open(snapshot->thread.tid, NULL),
 				     .epoch = snapshot->epoch, .time = g_get_monotonic_time() };

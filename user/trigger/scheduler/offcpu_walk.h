@@ -25,6 +25,8 @@ void offcpu_walker_configure(struct kernel *kernel);
 struct offcpu_walker *offcpu_walker_new(const struct kernel *kernel, struct catalog *catalog,
 					struct record_sink sink);
 void offcpu_walker_free(struct offcpu_walker *walker);
+/* Drops what it knows of processes, which refers to files of the catalog. */
+void offcpu_walker_forget(struct offcpu_walker *walker);
 
 /*
  * The process's threads, as struct walked_thread: those whose tids are in the set, or all if it is

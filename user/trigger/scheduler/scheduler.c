@@ -153,6 +153,16 @@ static void collect(void *trigger, struct profile *profile, gint64 now)
 	accounts_take_gvl_events(self->accounts, profile);
 }
 
+static void pause_trigger(void *trigger, G_GNUC_UNUSED GPtrArray *files)
+{
+	long_waits_pause(((struct scheduler *)trigger)->long_waits);
+}
+
+static void resume_trigger(void *trigger)
+{
+	long_waits_resume(((struct scheduler *)trigger)->long_waits);
+}
+
 const struct trigger_type scheduler_trigger = {
 	.needs_tables = true,
 	.configure = configure,
@@ -163,4 +173,6 @@ const struct trigger_type scheduler_trigger = {
 	.take_record = take_record,
 	.stop = stop,
 	.collect = collect,
+	.pause = pause_trigger,
+	.resume = resume_trigger,
 };
