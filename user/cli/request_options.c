@@ -216,9 +216,14 @@ bool request_timeline(struct request *request, GError **error)
 	return true;
 }
 
-void request_following(struct request *request, const struct view_options *view, bool anyway)
+void request_following(struct request *request, struct view_options *view, bool anyway)
 {
-	request->event.requests.is_wanted = anyway || view->requests || view_picks_requests(view);
+	view->requests |= request->function != NULL;
+	request->event.requests =
+		(struct following){ anyway || view->requests || view_picks_requests(view),
+				    .function = request->function };
+	if (request->function && request->event.type->with_timeline)
+		request_timeline(request, NULL);
 }
 
 void request_clear(struct request *request)
@@ -227,6 +232,7 @@ void request_clear(struct request *request)
 	g_free(request->frequency);
 	g_free(request->interval);
 	g_free(request->argument);
+	g_clear_pointer(&request->function, g_regex_unref);
 	g_clear_pointer(&request->target.pids, g_array_unref);
 	g_strfreev(request->target.expected_files);
 	g_free(request->target.cgroup);

@@ -18,6 +18,8 @@ struct request {
 	char *frequency;
 	char *interval;
 	char *argument;
+	/* NULL, or what --request-function matches. */
+	GRegex *function;
 	struct target target;
 	/* Most commands have only the first. */
 	union {
@@ -34,8 +36,9 @@ void add_event_options(GOptionContext *context, struct request *request);
 bool request_finish(struct request *request, bool has_command, GError **error);
 /* For a request that is finished. False if its event cannot keep a timeline. */
 bool request_timeline(struct request *request, GError **error);
-/* Has requests followed if the view needs them, or anyway. */
-void request_following(struct request *request, const struct view_options *view, bool anyway);
+/* Has requests followed if the view or --request-function needs that, or anyway. The latter also
+ * has them shown, and a timeline kept if the event can. */
+void request_following(struct request *request, struct view_options *view, bool anyway);
 void request_clear(struct request *request);
 
 /* 30, 30s, 500ms, 1.5m or 2h, in microseconds. */

@@ -9,6 +9,7 @@
 
 #include "cli/command.h"
 #include "cli/options.h"
+#include "cli/view_options.h"
 #include "runtime/probes.h"
 
 /* Cuts the arguments at --, and gives what follows it, or NULL. */
@@ -48,9 +49,12 @@ bool session_parse(struct session *session, GOptionContext *context, int argc, c
 {
 	g_autofree char *duration = NULL;
 	g_autofree char *ready_fd = NULL;
+	g_autofree char *function = NULL;
 	const GOptionEntry entries[] = {
 		{ "duration", 'd', 0, G_OPTION_ARG_STRING, &duration,
 		  "Stop after TIME: 30, 30s, 500ms, 5m", "TIME" },
+		{ "request-function", 0, 0, G_OPTION_ARG_STRING, &function,
+		  "Take each outermost call of a matching function for a request", "RE" },
 		{ "ready-fd", 0, 0, G_OPTION_ARG_STRING, &ready_fd,
 		  "Write a line to descriptor N, and close it, once stacks are being taken", "N" },
 		G_OPTION_ENTRY_NULL,
@@ -68,6 +72,8 @@ bool session_parse(struct session *session, GOptionContext *context, int argc, c
 	if (session->command && !*session->command)
 		return misused(error, "nothing follows --: give a command to run");
 	return take_ready_fd(session, ready_fd, error) &&
+	       (!function ||
+		parse_pattern("--request-function", function, &session->request.function, error)) &&
 	       request_finish(&session->request, session->command, error) &&
 	       (!duration || parse_duration("-d", duration, &session->duration, error));
 }

@@ -62,7 +62,9 @@ static void print_requests(const struct request_tally *requests)
 
 	say("%llu request%s%s%s", requests->count, requests->count == 1 ? "" : "s",
 	    unfollowed ? "; not followed: " : "", unfollowed ?: "");
-	if (!requests->count)
+	if (!requests->count && requests->is_of_calls)
+		say("warning: no call of --request-function was counted: -f top shows the names; a language's function is counted only by record and top, under cpu or an event for waits");
+	else if (!requests->count)
 		say("warning: no request was seen: only HTTP/1 and FastCGI in the clear are followed; for TLS, HTTP/2 or jobs, name the function that handles one with --request-function RE");
 }
 

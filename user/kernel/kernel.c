@@ -168,7 +168,7 @@ static bool refused(GError **error)
 bool kernel_attach(struct kernel *kernel, const char *program, GError **error)
 {
 	return keep_link(kernel, bpf_program__attach(kernel_program(kernel, program))) ||
-	       refused(error);
+	       errno == EEXIST || refused(error);
 }
 
 bool kernel_attach_to_perf_event(struct kernel *kernel, const char *program, int fd)

@@ -147,7 +147,8 @@ static void free_strings(gpointer strings)
 
 struct profile *profile_new_like(const struct profile *other)
 {
-	struct profile *profile = profile_new(other->event, other->value_types, other->value_count);
+	struct profile *profile =
+		profile_new_beside(other, other->event, other->value_types, other->value_count);
 
 	profile->period_ns = other->period_ns;
 	profile->start_ns = other->start_ns;

@@ -115,7 +115,7 @@ struct profile {
 };
 
 struct profile *profile_new(const char *event, const struct value_type *types, unsigned count);
-/* An empty one of the same event and time. */
+/* An empty one of the same event and time, beside the other: see storage.h. */
 struct profile *profile_new_like(const struct profile *other);
 void profile_free(struct profile *profile);
 

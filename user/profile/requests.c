@@ -62,7 +62,9 @@ void profile_add_request(struct profile *profile, const struct served_request *r
 	static const int64_t zeros[PROFILE_MAX_VALUES];
 	struct request_log *log = profile_request_log(profile);
 
-	profile_add_sample(profile, request->thread, profile_add_stack(profile, NULL, 0), zeros);
+	if (!log->list->len)
+		log->empty_stack = profile_add_stack(profile, NULL, 0);
+	profile_add_sample(profile, request->thread, log->empty_stack, zeros);
 	if (log->list->len < MAX_LISTED_REQUESTS || !join_its_like(log, request))
 		g_array_append_vals(log->list, request, 1);
 }
@@ -82,9 +84,8 @@ void profile_add_requests(struct profile *into, const struct profile *from, cons
 const struct sample *request_sample(const struct profile *profile,
 				    const struct served_request *request)
 {
-	/* The stack is there already, so nothing is changed. */
-	return profile_find_sample(profile, request->thread,
-				   profile_add_stack((struct profile *)profile, NULL, 0));
+
+	return profile_find_sample(profile, request->thread, profile->requests->empty_stack);
 }
 
 bool sample_only_stands_for_requests(const struct profile *profile, const struct sample *sample)

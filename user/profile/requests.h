@@ -50,6 +50,8 @@ struct served_request {
 struct request_log {
 	GArray *list; /* struct served_request, in no order */
 	uint64_t unfollowed[UNFOLLOWED_KINDS];
+	/* The id of the stack with no frames, once there is an entry. */
+	uint32_t empty_stack;
 	/* The entries that others may join. */
 	GHashTable *alike;
 };

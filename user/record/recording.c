@@ -19,18 +19,32 @@
 enum {
 	FILES_BETWEEN_TIDYINGS = 32,
 	MAX_OLD_WARNINGS = 64,
+	MAX_TRIGGERS = 2,
 };
+
+struct trigger {
+	const struct trigger_type *type;
+	/* NULL until it is attached. */
+	void *self;
+};
+
+/* Calls the hook of each trigger that has it. */
+#define TELL_TRIGGERS(recording, hook, ...)                                                        \
+	for (const struct trigger *at = (recording)->triggers; at->self; at++)                     \
+		if (at->type->hook)                                                                \
+	at->type->hook(at->self, ##__VA_ARGS__)
 
 struct recording {
 	const struct target *target;
 	const struct event *event;
-	const struct trigger_type *trigger_type;
+
 	struct kernel *kernel;
 	struct catalog *catalog;
 	struct feedback *feedback;
 
-	/* The other threads, and what they send here. The first two are NULL until attached. */
-	void *trigger;
+	/* The event's, and perhaps one for --request-function. The last has no type. */
+	struct trigger triggers[MAX_TRIGGERS + 1];
+	/* The other threads, and what they send here. The first is NULL until attached. */
 	struct drain *drain;
 	struct prepare *prepare;
 	struct queue *inbox;
@@ -68,6 +82,13 @@ static void raise_descriptor_limit(void)
 	}
 }
 
+/* An event with probes has those of --request-function beside its own. */
+static const struct trigger_type *second_trigger(const struct event *event)
+{
+	return event->requests.function && event->type->trigger != &probe_trigger ? &probe_trigger
+										  : NULL;
+}
+
 static struct kernel *load(const struct target *target, const struct event *event, GError **error)
 {
 	const struct event_type *type = event->type;
@@ -80,10 +101,12 @@ static struct kernel *load(const struct target *target, const struct event *even
 		kernel_use_program(kernel, type->program);
 	if (type->trigger->configure)
 		type->trigger->configure(event, kernel);
+	if (second_trigger(event))
+		second_trigger(event)->configure(event, kernel);
 	if (type->configure)
 		type->configure(event, kernel);
 	if (event->requests.is_wanted)
-		follower_configure(kernel);
+		follower_configure(&event->requests, kernel);
 	if (!kernel_load(kernel, error))
 		g_clear_pointer(&kernel, kernel_free);
 	return kernel;
@@ -98,7 +121,7 @@ static bool attach(struct recording *self, GError **error)
 		store_jit_names(self->store),
 		/* What takes -i can fire faster than samples can be finished late. A timer does
 		   not. */
-		.needs_tables = self->trigger_type->needs_tables || self->event->type->interval,
+		.needs_tables = self->triggers->type->needs_tables || self->event->type->interval,
 	};
 	const struct trigger_options options = {
 		self->target,  self->event,    self->kernel,
@@ -108,10 +131,10 @@ static bool attach(struct recording *self, GError **error)
 
 	if (!scan_target(&scan, error) || !kernel_finish_loading(self->kernel, error))
 		return false;
-	self->trigger = self->trigger_type->attach(&options, error);
-	if (self->trigger)
-		self->drain =
-			drain_new(self->kernel, self->inbox, prepare_sink(self->prepare), error);
+	for (struct trigger *at = self->triggers; at->type; at++)
+		if (!(at->self = at->type->attach(&options, error)))
+			return false;
+	self->drain = drain_new(self->kernel, self->inbox, prepare_sink(self->prepare), error);
 	return self->drain;
 }
 
@@ -133,11 +156,11 @@ struct recording *recording_new(const struct target *target, const struct event 
 	*self = (struct recording){
 		target,
 		event,
-		type->trigger,
 		kernel,
 		catalog_new(&hooks),
 		feedback_new((struct event_outlook){ type->values,
 						     event->when_empty ?: type->when_empty }),
+		.triggers = { { type->trigger }, { second_trigger(event) } },
 		.inbox = inbox_new(),
 		.store = sample_store_new(),
 		.timeline = event->timeline ? raw_timeline_new() : NULL,
@@ -156,8 +179,7 @@ struct recording *recording_new(const struct target *target, const struct event 
 
 void recording_free(struct recording *self)
 {
-	if (self->trigger)
-		self->trigger_type->free(self->trigger);
+	TELL_TRIGGERS(self, free);
 	g_clear_pointer(&self->drain, drain_free);
 	prepare_free(self->prepare);
 	queue_free(self->inbox);
@@ -196,8 +218,7 @@ void recording_start(struct recording *self)
 	if (self->event->type->start)
 		self->event->type->start(self->kernel);
 	kernel_control(self->kernel)->recording = true;
-	if (self->trigger_type->start)
-		self->trigger_type->start(self->trigger);
+	TELL_TRIGGERS(self, start);
 }
 
 int recording_fd(const struct recording *self)
@@ -217,7 +238,7 @@ static void take_record(struct recording *self, const void *record)
 		symbolizer_prepare(self->symbolizer, record);
 		break;
 	case RECORD_EVENT:
-		self->trigger_type->take_record(self->trigger, record);
+		self->triggers->type->take_record(self->triggers->self, record);
 		break;
 	case RECORD_REQUEST:
 		follower_take_record(self->follower, record);
@@ -263,8 +284,7 @@ void recording_flush(struct recording *self)
 void recording_poll(struct recording *self)
 {
 	take_waiting_batches(self);
-	if (self->trigger_type->poll)
-		self->trigger_type->poll(self->trigger);
+	TELL_TRIGGERS(self, poll);
 	if (self->follower)
 		follower_poll(self->follower);
 }
@@ -283,8 +303,7 @@ void recording_stop(struct recording *self)
 	recording_flush(self);
 	if (self->follower)
 		follower_stop(self->follower, self->stop_time);
-	if (self->trigger_type->stop)
-		self->trigger_type->stop(self->trigger, &self->failure);
+	TELL_TRIGGERS(self, stop, self->failure ? NULL : &self->failure);
 	prepare_pause(self->prepare);
 	prepare_resume(self->prepare);
 }
@@ -314,23 +333,21 @@ static struct profile *next_profile(struct recording *self)
 	return self->profile;
 }
 
-/* Moves the store to the next profile. It has been flushed since that time, and checked. */
-static void fill_profile(struct recording *self, bool lines, gint64 now)
+/* Moves the store to the next profile. It has been flushed since that time, and checked. Unless it
+ * takes all, the counts of requests that are under way stay. */
+static void fill_profile(struct recording *self, bool lines, gint64 now, bool takes_all)
 {
 	const struct event_type *type = self->event->type;
 	struct profile *profile = next_profile(self);
 
-	if (self->trigger_type->collect)
-		self->trigger_type->collect(self->trigger, profile, now);
+	TELL_TRIGGERS(self, collect, profile, now);
 	if (type->collect)
 		type->collect(self->kernel, self->store, self->stop_time ? self->feedback : NULL);
-	if (self->follower)
+	if (self->follower && takes_all)
 		follower_settle(self->follower);
 	symbolizer_fill(self->symbolizer, profile, lines, &self->tally);
 	if (self->timeline)
 		raw_timeline_take(self->timeline, self->store, self->symbolizer, profile);
-	if (self->follower)
-		follower_collect(self->follower, profile);
 }
 
 static void remove_file(struct recording *self, struct code_file *file)
@@ -349,19 +366,17 @@ static void remove_file(struct recording *self, struct code_file *file)
  */
 static void fill_and_remove(struct recording *self, bool lines, gint64 now, GPtrArray *files)
 {
-	if (self->trigger_type->pause)
-		self->trigger_type->pause(self->trigger, files);
+	TELL_TRIGGERS(self, pause, files);
 	for (guint i = 0; i < files->len; i++)
 		catalog_withdraw(self->catalog, files->pdata[i]);
 	recording_flush(self);
 	prepare_pause(self->prepare);
 	take_waiting_batches(self);
-	fill_profile(self, lines, now);
+	fill_profile(self, lines, now, true);
 	for (guint i = 0; i < files->len; i++)
 		remove_file(self, files->pdata[i]);
 	prepare_resume(self->prepare);
-	if (self->trigger_type->resume)
-		self->trigger_type->resume(self->trigger);
+	TELL_TRIGGERS(self, resume);
 }
 
 static void forget_stacks(struct recording *self)
@@ -382,7 +397,7 @@ static enum forgetting may_forget(const struct recording *self)
 }
 
 /* Moves the counts to the next profile. If it forgets, it then frees what is of no more use. */
-static void gather(struct recording *self, bool lines, enum forgetting forgets)
+static void gather(struct recording *self, bool lines, enum forgetting forgets, bool takes_all)
 {
 	gint64 now = self->stop_time ?: g_get_monotonic_time();
 
@@ -398,7 +413,7 @@ static void gather(struct recording *self, bool lines, enum forgetting forgets)
 	if (idle_files && idle_files->len)
 		fill_and_remove(self, lines, now, idle_files);
 	else
-		fill_profile(self, lines, now);
+		fill_profile(self, lines, now, takes_all);
 	if (forgets == FORGETS_NOTHING)
 		return;
 	self->tidied = catalog_counts(self->catalog);
@@ -414,7 +429,7 @@ bool recording_tidy(struct recording *self, bool lines)
 		       store_is_crowded(self->store));
 
 	if (is_due)
-		gather(self, lines, FORGETS_STACKS_AND_FILES);
+		gather(self, lines, FORGETS_STACKS_AND_FILES, false);
 	return is_due;
 }
 
@@ -431,8 +446,10 @@ struct profile *recording_take_profile(struct recording *self, bool lines)
 	begin_period(self);
 	gather(self, lines,
 	       self->period_start - self->last_forgetting >= FORGET_EVERY ? may_forget(self)
-									  : FORGETS_NOTHING);
-	return g_steal_pointer(&self->profile);
+									  : FORGETS_NOTHING,
+	       true);
+	self->profile = NULL;
+	return self->follower ? follower_complete(self->follower, profile) : profile;
 }
 
 struct profile *recording_take_last_profile(struct recording *self, bool lines)

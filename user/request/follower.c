@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "analysis/estimate.h"
 #include "profile/timeline.h"
 #include "request/endpoints.h"
 #include "request/tracker.h"
@@ -30,6 +31,7 @@ struct follower {
 	/* For tracker_settle. */
 	u64 deadline;
 	gint64 next_poll;
+	const GRegex *function;
 	struct request_tally tally;
 	/* The kernel's counts, as of the last profile. */
 	u64 unfollowed[UNFOLLOWED_KINDS];
@@ -91,11 +93,13 @@ struct follower *follower_new(const struct following *options, struct kernel *ke
 			      struct sample_store *store, struct raw_timeline *timeline,
 			      GError **error)
 {
-	
 
-	struct follower self = { store, timeline,
+	struct follower self = { store,
+				 timeline,
 				 kernel_variable(kernel, struct request_control, "request_control"),
-				 options->function ? -1 : watch_sockets(kernel, error), .tally.is_kept = true };
+				 options->function ? -1 : watch_sockets(kernel, error),
+				 .function = options->function,
+				 .tally = { true, options->function } };
 
 	if (!options->function && self.stamping_socket < 0)
 		return NULL;
@@ -121,7 +125,8 @@ void follower_take_record(struct follower *self, const struct raw_request *news)
 	else if (news->function)
 		tracker_begin(self->tracker, news, g_strdup(g_quark_to_string(news->function)));
 	else
-		tracker_begin(self->tracker, news, spell_request_line(&((const struct raw_request_line *)news)->line));
+		tracker_begin(self->tracker, news,
+			      spell_request_line(&((const struct raw_request_line *)news)->line));
 }
 
 static bool settle(void *follower, const struct raw_thread *thread, u64 *context, u64 *until)
@@ -161,7 +166,16 @@ void follower_label(void *follower, u64 context, GString *labels)
 	ledger_label(((struct follower *)follower)->ledger, context, labels);
 }
 
-void follower_collect(struct follower *self, struct profile *profile)
+static struct profile *add_estimates(struct follower *self, struct profile *taken)
+{
+	g_autoptr(Profile) exact = taken;
+	struct profile *profile = estimate_requests(exact, self->function);
+
+	self->tally.count += request_entries(profile) - request_entries(exact);
+	return profile;
+}
+
+struct profile *follower_complete(struct follower *self, struct profile *profile)
 {
 	struct request_log *log = profile_request_log(profile);
 	u64 lost = tracker_take_lost(self->tracker);
@@ -175,6 +189,7 @@ void follower_collect(struct follower *self, struct profile *profile)
 		self->unfollowed[i] = count;
 	}
 	self->tally.count += ledger_take(self->ledger, profile);
+	return self->function ? add_estimates(self, profile) : profile;
 }
 
 struct request_tally follower_tally(const struct follower *self)

@@ -18,7 +18,7 @@ struct following {
 
 /* Of all the profiles taken so far. */
 struct request_tally {
-	bool is_kept;
+	bool is_kept, is_of_calls;
 	u64 count;
 	uint64_t unfollowed[UNFOLLOWED_KINDS];
 };
@@ -41,7 +41,7 @@ void follower_stop(struct follower *self, gint64 now);
 void follower_settle(struct follower *self);
 /* Then the symbolizer asks what each stands for. */
 label_context_function follower_label;
-/* Then the requests themselves are added. */
-void follower_collect(struct follower *self, struct profile *profile);
+/* Then the requests themselves are added. It takes the profile, and gives it or another. */
+struct profile *follower_complete(struct follower *self, struct profile *profile);
 /* The follower may be NULL. */
 struct request_tally follower_tally(const struct follower *self);

@@ -45,7 +45,7 @@ void hits_poll(struct hit_meter *meter)
 		meter->feedback,
 		"warning: %s is slowing the target: its hits take about %llu%% of the CPU time "
 		"of the threads that make them: %s",
-		meter->event->name, percent,
+		meter->event->type->interval ? meter->event->name : "--request-function", percent,
 		meter->event->type->interval && !counts.has_retired && counts.walk_ns > cost / 2
 			? "raise -i, or record for a shorter time"
 			: "record for a short time, or choose a rarer event");

@@ -100,17 +100,13 @@ static void copy_requests(struct copier *copier, int64_t since_ns, int64_t until
 
 struct profile *profile_select(const struct profile *from, const struct selection *selection)
 {
-	struct profile *into =
-		profile_new_beside(from, from->event, from->value_types, from->value_count);
+	struct profile *into = profile_new_like(from);
 	g_autofree uint32_t *threads = g_new0(uint32_t, from->threads->len);
 	g_autofree uint32_t *frames = g_new0(uint32_t, from->frames->len);
 	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	struct copier copier = { from, selection, into, threads, frames, ids };
 	guint end = selection->count ? selection->first + selection->count : G_MAXUINT;
 
-	into->period_ns = from->period_ns;
-	into->start_ns = from->start_ns;
-	into->duration_ns = from->duration_ns;
 	for (guint i = selection->first; i < MIN(end, from->samples->len); i++) {
 		const struct sample *sample = profile_sample(from, i);
 		uint32_t *thread = &threads[sample->thread];
@@ -157,15 +153,13 @@ static void add_cropped_values(struct copier *copier, const double *inside_ns)
 
 struct profile *profile_crop(const struct profile *from, int64_t since_ns, int64_t until_ns)
 {
-	struct profile *into =
-		profile_new_beside(from, from->event, from->value_types, from->value_count);
+	struct profile *into = profile_new_like(from);
 	g_autofree uint32_t *threads = g_new0(uint32_t, from->threads->len);
 	g_autofree uint32_t *frames = g_new0(uint32_t, from->frames->len);
 	g_autofree double *inside_ns = g_new0(double, from->samples->len);
 	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	struct copier copier = { from, &(struct selection){ 0 }, into, threads, frames, ids };
 
-	into->period_ns = from->period_ns;
 	into->start_ns = MAX(from->start_ns, since_ns);
 	into->duration_ns = MAX(
 		MIN(add_times(from->start_ns, from->duration_ns), until_ns) - into->start_ns, 0);

@@ -100,7 +100,8 @@ static bool parse(struct agent *agent, int argc, char **argv, GError **error)
 		return false;
 	for (guint i = 0; i < agent->session.request.event_count; i++)
 		agent->session.request.events[i].requests =
-			(struct following){ options->requests, MAX_ENDPOINT_LABELS };
+			(struct following){ options->requests || agent->session.request.function,
+					    MAX_ENDPOINT_LABELS, agent->session.request.function };
 	if (agent->period < SHORTEST_PERIOD)
 		return misused(error, "--period must be 100ms or more");
 	if (options->pod_logs && !g_file_test(options->pod_logs, G_FILE_TEST_IS_DIR))

@@ -1,6 +1,7 @@
 /* wholestack report: converts, merges and queries saved profiles. */
 #include <unistd.h>
 
+#include "analysis/estimate.h"
 #include "cli/command.h"
 #include "cli/inputs.h"
 #include "cli/options.h"
@@ -44,7 +45,7 @@ static void add_words(GString *words, const char *option, const char *value)
 
 /* How a suggested command can read the same again; NULL for stdin.  */
 static char *spell_inputs(char *const *paths, int count, const char *since, const char *until,
-			  char *const *labels)
+			  char *const *labels, const char *function)
 {
 	g_autoptr(GString) words = g_string_new(NULL);
 
@@ -55,6 +56,7 @@ static char *spell_inputs(char *const *paths, int count, const char *since, cons
 	}
 	add_words(words, "--since ", since);
 	add_words(words, "--until ", until);
+	add_words(words, "--request-function ", function);
 	for (; labels && *labels; labels++)
 		add_words(words, "--label ", *labels);
 	return count ? g_strdup(words->str) : NULL;
@@ -67,13 +69,16 @@ int report_command(int argc, char **argv, GError **error)
 	g_auto(Outputs) outputs = { 0 };
 	g_autofree char *formats = format_list();
 	g_autofree char *description = g_strdup_printf("Formats: %s\n\n%s", formats, examples);
-	g_autofree char *since = NULL, *until = NULL;
+	g_autofree char *since = NULL, *until = NULL, *function = NULL;
+	g_autoptr(GRegex) request_function = NULL;
 	g_auto(GStrv) labels = NULL;
 	const GOptionEntry entries[] = {
 		{ "since", 0, 0, G_OPTION_ARG_STRING, &since,
 		  "Read the profiles from WHEN on: 15m (ago), 14:30, 2026-01-31T14:30Z", "WHEN" },
 		{ "until", 0, 0, G_OPTION_ARG_STRING, &until, "Read the profiles up to WHEN",
 		  "WHEN" },
+		{ "request-function", 0, 0, G_OPTION_ARG_STRING, &function,
+		  "Take successive stacks that hold a matching function for a request", "RE" },
 		G_OPTION_ENTRY_NULL,
 	};
 
@@ -91,17 +96,26 @@ int report_command(int argc, char **argv, GError **error)
 
 	if (!count && isatty(STDIN_FILENO))
 		return misused(error, "name a profile to read: see 'wholestack report --help'");
-	if (!parse_filter(since, until, &filter, error) || !outputs_open(&outputs, error))
+	if (!parse_filter(since, until, &filter, error) ||
+	    (function &&
+	     !parse_pattern("--request-function", function, &request_function, error)) ||
+	    !outputs_open(&outputs, error))
 		return ERROR_FAILED;
 
 	filter.keeps_periods = outputs_show_times(&outputs);
 
 	bool is_partial = false;
-	g_autofree char *source = spell_inputs(argv + 1, count, since, until, labels);
-	g_autofree char *all_times = spell_inputs(argv + 1, count, NULL, NULL, labels);
+	g_autofree char *source = spell_inputs(argv + 1, count, since, until, labels, function);
+	g_autofree char *all_times = spell_inputs(argv + 1, count, NULL, NULL, labels, function);
 	g_autoptr(Profile) profile = read_inputs(count ? argv + 1 : (char *[]){ "-" },
 						 MAX(count, 1), &filter, &is_partial, error);
 
+	if (profile && function) {
+		g_autoptr(Profile) plain = profile;
+
+		profile = estimate_requests(plain, request_function);
+		options.requests = true;
+	}
 	options.source = source;
 	options.source_at_any_time = all_times;
 	return profile && outputs_write(&outputs, profile, &options, error) && !is_partial

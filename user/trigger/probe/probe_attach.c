@@ -1,7 +1,7 @@
 /*
- * Finds an event's probes in every file of code that the target has or comes to have, and attaches
- * them. From the end of attach until the stop, a thread of its own has all of this but the meter
- * and the store, unless it is paused.
+ * Finds an event's probes, and those of --request-function, in every file of code that the target
+ * has or comes to have, and attaches them. From the end of attach until the stop, a thread of its
+ * own has all of this but the meter and the store, unless it is paused.
  */
 #include <errno.h>
 #include <sys/eventfd.h>
@@ -11,7 +11,7 @@
 #include "kernel/ring.h"
 #include "kernel/uprobes.h"
 #include "trigger/probe/debuggers.h"
-#include "trigger/probe/plan.h"
+#include "trigger/probe/request_function.h"
 
 #define TIDY_EVERY (100 * G_TIME_SPAN_MILLISECOND)
 
@@ -56,6 +56,10 @@ static void configure(const struct event *event, struct kernel *kernel)
 	kernel_use_program(kernel, "list_probed_threads");
 	kernel_size_map(kernel, "probe_sites", MAX_PROBE_SITES);
 	kernel_size_map(kernel, "probe_notices", NOTICE_RING_BYTES);
+	if (!event->requests.function)
+		return;
+	kernel_use_program(kernel, REQUEST_FUNCTION_PROGRAM);
+	kernel_size_map(kernel, "request_calls", MAX_PROBED_THREADS);
 }
 
 static bool attach_points(struct probe_attach *self, struct code_file *file, struct elf_file *elf,
@@ -82,7 +86,21 @@ static void compile_all(struct probe_attach *self, const GPtrArray *files)
 		catalog_compile(self->search.catalog, files->pdata[i]);
 }
 
-/* True if the file was given probes. It is one of a process's files. */
+static bool watch_request_functions(struct probe_attach *self, struct code_file *file,
+				    struct elf_file *elf, const GPtrArray *files, GError **error)
+{
+	g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(struct probe_point));
+
+	if (self->search.event->requests.function)
+		find_request_functions(&self->search, file, elf, points);
+	if (!points->len)
+		return true;
+	compile_all(self, files);
+	return check_clear_of_debuggers(elf, file->path, points, error) &&
+	       attach_points(self, file, elf, points, REQUEST_FUNCTION_PROGRAM, error);
+}
+
+/* True if the file was given the event's probes. It is one of a process's files. */
 static bool search_file(struct probe_attach *self, struct code_file *file, const GPtrArray *files)
 {
 	g_autoptr(ElfFile) elf = elf_file_open(file->fd, NULL);
@@ -91,6 +109,7 @@ static bool search_file(struct probe_attach *self, struct code_file *file, const
 
 	catalog_examine(self->search.catalog, file);
 	if (elf && watch_loader(self, file, elf, &error) &&
+	    watch_request_functions(self, file, elf, files, &error) && self->type->plan &&
 	    self->type->plan->find(&self->search, file, elf, points, &error) && points->len &&
 	    check_clear_of_debuggers(elf, file->path, points, &error)) {
 		compile_all(self, files);
@@ -242,16 +261,18 @@ static bool search_present(struct probe_attach *self, GError **error)
 	return threads;
 }
 
-/* True if any file has probes. */
+/* True if any file has probes, or if the event needs none. */
 static bool conclude(struct probe_attach *self, GError **error)
 {
-	if (self->search.has_probes && self->refusal)
+	bool is_content = self->search.has_probes || !self->type->plan;
+
+	if (is_content && self->refusal)
 		feedback_note(self->search.feedback, "warning: %s", self->refusal->message);
 	else if (self->refusal)
 		g_propagate_error(error, g_error_copy(self->refusal));
-	else if (!self->search.has_probes)
+	else if (!is_content)
 		self->type->plan->explain(&self->search, self->searched, error);
-	return self->search.has_probes;
+	return is_content;
 }
 
 /* True if there is a probe, or hope of one. */
@@ -260,6 +281,8 @@ static bool judge_start(struct probe_attach *self, GError **error)
 	const char *needs = feedback_outlook(self->search.feedback).when_empty;
 	g_autoptr(GError) absence = NULL;
 
+	if (!self->type->plan)
+		return true;
 	if (self->type->plan->says_needs_early && !self->target->awaits_exec &&
 	    needs != self->type->when_empty)
 		feedback_note(self->search.feedback, "%s", needs);
