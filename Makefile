@@ -190,7 +190,7 @@ test-full: ## Test every supported runtime version; BUILDS=ci, or a name such as
 FUZZERS := $(call programs_in,fuzz)
 FUZZ_SECONDS ?= 60
 FUZZ_TARGETS ?= $(notdir $(FUZZERS))
-FUZZED := $(filter-out $(foreach part,agent cli event inspect kernel record trigger,$(BUILD)/user/$(part)/%) %/otlp.pb-c.o,$(OBJECTS))
+FUZZED := $(filter-out $(foreach part,agent cli event inspect kernel machine record request trigger,$(BUILD)/user/$(part)/%) %/otlp.pb-c.o,$(OBJECTS))
 
 $(BUILD)/libfuzzed.a: $(FUZZED)
 	$(STEP) rm -f $@ && $(AR) qcs $@ $^

@@ -11,7 +11,7 @@ from pathlib import Path
 # other, and an arch folder, or a runtime's heap folder, is part of the folder that holds it.
 LAYERS = """
     user/cli/commands user/cli/top user/cli user/agent user/inspect user/record user/event
-    user/trigger/* user/trigger user/request user/kernel user/symbolize user/stack
+    user/trigger/* user/trigger user/request user/kernel user/machine user/symbolize user/stack
     user/runtime/* user/runtime user/process user/elf/calls user/elf/dwarf user/elf
     user/output user/format/* user/format user/analysis user/diff user/view user/heap
     user/profile user/base

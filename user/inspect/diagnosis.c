@@ -6,7 +6,7 @@
 #include "elf/go_functions.h"
 #include "elf/usdt.h"
 #include "event/list.h"
-#include "kernel/requirements.h"
+#include "machine/requirements.h"
 #include "record/recording.h"
 #include "runtime/probes.h"
 #include "stack/layout_check.h"

@@ -8,8 +8,8 @@
 
 #include "base/thread.h"
 #include "code.h"
-#include "kernel/preflight.h"
 #include "kernel/verifier.h"
+#include "machine/preflight.h"
 
 /* Any other program belongs to an event. */
 static const char *const following_programs[] = { "on_fork", "on_exec", "on_exit", "on_free",

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "kernel/target.h"
+#include "machine/target.h"
 
 struct kernel;
 

@@ -4,8 +4,8 @@
 #include <sys/resource.h>
 
 #include "kernel/counts.h"
-#include "kernel/preflight.h"
 #include "kernel/publish.h"
+#include "machine/preflight.h"
 #include "profile/storage.h"
 #include "record/drain.h"
 #include "record/initial_scan.h"

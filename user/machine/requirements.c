@@ -1,4 +1,4 @@
-#include "kernel/requirements.h"
+#include "machine/requirements.h"
 
 #include <errno.h>
 #include <fcntl.h>

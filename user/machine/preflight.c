@@ -1,4 +1,4 @@
-#include "kernel/preflight.h"
+#include "machine/preflight.h"
 
 #include <errno.h>
 #include <linux/magic.h>
@@ -9,7 +9,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "kernel/requirements.h"
+#include "machine/requirements.h"
 
 static bool check_pid(u32 pid, GError **error)
 {

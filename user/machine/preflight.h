@@ -1,7 +1,7 @@
 /* The checks that turn a later, obscure failure into an early one with a remedy. */
 #pragma once
 
-#include "kernel/target.h"
+#include "machine/target.h"
 
 /* Checks the target, the privileges and the kernel. For a cgroup it also finds the id. */
 bool preflight(const struct target *target, u64 *cgroup_id, GError **error);
