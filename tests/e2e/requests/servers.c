@@ -113,7 +113,7 @@ START_TEST(one_slow_request_among_5000_is_found_with_its_function)
 	const char *trace = folded_view(&wall, "--slowest 1 -f trace");
 
 	assert_share(folded_view(&wall, "--slowest 1"), ";Shop.stumble;", 0.9);
-	assert_matches(folded_view(&wall, "--slowest 1 -f summary"), "Shop.stumble");
+	assert_matches(folded_view(&wall, "--slowest 1 -f summary"), "\\* +(block in )?Shop.burn ");
 	assert_contains(trace, "\"Shop.stumble\"");
 	ck_assert_ptr_null(strstr(trace, "Puma::Server#handle_servers"));
 }
