@@ -37,6 +37,9 @@ enum walker_part {
 	X(PYTHON, python, "python", "cpython", 212, \
 	  HAS_FRAMES | HAS_GENERATED_CODE | HAS_OBSERVER | HAS_WAITS | HAS_PAUSE_BEGIN | \
 	  HAS_PAUSE_END, __VA_ARGS__) \
+	X(PHP, php, "php", "php", 312, \
+	  HAS_FRAMES | HAS_GENERATED_CODE | HAS_OBSERVER | HAS_PAUSE_BEGIN | HAS_PAUSE_END, \
+	  __VA_ARGS__) \
 	X(HOTSPOT, hotspot, "java", "jvm", 138, \
 	  HAS_FRAMES | HAS_GENERATED_CODE | HAS_UNBOUND_CODE | HAS_WAITS | HAS_ALLOCATIONS | \
 	  HAS_PAUSE_END, __VA_ARGS__)

@@ -104,7 +104,7 @@ WALKER int native_step_anonymous(struct walk *w)
 /* A JIT makes its pages writable, and so not executable, while code that they called compiles. */
 static inline bool is_being_rewritten(struct walk *w)
 {
-	return w->mapping.file == NO_FILE && !w->stack.registers.interrupted &&
+	return !w->mapping.info.has_table && !w->stack.registers.interrupted &&
 	       follows_call(w, w->stack.registers.pc);
 }
 
@@ -167,7 +167,8 @@ WALKER int native_step(struct walk *w)
 	if (!(mapping_contains(&w->mapping, address) || walk_find_mapping(w, address)) ||
 	    !(w->mapping.executable || is_being_rewritten(w)))
 		return native_end(w, END_NOT_CODE);
-	if (w->mapping.file == NO_FILE) {
+	/* Shared memory has a file, which only counts as none while it is executable. */
+	if (w->mapping.file == NO_FILE || !w->mapping.executable) {
 		reuse_break(w);
 		return STEP_IN_NO_FILE;
 	}

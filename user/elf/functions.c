@@ -4,6 +4,8 @@
 #include <elfutils/libdw.h>
 #include <string.h>
 
+#include "elf/machine_code.h"
+
 /* The bytes of a pointer in this encoding; 0 for the variable ones, which no linker emits. */
 static size_t encoded_size(u8 encoding)
 {
@@ -80,4 +82,18 @@ GArray *functions_read(const struct elf_file *file)
 	}
 	ranges_sort(functions);
 	return functions;
+}
+
+struct address_range functions_cold_part(const GArray *functions, const struct address_range *body,
+					 const GArray *references)
+{
+	for (guint i = 0; i < references->len; i++) {
+		const struct code_reference *jump =
+			&g_array_index(references, struct code_reference, i);
+		const struct address_range *part = ranges_find(functions, jump->address);
+
+		if (jump->kind == REFERENCE_BRANCH && part && part != body)
+			return *part;
+	}
+	return (struct address_range){ 0 };
 }

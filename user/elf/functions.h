@@ -5,3 +5,10 @@
 
 /* Sorted struct address_range. Empty if the file has no .eh_frame. */
 GArray *functions_read(const struct elf_file *file);
+
+/*
+ * A compiler moves a function's rare paths to a part that looks like a function of its own. This
+ * finds it among the body's struct code_reference, or gives an empty range.
+ */
+struct address_range functions_cold_part(const GArray *functions, const struct address_range *body,
+					 const GArray *references);

@@ -25,20 +25,6 @@ static const struct code_reference *reference_at(const GArray *references, guint
 	return &g_array_index(references, struct code_reference, index);
 }
 
-/* A compiler moves a function's rare paths to a part that looks like a function of its own. */
-static struct address_range cold_part(const struct code *code, const struct address_range *body,
-				      const GArray *references)
-{
-	for (guint i = 0; i < references->len; i++) {
-		const struct code_reference *jump = reference_at(references, i);
-		const struct address_range *part = ranges_find(code->functions, jump->address);
-
-		if (jump->kind == REFERENCE_BRANCH && part && part != body)
-			return *part;
-	}
-	return (struct address_range){ 0 };
-}
-
 static void add_parts(GArray *parts, struct address_range body, struct address_range cold)
 {
 	g_array_append_val(parts, body);
@@ -71,7 +57,7 @@ static bool find_speaker(struct code *code, u64 address, u32 depth, const char *
 		return false;
 
 	g_autoptr(GArray) references = code_references(code->file, *body);
-	struct address_range cold = cold_part(code, body, references);
+	struct address_range cold = functions_cold_part(code->functions, body, references);
 	g_autoptr(GArray) rare = code_references(code->file, cold);
 
 	g_array_append_vals(references, rare->data, rare->len);
@@ -109,7 +95,7 @@ static void find_loop(const struct code *code, const struct address_range *body,
 	struct address_range first = { body->start,
 				       MIN(body->end, body->start + LOOP_SEARCHED_BYTES) };
 	g_autoptr(GArray) references = code_references(code->file, first);
-	struct address_range cold = cold_part(code, body, references);
+	struct address_range cold = functions_cold_part(code->functions, body, references);
 	u64 prologue_end = code_end_of_first_stores(code->file, body->start) ?: body->start;
 
 	add_parts(image->entry_functions, *body, cold);
