@@ -4,14 +4,6 @@
 #include "support/bench.h"
 #include "support/runtime/ruby.h"
 
-static void print_quality(const char *workload, const struct recorded *recorded)
-{
-	printf("%s: %" G_GINT64_FORMAT " samples, %.2f%% whole, %.3f%% of Ruby frames named\n",
-	       workload, recorded_stat(recorded, "samples"), 100 * recorded_whole(recorded),
-	       100 - 100.0 * (double)recorded_stat(recorded, "unnamed_frames") /
-			       (double)recorded_stat(recorded, "language_frames"));
-}
-
 START_TEST(rdoc_beside_stackprof)
 {
 	struct recorded rdoc =

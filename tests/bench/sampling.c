@@ -2,6 +2,7 @@
 #include "support/bench.h"
 #include "support/runtime/java.h"
 #include "support/runtime/perl.h"
+#include "support/runtime/php.h"
 #include "support/runtime/python.h"
 #include "support/runtime/ruby.h"
 
@@ -62,6 +63,17 @@ START_TEST(a_hundred_ruby_methods)
 }
 END_TEST
 
+START_TEST(a_hundred_php_functions)
+{
+	struct child php = child_start("%s" PHP_PROGRAM("ladder") " 100", php_in(PHP_PLAIN));
+	g_autofree char *options = g_strdup_printf("-d 5 -p %d", php.pid);
+
+	child_read_line(&php);
+	measure("100 PHP functions", record_running, options);
+	child_finish(&php, SIGKILL);
+}
+END_TEST
+
 START_TEST(redmine)
 {
 	struct child puma = redmine_start();
@@ -108,6 +120,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_hundred_ruby_methods);
+	tcase_add_test(tests, a_hundred_php_functions);
 	tcase_add_test(tests, redmine);
 	tcase_add_loop_test(tests, commands, 0, 4);
 	tcase_add_test(tests, java_threads_of_javac);

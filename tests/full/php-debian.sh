@@ -30,6 +30,7 @@ done
 ln -s "$folder"/usr/lib/php/2* "$folder/extensions"
 ln -s usr/include "$folder/include"
 cp "$folder/usr/bin/php$version" php
+cp "$folder/usr/sbin/php-fpm$version" php-fpm
 patchelf --set-interpreter "$(find "$folder" -path '*-linux-gnu/ld-linux*')" --force-rpath \
-	--set-rpath "$(find "$folder"/{,usr/}lib/*-linux-gnu -maxdepth 0 -printf %p: 2>/dev/null)" php
-mv php "$folder/bin"
+	--set-rpath "$(find "$folder"/{,usr/}lib/*-linux-gnu -maxdepth 0 -printf %p: 2>/dev/null)" php php-fpm
+mv php-fpm php "$folder/bin"

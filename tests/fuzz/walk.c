@@ -45,6 +45,9 @@ static struct subject subjects[] = {
 	{ SLEEPING_RUBY },
 	{ SLEEPING_PERL },
 	{ SLEEPING_PYTHON },
+	{ "/usr/bin/php8.2 -n -dzend_extension=opcache -dopcache.enable_cli=1 "
+	  "-dopcache.file_update_protection=0 -dopcache.jit_buffer_size=4M -dopcache.jit=function "
+	  "tests/programs/php/asleep.php" },
 	{ "/usr/lib/jvm/java-17-openjdk-amd64/bin/java -XX:-UsePerfData -XX:+UseSerialGC -Xcomp "
 	  "-XX:CompileCommand=quiet -XX:CompileCommand=compileonly,Asleep::down* " ASLEEP
 	  "Asleep.java" },

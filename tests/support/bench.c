@@ -137,3 +137,11 @@ double bpf_us_per_sample(const struct recorded *recorded)
 	return (double)recorded_stat(recorded, "bpf_run_ns") / 1e3 /
 	       (double)recorded_stat(recorded, "samples");
 }
+
+void print_quality(const char *workload, const struct recorded *recorded)
+{
+	printf("%s: %" G_GINT64_FORMAT " samples, %.2f%% whole, %.3f%% of language frames named\n",
+	       workload, recorded_stat(recorded, "samples"), 100 * recorded_whole(recorded),
+	       100 - 100.0 * (double)recorded_stat(recorded, "unnamed_frames") /
+			       (double)recorded_stat(recorded, "language_frames"));
+}

@@ -26,6 +26,9 @@ struct child agent_start(enum build build, int pid, int period_seconds);
 /* Prints the figure of each build, and the ratio of each round's pair. It sorts the values. */
 void print_comparison(const char *name, double values[BUILDS][ROUNDS], const char *unit);
 
+/* Prints a line with how many stacks are whole, and how many language frames have a name. */
+void print_quality(const char *workload, const struct recorded *recorded);
+
 /* The time that one interrupt of a 99 Hz timer, with no program attached, takes from a spinning
  * thread. */
 double bare_interrupt_us(void);

@@ -45,9 +45,9 @@ WALKER int php_find_opcache(struct walk *w, u64 address)
 	state->opcache_start = start;
 	state->opcache_bytes = w->mapping.end - start;
 	/* Shared memory has a file, so the workers of a server share what is known of it. */
-	state->opcache_age =
-		hash_mix(w->mapping.file ?: w->epoch,
-			 statistics->restarts[0] + statistics->restarts[1] + statistics->restarts[2]);
+	state->opcache_age = hash_mix(w->mapping.file ?: w->epoch, statistics->restarts[0] +
+									   statistics->restarts[1] +
+									   statistics->restarts[2]);
 	return true;
 }
 
@@ -70,7 +70,8 @@ WALKER int php_observe_ages(struct walk *w)
 	/* It is 0 until something asks for it, as opcache and $_SERVER do. */
 	u64 began = php_global(w, &php_layout(w)->server, php_at(w)->server_request_time);
 
-	state->request_age = began > FIRST_TIME && began < LAST_TIME ? hash_mix(w->epoch, began) : 0;
+	state->request_age =
+		began > FIRST_TIME && began < LAST_TIME ? hash_mix(w->epoch, began) : 0;
 	state->opcache_bytes = 0;
 	return cache_find(w, opcache_key(w)) && php_find_opcache(w, w->cached[0]);
 }

@@ -123,8 +123,8 @@ WALKER int php_step(struct walk *w)
 	/* The loop saves its op only before it does what could look at the stack. */
 	if (state->is_leaf && frame == state->loop_frame)
 		state->op = state->loop_op;
-	state->is_entry = call & PHP_CALL_FROM_C &&
-			  !(call & PHP_CALL_OF_GENERATOR && php_is_placeholder(w, state->next_frame));
+	state->is_entry = call & PHP_CALL_FROM_C && !(call & PHP_CALL_OF_GENERATOR &&
+						      php_is_placeholder(w, state->next_frame));
 	if (!cache_find_local(w, php_position_key(state)))
 		return STEP_TO_NAME;
 

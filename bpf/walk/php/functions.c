@@ -72,7 +72,8 @@ WALKER u64 php_symbol_key(struct walk *w)
 	u64 age = 0, identity = state->function;
 
 	/* A request has copies of some of opcache's functions, but not of their parts. */
-	if (!php_is_internal(w) && php_in_opcache(state, ops) && php_in_opcache(state, name ?: ops)) {
+	if (!php_is_internal(w) && php_in_opcache(state, ops) &&
+	    php_in_opcache(state, name ?: ops)) {
 		age = php_age_of(state, klass ?: ops);
 		identity = hash_mix(hash_mix(ops, 0) ^ klass, name);
 	} else if (outlives_its_call(w)) {

@@ -60,7 +60,8 @@ struct php_state {
 	u64 callee;
 	u64 fields[256 / 8];
 
-	/* The generators that wait in `yield from`, by their depth, and how many are yet to push. */
+	/* The generators that wait in `yield from`, by their depth, and how many are yet to push.
+	 */
 	u64 delegators[MAX_DELEGATIONS];
 	u64 generator;
 	u32 delegator_count;

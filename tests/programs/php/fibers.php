@@ -15,4 +15,7 @@ function in_outer_fiber()
     $inner->resume();
 }
 
-(new Fiber('in_outer_fiber'))->start();
+function fibers()
+{
+    (new Fiber('in_outer_fiber'))->start();
+}

@@ -1,10 +1,11 @@
 <?php
 
-// Stops below every kind of frame.
+// Stops below every kind of frame, for so many rounds.
 
 namespace Shop;
 
 require __DIR__ . '/here.php';
+require __DIR__ . '/fibers.php';
 
 trait Taxed
 {
@@ -66,7 +67,7 @@ function magic()
 {
     $cart = new Cart();
     $cart->missing($cart->absent);
-    return implode(',', [$cart]);
+    return \implode(',', [$cart]);
 }
 
 function innermost()
@@ -97,10 +98,11 @@ function handlers()
 {
     set_error_handler(fn() => here() + 1);
     trigger_error('a notice');
-    spl_autoload_register(static function () {
+    spl_autoload_register($loader = static function () {
         here();
     });
     class_exists('Absent');
+    spl_autoload_unregister($loader);
     $receipt = new Receipt();
     $receipt = null;
     (new class {
@@ -111,10 +113,10 @@ function handlers()
     })->合計();
 }
 
-Cart::open();
-magic();
-generators();
-handlers();
-if (PHP_VERSION_ID >= 80100) {
-    require __DIR__ . '/fibers.php';
+for ($round = 0; $round < ($argv[1] ?? 1); $round++) {
+    Cart::open();
+    magic();
+    generators();
+    handlers();
+    PHP_VERSION_ID >= 80100 && fibers();
 }

@@ -47,7 +47,8 @@ static bool read_version(struct runtime_image *image, struct elf_file *file, GEr
 
 		if (text->kind == REFERENCE_DATA || text->kind == REFERENCE_NUMBER)
 			elf_file_read(file, text->address, version, sizeof(version) - 1);
-		if (g_regex_match_simple("^[0-9]+\\.[0-9]+\\.[0-9][!-~]*$", version, G_REGEX_RAW, 0))
+		if (g_regex_match_simple("^[0-9]+\\.[0-9]+\\.[0-9][!-~]*$", version, G_REGEX_RAW,
+					 0))
 			return g_strlcpy(image->version, version, sizeof(image->version));
 	}
 	return failed(error, "it does not give a PHP version");
@@ -68,7 +69,8 @@ static bool find_offsets(const char *version, struct php_offsets *offsets, GErro
 static bool find_variables(struct elf_file *file, struct php_layout *layout, GError **error)
 {
 	if (elf_file_symbol(file, "executor_globals_offset"))
-		return failed(error, "it is built for threads (ZTS), and only builds without are read");
+		return failed(error,
+			      "it is built for threads (ZTS), and only builds without are read");
 	return runtime_find_global(file, "executor_globals", &layout->executor, error) &&
 	       runtime_find_global(file, "compiler_globals", &layout->compiler, error) &&
 	       runtime_find_global(file, "sapi_globals", &layout->server, error) &&

@@ -11,7 +11,8 @@ static void name_frame(G_GNUC_UNUSED const struct runtime_image *image,
 {
 	g_autofree char *name = symbol_part(symbol, PHP_NAME);
 	g_autofree char *klass = symbol_part(symbol, PHP_CLASS);
-	/* Before 8.4 a closure's name begins with its namespace, which a class has given already. */
+	/* Before 8.4 a closure's name begins with its namespace, which a class has given already.
+	 */
 	const char *closure = strstr(name, CLOSURE);
 
 	out->name = *klass ? g_strconcat(klass, "::", closure ?: name, NULL)

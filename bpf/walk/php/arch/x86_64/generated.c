@@ -10,9 +10,10 @@ WALKER int php_follows_pointer_call(struct walk *w, u64 address)
 	if (!w || !walk_find_mapping(w, address - 1) || !w->mapping.executable ||
 	    w->mapping.file == NO_FILE)
 		return false;
-	
+
 	return env_read(w, &code, sizeof(code), address - sizeof(code)) &&
-	       (indirect_call_at(code, 2) || indirect_call_at(code, 3) || indirect_call_at(code, 6));
+	       (indirect_call_at(code, 2) || indirect_call_at(code, 3) ||
+		indirect_call_at(code, 6));
 }
 
 /* In words: the start of PCRE's jit_arguments. */
@@ -48,13 +49,14 @@ WALKER u64 php_callers_frame_end(struct walk *w, u64 slot)
 	if (!w->mapping.info.has_table)
 		return slot + 8;
 
-	union unwind_rule rule = { .bits = unwind_rule_at(
-		w, mapping_offset(&w->mapping, window_u64(w, 0, slot) - 1)) };
+	union unwind_rule rule = {
+		.bits = unwind_rule_at(w, mapping_offset(&w->mapping, window_u64(w, 0, slot) - 1))
+	};
 
 	if (rule.reg == REGISTER_SP)
 		return slot + 8 + rule.offset;
-	return rule.offset +
-	       (saved_bp < general[REGISTER_SP] ? general[REGISTER_BP] : window_u64(w, 0, saved_bp));
+	return rule.offset + (saved_bp < general[REGISTER_SP] ? general[REGISTER_BP]
+							      : window_u64(w, 0, saved_bp));
 }
 
 /*
@@ -180,8 +182,8 @@ static ALWAYS_INLINE u64 find_loop_frame(struct walk *w)
 	if (!walk_find_mapping(w, in_loop) || !w->mapping.info.has_table)
 		return sp;
 
-	union unwind_rule rule = { .bits = unwind_rule_at(w,
-							  mapping_offset(&w->mapping, in_loop - 1)) };
+	union unwind_rule rule = { .bits = unwind_rule_at(
+					   w, mapping_offset(&w->mapping, in_loop - 1)) };
 
 	/* Where the loop has a frame pointer, the JIT leaves that alone. */
 	if (rule.reg != REGISTER_SP)

@@ -1,0 +1,3 @@
+LANGUAGE_LINTERS += lint-php
+lint-php:
+	phpcs -q --standard=PSR12 --exclude=PSR1.Files.SideEffects,PSR1.Classes.ClassDeclaration tests/programs/php

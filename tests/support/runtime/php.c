@@ -1,0 +1,43 @@
+#include "support/runtime/php.h"
+
+#include "support/runtime/ruby.h"
+
+/* It is also asked outside any test, where run cannot be used. */
+int php_version(void)
+{
+	g_autofree char *command = g_strconcat(TEST_PHP, " -n -r 'echo PHP_VERSION_ID;'", NULL);
+	g_autofree char *out = NULL;
+
+	g_assert_true(g_spawn_command_line_sync(command, &out, NULL, NULL, NULL));
+	return (int)strtol(out, NULL, 10);
+}
+
+int php_mode_count(void)
+{
+	return 1 + (php_version() < 80000 ? PHP_OPCACHE : PHP_TRACING_JIT);
+}
+
+const char *php_flags(enum php_mode mode)
+{
+	static const char *const names[] = { "plain", "opcache", "function", "tracing" };
+
+	return run_ok("tests/programs/php/flags.sh %s %s", TEST_PHP, names[mode]).out;
+}
+
+const char *php_in(enum php_mode mode)
+{
+	g_autofree char *command = g_strconcat(TEST_PHP, " ", php_flags(mode), NULL);
+
+	return g_intern_string(command);
+}
+
+void assert_php_places(const struct recorded *places)
+{
+	const char *spinning = folded_select(places->folded, "^[^;]*;[^[].*;here [^;]*;spin ");
+	/* The process, `here` with all below it, and the folders of each file are left out. */
+	g_autofree char *ours = text_without(spinning, "^[^;\n]*;|;here .*|(?<= \\()[^();\n]*/");
+
+	ck_assert_int_ge(strlen(places->run.out), 1200);
+	assert_lines_within(ours, places->run.out, "recorded, but not debug_backtrace's");
+	assert_lines_within(places->run.out, ours, "debug_backtrace's, but not recorded");
+}
