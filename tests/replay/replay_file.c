@@ -1,6 +1,7 @@
 #include "replay/replay_file.h"
 
 #include <lzma.h>
+#include <string.h>
 
 #include "arch_replay.h"
 
@@ -12,7 +13,7 @@ enum {
 
 char *replay_path(const char *build)
 {
-	return g_strdup_printf(REPLAY_FOLDER "/%s.xz", build);
+	return g_strdup_printf(REPLAY_FOLDER "/%.*s/%s.xz", (int)strcspn(build, "-"), build, build);
 }
 
 /* Ends the stream. NULL if the input is not what it takes. */
@@ -40,6 +41,7 @@ bool replay_save(const char *build, GVariant *replay, GError **error)
 {
 	g_autoptr(GVariant) typed = g_variant_ref_sink(g_variant_new_variant(replay));
 	g_autofree char *path = replay_path(build);
+	g_autofree char *folder = g_path_get_dirname(path);
 	lzma_stream stream = LZMA_STREAM_INIT;
 	g_autoptr(GBytes) packed =
 		lzma_easy_encoder(&stream, XZ_PRESET | LZMA_PRESET_EXTREME, LZMA_CHECK_CRC32) ==
@@ -49,6 +51,7 @@ bool replay_save(const char *build, GVariant *replay, GError **error)
 
 	if (!packed)
 		return failed(error, "cannot compress %s", path);
+	g_mkdir_with_parents(folder, 0755);
 	return g_file_set_contents(path, g_bytes_get_data(packed, NULL),
 				   (gssize)g_bytes_get_size(packed), error);
 }

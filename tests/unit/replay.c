@@ -1,6 +1,7 @@
 /* Recorded walks of every build of every runtime, played through today's code. See replay/plan.h.
  */
 #include <glib/gstdio.h>
+#include <glob.h>
 
 #include "replay/judge.h"
 #include "replay/plan.h"
@@ -53,8 +54,7 @@ END_TEST
 START_TEST(the_replays_are_those_of_the_builds_and_are_small)
 {
 	g_auto(GStrv) builds = plan_builds();
-	g_autoptr(GDir) folder = g_dir_open(REPLAY_FOLDER, 0, NULL);
-	guint files = 0;
+	glob_t files;
 	goffset bytes = 0;
 
 	for (char **build = builds; *build; build++) {
@@ -65,9 +65,10 @@ START_TEST(the_replays_are_those_of_the_builds_and_are_small)
 			      "%s has no replay: sudo make replays BUILDS=%s", *build, *build);
 		bytes += status.st_size;
 	}
-	while (g_dir_read_name(folder))
-		files++;
-	ck_assert_msg(files == g_strv_length(builds), "a file in %s is of no build", REPLAY_FOLDER);
+	ck_assert_int_eq(glob(REPLAY_FOLDER "/*/*", 0, NULL, &files), 0);
+	ck_assert_msg(files.gl_pathc == g_strv_length(builds), "a file in %s is of no build",
+		      REPLAY_FOLDER);
+	globfree(&files);
 	ck_assert_int_lt(bytes, MAX_TOTAL_BYTES);
 }
 END_TEST
