@@ -31,7 +31,7 @@ START_TEST(wordpress_under_php_fpm)
 	time_bpf_programs();
 
 	struct recorder recorder = recorder_start(
-		"-F 499 -p $(pgrep --ns $(pgrep -P %d) --oldest php-fpm)", servers.pid);
+		"-F 499 --requests -p $(pgrep --ns $(pgrep -P %d) --oldest php-fpm)", servers.pid);
 
 	for (int round = 0; round < 2; round++)
 		run_ok(FETCH "--parallel --parallel-max 4 '" SITE
@@ -43,6 +43,7 @@ START_TEST(wordpress_under_php_fpm)
 
 	child_finish(&servers, SIGKILL);
 	print_result(name, &serving);
+	puts(folded_view(&serving, "-f requests"));
 }
 END_TEST
 

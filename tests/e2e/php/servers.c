@@ -125,6 +125,20 @@ START_TEST(names_hold_through_new_workers_and_resets_of_opcache)
 }
 END_TEST
 
+START_TEST(each_fastcgi_request_has_its_own_samples)
+{
+	struct recorded served = record_visits(start_fastcgi(PHP_OPCACHE), "--requests");
+	const char *table = folded_view(&served, "-f requests");
+	const char *stacks = folded_view(&served, "--requests");
+	g_autofree char *rows =
+		g_strdup_printf("(^ *%d +0 .* GET /(pink|blue).php\n){2}", 2 * ROUNDS);
+
+	assert_matches(table, rows);
+	assert_share(folded_select(stacks, ";pink;"), "\\[GET /pink.php\\]", 1);
+	assert_share(folded_select(stacks, ";blue;"), "\\[GET /blue.php\\]", 1);
+}
+END_TEST
+
 START_TEST(apaches_module_is_read)
 {
 	struct recorded served = record_visits(start_apache(), "");
@@ -138,6 +152,7 @@ void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, names_hold_through_new_workers_and_resets_of_opcache, 0,
 			    php_mode_count());
+	tcase_add_test(tests, each_fastcgi_request_has_its_own_samples);
 	/* Only Debian's own PHP has the module. */
 	if (!g_getenv("TEST_PHP"))
 		tcase_add_test(tests, apaches_module_is_read);

@@ -33,7 +33,7 @@ class Cart extends Basket
     {
         $prices = [2, 1];
         usort($prices, function () {
-            $this->untaxed();
+            PHP_VERSION_ID < 80000 ? $this->taxed() : $this->untaxed();
             return 0;
         });
         return include __DIR__ . '/included.php';

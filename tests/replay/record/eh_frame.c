@@ -49,6 +49,20 @@ static void copy_function(struct cutter *cutter, size_t offset, struct entry ent
 	memcpy(cutter->excerpt->data + place, &entry, sizeof(entry));
 }
 
+/* An entry point with no unwind information is known by how short its gap is. */
+static void add_neighbours(const GArray *functions, u64 entry, GHashTable *starts)
+{
+	for (guint i = 1; i < functions->len; i++) {
+		const struct address_range *pair =
+			&g_array_index(functions, struct address_range, i - 1);
+
+		if (pair[0].end <= entry && entry < pair[1].start) {
+			g_hash_table_add(starts, GSIZE_TO_POINTER(pair[0].start));
+			g_hash_table_add(starts, GSIZE_TO_POINTER(pair[1].start));
+		}
+	}
+}
+
 static GHashTable *function_starts(const struct elf_file *file, const GArray *addresses)
 {
 	g_autoptr(GArray) functions = functions_read(file);
@@ -61,6 +75,7 @@ static GHashTable *function_starts(const struct elf_file *file, const GArray *ad
 		if (function)
 			g_hash_table_add(starts, GSIZE_TO_POINTER(function->start));
 	}
+	add_neighbours(functions, elf_file_entry(file), starts);
 	return starts;
 }
 
