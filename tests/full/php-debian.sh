@@ -20,8 +20,8 @@ apt=(apt-get -qq -o "Dir::Etc::sourcelist=$work/sources.list" -o "Dir::Etc::sour
 	-o "Dir::State::lists=$work/lists" -o Dir::State::status=/dev/null -o "Dir::Cache=$work"
 	-o APT::Sandbox::User=root -o Acquire::Languages=none)
 "${apt[@]}" update
-"${apt[@]}" install --download-only --no-install-recommends "php$version"-{cli,opcache}
-(cd archives && "${apt[@]}" download "php$version"-{fpm,dev})
+"${apt[@]}" install --download-only --no-install-recommends "php$version"-{cli,fpm,opcache}
+(cd archives && "${apt[@]}" download "php$version-dev")
 for package in archives/{lib,zlib,php}*.deb; do
 	dpkg -x "$package" "$folder"
 done

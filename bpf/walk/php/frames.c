@@ -202,10 +202,8 @@ WALKER int php_walk(struct walk *w)
 
 	struct php_state *state = php_state(w);
 
-	/* It is absent only until PHP first writes to it. */
 	state->next_frame = php_global(w, &php_layout(w)->executor, php_at(w)->executor_frame);
-	/* A thread that an extension started has PHP's variables, but does not run its frames. */
-	if (!state->next_frame || (!state->running && w->stack.native_end == END_WHOLE))
+	if (!state->next_frame)
 		return END_WHOLE;
 	if (state->running != PHP_INTERPRETING)
 		state->loop_frame = state->loop_op = 0;

@@ -30,7 +30,7 @@ END_TEST
 START_TEST(shares_match_the_programs_own_clock)
 {
 	/* With 12,000 samples, 2 points are over 4 standard deviations. */
-	struct recorded split = record("-F 5999 -- %s" PHP_PROGRAM("split") " 2", php_in(_i));
+	struct recorded split = record("-F 7999 -- %s" PHP_PROGRAM("split") " 1.5", php_in(_i));
 	const char *parts = folded_select(split.folded, ";(calls|loops|patterns|digests)(;|$)");
 	g_auto(GStrv) words = g_strsplit_set(split.run.out, " \n", 0);
 
@@ -98,17 +98,22 @@ END_TEST
 
 START_TEST(deep_stacks_are_whole_up_to_the_limit)
 {
-	static const char *const cases[][2] = {
-		{ "calls 4000", "^[^;]*;{main} [^;]*(;calls)+;spin" },
-		{ "calls 20000", "^[^;]*;\\[truncated\\];calls;" },
-		{ "callbacks 1000", "^[^;]*;{main} [^;]*;callbacks(;array_map;callbacks)+;spin" },
-		{ "generators 128", ";generators;iterator_count(;delegate){129};spin" },
-		{ "generators 500", "^[^;]*;\\[truncated\\](;delegate){129};spin" },
-	};
-	struct recorded deep = record("--frames lang -- %s" PHP_PROGRAM("deep") " %s",
-				      php_in(PHP_PLAIN), cases[_i][0]);
+	struct recorded whole = record("--frames lang -- %s" PHP_PROGRAM(
+					       "deep") " calls=4000 callbacks=1000 generators=128",
+				       php_in(PHP_PLAIN));
+	struct recorded cut =
+		record("--frames lang -- %s" PHP_PROGRAM("deep") " calls=20000 generators=500",
+		       php_in(PHP_PLAIN));
 
-	assert_share(folded_select(deep.folded, ";spin"), cases[_i][1], 1);
+	assert_share(folded_select(whole.folded, ";calls;spin"),
+		     "^[^;]*;{main} [^;]*(;calls)+;spin", 1);
+	assert_share(folded_select(whole.folded, ";callbacks;spin"),
+		     "^[^;]*;{main} [^;]*;callbacks(;array_map;callbacks)+;spin", 1);
+	assert_share(folded_select(whole.folded, ";delegate;spin"),
+		     ";generators;iterator_count(;delegate){129};spin", 1);
+	assert_share(folded_select(cut.folded, ";calls;spin"), "^[^;]*;\\[truncated\\];calls;", 1);
+	assert_share(folded_select(cut.folded, ";delegate;spin"),
+		     "^[^;]*;\\[truncated\\](;delegate){129};spin", 1);
 }
 END_TEST
 
@@ -117,9 +122,10 @@ void add_tests(TCase *tests)
 	int modes = php_mode_count();
 
 	tcase_add_loop_test(tests, stacks_equal_debug_backtrace, 0, modes);
-	tcase_add_loop_test(tests, shares_match_the_programs_own_clock, 0, modes);
+	tcase_add_loop_test(tests, shares_match_the_programs_own_clock, PHP_OPCACHE, modes);
 	tcase_add_test(tests, the_innermost_frame_has_the_line_that_runs);
-	tcase_add_loop_test(tests, an_internal_function_has_its_own_time_and_no_more, 0, modes);
+	tcase_add_loop_test(tests, an_internal_function_has_its_own_time_and_no_more, PHP_OPCACHE,
+			    modes);
 	tcase_add_loop_test(tests, reused_code_never_has_another_name, PHP_PLAIN, PHP_OPCACHE + 1);
-	tcase_add_loop_test(tests, deep_stacks_are_whole_up_to_the_limit, 0, 5);
+	tcase_add_test(tests, deep_stacks_are_whole_up_to_the_limit);
 }

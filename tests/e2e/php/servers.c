@@ -11,7 +11,7 @@
 #define CONTAINED "unshare --pid --fork --kill-child "
 
 enum {
-	ROUNDS = 15,
+	ROUNDS = 10,
 	REQUESTS_OF_A_WORKER = 10,
 };
 

@@ -1,6 +1,6 @@
 <?php
 
-// Usage: deep.php calls|callbacks|generators DEPTH
+// Usage: deep.php calls|callbacks|generators=DEPTH...
 
 require __DIR__ . '/here.php';
 
@@ -25,4 +25,7 @@ function generators(int $depth): int
     return iterator_count(delegate($depth));
 }
 
-$argv[1]((int) $argv[2]);
+foreach (array_slice($argv, 1) as $argument) {
+    [$function, $depth] = explode('=', $argument);
+    $function((int) $depth);
+}
