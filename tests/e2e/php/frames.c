@@ -21,7 +21,7 @@ START_TEST(stacks_equal_debug_backtrace)
 			    "Shop\\\\outermost;Shop\\\\middle;Shop\\\\innermost;here;");
 	if (php_version() >= 80100)
 		assert_matches(all,
-			       "^php[^;]*;_start;.*;Fiber::start;.*make_fcontext;.*;"
+			       "^php.*;__libc_start_main;.*;Fiber::start;.*make_fcontext;.*;"
 			       "in_outer_fiber;Fiber::resume;.*make_fcontext;.*;in_inner_fiber;");
 	ck_assert_int_eq(strstr(all, "[jit];") != NULL, _i >= PHP_FUNCTION_JIT);
 }
