@@ -86,6 +86,16 @@ START_TEST(short_processes_and_their_children_have_their_own_names)
 }
 END_TEST
 
+START_TEST(the_jit_is_unwound_after_its_process_has_ended)
+{
+	g_autofree char *script =
+		g_strdup_printf("%s" PHP_PROGRAM("split") " 0.3", php_in(php_mode_count() - 1));
+	struct recorded late = record_while_stopped("-F 999 --frames all", script);
+
+	assert_share(folded_select(late.folded, "PHP_SHA1Update"), ";zend_execute;execute_ex;", 1);
+}
+END_TEST
+
 START_TEST(odd_names_stay_text)
 {
 	write_file(scratch_path("a;b\n\033[m\xe9 7.php"),
@@ -107,5 +117,6 @@ void add_tests(TCase *tests)
 		tests, a_build_that_is_unknown_or_wrong_gives_native_frames_and_a_warning, 0, 3);
 	tcase_add_test(tests, a_renamed_php_that_was_deleted_from_another_namespace_has_its_names);
 	tcase_add_test(tests, short_processes_and_their_children_have_their_own_names);
+	tcase_add_test(tests, the_jit_is_unwound_after_its_process_has_ended);
 	tcase_add_test(tests, odd_names_stay_text);
 }

@@ -163,6 +163,13 @@ static ALWAYS_INLINE bool is_in_jit(struct walk *w)
 	return php_find_opcache(w, w->mapping.start - w->mapping.executable);
 }
 
+/* A late sample can outlive its worker. What is no pattern is then taken for the JIT's code. */
+static ALWAYS_INLINE bool has_ended(struct walk *w)
+{
+	return !ENV_IN_KERNEL && !env_read(w, w->scratch, sizeof(u64),
+					   w->runtime.bias + php_layout(w)->executor.address);
+}
+
 static ALWAYS_INLINE u64 jit_callee(struct walk *w)
 {
 	u64 pc = w->stack.registers.pc;
@@ -200,8 +207,12 @@ WALKER int php_step_generated(struct walk *w)
 {
 	if (!w)
 		return STEP_DONE;
-	if (!is_in_jit(w))
-		return step_out_of_pattern(w);
+	if (!is_in_jit(w)) {
+		int step = step_out_of_pattern(w);
+
+		if (step != NOT_GENERATED || !has_ended(w))
+			return step;
+	}
 
 	struct php_state *state = php_state(w);
 	u64 sp = find_loop_frame(w);
