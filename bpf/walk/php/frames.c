@@ -37,8 +37,8 @@ static ALWAYS_INLINE void push_frame(struct walk *w, u64 symbol, union php_posit
 /* Up to 7.4 there are other frames with no function, and those have no object. */
 WALKER int php_is_placeholder(struct walk *w, u64 frame)
 {
-	return w && frame && !frame_word(w, frame, PHP_FRAME_FUNCTION) &&
-	       (frame_word(w, frame, PHP_FRAME_CALL) & PHP_CALL_TYPE_MASK) == PHP_CALL_HAS_OBJECT;
+	return w && frame && !read_u64(w, frame + PHP_FRAME_FUNCTION) &&
+	       (read_u64(w, frame + PHP_FRAME_CALL) & PHP_CALL_TYPE_MASK) == PHP_CALL_HAS_OBJECT;
 }
 
 /* The generator that runs is the last of the chain, and has a frame of its own. */
@@ -117,7 +117,7 @@ WALKER int php_step(struct walk *w)
 	if (w->fault)
 		return stop(state, END_BAD_LANGUAGE_FRAME);
 	if (!state->function) {
-		state->generator = frame_word(w, frame, PHP_FRAME_OBJECT);
+		state->generator = read_u64(w, frame + PHP_FRAME_OBJECT);
 		return php_is_placeholder(w, frame) ? STEP_TO_DELEGATORS : STEP_ON;
 	}
 	/* The loop saves its op only before it does what could look at the stack. */

@@ -2,26 +2,30 @@
 #include "walk/php/php.h"
 #include "walk/runtimes.h"
 
-/* The interpreter and a compiled pattern are both called through a pointer. */
-WALKER int php_follows_pointer_call(struct walk *w, u64 address)
+/*
+ * Whether the slot returns to a file, which is then in w->mapping, after a call through a pointer.
+ * That is how the interpreter and a compiled pattern are both called.
+ */
+WALKER int php_ends_pointer_call(struct walk *w, u64 slot)
 {
-	u64 code;
-
-	if (!w || !walk_find_mapping(w, address - 1) || !w->mapping.executable ||
-	    w->mapping.file == NO_FILE)
+	if (!w)
 		return false;
 
-	return env_read(w, &code, sizeof(code), address - sizeof(code)) &&
+	u64 address = window_u64(w, 0, slot), code;
+
+	return walk_find_mapping(w, address - 1) && w->mapping.executable &&
+	       w->mapping.file != NO_FILE &&
+	       env_read(w, &code, sizeof(code), address - sizeof(code)) &&
 	       (indirect_call_at(code, 2) || indirect_call_at(code, 3) ||
 		indirect_call_at(code, 6));
 }
 
-/* In words: the start of PCRE's jit_arguments. */
-enum {
-	ARGUMENT_STACK,
-	ARGUMENT_POSITION,
-	ARGUMENT_BEGIN,
-	ARGUMENT_END,
+/* The start of PCRE's jit_arguments. */
+struct pattern_arguments {
+	u64 stack;
+	u64 position;
+	u64 begin;
+	u64 end;
 };
 
 enum {
@@ -36,51 +40,45 @@ enum {
 /* How it ends once it has popped BP: pop %r13; pop %r14; pop %r15; pop %rbx; ret */
 #define LAST_CODE 0xc35b5f415e415d41ULL
 
-/* The CFA of the function that the slot would return to, which is in w->mapping. */
-WALKER u64 php_callers_frame_end(struct walk *w, u64 slot)
+/*
+ * The caller's frame may hold old return addresses, but those do not lead on to another. The slot's
+ * own has just passed php_ends_pointer_call.
+ */
+WALKER int php_leads_on(struct walk *w, u64 slot)
 {
-	if (!w)
-		return 0;
+	/* Without a table the walk will stop there, and be finished once the file has been read. */
+	if (!w || !w->mapping.info.has_table)
+		return true;
 
 	const u64 *general = w->stack.registers.general;
-	u64 saved_bp = slot - 8 * PUSHES;
+	u64 saved_bp = slot - 8 * PUSHES, base = slot + 8;
+	union unwind_rule rule = { .bits = unwind_rule_at(
+					   w, mapping_offset(&w->mapping, read_u64(w, slot) - 1)) };
 
-	/* The walk will stop there, and be finished once the file has been read. */
-	if (!w->mapping.info.has_table)
-		return slot + 8;
+	if (rule.reg != REGISTER_SP)
+		base = saved_bp < general[REGISTER_SP] ? general[REGISTER_BP]
+						       : read_u64(w, saved_bp);
 
-	union unwind_rule rule = {
-		.bits = unwind_rule_at(w, mapping_offset(&w->mapping, window_u64(w, 0, slot) - 1))
-	};
+	u64 next = read_u64(w, base + rule.offset - 8);
 
-	if (rule.reg == REGISTER_SP)
-		return slot + 8 + rule.offset;
-	return rule.offset + (saved_bp < general[REGISTER_SP] ? general[REGISTER_BP]
-							      : window_u64(w, 0, saved_bp));
+	return walk_find_mapping(w, next - 1) && w->mapping.executable && follows_call(w, next);
 }
 
-/*
- * Where the return address is, if the value is the argument; or 0. The caller's frame may hold old
- * return addresses, but those do not lead on to another.
- */
-WALKER u64 php_slot_below_arguments(struct walk *w, u64 arguments)
+/* Where the return address is, if the value is the argument; or 0. */
+WALKER u64 php_slot_below_arguments(struct walk *w, u64 address)
 {
 	if (!w)
 		return 0;
 
-	u64 sp = w->stack.registers.general[REGISTER_SP];
+	u64 sp = w->stack.registers.general[REGISTER_SP], slot = address - 8;
+	struct pattern_arguments arguments;
 
-	if (arguments - sp > MAX_FRAME_BYTES)
+	if (address - sp > MAX_FRAME_BYTES ||
+	    !env_read(w, &arguments, sizeof(arguments), address) || !arguments.begin ||
+	    arguments.begin > arguments.position || arguments.position > arguments.end)
 		return 0;
-
-	u64 begin = window_u64(w, 0, arguments + 8 * ARGUMENT_BEGIN);
-	u64 position = window_u64(w, 0, arguments + 8 * ARGUMENT_POSITION);
-
-	if (!begin || begin > position || position > window_u64(w, 0, arguments + 8 * ARGUMENT_END))
-		return 0;
-	for (u64 i = 1, slot = arguments - 8; i <= MAX_SPILLED_WORDS && slot >= sp; i++, slot -= 8)
-		if (php_follows_pointer_call(w, window_u64(w, 0, slot)) &&
-		    is_return_address(w, window_u64(w, 0, php_callers_frame_end(w, slot) - 8)))
+	for (u32 i = 0; i < MAX_SPILLED_WORDS && slot >= sp; i++, slot -= 8)
+		if (php_ends_pointer_call(w, slot) && php_leads_on(w, slot))
 			return slot;
 	return 0;
 }
@@ -104,15 +102,19 @@ WALKER u64 php_slot_at_exit(struct walk *w)
 	return 0;
 }
 
-static ALWAYS_INLINE void restore_registers(struct walk *w, u64 slot)
+WALKER int php_pop_registers(struct walk *w, u64 slot)
 {
+	if (!w)
+		return 0;
+
 	struct registers *registers = &w->stack.registers;
 
 	/* One that lies below SP has not been pushed yet, or has been popped. */
 	for (u32 i = 0; i < PUSHES && (slot -= 8) >= registers->general[REGISTER_SP]; i++)
-		registers->general[PUSH_ORDER >> 4 * i & 0xf] = window_u64(w, 0, slot);
+		registers->general[PUSH_ORDER >> 4 * i & 0xf] = read_u64(w, slot);
 	/* Only R12 can still be where a callee saved it. */
 	registers->spilled &= 1;
+	return 0;
 }
 
 /*
@@ -133,7 +135,7 @@ static ALWAYS_INLINE int step_out_of_pattern(struct walk *w)
 	if (!slot)
 		return NOT_GENERATED;
 	walk_push(w, RAW_GENERATED, NO_FILE, 0);
-	restore_registers(w, slot);
+	php_pop_registers(w, slot);
 	return native_return(w, window_u64(w, 0, slot), slot + 8);
 }
 
@@ -181,8 +183,10 @@ static ALWAYS_INLINE u64 jit_callee(struct walk *w)
 }
 
 /* The loop's own stack pointer, which is the JIT's less what that has pushed; or 0. */
-static ALWAYS_INLINE u64 find_loop_frame(struct walk *w)
+WALKER u64 php_find_loop_frame(struct walk *w)
 {
+	if (!w)
+		return 0;
 	u64 in_loop = w->runtime.bias + php_layout(w)->in_loop;
 	u64 sp = w->stack.registers.general[REGISTER_SP];
 
@@ -196,7 +200,7 @@ static ALWAYS_INLINE u64 find_loop_frame(struct walk *w)
 	if (rule.reg != REGISTER_SP)
 		return sp;
 	for (u32 i = 0; i < MAX_PUSHED_WORDS; i++, sp += 8)
-		if (php_follows_pointer_call(w, window_u64(w, 0, sp + rule.offset - 8)))
+		if (php_ends_pointer_call(w, sp + rule.offset - 8))
 			return sp;
 	return 0;
 }
@@ -215,7 +219,7 @@ WALKER int php_step_generated(struct walk *w)
 	}
 
 	struct php_state *state = php_state(w);
-	u64 sp = find_loop_frame(w);
+	u64 sp = php_find_loop_frame(w);
 
 	if (!state->running) {
 		state->running = PHP_IN_JIT;

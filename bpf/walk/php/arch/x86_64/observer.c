@@ -29,7 +29,7 @@ static ALWAYS_INLINE void leave_fiber(struct walk *w)
 
 	general[REGISTER_BP] = 0;
 	for (u32 at = FIRST_SAVED_PC; at <= LAST_SAVED_PC && !general[REGISTER_BP]; at += 8)
-		if (php_code_holds(w, &layout->fiber_switch, window_u64(w, 0, saved + at)))
+		if (php_code_holds(w, &layout->fiber_switch, read_u64(w, saved + at)))
 			general[REGISTER_SP] = general[REGISTER_BP] = saved + at - 8;
 }
 
