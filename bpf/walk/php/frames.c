@@ -103,7 +103,7 @@ WALKER int php_step(struct walk *w)
 	w->fault = false;
 	if (!frame && !state->delegators_left)
 		return stop(state, END_WHOLE);
-	if (w->frame_count - raw_stack_depth(&w->stack) >= MAX_LANGUAGE_FRAMES)
+	if (!language_frames_left(w))
 		return stop(state, END_TRUNCATED);
 	if (state->delegators_left)
 		return php_read_delegator(w);

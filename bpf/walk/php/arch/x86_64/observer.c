@@ -42,14 +42,16 @@ WALKER int php_observe_frame(struct walk *w)
 	const struct php_layout *layout = php_layout(w);
 	u64 address = code_address(&w->stack.registers);
 
-	if (php_code_holds(w, &layout->fiber_start, address) && !w->stack.registers.interrupted)
+	if (php_code_holds(w, &layout->fiber_start, address) && !w->stack.registers.interrupted) {
 		leave_fiber(w);
-	if (state->running || !(php_code_holds(w, &layout->loop, address) ||
-				php_code_holds(w, &layout->cold_loop, address)))
 		return 0;
-	state->running = PHP_INTERPRETING;
-	state->loop_frame = preserved_register(w, LOOP_FRAME);
-	state->loop_op = preserved_register(w, LOOP_OP);
-	w->fault = false;
-	return 0;
+	}
+	if (!state->running && (php_code_holds(w, &layout->loop, address) ||
+				php_code_holds(w, &layout->cold_loop, address))) {
+		state->running = PHP_INTERPRETING;
+		state->loop_frame = preserved_register(w, LOOP_FRAME);
+		state->loop_op = preserved_register(w, LOOP_OP);
+		w->fault = false;
+	}
+	return state->running ? NOTHING_TO_OBSERVE : 0;
 }
