@@ -31,6 +31,8 @@ struct raw_runtime {
 	/* A link-time address in its code, less the file offset of the same byte. */
 	u64 code_displacement;
 	u64 kind;
+	/* Code in its file that it generated when it was built. It is walked as generated code. */
+	u32 embedded_offset, embedded_bytes;
 	/* The runtime's own layout structure. */
 	u64 layout[LAYOUT_BYTES / 8];
 };

@@ -42,7 +42,9 @@ enum walker_part {
 	  __VA_ARGS__) \
 	X(HOTSPOT, hotspot, "java", "jvm", 138, \
 	  HAS_FRAMES | HAS_GENERATED_CODE | HAS_UNBOUND_CODE | HAS_WAITS | HAS_ALLOCATIONS | \
-	  HAS_PAUSE_END, __VA_ARGS__)
+	  HAS_PAUSE_END, __VA_ARGS__) \
+	X(V8, v8, "javascript", "v8js", 240, \
+	  HAS_GENERATED_CODE | HAS_UNBOUND_CODE | HAS_PAUSE_END, __VA_ARGS__)
 // clang-format on
 
 #define RUNTIME_KIND_ROW(KIND, ...) RUNTIME_##KIND,

@@ -35,7 +35,7 @@ seed_profile() {
 
 # Each interpreter and each job, with one change that adds nothing.
 seed_walk() {
-	perl -e 'for $i (0 .. 19) { open my $out, ">", "$ARGV[0]/$i" or die;
+	perl -e 'for $i (0 .. 23) { open my $out, ">", "$ARGV[0]/$i" or die;
 		print $out pack "CCCx13 vvVQ", $i / 4, 0, $i % 4, 9, 0, 1, 0 }' "$1"
 }
 

@@ -16,7 +16,8 @@ make_stripped() {
 	rm -rf "$to.new"
 	cp -al "$from" "$to.new"
 	for file in "$(realpath "$to.new/$interpreter")" $(find "$to.new" -type f \( \
-		-name 'libruby*.so*' -o -name 'libperl.so*' -o -name 'libpython*.so*' -o -name libjvm.so \)); do
+		-name 'libruby*.so*' -o -name 'libperl.so*' -o -name 'libpython*.so*' -o -name libjvm.so \
+		-o -name 'libnode.so*' \)); do
 		strip -o "$file.stripped" "$file"
 		mv "$file.stripped" "$file"
 	done

@@ -103,3 +103,10 @@ static ALWAYS_INLINE int native_return(struct walk *w, u64 pc, u64 sp)
 	w->stack.registers.interrupted = false;
 	return STEP_ON;
 }
+
+/* Hands the sample to user space, from this frame on, whose code is in that file or in none. */
+static ALWAYS_INLINE int native_finish_later(struct walk *w, u64 file)
+{
+	w->stack.unknown_file = file;
+	return native_end(w, END_UNKNOWN_FILE);
+}

@@ -69,11 +69,14 @@ WALKER int cache_find_shared(struct walk *w, u64 key)
 
 WALKER int cache_store(struct walk *w, u64 key)
 {
-	struct cache_entry *entry = w ? env_cache_entry(w, key % CACHE_ENTRIES) : NULL;
+	if (!w)
+		return 0;
 
+	struct cache_entry *entry = env_cache_entry(w, key % CACHE_ENTRIES);
+
+	keep_local(w, key);
 	if (!entry)
 		return 0;
-	keep_local(w, key);
 	entry->values[0] = w->cached[0];
 	entry->values[1] = w->cached[1];
 	entry->check = hash_mix(key ^ w->generation ^ w->cached[0], w->cached[1]);

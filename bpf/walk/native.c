@@ -154,6 +154,13 @@ static ALWAYS_INLINE int step_in_file(struct walk *w, u32 offset)
 	return rule.kind == RULE_REGISTER ? step_by_cfa(w, rule.bits) : step_by_rule(w, rule.bits);
 }
 
+static ALWAYS_INLINE bool is_embedded_code(const struct walk *w, u64 address)
+{
+	return w->mapping.file == w->runtime.place.file &&
+	       mapping_offset(&w->mapping, address) - w->runtime.raw.embedded_offset <
+		       w->runtime.raw.embedded_bytes;
+}
+
 WALKER int native_step(struct walk *w)
 {
 	if (!w)
@@ -173,9 +180,11 @@ WALKER int native_step(struct walk *w)
 		return STEP_IN_NO_FILE;
 	}
 	meet_runtime(w, address);
-	if (!w->mapping.info.has_table) {
-		w->stack.unknown_file = w->mapping.file;
-		return native_end(w, END_UNKNOWN_FILE);
+	if (is_embedded_code(w, address)) {
+		reuse_break(w);
+		return STEP_IN_NO_FILE;
 	}
+	if (!w->mapping.info.has_table)
+		return native_finish_later(w, w->mapping.file);
 	return step_in_file(w, mapping_offset(&w->mapping, address));
 }

@@ -223,7 +223,7 @@ u64 symbol_finish(struct walk *w);
 enum step {
 	STEP_ON,
 	STEP_DONE,
-	/* Only from native_step, which has then done nothing. */
+	/* Only from native_step, which has then done nothing. A runtime's embedded code counts. */
 	STEP_IN_NO_FILE,
 };
 

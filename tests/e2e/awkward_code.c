@@ -203,10 +203,10 @@ END_TEST
 
 START_TEST(a_huge_binary_loses_no_samples)
 {
-	struct recorded node =
-		record("-F 499 -- sh -c 'exec node -e \"while (process.cpuUsage().user < 1.5e6) "
-		       "JSON.stringify(process.versions); u = process.cpuUsage(); "
-		       "console.log(String((u.user + u.system) / 1e6))\"'");
+	struct recorded node = record(
+		"-F 499 --frames all -- sh -c 'exec node -e \"while (process.cpuUsage().user < 1.5e6) "
+		"JSON.stringify(process.versions); u = process.cpuUsage(); "
+		"console.log(String((u.user + u.system) / 1e6))\"'");
 
 	assert_none_lost(&node);
 	assert_share(node.folded, ";node::Start;", 0.5);

@@ -1,5 +1,5 @@
 /* Names of generated code, from perf map files. Each target has a /tmp and pids of its own. */
-#include "support/recorded.h"
+#include "support/runtime/node.h"
 
 /* The program is opened first, as the checkout may itself be under /tmp. */
 #define IN_OWN_TMP                                                                                 \
@@ -116,11 +116,11 @@ START_TEST(node_functions_have_names)
 			   "function outer() { return inner(27); }\n"
 			   "while (process.cpuUsage().user < 1.5e6) outer();\n");
 
-	/* It also leaves a log in its working folder. */
+	/* A V8 that is not known is like any other JIT. It also leaves a log in its folder. */
 	struct recorded node =
-		record("-- unshare --mount sh -c 'exec <%s; mount -t tmpfs none /tmp && "
-		       "cd /tmp && exec node --perf-basic-prof -'",
-		       script);
+		record("-- unshare --mount sh -c 'exec <%s 3<%s; mount -t tmpfs none /tmp && "
+		       "cd /tmp && exec %s --perf-basic-prof -'",
+		       script, unknown_v8(), node_from_descriptor());
 
 	assert_share(node.folded, ";[A-Za-z]+:[*^]inner [^;]*:1:15", 0.6);
 }

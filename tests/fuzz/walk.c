@@ -51,6 +51,7 @@ static struct subject subjects[] = {
 	{ "/usr/lib/jvm/java-17-openjdk-amd64/bin/java -XX:-UsePerfData -XX:+UseSerialGC -Xcomp "
 	  "-XX:CompileCommand=quiet -XX:CompileCommand=compileonly,Asleep::down* " ASLEEP
 	  "Asleep.java" },
+	{ "/usr/bin/node --allow-natives-syntax tests/programs/node/asleep.js" },
 };
 
 static struct catalog *catalog;

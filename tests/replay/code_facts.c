@@ -2,6 +2,7 @@
 
 #include "elf/machine_code.h"
 #include "replay/replay_file.h"
+#include "runtime/v8/v8.h"
 
 #define WRAPPED(function) __typeof__(function) __real_##function, __wrap_##function
 
@@ -9,6 +10,7 @@ WRAPPED(code_returned_value);
 WRAPPED(code_end_of_first_stores);
 WRAPPED(code_references);
 WRAPPED(code_pointer_calls);
+WRAPPED(v8_search_file);
 
 /* Decodes, and appends the answer as u64s. */
 typedef void decode_function(struct elf_file *file, struct address_range range, GArray *words);
@@ -191,4 +193,28 @@ GArray *__wrap_code_pointer_calls(struct elf_file *file, struct address_range ra
 		g_array_append_val(calls, call);
 	}
 	return calls;
+}
+
+static void decode_findings(struct elf_file *file, struct address_range range, GArray *words)
+{
+	g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(struct embedded_function));
+	struct v8_findings found = __real_v8_search_file(file, range.start, functions);
+
+	for (guint i = 0; i < functions->len; i++)
+		g_free(g_array_index(functions, struct embedded_function, i).name);
+	g_array_append_vals(words, &found, sizeof(found) / sizeof(u64));
+}
+
+/* The names of builtins are left out. */
+struct v8_findings __wrap_v8_search_file(struct elf_file *file, u32 builtin_words,
+					 G_GNUC_UNUSED GArray *functions)
+{
+	struct v8_findings found = { 0 };
+	gsize count;
+	const u64 *words = ask("builtins", decode_findings, file,
+			       (struct address_range){ builtin_words }, &count);
+
+	if (count * sizeof(u64) == sizeof(found))
+		memcpy(&found, words, sizeof(found));
+	return found;
 }

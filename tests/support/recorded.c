@@ -1,6 +1,7 @@
 #include "support/recorded.h"
 
 #include <json.h>
+#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -217,4 +218,25 @@ void wait_for_message(const struct recorder *recorder, const char *text)
 {
 	while (!strstr(read_file(recorder->messages_path), text))
 		g_usleep(20000);
+}
+
+struct recorded record_until_done(const char *options, const char *command)
+{
+	struct child child = child_start("%s 2>%s", command, scratch_path("program.err"));
+	GString *printed = g_string_new(NULL);
+
+	ck_assert_str_eq(child_read_line(&child), "ready");
+
+	struct recorder recorder = recorder_start("%s -p %d", options, child.pid);
+
+	fputc('\n', child.in);
+	fflush(child.in);
+	for (const char *line; !g_str_equal(line = child_read_line(&child), "done");)
+		g_string_append_printf(printed, "%s\n", line);
+
+	struct recorded recorded = recorder_finish(&recorder, SIGINT);
+
+	ck_assert_int_eq(child_finish(&child, 0), 0);
+	recorded.run.out = g_string_free(printed, FALSE);
+	return recorded;
 }

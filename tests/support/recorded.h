@@ -53,6 +53,12 @@ struct recorded recorder_finish(struct recorder *recorder, int signal);
  */
 struct recorded record_while_stopped(const char *arguments, const char *script);
 
+/*
+ * Attaches to a command once it says "ready", sends it a line, and records until it says "done".
+ * What it printed between the two is run.out.
+ */
+struct recorded record_until_done(const char *options, const char *command);
+
 /* A number from --stats. */
 int64_t recorded_stat(const struct recorded *recorded, const char *name);
 /* Stacks that were taken and then lost. Missed ticks are not: they go by the machine's speed. */
@@ -81,4 +87,5 @@ double folded_share(const char *folded, const char *pattern);
 #define TEST_RUBY (g_getenv("TEST_RUBY") ?: "/usr/bin/ruby")
 #define TEST_PERL (g_getenv("TEST_PERL") ?: "/usr/bin/perl")
 #define TEST_PYTHON (g_getenv("TEST_PYTHON") ?: "/usr/bin/python3")
+#define TEST_NODE (g_getenv("TEST_NODE") ?: "/usr/bin/node")
 #define TEST_JAVA (g_getenv("TEST_JAVA") ?: "/usr/lib/jvm/java-17-openjdk-amd64/bin/java")

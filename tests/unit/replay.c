@@ -10,7 +10,7 @@
 #include "support/suite.h"
 
 enum {
-	MAX_TOTAL_BYTES = 2000000,
+	MAX_AVERAGE_BYTES = 80000,
 	/* At one stop. A walk reads a few before a return address, to see that they are a call. */
 	MAX_CODE_BYTES = 512,
 };
@@ -69,7 +69,7 @@ START_TEST(the_replays_are_those_of_the_builds_and_are_small)
 	ck_assert_msg(files.gl_pathc == g_strv_length(builds), "a file in %s is of no build",
 		      REPLAY_FOLDER);
 	globfree(&files);
-	ck_assert_int_lt(bytes, MAX_TOTAL_BYTES);
+	ck_assert_int_lt(bytes / g_strv_length(builds), MAX_AVERAGE_BYTES);
 }
 END_TEST
 

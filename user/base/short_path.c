@@ -21,7 +21,10 @@ static const char *after_last_match(const char *path, const GRegex *pattern)
 
 const char *short_path(const char *path, const GRegex *library_folders)
 {
-	if (*path == '<' || *path == '(')
+	const char *separator = path + strcspn(path, ":/");
+
+	/* These are names, as is SCHEME:NAME. */
+	if (*path == '<' || *path == '(' || (separator[0] == ':' && separator[1] != '/'))
 		return path;
 
 	const char *in_library = after_last_match(path, library_folders);

@@ -19,6 +19,7 @@ static const struct conventions native_conventions = {
 			"^\\S* (" GO_PACKAGES
 			")(?:/[\\w/]+)?\\.(?!(?:cold|isra|part|constprop|lto_priv)\\b)",
 			"^\\S* <?(std|core|alloc|__gnu_cxx|boost)::",
+			"^\\S* (uv)_",
 			NULL,
 		},
 	.launchers =

@@ -18,6 +18,11 @@ const struct runtime *runtime_recognise(struct elf_file *file)
 	return *runtime ?: host_program_unnamed_runtime(file);
 }
 
+static void embedded_function_clear(gpointer function)
+{
+	g_free(((struct embedded_function *)function)->name);
+}
+
 struct runtime_image *runtime_examine(const struct runtime *runtime, struct elf_file *file,
 				      struct elf_file *debug_file, GError **error)
 {
@@ -44,6 +49,8 @@ struct runtime_image *runtime_examine(const struct runtime *runtime, struct elf_
 	image->collector_functions = g_array_new(FALSE, FALSE, sizeof(struct address_range));
 	image->resuming_functions = g_array_new(FALSE, FALSE, sizeof(struct address_range));
 	image->host_functions = host_program_functions(runtime, debug_file ?: file);
+	image->embedded_functions = g_array_new(FALSE, FALSE, sizeof(struct embedded_function));
+	g_array_set_clear_func(image->embedded_functions, embedded_function_clear);
 	if (!runtime->examine(image, file, debug_file, error))
 		return NULL;
 	ranges_sort(image->entry_functions);
@@ -60,6 +67,7 @@ void runtime_image_free(struct runtime_image *image)
 	g_array_unref(image->collector_functions);
 	g_array_unref(image->resuming_functions);
 	g_array_unref(image->host_functions);
+	g_array_unref(image->embedded_functions);
 	g_free(image);
 }
 

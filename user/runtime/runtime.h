@@ -5,6 +5,11 @@
 #include "process/process.h"
 #include "walk/walk.h"
 
+struct embedded_function {
+	struct address_range range;
+	char *name;
+};
+
 /* What was learned from one file that holds a runtime. */
 struct runtime_image {
 	const struct runtime *runtime;
@@ -27,6 +32,8 @@ struct runtime_image {
 	GArray *resuming_functions;
 	/* Those of an application that the runtime is linked into. They are not the runtime's. */
 	GArray *host_functions;
+	/* The struct embedded_function of raw's embedded code, for a file that is stripped. */
+	GArray *embedded_functions;
 };
 
 /* The strings are the caller's to free. */
@@ -44,6 +51,11 @@ struct language_name {
 	bool is_internal;
 	/* Those backtraces also leave out the frames below it that have no source. */
 	bool hides_callees;
+	/*
+	 * If not 0, its source is at this offset in the runtime's file, in characters of so many
+	 * bytes. What the walker gave for lines then count those characters, from 1.
+	 */
+	u32 source_offset, source_width;
 };
 
 enum check_result {

@@ -157,6 +157,8 @@ struct walk *host_walk_begin(struct host_walk *host, const struct process *proce
 {
 	host->process = process;
 	host->sample = NULL;
+	/* Without a cache, what a walk has worked out lasts as long as that walk. */
+	host->walk.generation += !host->cache;
 	walk_reset(&host->walk, 0);
 	return &host->walk;
 }

@@ -1,6 +1,7 @@
 #include "symbolize/frame_names.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/short_path.h"
 #include "elf/dwarf/source_lines.h"
@@ -181,6 +182,10 @@ static void name_native(struct frame_names *names, struct code_file *file, u32 o
 {
 	struct native_function function = symbols_find(names_of(names, file)->symbols, offset);
 	g_autoptr(GArray) places = find_places(names, file, function.address);
+	const struct embedded_function *embedded =
+		file->image ? ranges_find(file->image->embedded_functions, function.address) : NULL;
+
+	function.name = embedded ? embedded->name : function.name;
 
 	for (guint i = 0; i < places->len; i++) {
 		const struct source_place *place = &g_array_index(places, struct source_place, i);
@@ -205,9 +210,29 @@ static const GRegex *library_folders(struct frame_names *names, const struct run
 	return g_hash_table_lookup(names->library_folders, runtime);
 }
 
-static void name_language(struct frame_names *names, const struct runtime_image *image,
+/* The line that the walker's number stands for, or 0. */
+static u32 line_of(const struct code_file *runtime, const struct language_name *name, s32 number)
+{
+	if (name->at_callers_line || number <= 0)
+		return 0;
+	if (!name->source_offset)
+		return number;
+
+	size_t size = (size_t)(number - 1) * name->source_width;
+	g_autofree u8 *text = g_malloc(size);
+	u32 line = 1;
+
+	if (pread(runtime->fd, text, size, name->source_offset) != (ssize_t)size)
+		return 0;
+	for (size_t at = 0; at < size; at += name->source_width)
+		line += text[at] == '\n' && (name->source_width == 1 || !text[at + 1]);
+	return line;
+}
+
+static void name_language(struct frame_names *names, const struct code_file *runtime,
 			  const struct raw_frame *raw, struct frame_traits *out, GArray *ids)
 {
+	const struct runtime_image *image = runtime->image;
 	const struct raw_symbol *symbol = store_find_symbol(names->store, raw->id);
 	struct language_name name = { 0 };
 
@@ -226,8 +251,8 @@ static void name_language(struct frame_names *names, const struct runtime_image 
 		.module = image->runtime->name,
 		.file = short_path(file, library_folders(names, image->runtime)),
 		.path = name.absolute_file && *name.absolute_file ? name.absolute_file : file,
-		.line = name.at_callers_line ? 0 : MAX((s32)raw->position, 0),
-		.first_line = name.at_callers_line ? 0 : MAX((s32)symbol->first_line, 0),
+		.line = line_of(runtime, &name, raw->position),
+		.first_line = line_of(runtime, &name, symbol->first_line),
 	};
 
 	append(names, &frame, ids);
@@ -258,7 +283,7 @@ void frame_names_append(struct frame_names *names, const struct code_file *runti
 	else if (raw->kind == RAW_KERNEL)
 		name_kernel(names, raw->id, ids);
 	else if (raw->kind == RAW_LANGUAGE)
-		name_language(names, runtime->image, raw, out, ids);
+		name_language(names, runtime, raw, out, ids);
 	else if (raw->kind == RAW_MARK)
 		append(names, &(struct frame){ FRAME_MARK, .name = marks[raw->id] }, ids);
 	else if (raw->kind == RAW_GENERATED)

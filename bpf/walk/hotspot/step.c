@@ -2,13 +2,6 @@
 #include "walk/hotspot/hotspot.h"
 #include "walk/runtimes.h"
 
-/* Hands the sample, from this frame on, to user space. */
-static ALWAYS_INLINE int finish_later(struct walk *w)
-{
-	w->stack.unknown_file = NO_FILE;
-	return native_end(w, END_UNKNOWN_FILE);
-}
-
 static ALWAYS_INLINE int locate(struct walk *w)
 {
 	struct hotspot_state *state = hotspot_state(w);
@@ -115,7 +108,7 @@ WALKER int hotspot_give_up(struct walk *w)
 	w->frame_count = state->count_before;
 	if (ENV_IN_KERNEL && state->unread && walk_find_mapping(w, state->unread) &&
 	    w->mapping.file != NO_FILE)
-		return finish_later(w);
+		return native_finish_later(w, NO_FILE);
 	return native_end(w, END_BAD_LANGUAGE_FRAME);
 }
 
@@ -149,7 +142,8 @@ WALKER int hotspot_step_generated(struct walk *w)
 	struct hotspot_state *state = hotspot_state(w);
 
 	if (!hotspot_layout(w)->major_version)
-		return ENV_IN_KERNEL && w->unchecked ? finish_later(w) : NOT_GENERATED;
+		return ENV_IN_KERNEL && w->unchecked ? native_finish_later(w, NO_FILE)
+						     : NOT_GENERATED;
 	if ((!state->loaded && !hotspot_load(w)) || !hotspot_in_code(w, w->stack.registers.pc))
 		return NOT_GENERATED;
 	if (!state->in_progress) {
@@ -185,5 +179,6 @@ WALKER int hotspot_step_unbound(struct walk *w)
 		return NOT_GENERATED;
 	if (w->mapping.info.runtime == RUNTIME_HOTSPOT && walk_bind_runtime(w, function))
 		return STEP_ON;
-	return ENV_IN_KERNEL && !w->mapping.info.has_table ? finish_later(w) : NOT_GENERATED;
+	return ENV_IN_KERNEL && !w->mapping.info.has_table ? native_finish_later(w, NO_FILE)
+							   : NOT_GENERATED;
 }

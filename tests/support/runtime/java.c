@@ -1,7 +1,5 @@
 #include "support/runtime/java.h"
 
-#include <signal.h>
-
 const char *const java_modes[3] = { "", "-Xint", "-XX:TieredStopAtLevel=1" };
 
 int java_version(const char *java)
@@ -30,23 +28,7 @@ const char *java_command(const char *java, const char *flags)
 
 struct recorded record_java(const char *options, const char *command, const char *program)
 {
-	struct child java = child_start("%s %s 2>%s", command, program, scratch_path("java.err"));
-	GString *printed = g_string_new(NULL);
-
-	ck_assert_str_eq(child_read_line(&java), "ready");
-
-	struct recorder recorder = recorder_start("%s -p %d", options, java.pid);
-
-	fputc('\n', java.in);
-	fflush(java.in);
-	for (const char *line; !g_str_equal(line = child_read_line(&java), "done");)
-		g_string_append_printf(printed, "%s\n", line);
-
-	struct recorded recorded = recorder_finish(&recorder, SIGINT);
-
-	ck_assert_int_eq(child_finish(&java, 0), 0);
-	recorded.run.out = g_string_free(printed, FALSE);
-	return recorded;
+	return record_until_done(options, g_strconcat(command, " ", program, NULL));
 }
 
 static const char *without(const char *text, const char *pattern)
