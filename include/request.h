@@ -69,7 +69,8 @@ struct raw_request {
 	/* The tid that first tried to write the answer, or 0. */
 	u32 answerer;
 	u32 losses;
-	/* With REQUEST_BEGAN: the number that user space gave its function, or 0 if a line follows. */
+	/* With REQUEST_BEGAN: the number that user space gave its function, or 0 if a line follows.
+	 */
 	u64 function;
 };
 

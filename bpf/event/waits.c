@@ -42,10 +42,8 @@ static __always_inline void find_peer(struct thread_times *times)
 }
 
 /* Begins the wait of the current thread. True if it is to be walked. */
-WALKER int begin_wait(struct thread_times *times, u32 flags)
+static __always_inline int begin_wait(struct thread_times *times, u32 flags)
 {
-	if (!times)
-		return false;
 	times_turn(times, STATE_RUNNABLE, bpf_ktime_get_ns());
 	times->slice.switches = switches_of(bpf_get_current_task_btf());
 
@@ -64,10 +62,8 @@ WALKER int begin_wait(struct thread_times *times, u32 flags)
 	return false;
 }
 
-WALKER int finish_walked_wait(struct thread_times *times, u32 end, u32 flags)
+static __always_inline int finish_walked_wait(struct thread_times *times, u32 end, u32 flags)
 {
-	if (!times)
-		return 0;
 	/* The walk may have found the runtime, and only a wait with a stack needs its subject. */
 	if (!times->wait.thread || times->slice.state == STATE_LOCK) {
 		u64 peer = times->slice.state == STATE_IO ? times->slice.subject : 0;
@@ -86,11 +82,8 @@ WALKER int finish_walked_wait(struct thread_times *times, u32 end, u32 flags)
 }
 
 /* The same frames as those of a sleeping thread, with the tracepoint's own to be cut off. */
-WALKER int push_scheduler_frames(struct walk *w)
+static __always_inline int push_scheduler_frames(struct walk *w)
 {
-	if (!w)
-		return 0;
-
 	long bytes = bpf_get_task_stack(bpf_get_current_task_btf(), w->scratch,
 					MAX_SNAPSHOT_KERNEL_FRAMES * sizeof(u64), 0);
 

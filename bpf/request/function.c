@@ -35,8 +35,9 @@ WALKER int give_up_if_left(struct request_calls *calls, u32 place, int begun)
 	struct open_call *call = call_at(&calls->open, place);
 	bool is_reused = (int)place == begun;
 
-	if (!*id || (!is_reused && call->signature && call_is_under_way(&call->frame) &&
-		     call->frame.stack_pointer != call_at(&calls->open, begun)->frame.stack_pointer))
+	if (!*id ||
+	    (!is_reused && call->signature && call_is_under_way(&call->frame) &&
+	     call->frame.stack_pointer != call_at(&calls->open, begun)->frame.stack_pointer))
 		return 0;
 	announce_call(REQUEST_LOST, *id, 0);
 	*id = 0;

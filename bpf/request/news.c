@@ -16,8 +16,9 @@ WALKER int announce(struct scan *s, u32 news, u64 id)
 	u64 bytes = sizeof(s->news);
 
 	if (news == REQUEST_BEGAN)
-		bytes = offsetof(struct raw_request_line, line.path) + bounded(s->line.path_bytes - 1, PATH_BYTES) + 1;
-	
+		bytes = offsetof(struct raw_request_line, line.path) +
+			bounded(s->line.path_bytes - 1, PATH_BYTES) + 1;
+
 	s->news.news = news;
 	s->news.id = id;
 	return send_news(&s->news, bytes);

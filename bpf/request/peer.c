@@ -84,13 +84,11 @@ static __always_inline bool describe_socket(struct raw_symbol *symbol, struct so
 	return symbol->first_line;
 }
 
-WALKER int describe_peer(struct walk *w, u64 address)
+static __always_inline int describe_peer(struct walk *w, u64 address)
 {
 	struct file *file = (struct file *)address;
 	struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
 
-	if (!w)
-		return false;
 	symbol_begin(w);
 	w->symbol.runtime = RUNTIME_NONE;
 	switch (type_of_file(file)) {

@@ -3,7 +3,7 @@
 #include "request/connection.h"
 
 enum {
-	
+
 	TLS_MAJOR_VERSION = 3,
 	/* Its kinds of record. */
 	TLS_FIRST_TYPE = 20,
@@ -89,7 +89,6 @@ static __always_inline bool take(struct scan *s, struct connection *c, u32 byte)
 {
 	return c->protocol == PROTOCOL_HTTP ? http_take(s, c, byte) : fastcgi_take(s, c, byte);
 }
-
 
 WALKER int scan_step(struct scan *s, struct connection *c)
 {

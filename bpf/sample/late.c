@@ -26,9 +26,9 @@ static __always_inline struct piece_place *find_place(const struct walk *w)
 }
 
 /* True if user space has the piece's bytes. */
-WALKER int piece_is_known(struct walk *w)
+static __always_inline int piece_is_known(struct walk *w)
 {
-	struct piece_place *place = w ? find_place(w) : NULL;
+	struct piece_place *place = find_place(w);
 
 	if (!place || place->content != w->late.piece.content ||
 	    place->used_ns + PLACE_LIFE_NS < w->stack.stopped_ns)
@@ -37,9 +37,9 @@ WALKER int piece_is_known(struct walk *w)
 	return true;
 }
 
-WALKER int send_piece(struct walk *w, u64 bytes)
+static __always_inline int send_piece(struct walk *w, u64 bytes)
 {
-	struct piece_place *place = w ? find_place(w) : NULL;
+	struct piece_place *place = find_place(w);
 
 	if (!place || bytes > PAGE_BYTES || ring_bytes_waiting() > RING_BYTES * 3 / 4 ||
 	    !ring_send(&w->late.piece, PIECE_HEAD_BYTES + bytes, false))

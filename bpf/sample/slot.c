@@ -5,7 +5,7 @@ struct search {
 	u32 found;
 };
 
-WALKER int slot_try(u32 slot)
+static __always_inline int slot_try(u32 slot)
 {
 	struct slot_turn *shared = bpf_map_lookup_elem(&slot_turns, &slot);
 

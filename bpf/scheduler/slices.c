@@ -73,10 +73,10 @@ static __always_inline bool is_worth_sending(const struct thread_times *times, u
 	       (slice->stack || length >= LONG_SLICE_NS || !slice->switches);
 }
 
-WALKER int times_close_slice(struct thread_times *times, u64 end)
+static __always_inline int times_close_slice(struct thread_times *times, u64 end)
 {
 	/* Each CPU reads the time for itself. A new thread's slice may have no start yet. */
-	if (!times || !times->slice.start || end <= times->slice.start)
+	if (!times->slice.start || end <= times->slice.start)
 		return 0;
 
 	struct raw_slice *slice = &times->slice;

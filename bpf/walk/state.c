@@ -119,11 +119,8 @@ WALKER int walk_bind_next_hint(struct walk *w)
 }
 
 /* Folds in the frames from scratch[0] on. */
-WALKER int walk_hash_frames(struct walk *w)
+static ALWAYS_INLINE int walk_hash_frames(struct walk *w)
 {
-	if (!w)
-		return STEP_DONE;
-
 	u64 first = w->scratch[0], id = w->stack.id;
 
 	for (u64 i = 0; i < HASHES_PER_TURN && first + i < w->frame_count; i++) {

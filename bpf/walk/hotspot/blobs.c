@@ -100,9 +100,9 @@ static ALWAYS_INLINE int try_next_stub(struct walk *w)
 DEFINE_LOOP(search_stubs, try_next_stub)
 
 /* One blob holds hundreds of routines. Those are never freed, so their names can be kept. */
-WALKER u64 hotspot_routine_name(struct walk *w, u64 address)
+static ALWAYS_INLINE u64 hotspot_routine_name(struct walk *w, u64 address)
 {
-	if (!w || !hotspot_layout(w)->symbols.stub_list)
+	if (!hotspot_layout(w)->symbols.stub_list)
 		return 0;
 
 	struct hotspot_state *state = hotspot_state(w);

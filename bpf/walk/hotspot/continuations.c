@@ -17,9 +17,9 @@ static ALWAYS_INLINE u64 read_global(struct walk *w, u64 address, u32 bytes)
 }
 
 /* The JVM keeps each field's offset in a variable. */
-WALKER u64 hotspot_int_field(struct walk *w, u64 object, u64 variable)
+static ALWAYS_INLINE u64 hotspot_int_field(struct walk *w, u64 object, u64 variable)
 {
-	return w && variable ? hotspot_read(w, object + read_global(w, variable, 4), 4) : 0;
+	return variable ? hotspot_read(w, object + read_global(w, variable, 4), 4) : 0;
 }
 
 static ALWAYS_INLINE u64 object_field(struct walk *w, u64 object, u64 variable)

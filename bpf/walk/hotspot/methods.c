@@ -90,11 +90,8 @@ static ALWAYS_INLINE u64 pool_entry(struct walk *w, u64 pool, u64 index)
 	return hotspot_word(w, pool + hotspot_layout(w)->pool_bytes + index * 8);
 }
 
-WALKER int hotspot_add_names(struct walk *w, u64 body)
+static ALWAYS_INLINE int hotspot_add_names(struct walk *w, u64 body)
 {
-	if (!w)
-		return false;
-
 	const struct hotspot_fields *at = hotspot_at(w);
 	u64 pool = hotspot_get(w, body, at->const_pool);
 	u64 name = hotspot_get(w, body, at->const_name);

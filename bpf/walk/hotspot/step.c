@@ -98,11 +98,8 @@ static ALWAYS_INLINE bool push_frame(struct walk *w)
  * Names are often in pages of the class data archive that the JVM has not touched. BPF cannot
  * bring those in. User space can, and then they are there for later samples too.
  */
-WALKER int hotspot_give_up(struct walk *w)
+static ALWAYS_INLINE int hotspot_give_up(struct walk *w)
 {
-	if (!w)
-		return STEP_DONE;
-
 	struct hotspot_state *state = hotspot_state(w);
 
 	w->frame_count = state->count_before;
@@ -112,11 +109,8 @@ WALKER int hotspot_give_up(struct walk *w)
 	return native_end(w, END_BAD_LANGUAGE_FRAME);
 }
 
-WALKER int hotspot_move_to_caller(struct walk *w)
+static ALWAYS_INLINE int hotspot_move_to_caller(struct walk *w)
 {
-	if (!w)
-		return STEP_DONE;
-
 	struct hotspot_state *state = hotspot_state(w);
 	const struct hotspot_caller *caller = &state->caller;
 	bool is_method = state->frame == HOTSPOT_INTERPRETED || state->frame == HOTSPOT_COMPILED;

@@ -74,9 +74,10 @@ static ALWAYS_INLINE int convert_character(struct walk *w)
 DEFINE_LOOP(convert_characters, convert_character)
 
 /* Whether the name of its class has that many bytes, and ends in these, up to eight. */
-WALKER int hotspot_is_instance(struct walk *w, u64 object, u64 name_end, u32 name_bytes)
+static ALWAYS_INLINE int hotspot_is_instance(struct walk *w, u64 object, u64 name_end,
+					     u32 name_bytes)
 {
-	if (!w || !object)
+	if (!object)
 		return false;
 
 	const struct hotspot_fields *at = hotspot_at(w);

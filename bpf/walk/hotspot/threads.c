@@ -12,9 +12,9 @@ enum {
 	NEVER_CHANGES = 1,
 };
 
-WALKER int hotspot_is_own_thread(struct walk *w, u64 thread)
+static ALWAYS_INLINE int hotspot_is_own_thread(struct walk *w, u64 thread)
 {
-	if (!w || thread < PAGE_BYTES)
+	if (thread < PAGE_BYTES)
 		return false;
 
 	u64 depth = hotspot_pointer(w, thread, hotspot_layout(w)->monitors.stack_base) -
@@ -74,9 +74,9 @@ static ALWAYS_INLINE u64 keep_name(struct walk *w, u64 key, u64 version)
 }
 
 /* A collector's thread is a NamedThread. Any other has something else where its name would be. */
-WALKER u64 hotspot_own_name(struct walk *w, u64 thread, u64 key)
+static ALWAYS_INLINE u64 hotspot_own_name(struct walk *w, u64 thread, u64 key)
 {
-	if (!w || !hotspot_layout(w)->threads.own_name.offset)
+	if (!hotspot_layout(w)->threads.own_name.offset)
 		return 0;
 
 	u64 name = hotspot_pointer(w, thread, hotspot_layout(w)->threads.own_name);

@@ -29,9 +29,9 @@ WALKER u64 hotspot_monitor_object(struct walk *w, u64 monitor)
 		       : hotspot_uncolour(read_u64(w, object));
 }
 
-WALKER u64 hotspot_class_symbol(struct walk *w, u64 klass)
+static ALWAYS_INLINE u64 hotspot_class_symbol(struct walk *w, u64 klass)
 {
-	if (!w || !klass || !hotspot_load(w))
+	if (!klass || !hotspot_load(w))
 		return 0;
 	symbol_begin(w);
 	return hotspot_add_text(w, 0, hotspot_get(w, klass, hotspot_at(w)->class_name)) && !w->fault

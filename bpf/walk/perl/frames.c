@@ -31,9 +31,9 @@ static ALWAYS_INLINE u64 next_context(struct walk *w)
 }
 
 /* Leaves the PERL_SI fetched. */
-WALKER int perl_enter_stack(struct walk *w, u64 stack)
+static ALWAYS_INLINE int perl_enter_stack(struct walk *w, u64 stack)
 {
-	if (!w || !perl_fetch(w, stack, perl_at(w)->stack_type + sizeof(u32)))
+	if (!perl_fetch(w, stack, perl_at(w)->stack_type + sizeof(u32)))
 		return false;
 
 	struct perl_state *state = perl_state(w);
@@ -66,11 +66,8 @@ static ALWAYS_INLINE void push_frame(struct walk *w, u32 flags, u32 is_entry)
 		  w->cached[1]);
 }
 
-WALKER int perl_move_to_caller(struct walk *w, u64 context)
+static ALWAYS_INLINE int perl_move_to_caller(struct walk *w, u64 context)
 {
-	if (!w)
-		return STEP_DONE;
-
 	struct perl_state *state = perl_state(w);
 	u64 callee = state->statement.address;
 
@@ -94,9 +91,9 @@ static ALWAYS_INLINE u32 next_type(struct walk *w)
 }
 
 /* A call from C returns to no op. Nor does one that is the last op of these kinds of block. */
-WALKER int perl_is_called_from_c(struct walk *w, u64 context)
+static ALWAYS_INLINE int perl_is_called_from_c(struct walk *w, u64 context)
 {
-	if (!w || context_word(w, context, perl_at(w)->context_return))
+	if (context_word(w, context, perl_at(w)->context_return))
 		return false;
 
 	u32 caller = next_type(w), type = caller & CONTEXT_TYPE_MASK;
@@ -105,11 +102,8 @@ WALKER int perl_is_called_from_c(struct walk *w, u64 context)
 	       !(type == CONTEXT_SUB && caller & CALL_IN_PATTERN);
 }
 
-WALKER int perl_step_sub(struct walk *w, u64 context, u32 type)
+static ALWAYS_INLINE int perl_step_sub(struct walk *w, u64 context, u32 type)
 {
-	if (!w)
-		return STEP_DONE;
-
 	struct perl_state *state = perl_state(w);
 	u64 sub = context_word(w, context, perl_at(w)->context_sub);
 	bool is_entry = type & CALL_REPEATS || perl_is_called_from_c(w, context);
@@ -133,9 +127,9 @@ WALKER int perl_step_sub(struct walk *w, u64 context, u32 type)
 	return perl_move_to_caller(w, context);
 }
 
-WALKER int perl_step_eval(struct walk *w, u64 context, u32 type)
+static ALWAYS_INLINE int perl_step_eval(struct walk *w, u64 context, u32 type)
 {
-	if (!w || type & EVAL_IS_TRY)
+	if (type & EVAL_IS_TRY)
 		return STEP_ON;
 
 	struct perl_state *state = perl_state(w);
@@ -227,9 +221,9 @@ WALKER int perl_may_recurse(struct walk *w, u64 sub)
  * The interpreter can be stopped half way into or out of a call. Then the top context may not be
  * filled in yet, or the current statement may not be its own.
  */
-WALKER int perl_settle_top(struct walk *w, u32 top_call)
+static ALWAYS_INLINE int perl_settle_top(struct walk *w, u32 top_call)
 {
-	if (!w || !perl_state(w)->contexts_left)
+	if (!perl_state(w)->contexts_left)
 		return 0;
 
 	struct perl_state *state = perl_state(w);

@@ -70,9 +70,9 @@ WALKER u64 perl_called_xs(struct walk *w)
 	return found;
 }
 
-WALKER int perl_calls_xs(struct walk *w)
+static ALWAYS_INLINE int perl_calls_xs(struct walk *w)
 {
-	if (!w || w->stack.registers.interrupted)
+	if (w->stack.registers.interrupted)
 		return false;
 	for (u32 i = 0; i < MAX_XS_CALLS; i++)
 		if (perl_layout(w)->xs_returns[i] == w->stack.registers.pc - w->runtime.bias)

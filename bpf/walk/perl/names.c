@@ -56,16 +56,13 @@ WALKER int perl_find_names(struct walk *w)
 }
 
 /* A HEK begins with the hash and the length of its text, and has its flags after that text. */
-WALKER u64 perl_key_identity(struct walk *w, u64 key)
+static ALWAYS_INLINE u64 perl_key_identity(struct walk *w, u64 key)
 {
 	return key ? hash_mix(key, read_u64(w, key + KEY_HASH)) : 0;
 }
 
-WALKER int perl_add_key(struct walk *w, u32 part, u64 key, u32 skipped)
+static ALWAYS_INLINE int perl_add_key(struct walk *w, u32 part, u64 key, u32 skipped)
 {
-	if (!w)
-		return false;
-
 	u64 length = read_u32(w, key + KEY_LENGTH);
 
 	if (length < skipped || !symbol_add(w, part, key + KEY_TEXT + skipped, length - skipped))

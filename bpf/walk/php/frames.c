@@ -35,9 +35,9 @@ static ALWAYS_INLINE void push_frame(struct walk *w, u64 symbol, union php_posit
 }
 
 /* Up to 7.4 there are other frames with no function, and those have no object. */
-WALKER int php_is_placeholder(struct walk *w, u64 frame)
+static ALWAYS_INLINE int php_is_placeholder(struct walk *w, u64 frame)
 {
-	return w && frame && !read_u64(w, frame + PHP_FRAME_FUNCTION) &&
+	return frame && !read_u64(w, frame + PHP_FRAME_FUNCTION) &&
 	       (read_u64(w, frame + PHP_FRAME_CALL) & PHP_CALL_TYPE_MASK) == PHP_CALL_HAS_OBJECT;
 }
 
@@ -56,11 +56,8 @@ static inline int note_delegator(struct walk *w)
 
 DEFINE_LOOP(note_delegators, note_delegator)
 
-WALKER int php_find_delegators(struct walk *w)
+static ALWAYS_INLINE int php_find_delegators(struct walk *w)
 {
-	if (!w)
-		return STEP_DONE;
-
 	struct php_state *state = php_state(w);
 
 	note_delegators(w, MAX_LANGUAGE_FRAMES);
@@ -71,11 +68,8 @@ WALKER int php_find_delegators(struct walk *w)
 	return w->fault ? stop(state, END_BAD_LANGUAGE_FRAME) : STEP_ON;
 }
 
-WALKER int php_read_delegator(struct walk *w)
+static ALWAYS_INLINE int php_read_delegator(struct walk *w)
 {
-	if (!w)
-		return STEP_DONE;
-
 	struct php_state *state = php_state(w);
 	u32 depth = --state->delegators_left;
 
@@ -92,11 +86,8 @@ WALKER int php_read_delegator(struct walk *w)
 }
 
 /* Reads the next frame. Most are of a place that was seen lately, and those are pushed here. */
-WALKER int php_step(struct walk *w)
+static ALWAYS_INLINE int php_step(struct walk *w)
 {
-	if (!w)
-		return STEP_DONE;
-
 	struct php_state *state = php_state(w);
 	u64 frame = state->next_frame;
 
@@ -137,11 +128,8 @@ WALKER int php_step(struct walk *w)
 }
 
 /* The function that the frame is calling without a frame, or 0. */
-WALKER u64 php_frameless_callee(struct walk *w, u32 index)
+static ALWAYS_INLINE u64 php_frameless_callee(struct walk *w, u32 index)
 {
-	if (!w)
-		return 0;
-
 	const struct php_state *state = php_state(w);
 	const struct php_layout *layout = php_layout(w);
 	u64 function = read_u64(w, php_global(w, &layout->frameless_functions, 0) + 8 * index);

@@ -49,9 +49,9 @@ static inline u64 cache_key(struct walk *w)
 }
 
 /* It may have been freed since, so it must still be in the list. It is not the list's head. */
-WALKER int python_try_remembered_thread(struct walk *w)
+static ALWAYS_INLINE int python_try_remembered_thread(struct walk *w)
 {
-	if (!w || !cache_find(w, cache_key(w)) || !python_read_thread(w, w->cached[0]))
+	if (!cache_find(w, cache_key(w)) || !python_read_thread(w, w->cached[0]))
 		return false;
 
 	const struct python_offsets *at = python_at(w);
@@ -86,11 +86,8 @@ static inline int enter_next_interpreter(struct walk *w)
 	return is_own(w) || python_try_remembered_thread(w) ? accept(state) : STEP_ON;
 }
 
-WALKER int python_search_step(struct walk *w)
+static ALWAYS_INLINE int python_search_step(struct walk *w)
 {
-	if (!w)
-		return STEP_DONE;
-
 	struct python_state *state = python_state(w);
 	u64 candidate = state->candidate;
 

@@ -27,11 +27,8 @@ enum {
 };
 
 /* True if this GIL concerns the thread. A thread's id is its pthread_t. */
-WALKER int python_inspect_gil(struct walk *w, u64 last_holder)
+static ALWAYS_INLINE int python_inspect_gil(struct walk *w, u64 last_holder)
 {
-	if (!w)
-		return false;
-
 	struct wait *wait = &w->wait;
 	/* It is -1 in the GIL of an interpreter that shares another's. */
 	u64 holder = read_u32(w, last_holder + GIL_LOCKED) == 1
@@ -67,9 +64,9 @@ static ALWAYS_INLINE u64 header_bytes(const struct walk *w)
 }
 
 /* The code of the newest frame, if the word points to the thread's own state; or 0. */
-WALKER u64 python_own_code(struct walk *w, u64 word)
+static ALWAYS_INLINE u64 python_own_code(struct walk *w, u64 word)
 {
-	if (!w || read_u64(w, word + python_at(w)->thread_id) != w->wait.thread)
+	if (read_u64(w, word + python_at(w)->thread_id) != w->wait.thread)
 		return 0;
 
 	const struct python_offsets *at = python_at(w);
@@ -127,9 +124,9 @@ static ALWAYS_INLINE void find_acquisition(struct walk *w)
  * threading.py wakes a waiter, and up to 3.12 ends a join, by releasing a Lock, as does gevent's
  * copy of it. Only a Condition's own lock is acquired there for what it guards.
  */
-WALKER int python_waits_for_signal(struct walk *w, u64 code)
+static ALWAYS_INLINE int python_waits_for_signal(struct walk *w, u64 code)
 {
-	if (!w || !python_open_string(w, read_u64(w, code + python_at(w)->code_file)))
+	if (!python_open_string(w, read_u64(w, code + python_at(w)->code_file)))
 		return true;
 	if (!ENDS_IN(w, "/threading.py") && !ENDS_IN(w, "/_threading.py"))
 		return false;

@@ -69,11 +69,8 @@ static ALWAYS_INLINE u64 position_key(struct walk *w)
 }
 
 /* Leaves the symbol and the line of the state's iseq, method and pc in w->cached. */
-WALKER int ruby_describe_frame(struct walk *w)
+static ALWAYS_INLINE int ruby_describe_frame(struct walk *w)
 {
-	if (!w)
-		return 0;
-
 	const struct ruby_state *state = ruby_state(w);
 	u32 old_flags = ruby_layout(w)->traits.old_flags;
 	u64 iseq_flags = ruby_flags(w, state->iseq);
@@ -271,11 +268,8 @@ static ALWAYS_INLINE int next_frame(struct walk *w)
 }
 
 /* Most frames are of a method that was seen lately. Those are pushed here, with no further call. */
-WALKER int ruby_step(struct walk *w)
+static ALWAYS_INLINE int ruby_step(struct walk *w)
 {
-	if (!w)
-		return STEP_DONE;
-
 	struct ruby_state *state = ruby_state(w);
 	u64 frame = state->next_frame;
 	int step = next_frame(w);

@@ -21,9 +21,9 @@ static inline bool add_c_function(struct walk *w, u64 method)
 }
 
 /* The body whose label a backtrace gives this one. */
-WALKER u64 ruby_labelled_body(struct walk *w, u64 body)
+static ALWAYS_INLINE u64 ruby_labelled_body(struct walk *w, u64 body)
 {
-	if (!w || !ruby_layout(w)->traits.folds_rescue)
+	if (!ruby_layout(w)->traits.folds_rescue)
 		return body;
 
 	const struct ruby_offsets *at = ruby_at(w);

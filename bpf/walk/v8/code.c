@@ -21,11 +21,8 @@ static ALWAYS_INLINE bool is_start_of_code(struct walk *w, u64 start, u64 map)
 }
 
 /* True if code starts there. The state then has its fields, and `found` if it holds `wanted`. */
-WALKER int v8_try_code(struct walk *w, u64 start, u64 map, u64 wrapped)
+static ALWAYS_INLINE int v8_try_code(struct walk *w, u64 start, u64 map, u64 wrapped)
 {
-	if (!w)
-		return false;
-
 	const struct v8_layout *layout = v8_layout(w);
 	struct v8_state *state = v8_state(w);
 	u64 code = layout->at.code_start ? wrapped : start - layout->code_header_bytes + V8_TAG;

@@ -56,11 +56,8 @@ static ALWAYS_INLINE int try_next_word(struct walk *w)
 DEFINE_LOOP(search_stack, try_next_word)
 
 /* Whether the state's code was made for the function. */
-WALKER int v8_runs_function(struct walk *w, u64 function)
+static ALWAYS_INLINE int v8_runs_function(struct walk *w, u64 function)
 {
-	if (!w)
-		return false;
-
 	const struct v8_state *state = v8_state(w);
 
 	/* In a walk that was finished late, the function may have moved since. */

@@ -59,9 +59,9 @@ static ALWAYS_INLINE int next_position(struct walk *w)
 DEFINE_LOOP(read_positions, next_position)
 
 /* The last SourcePosition at or before the offset, or 0. */
-WALKER u64 v8_position_in(struct walk *w, u64 table, s32 offset)
+static ALWAYS_INLINE u64 v8_position_in(struct walk *w, u64 table, s32 offset)
 {
-	if (!w || !open_table(w, table))
+	if (!open_table(w, table))
 		return 0;
 
 	struct v8_state *state = v8_state(w);
@@ -103,9 +103,9 @@ static ALWAYS_INLINE int next_bytecode(struct walk *w)
 DEFINE_LOOP(read_bytecodes, next_bytecode)
 
 /* The offset of the bytecode that the state's baseline code is in; -1 in its prologue. */
-WALKER int v8_baseline_offset(struct walk *w, u64 bytecode)
+static ALWAYS_INLINE int v8_baseline_offset(struct walk *w, u64 bytecode)
 {
-	if (!w || !open_table(w, v8_state(w)->code_positions))
+	if (!open_table(w, v8_state(w)->code_positions))
 		return -1;
 
 	struct v8_state *state = v8_state(w);

@@ -16,7 +16,8 @@ static int64_t total_duration(const struct recorded *recorded, const char *text)
 	int64_t sum = 0;
 
 	for (guint i = 0; i < request_entries(profile); i++)
-		if (strstr(profile_thread(profile, profile_request(profile, i)->thread)->labels, text))
+		if (strstr(profile_thread(profile, profile_request(profile, i)->thread)->labels,
+			   text))
 			sum += profile_request(profile, i)->duration_ns;
 	return sum / 1000;
 }
@@ -30,7 +31,8 @@ START_TEST(a_native_functions_outermost_calls_are_exact)
 	assert_matches(table, "^ +100 +0 .*  job_image$");
 	assert_matches(table, "^ +100 +0 .*  job_mail$");
 	assert_contains(table, "2 requests whose end was not seen");
-	assert_near(total_duration(&jobs, "job_image"), printed_sum(jobs.run.out, "image"), 0.1, table);
+	assert_near(total_duration(&jobs, "job_image"), printed_sum(jobs.run.out, "image"), 0.1,
+		    table);
 	assert_share(folded_select(jobs.folded, ";resize"), "^jobs;\\[job_image\\];", 0.98);
 	ck_assert_str_eq(folded_select(jobs.folded, "\\[job_.*;tidy"), "");
 }
@@ -39,19 +41,23 @@ END_TEST
 START_TEST(a_languages_function_is_estimated_while_recording_or_afterwards)
 {
 	const char *option = "--request-function 'Job#perform$'";
-	struct recorded jobs =
-		record("-e wall -F 999 %s -- ruby tests/programs/servers/jobs.rb", _i ? "--timeline" : option);
+	struct recorded jobs = record("-e wall -F 999 %s -- ruby tests/programs/servers/jobs.rb",
+				      _i ? "--timeline" : option);
 
-	assert_matches(table_of(&jobs, _i ? option : ""), "^ +20 +0 .*  ReportJob#perform \\(estimate\\)$");
+	assert_matches(table_of(&jobs, _i ? option : ""),
+		       "^ +20 +0 .*  ReportJob#perform \\(estimate\\)$");
 	if (_i)
 		return;
-	assert_near(total_duration(&jobs, "perform"), printed_sum(jobs.run.out, "job"), 0.1, jobs.run.out);
-	assert_share(folded_select(jobs.folded, ";ReportJob#perform"), "^ruby;\\[ReportJob#perform\\];", 1);
+	assert_near(total_duration(&jobs, "perform"), printed_sum(jobs.run.out, "job"), 0.1,
+		    jobs.run.out);
+	assert_share(folded_select(jobs.folded, ";ReportJob#perform"),
+		     "^ruby;\\[ReportJob#perform\\];", 1);
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_native_functions_outermost_calls_are_exact, 0, 3);
-	tcase_add_loop_test(tests, a_languages_function_is_estimated_while_recording_or_afterwards, 0, 2);
+	tcase_add_loop_test(tests, a_languages_function_is_estimated_while_recording_or_afterwards,
+			    0, 2);
 }

@@ -2,9 +2,11 @@
 module Shop
   TILL = Mutex.new
 
+  def self.cpu_time = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID)
+
   def self.burn(seconds)
-    finish = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) + seconds
-    Array.new(200) { |i| i.to_s } while Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) < finish
+    finish = cpu_time + seconds
+    Array.new(200) { |i| "item #{i}" } while cpu_time < finish
   end
 
   def self.compute = burn(0.015)

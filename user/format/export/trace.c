@@ -254,8 +254,6 @@ static void draw_stacks(struct trace *trace, const struct slice *slices, guint c
 	}
 }
 
-
-
 /* A thread may have had several names. */
 static uint32_t longest_named(struct trace *trace, const struct slice *slices, guint count)
 {
@@ -292,15 +290,12 @@ static void write_thread(struct trace *trace, const struct slice *slices, guint 
 	close_boxes(trace, 0);
 }
 
-
-
 static void write_tracks(struct trace *trace)
 {
 	const struct profile *profile = trace->view->profile;
 	g_autoptr(GArray) sorted = slices_by_thread(profile);
 	const struct slice *slices = (const struct slice *)sorted->data;
 
-	
 	trace->origin_ns = INT64_MAX;
 	for (guint i = 0; i < sorted->len; i++)
 		trace->origin_ns = MIN(trace->origin_ns, slices[i].start_ns);

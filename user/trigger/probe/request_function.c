@@ -18,8 +18,8 @@ struct finder {
 	GHashTable *found;
 };
 
-static void add_function(struct finder *self, const GArray *symbols, const struct elf_symbol *symbol,
-			 const char *name)
+static void add_function(struct finder *self, const GArray *symbols,
+			 const struct elf_symbol *symbol, const char *name)
 {
 	struct probe_argument number = { g_quark_from_string(name), ARGUMENT_CONSTANT,
 					 .bytes = sizeof(GQuark) };
@@ -71,7 +71,8 @@ void find_request_functions(const struct probe_search *search, const struct code
 	if (g_hash_table_size(found) <= MAX_FUNCTIONS)
 		return;
 	g_array_set_size(points, 0);
-	feedback_note(search->feedback,
-		      "warning: --request-function matches %u functions in %s, and past %d none is probed: narrow it",
-		      g_hash_table_size(found), file->name, MAX_FUNCTIONS);
+	feedback_note(
+		search->feedback,
+		"warning: --request-function matches %u functions in %s, and past %d none is probed: narrow it",
+		g_hash_table_size(found), file->name, MAX_FUNCTIONS);
 }

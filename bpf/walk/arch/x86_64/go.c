@@ -6,11 +6,8 @@
 #include "step.h"
 
 /* 0 in a thread that Go does not know. */
-WALKER u64 go_thread(struct walk *w, u64 rule_bits)
+static ALWAYS_INLINE u64 go_thread(struct walk *w, u64 rule_bits)
 {
-	if (!w)
-		return 0;
-
 	union go_rule rule = { .bits = rule_bits };
 	u64 place = rule.g_place;
 

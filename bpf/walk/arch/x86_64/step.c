@@ -178,11 +178,8 @@ static ALWAYS_INLINE u64 register_value(struct walk *w, u32 reg)
 	return w->stack.registers.general[bounded(reg, REGISTER_COUNT)];
 }
 
-WALKER u64 cfa_by_formula(struct walk *w, u32 reg, s32 formula_bits)
+static ALWAYS_INLINE u64 cfa_by_formula(struct walk *w, u32 reg, s32 formula_bits)
 {
-	if (!w)
-		return 0;
-
 	union cfa_formula formula = { .bits = formula_bits };
 	u64 address = register_value(w, reg) + formula.displacement;
 
@@ -191,11 +188,8 @@ WALKER u64 cfa_by_formula(struct walk *w, u32 reg, s32 formula_bits)
 	return formula.loads ? stack_word(w, address) + 8ULL * formula.addend_words : address;
 }
 
-WALKER int step_checked(struct walk *w, u64 rule_bits)
+static ALWAYS_INLINE int step_checked(struct walk *w, u64 rule_bits)
 {
-	if (!w)
-		return STEP_DONE;
-
 	union unwind_rule rule = { .bits = rule_bits };
 	u64 cfa = cfa_by_formula(w, rule.reg, rule.offset);
 
@@ -206,11 +200,8 @@ WALKER int step_checked(struct walk *w, u64 rule_bits)
 	return return_if_called(w, stack_word(w, cfa - 8), cfa);
 }
 
-WALKER int step_out_of_clone(struct walk *w, s32 depth)
+static ALWAYS_INLINE int step_out_of_clone(struct walk *w, s32 depth)
 {
-	if (!w)
-		return STEP_DONE;
-
 	const struct registers *registers = &w->stack.registers;
 	u64 slot = registers->general[REGISTER_SP] + depth;
 

@@ -83,11 +83,8 @@ static ALWAYS_INLINE u32 scope_of(struct walk *w, u64 desc)
 }
 
 /* For a pc that has no PcDesc of its own. */
-WALKER u32 hotspot_nearest_scope(struct walk *w, u64 pc)
+static ALWAYS_INLINE u32 hotspot_nearest_scope(struct walk *w, u64 pc)
 {
-	if (!w)
-		return 0;
-
 	u64 rejoins = hotspot_state(w)->ahead.rejoins;
 	u64 desc = hotspot_find_desc(w, pc);
 

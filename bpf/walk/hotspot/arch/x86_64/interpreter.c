@@ -44,11 +44,8 @@ static ALWAYS_INLINE bool entering(struct walk *w)
 }
 
 /* From the jump to a method's entry until the last word of its frame is pushed. */
-WALKER int hotspot_locate_entry(struct walk *w)
+static ALWAYS_INLINE int hotspot_locate_entry(struct walk *w)
 {
-	if (!w)
-		return false;
-
 	struct hotspot_caller *caller = &hotspot_state(w)->caller;
 	u64 sp = hotspot_register(w, REGISTER_SP), bp = hotspot_register(w, REGISTER_BP);
 	u64 sender = hotspot_register(w, REGISTER_R13);
@@ -84,11 +81,8 @@ static ALWAYS_INLINE bool is_after_pop(struct walk *w, u64 code)
 }
 
 /* After leave: pop the return address, move the sender's SP back, and jump. */
-WALKER int hotspot_locate_exit(struct walk *w)
+static ALWAYS_INLINE int hotspot_locate_exit(struct walk *w)
 {
-	if (!w)
-		return false;
-
 	u64 code = hotspot_code_at(w, w->stack.registers.pc);
 	u64 own_sp = hotspot_register(w, REGISTER_SP);
 	u64 pc = hotspot_stack_word(w, own_sp), sp = hotspot_register(w, REGISTER_BX);
@@ -131,11 +125,8 @@ static ALWAYS_INLINE bool is_running(struct walk *w, u64 bp)
 }
 
 /* A frame that an exception removed leaves the exception and the return address on the stack. */
-WALKER int hotspot_locate_unwinding(struct walk *w)
+static ALWAYS_INLINE int hotspot_locate_unwinding(struct walk *w)
 {
-	if (!w)
-		return false;
-
 	u64 slot = hotspot_register(w, REGISTER_SP) +
 		   8 * hotspot_pushed_words(w, w->stack.registers.pc);
 	u64 pc = hotspot_stack_word(w, slot);
@@ -148,11 +139,8 @@ WALKER int hotspot_locate_unwinding(struct walk *w)
  * Math.sin, CRC32C.updateBytes and the like have entries that call a stub and make no frame. They
  * end by popping the return address, moving the sender's SP from R13, and jumping.
  */
-WALKER int hotspot_locate_intrinsic(struct walk *w)
+static ALWAYS_INLINE int hotspot_locate_intrinsic(struct walk *w)
 {
-	if (!w)
-		return false;
-
 	const struct look_ahead *ahead = &hotspot_state(w)->ahead;
 
 	hotspot_begin_look_ahead(w, MAX_INTRINSIC_STEPS);

@@ -95,11 +95,8 @@ static ALWAYS_INLINE bool is_poll(const struct instruction *instruction)
 }
 
 /* Moves the pc as the instruction before it says, and gives an enum ahead. */
-WALKER int hotspot_follow_instruction(struct walk *w, u64 start)
+static ALWAYS_INLINE int hotspot_follow_instruction(struct walk *w, u64 start)
 {
-	if (!w)
-		return AHEAD_LOST;
-
 	struct look_ahead *ahead = &hotspot_state(w)->ahead;
 	u32 opcode = ahead->instruction.opcode;
 	u32 indirect = opcode == INDIRECT ? ahead->instruction.reg % 8 : 0;

@@ -17,9 +17,9 @@ enum {
 };
 
 /* call rel32, or mov r10, imm64; call r10. */
-WALKER int hotspot_calls_blob(struct walk *w, u64 pc)
+static ALWAYS_INLINE int hotspot_calls_blob(struct walk *w, u64 pc)
 {
-	if (!w || !hotspot_in_code(w, pc))
+	if (!hotspot_in_code(w, pc))
 		return false;
 
 	u64 code = hotspot_code_at(w, pc - 8), target = 0;
@@ -77,11 +77,8 @@ static ALWAYS_INLINE int look_past_calls(struct walk *w)
  * An adapter moves the arguments and the return address, and ends in a jump with that on top of the
  * stack. One that goes into the interpreter does so by RCX, and has its caller's SP in R13.
  */
-WALKER int hotspot_leave_adapter(struct walk *w)
+static ALWAYS_INLINE int hotspot_leave_adapter(struct walk *w)
 {
-	if (!w)
-		return false;
-
 	const struct look_ahead *ahead = &hotspot_state(w)->ahead;
 
 	hotspot_begin_look_ahead(w, MAX_STEPS_AHEAD);
@@ -113,11 +110,8 @@ static ALWAYS_INLINE bool enters_java(struct walk *w, u64 name)
  * The return address in the frame that RBP points to, or 0 if that cannot be the stub's. It may be
  * an older frame of the interpreter or the call stub, which begin with an address further up.
  */
-WALKER u64 hotspot_framed_return(struct walk *w, u32 is_entry)
+static ALWAYS_INLINE u64 hotspot_framed_return(struct walk *w, u32 is_entry)
 {
-	if (!w)
-		return 0;
-
 	u64 sp = hotspot_register(w, REGISTER_SP), bp = hotspot_register(w, REGISTER_BP);
 
 	if (bp - sp > MAX_STUB_FRAME_BYTES ||

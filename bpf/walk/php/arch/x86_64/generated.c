@@ -84,11 +84,8 @@ WALKER u64 php_slot_below_arguments(struct walk *w, u64 address)
 }
 
 /* Where the return address is, if the thread was stopped in LAST_CODE; or 0. */
-WALKER u64 php_slot_at_exit(struct walk *w)
+static ALWAYS_INLINE u64 php_slot_at_exit(struct walk *w)
 {
-	if (!w)
-		return 0;
-
 	const struct registers *registers = &w->stack.registers;
 	u64 code = read_u64(w, registers->pc);
 

@@ -31,9 +31,9 @@ static inline bool has_frame_pointer(struct walk *w)
 	return is_return_address(w, caller) && w->mapping.file == NO_FILE;
 }
 
-WALKER int ruby_return_address_at(struct walk *w, u64 slot)
+static ALWAYS_INLINE int ruby_return_address_at(struct walk *w, u64 slot)
 {
-	return w && returns_to_ruby(w, window_u64(w, 0, slot));
+	return returns_to_ruby(w, window_u64(w, 0, slot));
 }
 
 WALKER int ruby_step_generated(struct walk *w)
