@@ -99,10 +99,19 @@ static GArray *find_calls(const struct estimator *self, const GArray *slices)
 {
 	GArray *calls = g_array_new(FALSE, FALSE, sizeof(struct call));
 	struct call *open = NULL;
+	g_autofree bool *is_taken = g_new(bool, self->from->threads->len + 1);
+
+	for (guint i = 0; i < self->from->threads->len; i++) {
+		g_autofree char *endpoint =
+			labels_find(profile_thread(self->from, i)->labels, LABEL_ENDPOINT);
+
+		is_taken[i] = endpoint;
+	}
 
 	for (guint i = 0; i < slices->len; i++) {
 		const struct slice *slice = &g_array_index(slices, struct slice, i);
-		const char *function = self->functions[slice->stack];
+		const char *function =
+			is_taken[slice->thread] ? NULL : self->functions[slice->stack];
 
 		if (open && !slices_share_thread(self->from, open->last, slice))
 			open = NULL;

@@ -136,6 +136,11 @@ static bool settle(void *follower, const struct raw_thread *thread, u64 *context
 	return tracker_settle(self->tracker, thread, self->deadline, context, until);
 }
 
+static bool is_gone(u32 pid)
+{
+	return getpgid((pid_t)pid) < 0;
+}
+
 void follower_poll(struct follower *self)
 {
 	gint64 now = g_get_monotonic_time();
@@ -144,12 +149,14 @@ void follower_poll(struct follower *self)
 		return;
 	self->next_poll = now + G_TIME_SPAN_SECOND / 2;
 	self->deadline = MAX(now - LONGEST_DOUBT, 0) * 1000;
+	tracker_bury(self->tracker, now * 1000, is_gone);
 	store_settle(self->store, settle, self);
 	compare_clocks(self);
 }
 
 void follower_stop(struct follower *self, gint64 now)
 {
+	tracker_bury(self->tracker, now * 1000, is_gone);
 	tracker_finish(self->tracker, now * 1000);
 }
 

@@ -97,7 +97,8 @@ static void add_to_rest(struct ledger *ledger, struct candidate *candidate)
 	guint known = GPOINTER_TO_UINT(g_hash_table_lookup(ledger->rest_threads, key));
 
 	if (!known) {
-		process.tid = process.name[0] = 0;
+		process.tid = 0;
+		process.name[0] = 0;
 		known = add_thread(ledger, ledger->rest, &process, context) + 1;
 		g_hash_table_insert(ledger->rest_threads, key, GUINT_TO_POINTER(known));
 	}

@@ -11,6 +11,8 @@ enum {
 	READER_ANSWERS = 5,
 	/* A process's requests roam if more than one in this many is seen to. */
 	ROAMERS = 20,
+	/* The last news of a process may still be on its way for this long. */
+	NEWS_DELAY_NS = 2000000000,
 };
 
 struct server {
@@ -19,6 +21,8 @@ struct server {
 	/* When it last had more than one. */
 	u64 crowded_until;
 	u64 ended, roamed;
+	/* 0, or when it was first found to have exited. */
+	u64 gone_at;
 	u32 workers;
 	u32 pid;
 };
@@ -321,17 +325,36 @@ void tracker_update(struct tracker *tracker, const struct raw_request *news)
 		    news->news == REQUEST_DROPPED ? REQUEST_WAS_DROPPED : 0);
 }
 
+static void end_all(struct tracker *tracker, struct server *server, u64 now)
+{
+	u64 at = server->gone_at ?: now;
+
+	for (struct pending *request; (request = g_queue_peek_head(&server->pending));)
+		end(tracker, request,
+		    &(struct raw_request){ .thread = request->thread, .at = at, .moment = at },
+		    server->gone_at ? REQUEST_WAS_DROPPED : REQUEST_IS_UNFINISHED);
+}
+
+void tracker_bury(struct tracker *tracker, u64 now, bool (*is_gone)(u32 pid))
+{
+	g_autoptr(GList) servers = g_hash_table_get_values(tracker->servers);
+
+	for (const GList *at = servers; at; at = at->next) {
+		struct server *server = at->data;
+
+		server->gone_at =
+			server->pending.length && is_gone(server->pid) ? server->gone_at ?: now : 0;
+		if (server->gone_at && now - server->gone_at >= NEWS_DELAY_NS)
+			end_all(tracker, server, now);
+	}
+}
+
 void tracker_finish(struct tracker *tracker, u64 now)
 {
-	g_autoptr(GList) all = g_hash_table_get_values(tracker->pending);
+	g_autoptr(GList) servers = g_hash_table_get_values(tracker->servers);
 
-	for (const GList *at = all; at; at = at->next) {
-		struct pending *request = at->data;
-
-		end(tracker, request,
-		    &(struct raw_request){ .thread = request->thread, .at = now, .moment = now },
-		    REQUEST_IS_UNFINISHED);
-	}
+	for (const GList *at = servers; at; at = at->next)
+		end_all(tracker, at->data, now);
 }
 
 u64 tracker_take_lost(struct tracker *tracker)

@@ -23,6 +23,8 @@ void tracker_free(struct tracker *tracker);
 void tracker_begin(struct tracker *tracker, const struct raw_request *news, char *line);
 /* Any other news. */
 void tracker_update(struct tracker *tracker, const struct raw_request *news);
+/* Now and then: drops the requests of processes that have been gone for a while. */
+void tracker_bury(struct tracker *tracker, u64 now, bool (*is_gone)(u32 pid));
 /* The recording has stopped: the requests that are under way go to the ledger. */
 void tracker_finish(struct tracker *tracker, u64 now);
 /* The number of requests that it gave up on since the last call. */

@@ -5,6 +5,7 @@
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "support/events.h"
@@ -134,6 +135,21 @@ START_TEST(a_dropped_connection_fails_its_requests)
 
 	assert_matches(folded_view(&outcome.recorded, "-f requests"),
 		       "^30 requests in .*, 20 failed");
+}
+END_TEST
+
+START_TEST(a_worker_that_dies_fails_its_request)
+{
+	struct recorder recorder = record_self("");
+
+	if (!fork()) {
+		struct link link = link_open(NULL, SIZE_MAX);
+
+		ask(&link, "GET /fatal HTTP/1.1\r\n\r\n");
+		_exit(0);
+	}
+	ck_assert_int_gt(wait(NULL), 0);
+	ck_assert_str_eq(finish(&recorder).requests, "GET /fatal 0 dropped\n");
 }
 END_TEST
 
@@ -422,6 +438,7 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, pipelined_requests_get_their_own_answers, 0, 2);
 	tcase_add_test(tests, nothing_is_read_after_an_upgrade);
 	tcase_add_test(tests, a_dropped_connection_fails_its_requests);
+	tcase_add_test(tests, a_worker_that_dies_fails_its_request);
 	tcase_add_test(tests, other_protocols_are_counted_and_give_no_request);
 	tcase_add_test(tests, a_connection_is_picked_up_in_the_middle_and_left_unfinished);
 	tcase_add_test(tests, every_system_call_that_moves_bytes_is_followed);
