@@ -168,7 +168,8 @@ export function listRequests(page, endpoints) {
     items: [...endpoints.keys()],
     columns: [
       valueColumn(sight, "Total", (id) => total[funcs[id]] || 0),
-      column("Count", "count"), column("Errors", "errors"), column("Median", "medianNs"), column("P99", "p99Ns"), column("Longest", "longestNs"),
+      column("Count", "count"), column("Errors", "errors"),
+      column("Median", "medianNs"), column("P99", "p99Ns"), column("Longest", "longestNs"),
       name,
     ],
     order: "total",
