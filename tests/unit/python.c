@@ -91,9 +91,17 @@ START_TEST(a_cycle_of_frames_with_a_huge_table_ends_within_its_budget)
 	u64 leaf = find_leaf();
 	const struct python_offsets *at = python_at(w);
 
-	poke(python_state(w)->code.lines + at->bytes_length, 1 << 29);
-	poke(leaf + at->frame_position, python_state(w)->frame.code + (1ULL << 40));
-	poke(leaf + at->frame_previous, leaf);
+	/* Of three frames, since a walk looks for the line of each only once. */
+	for (u64 frame = leaf, left = 3; left--;) {
+		u64 caller = left ? read_u64(w, frame + at->frame_previous) : leaf;
+
+		ck_assert(python_read_frame(w, frame) &&
+			  python_read_code(w, python_state(w)->frame.code));
+		poke(python_state(w)->code.lines + at->bytes_length, 1 << 29);
+		poke(frame + at->frame_position, python_state(w)->frame.code + (1ULL << 40));
+		poke(frame + at->frame_previous, caller);
+		frame = caller;
+	}
 	ck_assert_int_eq(walk(), END_TRUNCATED);
 	ck_assert_int_eq(w->frame_count, MAX_LANGUAGE_FRAMES);
 	ck_assert_int_lt(python_state(w)->table_budget, PYTHON_MAX_TABLE_BYTES);
