@@ -37,8 +37,10 @@ static bool check_runtime(const struct snapshots *snapshots, const struct heap_p
 	g_autofree char *problem = catalog_problem(snapshots->catalog, place->file);
 
 	if (!runtime->heap)
-		return failed(error, "the heap of %s cannot be read: try 'record -e rss'",
-			      runtime->title);
+		return failed(
+			error,
+			"the heap of %s cannot be read, as wholestack does not know how its objects are laid out: try 'record -e rss' for the code that grows it",
+			runtime->title);
 	if (problem)
 		return failed(error, "its %s cannot be read: %s", runtime->title, problem);
 	if (place->file->verdict != CHECK_PASSED)

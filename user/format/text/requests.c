@@ -55,15 +55,17 @@ static int width_of(const char *title)
 
 static void write_titles(const struct columns *columns, const char *last)
 {
+	const struct view *view = columns->view;
+	g_autofree char *name = printable(
+		g_str_equal(view->profile->event, "cpu") ? "cpu" : view_value_type(view)->name);
+	g_autofree char *value = g_ascii_strup(name, -1);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(time_columns); i++)
 		if (shows(columns, time_columns[i].part))
 			fprintf(columns->out, " %*s", width_of(time_columns[i].title),
 				time_columns[i].title);
-	if (!view_divides_time(columns->view))
-		fprintf(columns->out, " %11s",
-			g_str_equal(columns->view->profile->event, "cpu") ? "CPU EACH"
-									  : "VALUE EACH");
+	if (!view_divides_time(view))
+		fprintf(columns->out, " %7s EACH", value);
 	fprintf(columns->out, "  %s\n", last);
 }
 
@@ -79,7 +81,7 @@ static void write_rest(const struct columns *columns, const struct endpoint *end
 				100 * endpoint->parts_ns[time_columns[i].part] /
 					MAX(endpoint->total_ns, 1));
 	if (!view_divides_time(view))
-		fprintf(columns->out, " %11s",
+		fprintf(columns->out, " %12s",
 			count ? quantity_of(view->profile, view->value_index,
 					    (double)endpoint->value / (double)count)
 					.text
