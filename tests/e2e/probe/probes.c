@@ -225,7 +225,7 @@ static const struct {
 	{ 1, SALE " --arg 3 -- " PROBED, "shop:sale has 2 arguments, so there is no argument 3" },
 	{ 1, "-e uprobe:probed:sel -- " PROBED, "has no function sel: the nearest are sell" },
 	{ 1, "-e uprobe:libc:strlen -- " PROBED, "only chooses an implementation" },
-	{ 1, "-e gc -- " PROBED, "the target ran no Ruby, Python or JVM" },
+	{ 1, "-e gc -- " PROBED, "the target ran no Ruby, Python, PHP, JVM or Node.js" },
 	{ 1, "-e tracepoint:sched:sched_swich -- true", "the nearest are sched:sched_switch" },
 	{ 1, "-e tracepoint:sched:sched_process_exec --arg 9 -- true", "it has 1 __data_loc char" },
 	{ 2, "-e usdt:sale -- true", "names no probe" },
