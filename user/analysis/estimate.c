@@ -162,6 +162,9 @@ static void add_call(struct estimator *self, const struct call *call, bool has_i
 
 static void add_timeline(struct estimator *self)
 {
+	if (!self->from->slices->len)
+		return;
+
 	g_autoptr(GArray) slices = slices_by_thread(self->from);
 	g_autoptr(GArray) calls = find_calls(self, slices);
 	const struct slice *all = (const struct slice *)slices->data;

@@ -31,7 +31,8 @@ static void put(GByteArray *packed, const ProtobufCMessage *part)
 	guint start = packed->len;
 
 	g_byte_array_set_size(packed, start + protobuf_c_message_get_packed_size(part));
-	protobuf_c_message_pack(part, packed->data + start);
+	if (packed->len > start)
+		protobuf_c_message_pack(part, packed->data + start);
 }
 
 static void put_entry(struct writer *writer, unsigned field, const ProtobufCMessage *entry)
