@@ -308,14 +308,18 @@ static __always_inline bool matters(const struct transfer *call, s64 result)
 }
 
 /* The arguments are the registers and the result. */
-SEC("raw_tp/sys_exit")
-int on_system_call(struct bpf_raw_tracepoint_args *context)
+SEC("tp_btf/sys_exit")
+int on_system_call(const u64 *arguments)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
-	struct transfer call = current_transfer(task);
-	s64 result = (s64)context->args[1];
+	struct transfer call = transfer_of((const struct pt_regs *)arguments[0]);
 
-	if (call.kind == TRANSFER_NONE || !find_current_target(task))
+	if (call.kind == TRANSFER_NONE)
+		return 0;
+
+	struct task_struct *task = bpf_get_current_task_btf();
+	s64 result = (s64)arguments[1];
+
+	if (!find_current_target(task))
 		return 0;
 	if (call.kind == TRANSFER_CLOSE)
 		return follow_close(call.fd);

@@ -36,7 +36,7 @@ WALKER int only_in_set(u64 set, u32 count)
 static __always_inline int awaited_descriptor(struct task_struct *task)
 {
 	struct system_call call = saved_system_call(task);
-	struct transfer transfer = current_transfer(task);
+	struct transfer transfer = transfer_of(call_registers(task));
 
 	if (transfer.kind == TRANSFER_READ || transfer.kind == TRANSFER_WRITE)
 		return (int)transfer.fd;

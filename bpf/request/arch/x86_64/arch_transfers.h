@@ -36,10 +36,9 @@ static __always_inline const struct pt_regs *call_registers(struct task_struct *
 	return (const struct pt_regs *)bpf_task_pt_regs(task);
 }
 
-/* The system call that the task is leaving. This is all that a bystander pays for most of them. */
-static __always_inline struct transfer current_transfer(struct task_struct *task)
+/* The system call that has these registers. This is all that a bystander pays for most of them. */
+static __always_inline struct transfer transfer_of(const struct pt_regs *at)
 {
-	const struct pt_regs *at = call_registers(task);
 
 #define TRANSFER(kind, form, fd, flags)                                                            \
 	((u16)at->cs == CODE_SEGMENT_32_BIT ? (struct transfer){ TRANSFER_NONE }                   \
