@@ -11,7 +11,7 @@
 #define CONTAINED "unshare --pid --fork --kill-child "
 
 enum {
-	ROUNDS = 10,
+	ROUNDS = 30,
 	REQUESTS_OF_A_WORKER = 10,
 };
 
@@ -97,7 +97,7 @@ static struct recorded record_visits(struct server server, const char *options)
 	run_ok("cp -rp tests/programs/php/site %s", scratch_path("site"));
 	visit(&server, 1);
 
-	struct recorder recorder = recorder_start("-F 2999 %s -p %d", options, server.child.pid);
+	struct recorder recorder = recorder_start("-F 999 %s -p %d", options, server.child.pid);
 
 	visit(&server, ROUNDS);
 
