@@ -12,7 +12,7 @@ from_source() {
 	cd "$work" || return
 	echo "Building $description into $folder" >&2
 
-	"$here/debian-source.sh" "$package"
+	"$here/../../scripts/debian-source.sh" "$package"
 	cd "$program"-*/ || return
 	build >../log 2>&1 || {
 		tail -30 ../log >&2

@@ -1,14 +1,15 @@
 #!/bin/bash
 # Usage: debian-source.sh PACKAGE
-# Unpacks the upstream source of a Debian 12 package into the working folder, which is a scratch
-# one. It leaves the system's own list of sources alone.
+# Fetches a Debian 12 source package into the working folder, which is a scratch one, and unpacks
+# its upstream source. It leaves the system's own list of sources alone.
 set -euo pipefail
 
 chmod 755 .
 mkdir -p lists/partial none
 # shellcheck disable=SC2016 # apt fills in these fields
-apt-get indextargets --no-release-info --format 'deb-src $(REPO_URI) $(RELEASE) main' 'Release: bookworm' |
-	sort -u >sources.list
+for release in bookworm bookworm-security; do
+	apt-get indextargets --no-release-info --format 'deb-src $(REPO_URI) $(RELEASE) main' "Release: $release"
+done | sort -u >sources.list
 apt=(apt-get -qq -o "Dir::Etc::sourcelist=$PWD/sources.list" -o "Dir::Etc::sourceparts=$PWD/none"
 	-o "Dir::State::lists=$PWD/lists" -o "Dir::Cache=$PWD" -o APT::Sandbox::User=root)
 "${apt[@]}" update
