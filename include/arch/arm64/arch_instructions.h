@@ -219,3 +219,95 @@ DECODER bool decode_access(u32 code, struct memory_access *access)
 	set_indexing(access, code_signed_field(code, 12, 9), code_field(code, 10, 2));
 	return (code & 0x3b200000) == 0x38000000;
 }
+
+/* and, orr, eor or ands Rd, Rn, #constant */
+DECODER bool is_logical_constant(u32 code)
+{
+	return (code & 0x1f800000) == 0x12000000;
+}
+
+/* That constant: a run of ones, rotated within an element that is repeated to fill the register. */
+DECODER u64 logical_constant(u32 code)
+{
+	u32 widths = code_field(code, 22, 1) << 6 | (~code_field(code, 10, 6) & 0x3f), width = 64;
+
+	while (width > 2 && !(widths & width))
+		width /= 2;
+
+	u32 rotation = code_field(code, 16, 6) & (width - 1);
+	u64 ones = (2ULL << (code_field(code, 10, 6) & (width - 1))) - 1;
+	u64 value = (ones >> rotation | ones << (width - rotation) % 64) & ~0ULL >> (64 - width);
+
+	for (; width < 64; width *= 2)
+		value |= value << width;
+	return code >> 31 ? value : (u32)value;
+}
+
+/* The bit of a register whose number cannot mean SP. */
+DECODER u32 general_bit(u32 number)
+{
+	return number == REGISTER_ZERO ? 0 : 1U << number;
+}
+
+DECODER u32 changed_by_access(u32 code)
+{
+	struct memory_access access;
+	u32 first = general_bit(code_rd(code)), second = general_bit(code_field(code, 10, 5));
+	bool is_vector = code_field(code, 26, 1), is_load = code_field(code, 22, 1);
+
+	if (decode_access(code, &access))
+		return (access.moves_base ? 1U << access.base : 0) |
+		       (access.is_load && !is_vector ? first | (access.is_pair ? second : 0) : 0);
+	/* Of the rest, only those of several vectors move their base. */
+	if (is_vector)
+		return (code & 0xbe800000) == 0x0c800000 ? 1U << code_rn(code) : 0;
+	/* cas, and casp with the next register too. */
+	if ((code & 0xbfa00000) == 0x08200000)
+		return general_bit(code_rm(code)) | general_bit(code_rm(code) | 1);
+	if ((code & 0x3fa00000) == 0x08a00000)
+		return general_bit(code_rm(code));
+	/* Exclusive and ordered ones. An exclusive store gives a status. */
+	if ((code & 0x3f000000) == 0x08000000)
+		return is_load                   ? first | second
+		       : code_field(code, 23, 1) ? 0
+						 : general_bit(code_rm(code));
+	/* With an index, or ordered with an offset: stores, then prefetches of every form. */
+	if ((code & 0x3fe00c00) == 0x38200800 || (code & 0x3fe00c00) == 0x19000000 ||
+	    (code & 0xffc00000) == 0xf9800000 || (code & 0xffe00c00) == 0xf8800000 ||
+	    (code & 0xffe00c00) == 0xf8a00800 || code >> 24 == 0xd8)
+		return 0;
+	return first;
+}
+
+/* A bit for each general register, SP too, that it writes. For a call that is only LR. */
+DECODER u32 registers_changed(u32 code)
+{
+	u32 result = general_bit(code_rd(code));
+	bool sets_flags = code_field(code, 29, 1);
+
+	/* add and sub with a constant or an extended register, and logic with a constant, reach SP.
+	 */
+	if ((code & 0x1f000000) == 0x11000000 || (code & 0x1f200000) == 0x0b200000)
+		return sets_flags ? result : 1U << code_rd(code);
+	if (is_logical_constant(code))
+		return code_field(code, 29, 2) == 3 ? result : 1U << code_rd(code);
+	if ((code & 0x0a000000) == 0x08000000)
+		return changed_by_access(code);
+	if (is_call(code))
+		return 1U << REGISTER_LR;
+	/* Of branches and system instructions, mrs. */
+	if ((code & 0x1c000000) == 0x14000000)
+		return (code & 0xffe00000) == 0xd5200000 ? result : 0;
+	/* The rest of those with a constant, and those on registers but for ccmp and ccmn. */
+	if ((code & 0x1c000000) == 0x10000000 || (code & 0x0e000000) == 0x0a000000)
+		return (code & 0x1fe00000) == 0x1a400000 ? 0 : result;
+	/* From a vector: smov and umov; fmov and conversions, unless they go the other way. */
+	if ((code & 0xbfe0ec00) == 0x0e002c00)
+		return result;
+	if ((code & 0x5f20fc00) == 0x1e200000 || (code & 0x5f200000) == 0x1e000000)
+		return code_field(code, 17, 2) == 1 || code_field(code, 16, 3) == 7 ? 0 : result;
+	/* SVE: addvl and addpl; rdvl, and the counts of elements. */
+	if ((code & 0xffa0f800) == 0x04205000)
+		return 1U << code_rd(code);
+	return (code & 0xfffff800) == 0x04bf5000 || (code & 0xff20e000) == 0x0420e000 ? result : 0;
+}
