@@ -7,6 +7,8 @@
 enum {
 	ENTRY_CONTINUATION = 8,
 
+	/* A chunk's last frame is followed by at most a frame pointer and a return address. */
+	CHUNK_SLACK = 16,
 	MAX_EMPTY_CHUNKS = 4,
 	THREAD_WINDOW = 1,
 };
@@ -57,9 +59,9 @@ static ALWAYS_INLINE int enter_chunk(struct walk *w, u64 chunk)
 	if (sp >= hotspot_state(w)->chunk_end)
 		return false;
 
-	struct hotspot_caller top = hotspot_top_of_chunk(w, sp);
+	u64 fp = sp - 16 + 8 * hotspot_stack_word(w, sp - 16);
 
-	return leap_to(w, top.pc, top.sp, top.fp);
+	return leap_to(w, hotspot_saved_return(w, sp - 8), sp, fp);
 }
 
 WALKER int hotspot_leap_to_chunk(struct walk *w, u64 chunk)

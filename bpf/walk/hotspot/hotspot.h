@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "arch_look_ahead.h"
 #include "walk/hotspot/layout.h"
+#include "walk/hotspot/look_ahead.h"
 #include "walk/walk.h"
 
 enum {
@@ -69,6 +69,7 @@ struct hotspot_state {
 	u64 cursor, low, high, wanted;
 	u32 at_bci, at_line, best_bci, line;
 
+	struct path_ahead path;
 	struct look_ahead ahead;
 };
 
@@ -131,15 +132,14 @@ u64 hotspot_method_symbol(struct walk *w);
 /* The address in a pointer to an object that is not compressed. Each processor has its own. */
 u64 hotspot_uncolour(u64 pointer);
 
-/* Each of these, in the arch folder, locates the frame at the registers: it sets the state's frame
- * and caller. */
+/* Each of these locates the frame at the registers: it sets the state's frame and caller. */
 
-/* interpreter.c */
+/* interpreter.c, in the arch folder */
 int hotspot_locate_interpreted(struct walk *w);
 /* compiled.c. The first is false unless this return address was located before. */
 int hotspot_recall_compiled(struct walk *w);
 int hotspot_locate_compiled(struct walk *w);
-/* stubs.c */
+/* stubs.c, in the arch folder */
 int hotspot_locate_stub(struct walk *w);
 
 /* continuations.c */
@@ -254,6 +254,12 @@ static ALWAYS_INLINE bool hotspot_in_interpreter(struct walk *w, u64 address)
 	return address - hotspot_state(w)->interpreter_start < hotspot_state(w)->interpreter_bytes;
 }
 
+/* The interpreter and the call stub find their frames by the frame pointer alone. */
+static ALWAYS_INLINE bool hotspot_needs_no_sp(struct walk *w, u64 pc)
+{
+	return hotspot_in_interpreter(w, pc) || pc == hotspot_state(w)->call_stub_return;
+}
+
 /* It is true, so that a search can end with it. */
 
 static ALWAYS_INLINE bool hotspot_set_caller(struct walk *w, u64 pc, u64 sp, u64 fp)
@@ -271,3 +277,30 @@ static ALWAYS_INLINE bool code_begins(u64 code, u64 pattern, u32 bytes)
 }
 
 #include "arch_hotspot.h"
+
+/* The interpreter calls by giving the address of a return entry, and jumping. */
+static ALWAYS_INLINE bool hotspot_is_return(struct walk *w, u64 address)
+{
+	return hotspot_in_code(w, address) &&
+	       (hotspot_in_interpreter(w, address) || hotspot_follows_call(w, address));
+}
+
+/* The return address is in this slot, and the caller's frame pointer in the word below. */
+static ALWAYS_INLINE bool hotspot_return_from_frame(struct walk *w, u64 slot)
+{
+	u64 fp = hotspot_stack_word(w, slot - 8);
+
+	return hotspot_set_caller(w, hotspot_saved_return(w, slot), slot + 8, fp);
+}
+
+/* The state's blob is not an nmethod. Its name's first bytes, for code_begins. */
+static ALWAYS_INLINE u64 hotspot_blob_name(struct walk *w)
+{
+	return hotspot_code_at(w, hotspot_blob_get(w, hotspot_at(w)->blob_name));
+}
+
+static ALWAYS_INLINE bool hotspot_is_adapter(u64 name)
+{
+	return code_begins(name, TEXT_OF('I', '2', 'C', '/'), 4) || /* I2C/C2I adapters */
+	       code_begins(name, TEXT_OF('M', 'e', 't', 'h'), 4);   /* MethodHandles adapters */
+}

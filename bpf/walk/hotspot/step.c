@@ -12,8 +12,9 @@ static ALWAYS_INLINE int locate(struct walk *w)
 	state->count_before = w->frame_count;
 	if (hotspot_in_interpreter(w, registers->pc))
 		return hotspot_locate_interpreted(w);
+	/* The stub by which native code calls Java. */
 	if (registers->pc == state->call_stub_return)
-		return hotspot_locate_call_stub(w);
+		return hotspot_return_from_frame(w, registers->general[HOTSPOT_FRAME_REGISTER] + 8);
 	if (hotspot_recall_compiled(w))
 		return 0;
 	w->fault = false;

@@ -1,4 +1,4 @@
-/* HotSpot's frames on x86-64. It is the last part of hotspot.h. */
+/* HotSpot's frames on x86-64. It is a part of hotspot.h. */
 #pragma once
 
 enum {
@@ -7,6 +7,7 @@ enum {
 	/* The barrier begins mov rsp, [r15+n], where n is the offset of JavaThread::_cont_entry. */
 	LOAD_ENTRY = 0x498ba7,
 	LOAD_ENTRY_BYTES = 3,
+	MOVE_ADDRESS_BYTES = 10,
 };
 
 /* code.c */
@@ -16,13 +17,6 @@ u32 hotspot_pushed_words(struct walk *w, u64 pc);
 /* How far before the pc these bytes of code last begin, up to the limit; or 0. */
 u32 hotspot_look_back(struct walk *w, u64 pattern, u32 bytes, u32 limit);
 
-/* The interpreter calls by pushing the address of a return entry, and jumping. */
-static ALWAYS_INLINE bool hotspot_is_return(struct walk *w, u64 address)
-{
-	return hotspot_in_code(w, address) && (hotspot_in_interpreter(w, address) ||
-					       ends_in_call(hotspot_code_at(w, address - 8)));
-}
-
 /* The return address is in this slot, and the frame pointer is still the caller's. */
 static ALWAYS_INLINE bool hotspot_return_by(struct walk *w, u64 slot)
 {
@@ -30,27 +24,42 @@ static ALWAYS_INLINE bool hotspot_return_by(struct walk *w, u64 slot)
 				  hotspot_register(w, REGISTER_BP));
 }
 
-/* The caller's frame pointer was saved in the word below. */
-static ALWAYS_INLINE bool hotspot_return_from_frame(struct walk *w, u64 slot)
-{
-	u64 bp = hotspot_stack_word(w, slot - 8);
-
-	return hotspot_set_caller(w, hotspot_stack_word(w, slot), slot + 8, bp);
-}
-
 /* The rest is what the files outside this folder ask of a processor. */
 
 enum {
-	/* A chunk's last frame is followed by at most a frame pointer and a return address. */
-	CHUNK_SLACK = 16,
+	/* What a call puts on the stack. */
+	CALL_WORDS = 1,
+	HOTSPOT_FRAME_REGISTER = REGISTER_BP,
 	/* Java code keeps its JavaThread there. */
 	HOTSPOT_THREAD_REGISTER = REGISTER_R15,
 };
 
-/* Locates the frame of the stub by which native code calls Java. */
-static ALWAYS_INLINE bool hotspot_locate_call_stub(struct walk *w)
+static ALWAYS_INLINE bool hotspot_follows_call(struct walk *w, u64 address)
 {
-	return hotspot_return_from_frame(w, hotspot_register(w, REGISTER_BP) + 8);
+	return ends_in_call(hotspot_code_at(w, address - 8));
+}
+
+static ALWAYS_INLINE u64 hotspot_saved_return(struct walk *w, u64 slot)
+{
+	return hotspot_stack_word(w, slot);
+}
+
+/* Looking ahead has stopped at one. */
+static ALWAYS_INLINE bool is_at_computed_jump(struct walk *w)
+{
+	return hotspot_state(w)->path.stop == AHEAD_DEAD_END &&
+	       hotspot_state(w)->ahead.instruction.opcode == INDIRECT;
+}
+
+/* A call into the interpreter goes by way of a stub after the caller's code: mov rbx, n; jmp. */
+static ALWAYS_INLINE bool hotspot_leave_call_stub(struct walk *w)
+{
+	u64 pc = w->stack.registers.pc;
+
+	if (code_begins(hotspot_code_at(w, pc), 0xe9, 1))
+		pc -= MOVE_ADDRESS_BYTES;
+	return code_begins(hotspot_code_at(w, pc), 0x48bb, 2) &&
+	       hotspot_return_by(w, hotspot_register(w, REGISTER_SP));
 }
 
 /* Gives the registers other than SP and the pc what they hold in the caller. */
@@ -58,14 +67,6 @@ static ALWAYS_INLINE void hotspot_restore_registers(struct walk *w)
 {
 	w->stack.registers.general[REGISTER_BP] = hotspot_state(w)->caller.fp;
 	w->stack.registers.general[REGISTER_BX] = 0;
-}
-
-/* The newest frame of a StackChunk, from its SP. */
-static ALWAYS_INLINE struct hotspot_caller hotspot_top_of_chunk(struct walk *w, u64 sp)
-{
-	u64 bp = sp - 16 + 8 * hotspot_stack_word(w, sp - 16);
-
-	return (struct hotspot_caller){ hotspot_stack_word(w, sp - 8), sp, bp };
 }
 
 static ALWAYS_INLINE bool hotspot_at_return_barrier(struct walk *w)

@@ -2,10 +2,9 @@
  * What an instruction does to SP, and to the registers and stack words that SP and RBP may be
  * restored from. Those are only ever copied, so no other result is worked out.
  */
-#include "walk/hotspot/hotspot.h"
+#include "walk/hotspot/path.h"
 
 enum {
-	STORED_WORDS = 64,
 	/* A word further above SP is not in the frame. */
 	MAX_FRAME_BYTES = 1 << 16,
 
@@ -32,9 +31,6 @@ enum {
 	COMPARE = 7,
 };
 
-_Static_assert(sizeof(((struct walk *)0)->scratch) >= 2 * sizeof(u64) * STORED_WORDS,
-	       "an address and a value for each");
-
 static ALWAYS_INLINE u64 *register_at(struct look_ahead *ahead, u32 number)
 {
 	return &ahead->registers[bounded(number, REGISTER_COUNT)];
@@ -49,31 +45,8 @@ ALWAYS_INLINE u64 hotspot_word_ahead(struct walk *w, u64 address)
 {
 	if (!w)
 		return 0;
-
-	u64 index = bounded(address / 8, STORED_WORDS);
-
-	if (hotspot_state(w)->ahead.stored >> index & 1 && w->scratch[2 * index] == address)
-		return w->scratch[2 * index + 1];
-	if (window_holds(&w->windows[0], address))
-		return window_word(&w->windows[0], address);
-
-	u64 word = 0;
-
-	/* No call is left for moving the window. */
-	return env_read(w, &word, sizeof(word), address) ? word : 0;
-}
-
-/* Of two words that want one place, the outer is kept: the caller's registers are saved first. */
-static ALWAYS_INLINE void store(struct walk *w, u64 address, u64 value)
-{
-	struct look_ahead *ahead = &hotspot_state(w)->ahead;
-	u64 index = bounded(address / 8, STORED_WORDS);
-
-	if (ahead->stored >> index & 1 && w->scratch[2 * index] > address)
-		return;
-	ahead->stored |= 1ULL << index;
-	w->scratch[2 * index] = address;
-	w->scratch[2 * index + 1] = value;
+	return is_stored_ahead(w, address) ? word_stored_ahead(w, address)
+					   : word_at_start(w, address);
 }
 
 /* 0 if it is not known. */
@@ -109,12 +82,12 @@ static ALWAYS_INLINE void write_operand(struct walk *w, u64 value)
 	if (!ahead->instruction.in_memory)
 		*register_at(ahead, ahead->instruction.rm) = value;
 	else if (operand_is_in_frame(ahead))
-		store(w, operand_address(ahead), value);
+		store_ahead(w, operand_address(ahead), value);
 }
 
 static ALWAYS_INLINE void push(struct walk *w, u64 value)
 {
-	store(w, hotspot_state(w)->ahead.registers[CODED_SP] -= 8, value);
+	store_ahead(w, hotspot_state(w)->ahead.registers[CODED_SP] -= 8, value);
 }
 
 static ALWAYS_INLINE u64 pop(struct walk *w)
@@ -206,4 +179,18 @@ WALKER int hotspot_apply_instruction(struct walk *w)
 		return true;
 	ahead->registers[CODED_SP] = sp;
 	return false;
+}
+
+WALKER int hotspot_return_ahead(struct walk *w, u64 words)
+{
+	if (!w)
+		return false;
+
+	const struct look_ahead *ahead = &hotspot_state(w)->ahead;
+	u64 slot = ahead->registers[CODED_SP] + 8 * words - 8;
+	u64 bp = words > 1 ? hotspot_word_ahead(w, slot - 8) : ahead->registers[CODED_BP];
+	/* The call that made the frame has been made, so its word is not yet to come. */
+	u64 pc = slot >= hotspot_register(w, REGISTER_SP) ? hotspot_stack_word(w, slot) : 0;
+
+	return hotspot_set_caller(w, pc, slot + 8, bp);
 }

@@ -149,7 +149,7 @@ static ALWAYS_INLINE int hotspot_locate_intrinsic(struct walk *w)
 	u64 pc = ahead->registers[bounded(ahead->instruction.rm, REGISTER_COUNT)];
 	u64 sp = ahead->registers[CODED_SP];
 
-	return is_at_computed_jump(ahead) && !ahead->instruction.in_memory &&
+	return is_at_computed_jump(w) && !ahead->instruction.in_memory &&
 	       sp == ahead->registers[CODED_R13] && hotspot_is_return(w, pc) &&
 	       hotspot_set_caller(w, pc, sp, ahead->registers[CODED_BP]);
 }

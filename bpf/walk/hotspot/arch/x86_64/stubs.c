@@ -46,21 +46,10 @@ static ALWAYS_INLINE int try_next_slot(struct walk *w)
 
 DEFINE_LOOP(search_slots, try_next_slot)
 
-static ALWAYS_INLINE u64 blob_name(struct walk *w)
-{
-	return hotspot_code_at(w, hotspot_blob_get(w, hotspot_at(w)->blob_name));
-}
-
 static ALWAYS_INLINE bool is_dispatch_stub(u64 name)
 {
 	return code_begins(name, TEXT_OF('v', 't', 'a', 'b'), 4) || /* vtable chunks */
 	       code_begins(name, TEXT_OF('I', 'n', 'l', 'i'), 4);   /* InlineCacheBuffer */
-}
-
-static ALWAYS_INLINE bool is_adapter(u64 name)
-{
-	return code_begins(name, TEXT_OF('I', '2', 'C', '/'), 4) || /* I2C/C2I adapters */
-	       code_begins(name, TEXT_OF('M', 'e', 't', 'h'), 4);   /* MethodHandles adapters */
 }
 
 /* Gives the first stop that is not a call. */
@@ -84,7 +73,7 @@ static ALWAYS_INLINE int hotspot_leave_adapter(struct walk *w)
 	hotspot_begin_look_ahead(w, MAX_STEPS_AHEAD);
 
 	int stop = look_past_calls(w);
-	bool is_computed = is_at_computed_jump(ahead);
+	bool is_computed = is_at_computed_jump(w);
 	u64 sp = ahead->registers[CODED_SP] + 8, own_sp = hotspot_register(w, REGISTER_SP);
 	u64 pc = hotspot_word_ahead(w, sp - 8);
 
@@ -92,8 +81,7 @@ static ALWAYS_INLINE int hotspot_leave_adapter(struct walk *w)
 		return false;
 	if (is_computed && !ahead->instruction.in_memory && ahead->instruction.rm == CODED_CX)
 		sp = ahead->registers[CODED_R13];
-	/* The interpreter finds its frame by RBP alone. */
-	if (hotspot_in_interpreter(w, pc) || pc == hotspot_state(w)->call_stub_return)
+	if (hotspot_needs_no_sp(w, pc))
 		sp = sp > own_sp ? sp : own_sp;
 	return hotspot_set_caller(w, pc, sp, ahead->registers[CODED_BP]);
 }
@@ -123,7 +111,7 @@ static ALWAYS_INLINE u64 hotspot_framed_return(struct walk *w, u32 is_entry)
 /* It was called from Java or from native code. */
 static ALWAYS_INLINE bool is_any_return(struct walk *w, u64 pc)
 {
-	return hotspot_in_interpreter(w, pc) || ends_in_call(hotspot_code_at(w, pc - 8));
+	return hotspot_in_interpreter(w, pc) || hotspot_follows_call(w, pc);
 }
 
 static ALWAYS_INLINE bool try_slot(struct walk *w, u64 slot)
@@ -137,7 +125,7 @@ static ALWAYS_INLINE bool passes_exception(struct walk *w)
 	const struct look_ahead *ahead = &hotspot_state(w)->ahead;
 	u64 sp = ahead->registers[CODED_SP];
 
-	if (!is_at_computed_jump(ahead) || ahead->moved_by != POP_RDX)
+	if (!is_at_computed_jump(w) || ahead->moved_by != POP_RDX)
 		return false;
 
 	u64 pc = hotspot_word_ahead(w, sp - 8);
@@ -219,11 +207,11 @@ WALKER int hotspot_locate_stub(struct walk *w)
 	if (!w)
 		return false;
 
-	u64 name = blob_name(w);
+	u64 name = hotspot_blob_name(w);
 
 	hotspot_state(w)->frame = HOTSPOT_IN_STUB;
 	/* These pass a call on by a jump, so the calls of older frames lead to them too. */
-	if (is_adapter(name))
+	if (hotspot_is_adapter(name))
 		return hotspot_leave_adapter(w);
 	if (is_dispatch_stub(name))
 		return w->stack.registers.interrupted &&

@@ -3,23 +3,10 @@
 
 enum {
 	FRAME_WORDS_SHIFT = 48,
-	MOVE_ADDRESS_BYTES = 10,
 	/* Several times the longest intrinsic or barrier, and the calls that one may make. */
 	MAX_STEPS_AHEAD = 512,
 	MAX_STOPS_AHEAD = 16,
 };
-
-/* A call into the interpreter goes by way of a stub after the caller's code: mov rbx, n; jmp. */
-static ALWAYS_INLINE bool in_call_stub(struct walk *w)
-{
-	u64 pc = w->stack.registers.pc;
-
-	if (pc < hotspot_place(w, hotspot_at(w)->stubs))
-		return false;
-	if (code_begins(hotspot_code_at(w, pc), 0xe9, 1))
-		pc -= MOVE_ADDRESS_BYTES;
-	return code_begins(hotspot_code_at(w, pc), 0x48bb, 2);
-}
 
 static ALWAYS_INLINE void return_from_sized_frame(struct walk *w, u64 words)
 {
@@ -85,7 +72,7 @@ static ALWAYS_INLINE u32 scope_of(struct walk *w, u64 desc)
 /* For a pc that has no PcDesc of its own. */
 static ALWAYS_INLINE u32 hotspot_nearest_scope(struct walk *w, u64 pc)
 {
-	u64 rejoins = hotspot_state(w)->ahead.rejoins;
+	u64 rejoins = hotspot_state(w)->path.rejoins;
 	u64 desc = hotspot_find_desc(w, pc);
 
 	/* A barrier's slow path lies after the method's code, and belongs where it jumps back to.
@@ -113,13 +100,13 @@ WALKER int hotspot_measure_frame(struct walk *w, u64 words)
 		int stop = hotspot_look_ahead(w);
 
 		if (stop == AHEAD_RETURNS || stop == AHEAD_LEAVES)
-			return hotspot_return_ahead(w, 1);
+			return hotspot_return_ahead(w, CALL_WORDS);
 		if (stop == AHEAD_MAY_BE_DESCRIBED &&
-		    describes(w, hotspot_find_desc(w, state->ahead.described),
-			      state->ahead.described))
+		    describes(w, hotspot_find_desc(w, state->path.described),
+			      state->path.described))
 			return hotspot_return_ahead(w, words);
 		/* A computed jump is that of a switch, or the last instruction of a linker. */
-		if (stop == AHEAD_LOST || is_at_computed_jump(&state->ahead))
+		if (stop == AHEAD_LOST || is_at_computed_jump(w))
 			break;
 	}
 	hotspot_return_ahead(w, words);
@@ -132,12 +119,13 @@ static ALWAYS_INLINE int locate_interrupted(struct walk *w, u64 words)
 {
 	struct hotspot_state *state = hotspot_state(w);
 	u64 pc = w->stack.registers.pc, sp = hotspot_register(w, REGISTER_SP);
+	bool in_stubs = pc >= hotspot_place(w, hotspot_at(w)->stubs);
 
-	if (in_call_stub(w))
-		return hotspot_return_by(w, sp);
+	if (in_stubs && hotspot_leave_call_stub(w))
+		return 0;
 	state->frame = HOTSPOT_COMPILED;
 	/* The handlers of exceptions and deoptimisation jump away with the frame in place. */
-	if (pc >= hotspot_place(w, hotspot_at(w)->stubs))
+	if (in_stubs)
 		return hotspot_return_from_frame(w, sp + 8 * words - 8);
 	hotspot_measure_frame(w, words);
 	/* A frame that is being built or removed runs nothing that was inlined. */
@@ -161,10 +149,10 @@ static ALWAYS_INLINE int remember_return(struct walk *w)
 /* A native method's wrapper has no PcDesc, but a frame pointer, unless that has been lost. */
 static ALWAYS_INLINE bool wrapper_has_its_size(struct walk *w, u64 words)
 {
-	u64 bp = hotspot_register(w, REGISTER_BP);
+	u64 fp = hotspot_register(w, HOTSPOT_FRAME_REGISTER);
 
-	return !bp || hotspot_state(w)->chunk ||
-	       bp == hotspot_register(w, REGISTER_SP) + 8 * words - 16;
+	return !fp || hotspot_state(w)->chunk ||
+	       fp == hotspot_register(w, REGISTER_SP) + 8 * words - 16;
 }
 
 static ALWAYS_INLINE int locate_calling(struct walk *w, u64 words)
@@ -202,7 +190,7 @@ WALKER int hotspot_locate_compiled(struct walk *w)
 	/* The methods that link method handles have no frame, but their barriers push registers. */
 	if (!words) {
 		state->frame = HOTSPOT_COMPILED;
-		return hotspot_measure_frame(w, 1);
+		return hotspot_measure_frame(w, CALL_WORDS);
 	}
 	return w->stack.registers.interrupted ? locate_interrupted(w, words)
 					      : locate_calling(w, words);

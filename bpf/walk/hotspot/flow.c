@@ -2,7 +2,7 @@
  * A compiler describes only calls and safepoints, so an interrupted frame takes the description
  * that it would reach next. That is the next by address, unless the code loops or returns first.
  */
-#include "walk/hotspot/hotspot.h"
+#include "arch_flow.h"
 
 enum {
 	MAX_SCANNED_BYTES = 256,
@@ -16,38 +16,22 @@ enum flow {
 	RETURNS,
 };
 
-/* test [reg], eax */
-static ALWAYS_INLINE bool is_safepoint_poll(u64 code)
-{
-	code >>= code_begins(code, 0x41, 1) ? 8 : 0;
-	return (code & 0x38ff) == 0x85 && (code >> 14 & 3) != 3;
-}
-
-/* Where a conditional jump goes, if one ends here. The code is the eight bytes before. */
-static ALWAYS_INLINE u64 jump_target(u64 end, u64 code)
-{
-	if ((code >> 16 & 0xf0ff) == 0x800f)
-		return end + (s32)(code >> 32);
-	return (code >> 48 & 0xf0) == 0x70 ? end + (s8)(code >> 56) : end;
-}
-
 /* low has the last bytes scanned, and high the poll before the pc, or 0. */
-static ALWAYS_INLINE int scan_next_byte(struct walk *w)
+static ALWAYS_INLINE int scan_next(struct walk *w)
 {
 	struct hotspot_state *state = hotspot_state(w);
+	u64 code = hotspot_read(w, state->cursor, SCANNED_BYTES);
 
-	state->low = state->low >> 8 | hotspot_read(w, state->cursor++, 1) << 56;
+	state->cursor += SCANNED_BYTES;
+	state->low = state->low >> 8 * SCANNED_BYTES | code << (64 - 8 * SCANNED_BYTES);
 	if (state->high - jump_target(state->cursor, state->low) < MAX_LOOP_HEAD_BYTES)
 		state->wanted = LOOPS;
-	/* pop rbp, and the first two bytes of the poll at a return. */
-	if (code_begins(state->low >> 40, 0x5d493b, 3) ||
-	    code_begins(state->low >> 40, 0x5d4d8b, 3) ||
-	    code_begins(state->low >> 40, 0x5d498b, 3))
+	if (ends_in_epilogue(state->low))
 		state->wanted = RETURNS;
 	return state->wanted == GOES_ON ? STEP_ON : STEP_DONE;
 }
 
-DEFINE_LOOP(scan_bytes, scan_next_byte)
+DEFINE_LOOP(scan_code, scan_next)
 
 WALKER u64 hotspot_choose_desc(struct walk *w, u64 pc, u64 next)
 {
@@ -65,7 +49,7 @@ WALKER u64 hotspot_choose_desc(struct walk *w, u64 pc, u64 next)
 	state->cursor = pc;
 	state->low = 0;
 	state->wanted = GOES_ON;
-	scan_bytes(w, gap < MAX_SCANNED_BYTES ? gap : MAX_SCANNED_BYTES);
+	scan_code(w, (gap < MAX_SCANNED_BYTES ? gap : MAX_SCANNED_BYTES) / SCANNED_BYTES);
 	if (state->wanted == RETURNS)
 		return 0;
 	return state->wanted == LOOPS ? previous : next;
