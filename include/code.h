@@ -45,6 +45,8 @@ enum tls_model {
 	TLS_OFFSET_IN_GOT,
 	/* value is the link-time address of two GOT entries: a module and an offset. */
 	TLS_MODULE_IN_GOT,
+	/* value is the link-time address of a descriptor: a function and its argument. */
+	TLS_DESCRIPTOR,
 };
 
 /* Where a thread-local variable is. */

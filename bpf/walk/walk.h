@@ -218,6 +218,13 @@ int symbol_set_native(struct walk *w, u64 address);
 /* Sends the symbol unless it is known. Its id, or 0 if it could not be sent. */
 u64 symbol_finish(struct walk *w);
 
+/* tls.c */
+
+/* The address of the thread's own copy of a runtime's variable, or 0. */
+u64 tls_address(struct walk *w, u32 model, s64 value);
+/* What pthread_getspecific would give the thread, or 0. */
+u64 thread_key_value(struct walk *w, u32 key);
+
 /* native.c. A step moves the registers to the caller's frame, or ends the walk. */
 
 enum step {
@@ -249,10 +256,6 @@ int step_by_cfa(struct walk *w, u64 rule_bits);
 int step_by_frame_pointer(struct walk *w);
 /* One of the PRESERVED_REGISTERS in the frame that the native walk is at; 0 if it was lost. */
 u64 preserved_register(struct walk *w, u32 index);
-/* The address of the thread's own copy of a runtime's variable, or 0. */
-u64 tls_address(struct walk *w, u32 model, s64 value);
-/* What pthread_getspecific would give the thread, or 0. */
-u64 thread_key_value(struct walk *w, u32 key);
 
 #include "walk/each_frame.h"
 

@@ -28,6 +28,11 @@ static void add_exit(struct search *search, u64 address, struct probe_argument r
 		  (struct probe_site){ search->role, .arguments = { result } });
 }
 
+static bool prepares_plt_jump(const struct listed_instruction *at)
+{
+	return at->changed ? !(at->changed & ~PLT_REGISTERS) : at->operation == OPERATION_PROLOGUE;
+}
+
 /* The entry of the GOT that a jump goes through, directly or by way of the PLT. */
 static const struct elf_relocation *entry_of(struct elf_file *file,
 					     const struct listed_instruction *jump)
@@ -37,9 +42,10 @@ static const struct elf_relocation *entry_of(struct elf_file *file,
 
 	g_autoptr(GArray) stub = code_listing(
 		file, (struct address_range){ jump->target, jump->target + RUN_BYTES });
-	guint first = stub->len && listed_at(stub, 0)->operation == OPERATION_PROLOGUE &&
-		      !listed_at(stub, 0)->changed;
+	guint first = 0;
 
+	while (first < stub->len && prepares_plt_jump(listed_at(stub, first)))
+		first++;
 	if (first >= stub->len || listed_at(stub, first)->operation != OPERATION_JUMP ||
 	    !listed_at(stub, first)->through_pointer)
 		return NULL;

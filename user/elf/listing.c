@@ -3,6 +3,26 @@
 
 #include <string.h>
 
+void add_function_at(const GArray *functions, u64 address, GArray *found)
+{
+	const struct address_range *function = ranges_find(functions, address);
+
+	if (function && found->len < MAX_FOUND && !ranges_find(found, address))
+		g_array_append_vals(found, function, 1);
+}
+
+bool function_names_any(const struct elf_file *file, struct address_range function,
+			const GArray *targets)
+{
+	g_autoptr(GArray) listing = code_listing(file, function);
+
+	for (guint i = 0; i < listing->len; i++)
+		if (ranges_find(targets, listed_at(listing, i)->target) &&
+		    !range_contains(&function, listed_at(listing, i)->target))
+			return true;
+	return false;
+}
+
 u64 constant_address(const struct elf_file *file, const void *bytes, size_t size)
 {
 	GElf_Shdr header;

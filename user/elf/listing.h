@@ -6,6 +6,12 @@
 
 #include "elf/probe_point.h"
 
+enum {
+	MAX_LISTED_BYTES = 256 << 10,
+	/* However a file is made, a search gives no more functions than this. */
+	MAX_FOUND = 256,
+};
+
 enum operation {
 	OPERATION_OTHER,
 	OPERATION_MOVE,
@@ -22,7 +28,10 @@ enum operation {
 struct listed_instruction {
 	struct address_range range;
 	enum operation operation;
-	/* Absent if they are none that a probe could read. */
+	/*
+	 * Absent if they are none that a probe could read. A branch that makes its own test has
+	 * those of that test.
+	 */
 	struct probe_argument destination, source;
 	/* The code or data that it names by a fixed address, or 0. It does not look through a GOT.
 	 */
@@ -52,6 +61,11 @@ GArray *functions_naming(const struct elf_file *file, const GArray *functions,
 			 const GArray *targets);
 /* Those that may pass this number as a second argument. */
 GArray *functions_passing(const struct elf_file *file, const GArray *functions, u32 number);
+
+/* The parts of those searches that processors share. Addresses come in order. */
+void add_function_at(const GArray *functions, u64 address, GArray *found);
+bool function_names_any(const struct elf_file *file, struct address_range function,
+			const GArray *targets);
 
 /* The addresses, as u64, of the instructions that call the function or jump to it directly. */
 GArray *direct_calls_of(const struct elf_file *file, u64 function);

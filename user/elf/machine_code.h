@@ -24,6 +24,68 @@ struct access_path {
 	u32 shift;
 };
 
+/* A value on its way to being an access_path: what the path's loads give, plus the displacement. */
+struct chain {
+	enum {
+		CHAIN_UNKNOWN,
+		/* A number, which in a file that is not position-independent may be an address. */
+		CHAIN_GLOBAL,
+		CHAIN_THREAD_LOCAL,
+		/* A descriptor's result, which the thread pointer has yet to be added to. */
+		CHAIN_THREAD_OFFSET,
+	} origin;
+	struct access_path path;
+	s64 displacement;
+};
+
+static inline struct chain thread_local_chain(enum tls_model model, s64 value)
+{
+	return (struct chain){ CHAIN_THREAD_LOCAL, .path.tls = { .model = model, .value = value } };
+}
+
+/* The offset may also be a number, or have been loaded from the GOT. */
+static inline struct chain chain_add_thread_pointer(struct chain offset)
+{
+	struct chain sum = { CHAIN_UNKNOWN };
+
+	if (offset.origin == CHAIN_THREAD_OFFSET)
+		sum = thread_local_chain(offset.path.tls.model, offset.path.tls.value);
+	else if (offset.origin == CHAIN_GLOBAL && offset.path.load_count == 1)
+		sum = thread_local_chain(TLS_OFFSET_IN_GOT, offset.path.offsets[0]);
+	else if (offset.origin == CHAIN_GLOBAL && !offset.path.load_count)
+		sum = thread_local_chain(TLS_FIXED, 0);
+	sum.displacement = offset.displacement;
+	return sum;
+}
+
+static inline struct chain chain_load(struct chain address)
+{
+	if ((address.origin != CHAIN_GLOBAL && address.origin != CHAIN_THREAD_LOCAL) ||
+	    address.path.load_count == MAX_LOADS)
+		return (struct chain){ CHAIN_UNKNOWN };
+	address.path.offsets[address.path.load_count++] = address.displacement;
+	address.displacement = 0;
+	return address;
+}
+
+/* It is the address of a GOT entry of that type. */
+static inline bool chain_is_relocation(struct elf_file *file, const struct chain *chain, u32 type)
+{
+	const struct elf_relocation *relocation =
+		chain->origin == CHAIN_GLOBAL && !chain->path.load_count
+			? elf_file_relocation(file, chain->displacement)
+			: NULL;
+
+	return relocation && relocation->type == type;
+}
+
+static inline bool chain_finish(const struct chain *chain, struct access_path *path)
+{
+	*path = chain->path;
+	path->tls.addend = (s32)path->offsets[0];
+	return chain->origin != CHAIN_UNKNOWN && path->load_count && !chain->displacement;
+}
+
 /* What the function returns when it takes no conditional branch. False if that is no such chain. */
 bool code_returned_value(struct elf_file *file, u64 function, struct access_path *path);
 

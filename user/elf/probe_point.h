@@ -21,6 +21,11 @@ static inline struct probe_argument constant_argument(s64 value)
 	return (struct probe_argument){ value, ARGUMENT_CONSTANT, .bytes = sizeof(value) };
 }
 
+static inline struct probe_argument register_argument(u8 number)
+{
+	return (struct probe_argument){ 0, ARGUMENT_IN_REGISTER, number, .bytes = sizeof(u64) };
+}
+
 static inline void add_point(GArray *points, u64 address, struct probe_site site)
 {
 	g_array_append_val(points, ((struct probe_point){ .address = address, .site = site }));

@@ -62,7 +62,57 @@ char **usdt_split_arguments(const struct usdt_note *note)
 {
 	g_autofree char *text = g_strstrip(g_strdup(note->arguments));
 
-	return g_regex_split_simple("(?<!,) +", text, G_REGEX_RAW, 0);
+	return g_regex_split_simple("(?<!,|lsl|xtw) +", text, G_REGEX_RAW, 0);
+}
+
+static bool has(const GMatchInfo *match, const char *group)
+{
+	g_autofree char *text = g_match_info_fetch_named(match, group);
+
+	return text && *text;
+}
+
+static s64 number(const GMatchInfo *match, const char *group, s64 otherwise)
+{
+	g_autofree char *text = g_match_info_fetch_named(match, group);
+
+	return text && *text ? (s64)strtoull(text, NULL, 0) : otherwise;
+}
+
+static bool parse_register(const GMatchInfo *match, const char *group, u8 *out)
+{
+	g_autofree char *name = g_match_info_fetch_named(match, group);
+
+	return name && usdt_parse_register(name, out);
+}
+
+bool usdt_parse_argument(const char *text, struct probe_argument *out)
+{
+	g_autofree char *pattern =
+		g_strdup_printf("^(?:(?<size>-?[1248])f?@)?(?:%s|.*)$", usdt_operand_syntax);
+	g_autoptr(GRegex) form = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+
+	g_regex_match(form, text, 0, &match);
+
+	s64 size = number(match, "size", sizeof(u64));
+
+	*out = (struct probe_argument){ .bytes = ABS(size), .is_signed = size < 0 };
+	if (has(match, "constant")) {
+		out->place = ARGUMENT_CONSTANT;
+		out->value = number(match, "constant", 0);
+		return true;
+	}
+	if (has(match, "register")) {
+		out->place = ARGUMENT_IN_REGISTER;
+		return parse_register(match, "register", &out->base);
+	}
+	out->place = ARGUMENT_IN_MEMORY;
+	out->value = number(match, "offset", 0);
+	if (has(match, "index"))
+		out->scale = number(match, "scale", 1 << number(match, "shift", 0));
+	return parse_register(match, "base", &out->base) &&
+	       (!out->scale || parse_register(match, "index", &out->index));
 }
 
 static bool read_argument(const struct usdt_note *note, unsigned number, struct probe_argument *out,

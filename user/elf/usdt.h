@@ -22,6 +22,13 @@ char **usdt_split_arguments(const struct usdt_note *note);
 bool usdt_parse_argument(const char *text, struct probe_argument *out);
 
 /*
+ * Each processor has these. The syntax is a regular expression whose groups are a constant, a
+ * register, or a base with any of an offset, an index, and a scale or a shift.
+ */
+extern const char usdt_operand_syntax[];
+bool usdt_parse_register(const char *name, u8 *number);
+
+/*
  * Adds a struct probe_point for each site of the probe. Its arguments are the probe's with these
  * numbers, from 1; a 0 is none. The error says which cannot be read.
  */

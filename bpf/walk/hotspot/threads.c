@@ -32,7 +32,7 @@ WALKER u64 hotspot_own_thread(struct walk *w)
 	if (hotspot_layout(w)->symbols.current_thread.model)
 		return read_tls(w, &hotspot_layout(w)->symbols.current_thread);
 	if (!env_read(w, w->scratch, KEYS_PER_BLOCK * KEY_SLOT_BYTES,
-		      pthread_of(&w->stack.registers) + FIRST_KEY_BLOCK))
+		      pthread_of(w) + FIRST_KEY_BLOCK))
 		return 0;
 	for (u32 key = 0; key < KEYS_PER_BLOCK; key++) {
 		u64 thread = w->scratch[(key * KEY_SLOT_BYTES + KEY_SLOT_VALUE) / 8];

@@ -71,6 +71,7 @@ struct python_state {
 	/* threads.c: what was found, innermost first, and where the search stands. */
 	struct python_thread threads[PYTHON_MAX_STATES];
 	u32 thread_count;
+	u64 pthread;
 	u64 interpreter;
 	u64 next_interpreter;
 	u64 candidate;

@@ -2,6 +2,7 @@
  * Finds a thread's own state in the interpreters' lists, by its pthread_t. That holds with or
  * without the GIL, under any C library, and in subinterpreters, which PyGILState does not know.
  */
+#include "arch_pthread.h"
 #include "walk/python/python.h"
 
 enum {
@@ -38,14 +39,13 @@ WALKER int python_read_thread(struct walk *w, u64 address)
  */
 static inline bool is_own(struct walk *w)
 {
-	return python_field(w, python_at(w)->thread_id) == pthread_of(&w->stack.registers) &&
+	return python_field(w, python_at(w)->thread_id) == python_state(w)->pthread &&
 	       python_has_frames(free_thread(python_state(w)));
 }
 
 static inline u64 cache_key(struct walk *w)
 {
-	return hash_mix(hash_mix(w->epoch, python_state(w)->interpreter),
-			pthread_of(&w->stack.registers));
+	return hash_mix(hash_mix(w->epoch, python_state(w)->interpreter), python_state(w)->pthread);
 }
 
 /* It may have been freed since, so it must still be in the list. It is not the list's head. */
@@ -115,9 +115,10 @@ WALKER int python_find_threads(struct walk *w)
 
 	struct python_state *state = python_state(w);
 
+	state->pthread = pthread_of(w);
 	state->thread_count = 0;
 	state->candidate = 0;
-	state->next_interpreter = python_newest_interpreter(w);
+	state->next_interpreter = state->pthread ? python_newest_interpreter(w) : 0;
 	repeat_search_step(w, MAX_SEARCH_STEPS);
 	return (int)state->thread_count;
 }

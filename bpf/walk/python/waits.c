@@ -3,6 +3,7 @@
  * whether it is acquiring a threading.Lock or RLock.
  */
 #include "walk/waits.h"
+#include "arch_pthread.h"
 #include "walk/python/python.h"
 
 enum {
@@ -23,7 +24,6 @@ enum {
 	LOCK_OWNER = 8,
 	/* ob_size lies between a type's header and tp_name. */
 	TYPE_NAME = 8,
-	ADDRESS_BITS = 47,
 };
 
 /* True if this GIL concerns the thread. A thread's id is its pthread_t. */
@@ -89,7 +89,7 @@ static ALWAYS_INLINE int try_next_word(struct walk *w)
 	struct python_acquisition *found = &python_state(w)->acquisition;
 	u64 word = w->scratch[bounded(found->searched++, sizeof(w->scratch) / 8)];
 
-	if (word < PAGE_BYTES || word % 8 || word >> ADDRESS_BITS ||
+	if (word < PAGE_BYTES || word % 8 || word >> USER_ADDRESS_BITS ||
 	    word - w->stack.registers.general[REGISTER_SP] < PAGE_BYTES)
 		return STEP_ON;
 	if (!found->lock && read_u64(w, word + header_bytes(w)) == w->wait.futex)
@@ -163,7 +163,7 @@ WALKER int python_inspect_wait(struct walk *w)
 {
 	if (!w)
 		return 0;
-	w->wait.thread = pthread_of(&w->stack.registers);
+	w->wait.thread = pthread_of(w);
 	if (python_at(w)->runtime_gil_holder) {
 		python_inspect_gil(w, global_address(w, &python_layout(w)->runtime) +
 					      python_at(w)->runtime_gil_holder);

@@ -3,6 +3,7 @@
  * Mutex and sleep all use the thread's one condition variable.
  */
 #include "walk/waits.h"
+#include "arch_pthread.h"
 #include "walk/ruby/ruby.h"
 
 enum {
@@ -90,7 +91,7 @@ static inline bool runs(struct walk *w, u64 ec, u64 thread)
 	if (!at->thread_native)
 		return read_u64(w, ec + at->ec_stack);
 	return read_u64(w, read_u64(w, thread + at->thread_native) + at->native_id) ==
-	       pthread_of(&w->stack.registers);
+	       pthread_of(w);
 }
 
 WALKER int ruby_inspect_wait(struct walk *w)

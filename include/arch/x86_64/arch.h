@@ -77,9 +77,3 @@ enum {
 	/* How many of a function's integer arguments are in registers. */
 	ARGUMENT_REGISTERS = 6,
 };
-
-/* The thread's pthread_t, in glibc and in musl. */
-static inline u64 pthread_of(const struct registers *registers)
-{
-	return registers->thread_pointer;
-}

@@ -11,4 +11,6 @@ enum {
 	RELOCATION_INDIRECT = R_X86_64_IRELATIVE,
 	RELOCATION_GOT = R_X86_64_GLOB_DAT,
 	RELOCATION_TLS_MODULE = R_X86_64_DTPMOD64,
+	/* A bit for each register that an entry of the PLT changes. */
+	PLT_REGISTERS = 0,
 };

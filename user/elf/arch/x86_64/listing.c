@@ -5,9 +5,6 @@
 #include "zydis_register.h"
 
 enum {
-	MAX_LISTED_BYTES = 256 << 10,
-	/* However a file is made, a search gives no more functions than this. */
-	MAX_FOUND = 256,
 	MOVE_TO_ESI = 0xbe,
 	CALL_RELATIVE = 0xe8,
 	JUMP_RELATIVE = 0xe9,
@@ -118,27 +115,6 @@ GArray *code_listing(const struct elf_file *file, struct address_range range)
 	return listing;
 }
 
-/* Addresses come in order. */
-static void add_function_at(const GArray *functions, u64 address, GArray *found)
-{
-	const struct address_range *function = ranges_find(functions, address);
-
-	if (function && found->len < MAX_FOUND && !ranges_find(found, address))
-		g_array_append_vals(found, function, 1);
-}
-
-static bool names_any(const struct elf_file *file, struct address_range function,
-		      const GArray *targets)
-{
-	g_autoptr(GArray) listing = code_listing(file, function);
-
-	for (guint i = 0; i < listing->len; i++)
-		if (ranges_find(targets, listed_at(listing, i)->target) &&
-		    !range_contains(&function, listed_at(listing, i)->target))
-			return true;
-	return false;
-}
-
 GArray *functions_naming(const struct elf_file *file, const GArray *functions,
 			 const GArray *targets)
 {
@@ -160,7 +136,8 @@ GArray *functions_naming(const struct elf_file *file, const GArray *functions,
 			add_function_at(functions, header.sh_addr + end - 1, found);
 	}
 	for (guint i = found->len; i--;)
-		if (!names_any(file, g_array_index(found, struct address_range, i), targets))
+		if (!function_names_any(file, g_array_index(found, struct address_range, i),
+					targets))
 			g_array_remove_index(found, i);
 	return found;
 }

@@ -18,24 +18,10 @@ struct instruction {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
-enum origin {
-	UNKNOWN,
-	/* A number, which in a file that is not position-independent may be a global's address. */
-	GLOBAL,
-	THREAD_LOCAL,
-};
-
-/* The result of the path's loads, plus the displacement. */
-struct value {
-	enum origin origin;
-	struct access_path path;
-	s64 displacement;
-};
-
 struct machine {
 	struct elf_file *file;
-	struct value registers[REGISTERS];
-	struct value slots[SLOTS];
+	struct chain registers[REGISTERS];
+	struct chain slots[SLOTS];
 };
 
 static bool decode(const struct elf_file *file, u64 address, struct instruction *out)
@@ -170,7 +156,7 @@ u64 code_end_of_first_stores(struct elf_file *file, u64 function)
 	return 0;
 }
 
-static struct value *register_value(struct machine *machine, ZydisRegister name)
+static struct chain *register_value(struct machine *machine, ZydisRegister name)
 {
 	ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
 
@@ -180,7 +166,7 @@ static struct value *register_value(struct machine *machine, ZydisRegister name)
 }
 
 /* The register or stack slot that an operand names, or NULL. */
-static struct value *place_of(struct machine *machine, const ZydisDecodedOperand *operand)
+static struct chain *place_of(struct machine *machine, const ZydisDecodedOperand *operand)
 {
 	if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
 		return register_value(machine, operand->reg.value);
@@ -190,75 +176,52 @@ static struct value *place_of(struct machine *machine, const ZydisDecodedOperand
 	s64 slot = SLOTS / 2 + operand->mem.disp.value / 8;
 	bool on_stack = operand->mem.base == ZYDIS_REGISTER_RSP ||
 			(operand->mem.base == ZYDIS_REGISTER_RBP &&
-			 register_value(machine, ZYDIS_REGISTER_RBP)->origin == UNKNOWN);
+			 register_value(machine, ZYDIS_REGISTER_RBP)->origin == CHAIN_UNKNOWN);
 
 	return on_stack && slot >= 0 && slot < SLOTS ? &machine->slots[slot] : NULL;
 }
 
-static struct value thread_local_value(enum tls_model model, s64 value)
-{
-	return (struct value){ THREAD_LOCAL, .path.tls = { .model = model, .value = value } };
-}
-
-/* The thread pointer plus an offset, which is a number or was loaded from the GOT. */
-static struct value add_thread_pointer(struct value offset)
-{
-	struct value sum = { UNKNOWN };
-
-	if (offset.origin == GLOBAL && offset.path.load_count <= 1) {
-		sum = offset.path.load_count
-			      ? thread_local_value(TLS_OFFSET_IN_GOT, offset.path.offsets[0])
-			      : thread_local_value(TLS_FIXED, 0);
-		sum.displacement = offset.displacement;
-	}
-	return sum;
-}
-
-static struct value address_of(struct machine *machine, const struct instruction *at,
+static struct chain address_of(struct machine *machine, const struct instruction *at,
 			       const ZydisDecodedOperandMem *memory)
 {
-	const struct value *base = register_value(machine, memory->base);
-	struct value address = base ? *base : (struct value){ GLOBAL };
+	const struct chain *base = register_value(machine, memory->base);
+	struct chain address = base ? *base : (struct chain){ CHAIN_GLOBAL };
 
 	if (memory->index != ZYDIS_REGISTER_NONE)
-		return (struct value){ UNKNOWN };
+		return (struct chain){ CHAIN_UNKNOWN };
 	address.displacement += memory->disp.value;
 	if (memory->base == ZYDIS_REGISTER_RIP)
 		address.displacement += (s64)at->next;
-	return memory->segment == ZYDIS_REGISTER_FS ? add_thread_pointer(address) : address;
+	return memory->segment == ZYDIS_REGISTER_FS ? chain_add_thread_pointer(address) : address;
 }
 
-static struct value load(struct value address)
+static struct chain load(struct chain address)
 {
 	/* The thread's control block begins with a pointer to itself. */
 	if (address.path.tls.model == TLS_FIXED && !address.path.load_count &&
 	    !address.displacement)
 		return address;
-	if (address.origin == UNKNOWN || address.path.load_count == MAX_LOADS)
-		return (struct value){ UNKNOWN };
-	address.path.offsets[address.path.load_count++] = address.displacement;
-	address.displacement = 0;
-	return address;
+	return chain_load(address);
 }
 
-static struct value read_operand(struct machine *machine, const struct instruction *at,
+static struct chain read_operand(struct machine *machine, const struct instruction *at,
 				 const ZydisDecodedOperand *operand)
 {
-	const struct value *place = place_of(machine, operand);
+	const struct chain *place = place_of(machine, operand);
 
 	if (place)
 		return *place;
 	if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-		return (struct value){ GLOBAL, .displacement = operand->imm.value.s };
+		return (struct chain){ CHAIN_GLOBAL, .displacement = operand->imm.value.s };
 	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
 		return load(address_of(machine, at, &operand->mem));
-	return (struct value){ UNKNOWN };
+	return (struct chain){ CHAIN_UNKNOWN };
 }
 
 static void execute(struct machine *machine, const struct instruction *at)
 {
 	const ZydisDecodedOperand *source = &at->operands[1];
-	struct value *result = place_of(machine, &at->operands[0]);
+	struct chain *result = place_of(machine, &at->operands[0]);
 
 	if (!at->is.operand_count_visible || !result ||
 	    !(at->operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
@@ -278,31 +241,21 @@ static void execute(struct machine *machine, const struct instruction *at)
 	else if (mnemonic == ZYDIS_MNEMONIC_SHR && immediate)
 		result->path.shift += source->imm.value.u;
 	else if (mnemonic != ZYDIS_MNEMONIC_AND || !immediate)
-		*result = (struct value){ UNKNOWN };
-}
-
-static bool is_relocation(struct machine *machine, const struct value *value, u32 type)
-{
-	const struct elf_relocation *relocation =
-		value->origin == GLOBAL && !value->path.load_count
-			? elf_file_relocation(machine->file, value->displacement)
-			: NULL;
-
-	return relocation && relocation->type == type;
+		*result = (struct chain){ CHAIN_UNKNOWN };
 }
 
 /* A call of __tls_get_addr or of a TLS descriptor, known by the GOT entry that it is given. */
 static bool execute_tls_call(struct machine *machine)
 {
-	struct value *rax = register_value(machine, ZYDIS_REGISTER_RAX);
-	struct value *rdi = register_value(machine, ZYDIS_REGISTER_RDI);
+	struct chain *rax = register_value(machine, ZYDIS_REGISTER_RAX);
+	struct chain *rdi = register_value(machine, ZYDIS_REGISTER_RDI);
 
-	if (is_relocation(machine, rdi, R_X86_64_DTPMOD64)) {
-		*rax = thread_local_value(TLS_MODULE_IN_GOT, rdi->displacement);
-		*rdi = (struct value){ UNKNOWN };
+	if (chain_is_relocation(machine->file, rdi, R_X86_64_DTPMOD64)) {
+		*rax = thread_local_chain(TLS_MODULE_IN_GOT, rdi->displacement);
+		*rdi = (struct chain){ CHAIN_UNKNOWN };
 		return true;
 	}
-	if (!is_relocation(machine, rax, R_X86_64_TLSDESC))
+	if (!chain_is_relocation(machine->file, rax, R_X86_64_TLSDESC))
 		return false;
 	/* In a library loaded at start, the descriptor's second word is the offset. */
 	rax->displacement += 8;
@@ -322,12 +275,7 @@ bool code_returned_value(struct elf_file *file, u64 function, struct access_path
 		if (at.is.mnemonic == ZYDIS_MNEMONIC_RET && depth) {
 			at.next = callers[--depth];
 		} else if (at.is.mnemonic == ZYDIS_MNEMONIC_RET) {
-			const struct value *result = register_value(machine, ZYDIS_REGISTER_RAX);
-
-			*path = result->path;
-			path->tls.addend = (s32)path->offsets[0];
-			return result->origin != UNKNOWN && path->load_count &&
-			       !result->displacement;
+			return chain_finish(register_value(machine, ZYDIS_REGISTER_RAX), path);
 		} else if (!is_branch(&at)) {
 			execute(machine, &at);
 		} else if (at.is.mnemonic == ZYDIS_MNEMONIC_JMP) {
