@@ -12,8 +12,8 @@ from pathlib import Path
 LAYERS = """
     user/cli/commands user/cli/top user/cli user/agent user/inspect user/record user/event
     user/trigger/* user/trigger user/request user/kernel user/machine user/symbolize user/stack
-    user/runtime/* user/runtime user/process user/elf/calls user/elf/dwarf user/elf
-    user/output user/format/* user/format user/analysis user/diff user/view user/heap
+    user/runtime/* user/runtime user/process user/elf/unwind user/elf/calls user/elf/dwarf
+    user/elf user/output user/format/* user/format user/analysis user/diff user/view user/heap
     user/profile user/base
     bpf/event bpf/request bpf/probe bpf/scheduler bpf/sample bpf/walk/* bpf/walk bpf
     . include/event include

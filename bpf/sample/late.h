@@ -13,7 +13,7 @@ int send_unfinished(struct walk *w);
 /* Adds to the memory that is copied. The first range is the stack that the walk stopped on. */
 int late_add_range(struct walk *w, u64 start, u64 end);
 
-/* In the processor's folder: adds the other stacks of a thread of Go, and what leads to them. */
+/* go_stacks.c. Adds the other stacks of a thread of Go, and what leads to them. */
 int late_add_go_stacks(struct walk *w);
 
 /* mappings.c. True, with w->mapping set, if w->late.at is in code. It moves on, to 0 at the end. */

@@ -3,7 +3,7 @@
 
 #include "elf/dwarf/source_lines.h"
 #include "elf/symbols.h"
-#include "elf/unwind_table.h"
+#include "elf/unwind/unwind_table.h"
 #include "elf/usdt.h"
 #include "runtime/probes.h"
 

@@ -6,9 +6,10 @@
 #define MAGIC_1_20 0xfffffff1U
 
 enum {
-	/* abi.FuncFlagTopFrame and abi.FuncFlagSPWrite */
+	/* abi.FuncFlagTopFrame, abi.FuncFlagSPWrite and abi.FuncFlagAsm */
 	FLAG_TOP_FRAME = 1,
 	FLAG_WRITES_SP = 2,
+	FLAG_ASSEMBLY = 4,
 	/* moduledata.text */
 	MODULE_TEXT = 176,
 	MAX_NAME_BYTES = 1 << 14,
@@ -17,7 +18,7 @@ enum {
 /* runtime.pcHeader. The last five are offsets from it. */
 struct header {
 	u32 magic;
-	u8 sizes[4];
+	u8 padding[2], quantum, pointer_bytes;
 	u64 function_count, file_count;
 	/* 0 from Go 1.26 on. */
 	u64 text;
@@ -84,6 +85,8 @@ static bool read_function(const Elf_Data *data, const struct header *header, u64
 		string_at(data, header->names + description.name),
 		flags & FLAG_TOP_FRAME,
 		flags & FLAG_WRITES_SP,
+		flags & FLAG_ASSEMBLY,
+		header->quantum,
 		/* C and other foreign code in the table has none. */
 		bytes + (description.depths ? MIN(depths, data->d_size) : data->d_size),
 		bytes + data->d_size,
@@ -105,7 +108,7 @@ static const Elf_Data *find_merged_table(const struct elf_file *file, Elf_Data *
 	for (u64 at = 0; read_at(data, at, &header, sizeof(header)); at += sizeof(u64)) {
 		*table = (Elf_Data){ (u8 *)data->d_buf + at, .d_size = data->d_size - at };
 		if ((header.magic == MAGIC_1_18 || header.magic == MAGIC_1_20) &&
-		    header.sizes[3] == sizeof(u64) && read_function(table, &header, 0, &first))
+		    header.pointer_bytes == sizeof(u64) && read_function(table, &header, 0, &first))
 			return table;
 	}
 	return NULL;
@@ -160,7 +163,7 @@ bool go_next_depth(const struct go_function *function, struct go_depth *depth)
 	}
 
 	u32 change = read_varint(&depth->next, function->table_end);
-	u32 length = read_varint(&depth->next, function->table_end);
+	u64 length = (u64)read_varint(&depth->next, function->table_end) * function->quantum;
 
 	if (!change || !length || depth->range.end >= function->range.end)
 		return false;

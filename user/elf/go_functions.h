@@ -15,6 +15,9 @@ struct go_function {
 	bool is_outermost;
 	/* Its depths then say nothing of where its caller is. */
 	bool switches_stacks;
+	bool is_assembly;
+	/* Lengths of code are in units of so many bytes. */
+	u8 quantum;
 	const u8 *depths;
 	const u8 *table_end;
 };
@@ -22,7 +25,7 @@ struct go_function {
 /* Each struct go_function, in order of address. Empty for any other file. */
 GArray *go_functions_read(const struct elf_file *file);
 
-/* A stretch of a function's code, in which SP lies so many bytes below the return address. */
+/* A stretch of a function's code, in which SP lies so many bytes below where it began. */
 struct go_depth {
 	struct address_range range;
 	s64 bytes;

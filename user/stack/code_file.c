@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "elf/debug_file.h"
-#include "elf/unwind_table.h"
+#include "elf/unwind/unwind_table.h"
 #include "stack/catalog_private.h"
 
 enum {

@@ -3,6 +3,7 @@
 #include "call_roles.h"
 #include "elf/exits.h"
 #include "elf/functions.h"
+#include "elf/go_functions.h"
 #include "elf/listing.h"
 #include "elf/unwind_rule.h"
 

@@ -1,11 +1,6 @@
-/*
- * Steps across Go's changes of stack. The runtime's structures are read as stacks are, through the
- * window: a walk that is finished late then sees the sample's copy, and never a later goroutine.
- */
-#include "go_rule.h"
-#include "step.h"
+/* Steps across Go's changes of stack. g is in thread-local storage. */
+#include "walk/go.h"
 
-/* 0 in a thread that Go does not know. */
 static ALWAYS_INLINE u64 go_thread(struct walk *w, u64 rule_bits)
 {
 	union go_rule rule = { .bits = rule_bits };
@@ -19,53 +14,19 @@ static ALWAYS_INLINE u64 go_thread(struct walk *w, u64 rule_bits)
 	return g ? stack_word(w, g + GO_G_M) : 0;
 }
 
-static ALWAYS_INLINE u64 current_goroutine(struct walk *w, union go_rule rule)
-{
-	return stack_word(w, go_thread(w, rule.bits) + 8ULL * rule.curg_words);
-}
-
-/* Each callback keeps the place of the one before it at the bottom of its frame. */
-static ALWAYS_INLINE u64 next_callback(struct walk *w, union go_rule rule)
-{
-	return w->stack.go.callback_sp
-		       ?: stack_word(w,
-				     stack_word(w, go_thread(w, rule.bits) + GO_M_G0) + GO_G_SCHED);
-}
-
-static ALWAYS_INLINE u64 callback_frame(struct walk *w, union go_rule rule, u64 sp)
-{
-	u64 next = next_callback(w, rule);
-
-	if (rule.step == GO_CALLBACK_ON_GOROUTINE)
-		sp = next;
-	else
-		w->fault = false; /* The thread may have no g yet. */
-	if (sp == next)
-		w->stack.go.callback_sp = stack_word(w, sp);
-	return sp;
-}
-
-/* Not SP itself is kept, as a callback may move the goroutine's stack. */
-static ALWAYS_INLINE u64 frame_that_called_c(struct walk *w, u64 slot)
-{
-	u64 depth = stack_word(w, slot), goroutine = stack_word(w, slot + 8);
-
-	return stack_word(w, goroutine + GO_G_STACK_HI) - depth;
-}
-
 /* The SP from which the frame's depth counts. */
 static ALWAYS_INLINE u64 own_sp(struct walk *w, union go_rule rule)
 {
-	u64 sp = w->stack.registers.general[REGISTER_SP];
+	u64 sp = w->stack.registers.general[REGISTER_SP], slot = sp + 8ULL * rule.slot_words;
 
 	switch (rule.step) {
 	case GO_SYSTEM_STACK:
 		return stack_word(w, current_goroutine(w, rule) + GO_G_SCHED);
 	case GO_CALL_OF_C:
-		return frame_that_called_c(w, sp + 8ULL * rule.slot_words);
+		return frame_that_called_c(w, stack_word(w, slot + 8), stack_word(w, slot));
 	case GO_CALLBACK_ON_GOROUTINE:
 	case GO_CALLBACK_ON_SYSTEM:
-		return callback_frame(w, rule, sp);
+		return callback_frame(w, rule, sp, 0);
 	default:
 		return sp;
 	}
@@ -73,9 +34,9 @@ static ALWAYS_INLINE u64 own_sp(struct walk *w, union go_rule rule)
 
 static ALWAYS_INLINE int step_out_of_scheduler(struct walk *w, union go_rule rule)
 {
-	u64 goroutine = w->stack.go.has_moved_on ? 0 : current_goroutine(w, rule);
+	u64 goroutine = scheduled_goroutine(w, rule);
 
-	/* The goroutine may be running elsewhere by now. The thread works for none. */
+	/* The thread works for none. */
 	if (!goroutine)
 		return native_end(w, w->fault ? END_UNREADABLE_STACK : END_WHOLE);
 

@@ -3,12 +3,11 @@
  * points back to the thread's m, which finds them all. That decides only what is copied: the walk
  * goes by the table, and is marked if it needs a page that was not.
  */
-#include "go_rule.h"
+#include "arch_go_stacks.h"
+#include "go_runtime.h"
 #include "sample/late.h"
 
 enum {
-	/* The program's own thread-local variables are just below the thread pointer. */
-	THREAD_LOCAL_WORDS = 16,
 	/* g0, gsignal and curg are among these. */
 	M_WORDS = 40,
 	/* A signal may have stopped a g this far below the SP that it last saved. */
@@ -26,10 +25,8 @@ WALKER u64 thread_of_g(u64 g)
 
 static __always_inline u64 find_thread(struct walk *w)
 {
-	const struct registers *registers = &w->stack.registers;
-
-	for (u64 i = 1; i <= THREAD_LOCAL_WORDS; i++) {
-		u64 place = registers->thread_pointer - 8 * i;
+	for (u64 i = 0; i < THREAD_LOCAL_WORDS; i++) {
+		u64 place = thread_local_word(w, i);
 		u64 m = thread_of_g(user_word(place));
 
 		if (m) {
@@ -37,7 +34,10 @@ static __always_inline u64 find_thread(struct walk *w)
 			return m;
 		}
 	}
-	return 0;
+
+	u64 g = g_in_register(w);
+
+	return g ? thread_of_g(g) : 0;
 }
 
 WALKER int add_stack_of_g(struct walk *w, u64 g)
@@ -48,7 +48,7 @@ WALKER int add_stack_of_g(struct walk *w, u64 g)
 	u64 low = user_word(g + GO_G_STACK_LO), high = user_word(g + GO_G_STACK_HI);
 	u64 saved = user_word(g + GO_G_SCHED) ?: high;
 
-	late_add_range(w, g, g + GO_G_SCHED + GO_GOBUF_PC + 8);
+	late_add_range(w, g, g + GO_G_SCHED + GOBUF_BYTES_READ);
 	if (!env_find_mapping(w, high - 1))
 		return 0;
 

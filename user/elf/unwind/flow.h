@@ -1,13 +1,13 @@
 /* Follows every path from one instruction, to learn the frame at each that it leads to. */
 #pragma once
 
-#include "frame_state.h"
+#include "elf/unwind/frame_state.h"
 
 /* Whether the frame that was assumed at the start is the true one. */
 enum verdict {
 	/* No path returns, so nothing shows it. */
 	FLOW_UNPROVED,
-	/* Some path leaves the function, and each that does has SP at the return address. */
+	/* Some path leaves the function, and each that does has taken its frame down. */
 	FLOW_PROVED,
 	FLOW_REFUTED,
 };

@@ -1,12 +1,11 @@
 /*
  * Little says where the functions of such code begin. Each instruction that no path has reached is
  * tried as an entry, and then as a case of the last jump table. A wrong start is found out where
- * the code returns, with SP somewhere else than at the return address.
+ * the code returns, with SP somewhere else than it was at that start.
  */
-#include <string.h>
+#include "elf/unwind/inference.h"
 
-#include "elf/unwind_rule.h"
-#include "flow.h"
+#include "elf/unwind/flow.h"
 
 enum {
 	/* More is a runtime's generated code or a whole program's, for which frame pointers do. */
@@ -21,8 +20,6 @@ enum {
 	TABLE_STRIDE = 256,
 	/* A table may pass for a shorter function. */
 	CONVINCING_STEPS = 32,
-	CALL_OPCODE = 0xe8,
-	CALL_BYTES = 5,
 };
 
 struct inference {
@@ -78,19 +75,6 @@ static void mark_globals(struct inference *inference, struct code *code)
 	for (guint i = 0; i < inference->globals->len; i++)
 		code_mark(code, g_array_index(inference->globals, struct address_range, i).start,
 			  BYTE_IS_GLOBAL);
-}
-
-/* Some of these bytes are no calls, so this only ever keeps code from being followed. */
-static void mark_callees(struct code *code)
-{
-	for (u64 at = 0; at + CALL_BYTES <= code->range.end - code->range.start; at++) {
-		s32 distance;
-
-		memcpy(&distance, code->bytes + at + 1, sizeof(distance));
-		if (code->bytes[at] == CALL_OPCODE && distance)
-			code_mark(code, code->range.start + at + CALL_BYTES + distance,
-				  BYTE_IS_CALLED);
-	}
 }
 
 static union unwind_rule *rule_of(const struct sweep *sweep, u64 address)
@@ -150,6 +134,16 @@ static bool try_as_case(struct sweep *sweep, u64 start)
 	return true;
 }
 
+/* Though none of its paths returns. */
+static bool begins_function(const struct sweep *sweep, u64 start, const GPtrArray *flow)
+{
+	for (guint i = 0; i < flow->len; i++)
+		if (frame_shows_entry(&((struct flow_step *)flow->pdata[i])->state))
+			return true;
+	return code_has_mark(sweep->code, start,
+			     CALLS_ARE_CERTAIN ? BYTE_IS_ENTRY : BYTE_IS_GLOBAL);
+}
+
 static void try_start(struct sweep *sweep, u64 start)
 {
 	struct frame_state entry = frame_at_entry();
@@ -161,7 +155,7 @@ static void try_start(struct sweep *sweep, u64 start)
 		return;
 	}
 	if (verdict == FLOW_PROVED ||
-	    (verdict == FLOW_UNPROVED && code_has_mark(sweep->code, start, BYTE_IS_GLOBAL)))
+	    (verdict == FLOW_UNPROVED && begins_function(sweep, start, flow)))
 		accept(sweep, flow);
 	else if (sweep->dispatcher && !code_has_mark(sweep->code, start, BYTE_IS_ENTRY) &&
 		 try_as_case(sweep, start))
@@ -194,9 +188,9 @@ static u64 sweep_at(struct sweep *sweep, u64 address)
 	bool is_entry = code_has_mark(code, address, BYTE_IS_ENTRY);
 	bool in_table = sweep->invalid_starts > MAX_INVALID_STARTS && address % TABLE_STRIDE;
 
-	if (rule_of(sweep, address)->kind != RULE_NONE ||
-	    !code->bytes[address - code->range.start] || (in_table && !is_entry))
-		return address + 1;
+	if (rule_of(sweep, address)->kind != RULE_NONE || is_filler(code, address) ||
+	    (in_table && !is_entry))
+		return address + CODE_ALIGNMENT;
 
 	struct effect first = effect_at(code, address);
 
@@ -204,7 +198,7 @@ static u64 sweep_at(struct sweep *sweep, u64 address)
 		return first.range.end;
 	if (is_entry || !code_has_mark(code, address, BYTE_WAS_TRIED))
 		try_start(sweep, address);
-	return rule_of(sweep, address)->kind != RULE_NONE ? address + 1
+	return rule_of(sweep, address)->kind != RULE_NONE ? address + CODE_ALIGNMENT
 							  : end_of_run(sweep, address);
 }
 
@@ -221,7 +215,8 @@ GArray *inference_rules(struct inference *inference, struct address_range range)
 	GArray *rules = g_array_new(FALSE, FALSE, sizeof(struct ruled_range));
 	u64 bytes = range.end - range.start;
 
-	if (bytes > MAX_CODE_BYTES || inference->steps > MAX_FILE_STEPS)
+	if (bytes > MAX_CODE_BYTES || range.start % CODE_ALIGNMENT ||
+	    inference->steps > MAX_FILE_STEPS)
 		return rules;
 
 	g_autofree struct code *code = code_read(inference->file, range);

@@ -1,11 +1,12 @@
-#include "elf/unwind_table.h"
+#include "elf/unwind/unwind_table.h"
 
 #include <stdlib.h>
 
 #include "elf/functions.h"
 #include "elf/go_functions.h"
 #include "elf/trampolines.h"
-#include "elf/unwind_rule.h"
+#include "elf/unwind/go_rules.h"
+#include "elf/unwind/inference.h"
 
 enum {
 	/* The C runtime's start-up code and the tails of clone and its kin fit in this. */

@@ -1,17 +1,13 @@
-#include "effect.h"
+#include "elf/unwind/effect.h"
+
+#include <string.h>
 
 #include "zydis_register.h"
 
-struct code *code_read(const struct elf_file *file, struct address_range range)
-{
-	size_t size = range.end - range.start;
-	struct code *code = g_malloc0(sizeof(*code) + 2 * size);
-
-	code->marks = code->bytes + size;
-	code->range.start = range.start;
-	code->range.end = range.start + elf_file_read(file, range.start, code->bytes, size);
-	return code;
-}
+enum {
+	CALL_OPCODE = 0xe8,
+	CALL_BYTES = 5,
+};
 
 static s8 whole_register(const ZydisDecodedOperand *operand)
 {
@@ -167,4 +163,22 @@ struct effect effect_at(const struct code *code, u64 address)
 	note_operands(&effect, &is, operands);
 	effect.action = action_of(&effect, &is, operands);
 	return effect;
+}
+
+/* Some of these bytes are no calls, so this only ever keeps code from being followed. */
+void mark_callees(struct code *code)
+{
+	for (u64 at = 0; at + CALL_BYTES <= code->range.end - code->range.start; at++) {
+		s32 distance;
+
+		memcpy(&distance, code->bytes + at + 1, sizeof(distance));
+		if (code->bytes[at] == CALL_OPCODE && distance)
+			code_mark(code, code->range.start + at + CALL_BYTES + distance,
+				  BYTE_IS_CALLED);
+	}
+}
+
+bool is_filler(const struct code *code, u64 address)
+{
+	return !code->bytes[address - code->range.start];
 }

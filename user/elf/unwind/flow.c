@@ -1,4 +1,4 @@
-#include "flow.h"
+#include "elf/unwind/flow.h"
 
 #include "elf/unwind_rule.h"
 
@@ -134,7 +134,8 @@ enum verdict flow_verdict(const GPtrArray *flow, const struct code *code)
 
 		if (effect->range.start < covered || (leaves && !frame_is_empty(&step->state)))
 			return FLOW_REFUTED;
-		if (leaves && effect->action != ACTION_BRANCH)
+		if ((leaves && effect->action != ACTION_BRANCH) ||
+		    (effect->is_tail_call && frame_is_empty(&step->state)))
 			verdict = FLOW_PROVED;
 		covered = effect->range.end;
 	}

@@ -1,7 +1,7 @@
 /* An instruction, reduced to what it does to the stack and to registers that could point there. */
 #pragma once
 
-#include "elf/elf_file.h"
+#include "elf/unwind/code.h"
 
 enum {
 	NO_REGISTER = -1,
@@ -17,6 +17,7 @@ enum action {
 	ACTION_LOAD,    /* reg = *address */
 	ACTION_STORE,   /* *address = reg */
 	ACTION_NUMBER,  /* reg = displacement */
+	ACTION_ADD,     /* reg = base + displacement * second */
 	ACTION_PUSH,
 	ACTION_POP,
 	ACTION_LEAVE,
@@ -41,46 +42,28 @@ struct effect {
 	s8 reg;
 	/* The address is base + displacement. Of a jump or branch, the target. */
 	s8 base;
+	/* Of a load or store of a pair, the register whose word follows that of reg. */
+	s8 second;
+	bool is_pair;
+	/* What is added to the base after the access. */
+	s16 moves_base;
 	bool is_thread_local;
+	/* An indirect jump through a register that is kept for leaving a function. */
+	bool is_tail_call;
 	u8 stored_bytes;
 	s64 displacement;
 	/* A bit for each register. */
 	u32 changed;
 };
 
-enum byte_mark {
-	BYTE_IS_GLOBAL = 1,
-	BYTE_IS_CALLED = 2,
-	/* A function seems to begin there. */
-	BYTE_IS_ENTRY = BYTE_IS_GLOBAL | BYTE_IS_CALLED,
-	BYTE_WAS_TRIED = 4,
-};
-
-/* A copy of some code. */
-struct code {
-	struct address_range range;
-	/* For each byte, what its reader has noted. */
-	u8 *marks;
-	u8 bytes[];
-};
-
-/* It is cut short where the file ends. The caller frees it with g_free. */
-struct code *code_read(const struct elf_file *file, struct address_range range);
+/* These are in the processor's folder. */
 struct effect effect_at(const struct code *code, u64 address);
+/* Marks what the code's own calls lead to. */
+void mark_callees(struct code *code);
+/* Zeros, with which no function begins. */
+bool is_filler(const struct code *code, u64 address);
 
 static inline bool goes_on(const struct effect *effect)
 {
 	return effect->action < ACTION_JUMP;
-}
-
-static inline void code_mark(struct code *code, u64 address, enum byte_mark mark)
-{
-	if (range_contains(&code->range, address))
-		code->marks[address - code->range.start] |= mark;
-}
-
-static inline bool code_has_mark(const struct code *code, u64 address, enum byte_mark mark)
-{
-	return range_contains(&code->range, address) &&
-	       code->marks[address - code->range.start] & mark;
 }

@@ -1,14 +1,14 @@
-/* Rules for the functions of Go that change stacks, or that C or the kernel calls. */
+#include "elf/unwind/go_rules.h"
+
 #include <string.h>
 
-#include "elf/unwind_rule.h"
-#include "flow.h"
+#include "elf/unwind/flow.h"
+#include "elf/unwind/go_specials.h"
 #include "go_rule.h"
 
 enum {
-	MAX_FUNCTION_BYTES = 1 << 16,
 	/* The runtime has about twenty, and a program's own assembly a few. */
-	MAX_SPECIAL_FUNCTIONS = 256,
+	MAX_SPECIAL_FUNCTIONS = 256
 };
 
 struct go_runtime {
@@ -17,81 +17,6 @@ struct go_runtime {
 	union go_rule base;
 	u32 special_functions;
 };
-
-enum role {
-	/* Its instructions alone show its frames. */
-	ROLE_FOLLOWED,
-	/* The step holds throughout. */
-	ROLE_PLAIN,
-	/* The step holds from its first load of SP to its second, if any. */
-	ROLE_SWITCH,
-	/* A new thread begins at its first system call, and goes its own way at the load of SP. */
-	ROLE_CLONE,
-	/* The process begins in it. */
-	ROLE_ENTRY,
-};
-
-static const struct special {
-	const char *name;
-	enum role role;
-	enum go_step step;
-} specials[] = {
-	{ "runtime.systemstack", ROLE_SWITCH, GO_SYSTEM_STACK },
-	{ "runtime.mcall", ROLE_SWITCH, GO_SCHEDULER },
-	{ "runtime.morestack", ROLE_SWITCH, GO_SCHEDULER },
-	{ "gogo", ROLE_SWITCH, GO_RESUME },
-	{ "runtime.asmcgocall", ROLE_SWITCH, GO_CALL_OF_C },
-	{ "runtime.cgocallback", ROLE_SWITCH, GO_CALLBACK_ON_GOROUTINE },
-	{ "runtime.execute", ROLE_PLAIN, GO_NEXT_GOROUTINE },
-	{ "runtime.coroswitch_m", ROLE_PLAIN, GO_NEXT_GOROUTINE },
-	{ "runtime.recovery", ROLE_PLAIN, GO_NEXT_GOROUTINE },
-	{ "runtime.asyncPreempt", ROLE_PLAIN, GO_INJECTED },
-	{ "runtime.sigpanic", ROLE_PLAIN, GO_INJECTED },
-	{ "runtime.sigpanic0", ROLE_PLAIN, GO_INJECTED },
-	{ "runtime.clone", ROLE_CLONE },
-	{ "_rt0_amd64_linux", ROLE_ENTRY },
-	{ "_rt0_amd64", ROLE_ENTRY },
-	/* Go's table has it as outermost, but the interrupted code is its caller. */
-	{ "runtime.sigtramp", ROLE_FOLLOWED },
-	/* It saves the registers of its caller in C. */
-	{ "crosscall2", ROLE_FOLLOWED },
-	/* It takes its return address off the stack. */
-	{ "syscall.rawVforkSyscall", ROLE_FOLLOWED },
-}, unnamed_special = { .role = ROLE_FOLLOWED };
-
-/* Each struct effect of the function, in order. */
-static GArray *effects_of(const struct code *code)
-{
-	GArray *effects = g_array_new(FALSE, FALSE, sizeof(struct effect));
-
-	for (u64 at = code->range.start; at < code->range.end;) {
-		struct effect effect = effect_at(code, at);
-
-		g_array_append_val(effects, effect);
-		at = effect.range.end;
-	}
-	return effects;
-}
-
-static struct code *code_of(const struct elf_file *file, const struct go_function *function)
-{
-	struct address_range range = function->range;
-
-	range.end = range.start + MIN(range.end - range.start, MAX_FUNCTION_BYTES);
-	return code_read(file, range);
-}
-
-/* The first effect of this kind that starts at or after the address. NULL if there is none. */
-static const struct effect *find_action(const GArray *effects, u64 from, enum action action)
-{
-	for (guint i = 0; i < effects->len; i++) {
-		const struct effect *effect = &g_array_index(effects, struct effect, i);
-
-		if (effect->range.start >= from && effect->action == action)
-			return effect;
-	}
-	return NULL;
-}
 
 /* Where the next move to SP ends, or ~0. */
 static u64 after_load_of_sp(const GArray *effects, u64 from)
@@ -105,12 +30,6 @@ static u64 after_load_of_sp(const GArray *effects, u64 from)
 			return effect->range.end;
 	}
 	return G_MAXUINT64;
-}
-
-static bool in_words(s64 bytes, u8 *words)
-{
-	*words = (u8)(bytes / 8);
-	return *words * 8LL == bytes;
 }
 
 /* In a position-independent file, the instruction before the load of g gives its offset. */
@@ -157,22 +76,16 @@ static bool read_layout(const struct elf_file *file, const GArray *effects, unio
 struct go_runtime *go_runtime_read(const struct elf_file *file, const GArray *go_functions)
 {
 	struct go_runtime *runtime = g_memdup2(&(struct go_runtime){ file }, sizeof(*runtime));
+	const struct go_function *function = find_switch(go_functions, "runtime.systemstack");
 
-	for (guint i = 0; i < go_functions->len; i++) {
-		const struct go_function *function =
-			&g_array_index(go_functions, struct go_function, i);
+	if (!function)
+		return runtime;
 
-		if (!function->switches_stacks ||
-		    !g_str_equal(function->name, "runtime.systemstack"))
-			continue;
+	g_autofree struct code *code = code_of(file, function);
+	g_autoptr(GArray) effects = effects_of(code);
 
-		g_autofree struct code *code = code_of(file, function);
-		g_autoptr(GArray) effects = effects_of(code);
-
-		if (read_layout(file, effects, &runtime->base))
-			runtime->base.kind = RULE_GO;
-		break;
-	}
+	if (read_layout(file, effects, &runtime->base))
+		runtime->base.kind = RULE_GO;
 	return runtime;
 }
 
@@ -260,32 +173,6 @@ static union unwind_rule rule_at(const struct subject *subject, u64 address, s64
 	return (union unwind_rule){ .kind = RULE_UNSUPPORTED };
 }
 
-static GArray *rules_of(const struct subject *subject, const struct go_function *function, u64 end)
-{
-	GArray *rules = g_array_new(FALSE, FALSE, sizeof(struct ruled_range));
-
-	for (struct go_depth depth = { 0 };
-	     go_next_depth(function, &depth) && depth.range.start < end;) {
-		for (u64 at = depth.range.start; at < MIN(depth.range.end, end); at++) {
-			struct ruled_range byte = { { at, at + 1 },
-						    rule_at(subject, at, depth.bytes) };
-
-			ruled_ranges_append(rules, byte);
-		}
-	}
-	return rules;
-}
-
-/* A wrapper between Go's two calling conventions has the name of the function that it calls. */
-static const struct special *find_special(const struct go_function *function)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(specials); i++)
-		if (g_str_equal(function->name, specials[i].name) &&
-		    (specials[i].role != ROLE_SWITCH || function->switches_stacks))
-			return &specials[i];
-	return function->switches_stacks && !function->is_outermost ? &unnamed_special : NULL;
-}
-
 /* Of the system call, or ~0. */
 static u64 last_byte_of_clone(const struct code *code)
 {
@@ -322,5 +209,5 @@ GArray *go_special_rules(struct go_runtime *runtime, const struct go_function *f
 	if (special->role == ROLE_CLONE)
 		subject.cloning =
 			(struct address_range){ last_byte_of_clone(code), subject.away.start };
-	return rules_of(&subject, function, code->range.end);
+	return rules_of(function, code->range.end, rule_at, &subject);
 }

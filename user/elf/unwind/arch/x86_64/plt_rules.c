@@ -1,6 +1,6 @@
 /* Rules for the entries of a PLT, which lld leaves out of .eh_frame. */
 #include "arch.h"
-#include "elf/unwind_rule.h"
+#include "elf/unwind/inference.h"
 
 enum {
 	ENTRY_BYTES = 16,

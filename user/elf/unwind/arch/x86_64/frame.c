@@ -1,44 +1,9 @@
-#include "frame_state.h"
-
-#include <string.h>
-
-enum base {
-	BASE_UNKNOWN,
-	BASE_CFA,
-	BASE_RETURN_ADDRESS,
-	/* Plus a register: what the caller had in that. */
-	BASE_CALLERS,
-	/* From here on: what SP was after it had been aligned or loaded at some instruction. */
-	BASE_ANCHORS = BASE_CALLERS + REGISTER_COUNT,
-};
-
-enum {
-	MAX_OFFSET = 1 << 28
-};
+/* Frames on x86-64, where a call pushes the return address. */
+#include "elf/unwind/frame_state.h"
+#include "rule_parts.h"
 
 static const struct symbolic unknown, return_slot = { BASE_CFA, -8 },
 				      return_address = { BASE_RETURN_ADDRESS };
-
-static bool same(struct symbolic a, struct symbolic b)
-{
-	return a.base == b.base && a.offset == b.offset;
-}
-
-static struct symbolic anchor(u64 address, bool is_before)
-{
-	return (struct symbolic){ BASE_ANCHORS + (u32)(address % MAX_OFFSET) * 2 + is_before };
-}
-
-/* Only addresses on the stack are followed through arithmetic. */
-static struct symbolic plus(struct symbolic value, s64 offset)
-{
-	if (!offset)
-		return value;
-	if ((value.base != BASE_CFA && value.base < BASE_ANCHORS) || offset < -MAX_OFFSET ||
-	    offset > MAX_OFFSET || ABS(value.offset + offset) > MAX_OFFSET)
-		return unknown;
-	return (struct symbolic){ value.base, (s32)(value.offset + offset) };
-}
 
 struct frame_state frame_at_entry(void)
 {
@@ -51,85 +16,47 @@ struct frame_state frame_at_entry(void)
 	return state;
 }
 
-static struct symbolic load(const struct frame_state *state, struct symbolic address)
-{
-	for (int i = 0; address.base && i < FRAME_SLOTS; i++)
-		if (same(state->slots[i].address, address))
-			return state->slots[i].value;
-	return unknown;
-}
-
-/* Forgets the slots that overlap the bytes from..to, which count from the address. */
-static void forget(struct frame_state *state, struct symbolic address, s64 from, s64 to)
-{
-	for (int i = 0; address.base && i < FRAME_SLOTS; i++) {
-		s64 distance = (s64)state->slots[i].address.offset - address.offset;
-
-		if (state->slots[i].address.base == address.base && distance + 8 > from &&
-		    distance < to)
-			state->slots[i] = (struct frame_slot){ 0 };
-	}
-}
-
-static void store(struct frame_state *state, struct symbolic address, struct symbolic value)
-{
-	bool is_on_stack = address.base == BASE_CFA || address.base >= BASE_ANCHORS;
-
-	forget(state, address, 0, 8);
-	for (int i = 0; is_on_stack && value.base && i < FRAME_SLOTS; i++) {
-		if (!state->slots[i].address.base) {
-			state->slots[i] = (struct frame_slot){ address, value };
-			return;
-		}
-	}
-}
-
 static void pop(struct frame_state *state, int reg)
 {
 	struct symbolic *sp = &state->registers[REGISTER_SP];
-	struct symbolic value = load(state, *sp);
+	struct symbolic value = frame_load(state, *sp);
 
-	forget(state, *sp, 0, 8);
-	*sp = plus(*sp, 8);
+	frame_forget(state, *sp, 0, 8);
+	*sp = symbolic_plus(*sp, 8);
 	if (reg >= 0)
 		state->registers[reg] = value;
 }
 
 static void call(struct frame_state *state)
 {
-	forget(state, state->registers[REGISTER_SP], G_MININT32, 0);
+	frame_forget(state, state->registers[REGISTER_SP], G_MININT32, 0);
 	for (int reg = 0; reg < REGISTER_COUNT; reg++)
 		if (reg != REGISTER_SP && !is_preserved(reg))
 			state->registers[reg] = unknown;
-}
-
-static void clobber(struct frame_state *state, u32 changed)
-{
-	for (; changed; changed &= changed - 1)
-		state->registers[__builtin_ctz(changed)] = unknown;
 }
 
 void frame_apply(struct frame_state *state, const struct effect *effect)
 {
 	struct symbolic *registers = state->registers, *sp = &registers[REGISTER_SP];
 	struct symbolic own = effect->reg >= 0 ? registers[effect->reg] : unknown;
-	struct symbolic address = effect->base >= 0 && !effect->is_thread_local
-					  ? plus(registers[effect->base], effect->displacement)
-					  : unknown;
+	struct symbolic address =
+		effect->base >= 0 && !effect->is_thread_local
+			? symbolic_plus(registers[effect->base], effect->displacement)
+			: unknown;
 
 	switch (effect->action) {
 	case ACTION_ADDRESS:
 		registers[effect->reg] = address;
 		break;
 	case ACTION_LOAD:
-		registers[effect->reg] = load(state, address);
+		registers[effect->reg] = frame_load(state, address);
 		break;
 	case ACTION_STORE:
-		store(state, address, own);
+		frame_store(state, address, own);
 		break;
 	case ACTION_PUSH:
-		*sp = plus(*sp, -8);
-		store(state, *sp, own);
+		*sp = symbolic_plus(*sp, -8);
+		frame_store(state, *sp, own);
 		break;
 	case ACTION_LEAVE:
 		*sp = registers[REGISTER_BP];
@@ -143,35 +70,26 @@ void frame_apply(struct frame_state *state, const struct effect *effect)
 		break;
 	default:
 		if (effect->stored_bytes)
-			forget(state, address, 0, effect->stored_bytes);
-		clobber(state, effect->changed);
+			frame_forget(state, address, 0, effect->stored_bytes);
+		frame_clobber(state, effect->changed);
 	}
-	if (sp->base != BASE_CFA && sp->base < BASE_ANCHORS)
-		*sp = anchor(effect->range.start, false);
-}
-
-bool frame_merge(struct frame_state *state, const struct frame_state *other, u64 address)
-{
-	struct frame_state before = *state;
-
-	for (int reg = 0; reg < REGISTER_COUNT; reg++)
-		if (!same(state->registers[reg], other->registers[reg]))
-			state->registers[reg] =
-				reg == REGISTER_SP ? anchor(address, true) : unknown;
-	for (int i = 0; i < FRAME_SLOTS; i++)
-		if (!same(state->slots[i].value, load(other, state->slots[i].address)))
-			state->slots[i] = (struct frame_slot){ 0 };
-	return memcmp(&before, state, sizeof(before)) != 0;
+	frame_name_sp(state, effect->range.start);
 }
 
 static bool has_return_address(const struct frame_state *state)
 {
-	return same(load(state, return_slot), return_address);
+	return symbolic_equal(frame_load(state, return_slot), return_address);
 }
 
 bool frame_is_empty(const struct frame_state *state)
 {
-	return same(state->registers[REGISTER_SP], return_slot) && has_return_address(state);
+	return symbolic_equal(state->registers[REGISTER_SP], return_slot) &&
+	       has_return_address(state);
+}
+
+bool frame_shows_entry(G_GNUC_UNUSED const struct frame_state *state)
+{
+	return false;
 }
 
 /* A slot comes before the register itself, which a callee in Go or assembly may not preserve. */
@@ -182,11 +100,11 @@ static s8 saved_at(const struct frame_state *state, int reg)
 	for (int i = 0; i < FRAME_SLOTS; i++) {
 		struct symbolic at = state->slots[i].address;
 
-		if (same(state->slots[i].value, callers) && at.base == BASE_CFA && at.offset < 0 &&
-		    at.offset >= G_MININT8 * 8 && at.offset % 8 == 0)
+		if (symbolic_equal(state->slots[i].value, callers) && at.base == BASE_CFA &&
+		    at.offset < 0 && at.offset >= G_MININT8 * 8 && at.offset % 8 == 0)
 			return (s8)(at.offset / 8);
 	}
-	return same(state->registers[reg], callers) ? SAVED_NOWHERE : SAVED_UNKNOWN;
+	return symbolic_equal(state->registers[reg], callers) ? SAVED_NOWHERE : SAVED_UNKNOWN;
 }
 
 /* Those whose values the walk knows best come first. */
@@ -239,7 +157,7 @@ static union unwind_rule rule_for_popped_return(const struct frame_state *state)
 	struct symbolic sp = state->registers[REGISTER_SP];
 
 	for (int reg = 0; sp.base == BASE_CFA && reg < REGISTER_COUNT; reg++)
-		if (same(state->registers[reg], return_address))
+		if (symbolic_equal(state->registers[reg], return_address))
 			return (union unwind_rule){ { -sp.offset, RULE_RETURN_IN_REGISTER, reg } };
 	return (union unwind_rule){ .kind = RULE_UNSUPPORTED };
 }
