@@ -16,7 +16,7 @@ enum action {
 	ACTION_ADDRESS, /* reg = address, which covers a copy and the adding of a constant */
 	ACTION_LOAD,    /* reg = *address */
 	ACTION_STORE,   /* *address = reg */
-	ACTION_NUMBER,  /* reg = displacement */
+	ACTION_NUMBER,  /* reg = displacement, or on arm64 that added to a base */
 	ACTION_ADD,     /* reg = base + displacement * second */
 	ACTION_PUSH,
 	ACTION_POP,
@@ -25,6 +25,7 @@ enum action {
 	ACTION_COMPARE,
 	ACTION_SUBTRACT,
 	ACTION_PADDING,
+	ACTION_SYSTEM_CALL,
 	ACTION_CALL,
 	ACTION_BRANCH,
 	/* The next instruction does not follow these. */
