@@ -68,7 +68,8 @@ WALKER int php_observe_ages(struct walk *w)
 
 	struct php_state *state = php_state(w);
 	/* It is 0 until something asks for it, as opcache and $_SERVER do. */
-	u64 began = php_global(w, &php_layout(w)->server, php_at(w)->server_request_time);
+	u64 began = php_global(w, &php_layout(w)->server,
+			       php_at(w)->server_request_time + PHP_STAT_BYTES);
 
 	state->request_age =
 		began > FIRST_TIME && began < LAST_TIME ? hash_mix(w->epoch, began) : 0;

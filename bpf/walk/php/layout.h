@@ -35,11 +35,15 @@
 	X(STRING_TEXT, 24, offsetof(zend_string, val))                                             \
 	X(TABLE_BUCKETS, 16, offsetof(HashTable, arData))
 
-/* These differ: X(our name, PHP's own expression). */
+/*
+ * These differ: X(our name, PHP's own expression). They are the same on every processor, so the
+ * time of the request is given without the struct stat that comes before it.
+ */
 #define PHP_OFFSETS(X)                                                                             \
 	X(executor_frame, offsetof(zend_executor_globals, current_execute_data))                   \
 	X(compiler_functions, offsetof(zend_compiler_globals, function_table))                     \
-	X(server_request_time, offsetof(sapi_globals_struct, global_request_time))                 \
+	X(server_request_time,                                                                     \
+	  offsetof(sapi_globals_struct, global_request_time) - sizeof(zend_stat_t))                \
 	X(function_op_count, offsetof(zend_op_array, last))                                        \
 	X(function_ops, offsetof(zend_op_array, opcodes))                                          \
 	X(function_references, offsetof(zend_op_array, refcount))                                  \

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "walk/php/layout.h"
-#include "walk/walk.h"
+#include "walk/runtimes.h"
 
 enum {
 	/* Of a zend_function, as far as any version's fields are read. */
 	PHP_FUNCTION_BYTES = 192,
 	/* Of a chain of `yield from`. A power of two. */
 	MAX_DELEGATIONS = 128,
+	/* From a compiled pattern's stack pointer to its arguments. */
+	PHP_MAX_PATTERN_BYTES = 1 << 17,
 };
 
 /* What the native walk found the innermost call of the interpreter to be running. */
@@ -145,3 +147,21 @@ static ALWAYS_INLINE bool php_is_internal(struct walk *w)
 {
 	return (u8)php_field(w, 0) == PHP_FUNCTION_INTERNAL;
 }
+
+/* Whether PCRE's jit_arguments are at the address, in a frame not far above that stack pointer. */
+static ALWAYS_INLINE bool php_are_pattern_arguments(struct walk *w, u64 address, u64 sp)
+{
+	struct {
+		u64 stack, position, begin, end;
+	} arguments;
+
+	return address - sp <= PHP_MAX_PATTERN_BYTES &&
+	       env_read(w, &arguments, sizeof(arguments), address) && arguments.begin &&
+	       arguments.begin <= arguments.position && arguments.position <= arguments.end;
+}
+
+/* jit.c, in the arch folder. For the JIT's code: the stack pointer to go on with in the loop, or 0.
+ */
+u64 php_find_loop_frame(struct walk *w);
+
+#include "arch_php.h"

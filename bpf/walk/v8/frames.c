@@ -1,59 +1,30 @@
 /*
  * Which code is running, and whether the frame at the frame pointer is its own. Many builtins make
  * no frame, and all code is without one as it begins and ends. The frame is then its caller's, and
- * the return address is looked for on the stack.
+ * the arch folder looks for the return address.
  */
 #include "walk/v8/v8.h"
 
 enum {
-	/* A builtin without a frame may have saved all the registers. */
-	MAX_SAVED_WORDS = 96,
+	FRAME_TYPES = 64,
 	NO_MARKER = ~0U,
 };
 
-static ALWAYS_INLINE u64 stack_pointer(const struct walk *w)
-{
-	return w->stack.registers.general[REGISTER_SP];
-}
-
 static ALWAYS_INLINE bool frame_reaches(const struct walk *w, s32 slot)
 {
-	return stack_pointer(w) <= v8_frame_pointer(w) + slot;
+	return w->stack.registers.general[REGISTER_SP] <= v8_frame_pointer(w) + slot;
 }
 
-/* A frame that is no function's has its type in place of a context. */
+/* A frame that is no function's has its type in place of a context. A pattern's may have none. */
 static ALWAYS_INLINE u32 marker_in(u64 word)
 {
-	return word & V8_TAG ? NO_MARKER : word >> 1 & 63;
+	return word & V8_TAG ? NO_MARKER : word >> 1 < FRAME_TYPES ? word >> 1 : 0;
 }
 
 static ALWAYS_INLINE bool is_wasm(const struct walk *w, u32 marker)
 {
 	return marker != NO_MARKER && v8_layout(w)->wasm_frames >> marker & 1;
 }
-
-/* Stops at the first return address in code that runs functions. */
-static ALWAYS_INLINE int try_next_word(struct walk *w)
-{
-	struct v8_state *state = v8_state(w);
-	u64 slot = state->cursor, word = window_u64(w, 0, slot);
-
-	state->cursor += 8;
-	if (slot >= v8_frame_pointer(w) + V8_FRAME_FUNCTION)
-		return STEP_DONE;
-	if (word < PAGE_BYTES || word >> USER_ADDRESS_BITS || !is_return_address(w, word))
-		return STEP_ON;
-
-	u32 builtin = v8_builtin_offset(w, word - 1);
-
-	if (builtin == V8_NOT_A_BUILTIN ? w->mapping.file != NO_FILE
-					: !v8_is_interpreter(w, builtin))
-		return STEP_ON;
-	state->return_slot = slot;
-	return STEP_DONE;
-}
-
-DEFINE_LOOP(search_stack, try_next_word)
 
 /* Whether the state's code was made for the function. */
 static ALWAYS_INLINE int v8_runs_function(struct walk *w, u64 function)
@@ -86,8 +57,7 @@ static ALWAYS_INLINE bool owns_frame(struct walk *w, u64 function)
 	if (state->is_return && ENV_IN_KERNEL)
 		return true;
 	/* It may have been called by itself. Only optimised frames have words that are stale. */
-	if (!state->is_return && state->kind != V8_OPTIMIZED &&
-	    is_return_address(w, window_u64(w, 0, stack_pointer(w))))
+	if (!state->is_return && state->kind != V8_OPTIMIZED && v8_return_is_on_top(w))
 		return false;
 	return v8_runs_function(w, function);
 }
@@ -102,28 +72,6 @@ static ALWAYS_INLINE void take_bytecode_offset(struct walk *w)
 	if (bytecode == state->live_bytecode &&
 	    state->live_offset - first < (u32)v8_integer(v8_field(w, bytecode, V8_ARRAY_LENGTH)))
 		state->offset = state->live_offset - first;
-}
-
-/* Failing a return address, the frame's function is all that is known. */
-WALKER int v8_find_caller(struct walk *w)
-{
-	if (!w)
-		return 0;
-
-	struct v8_state *state = v8_state(w);
-
-	state->cursor = stack_pointer(w);
-	search_stack(w, MAX_SAVED_WORDS);
-	if (state->return_slot) {
-		state->has_functions =
-			state->kind == V8_OPTIMIZED && w->stack.registers.interrupted;
-	} else if (state->frames_function) {
-		/* By the time of a late walk, another function may be where this one was. */
-		state->kind = V8_ANYWHERE;
-		state->has_functions = true;
-		v8_read_shared(w, ENV_IN_KERNEL ? v8_shared_of(w, state->frames_function) : 0);
-	}
-	return 0;
 }
 
 static ALWAYS_INLINE void disown_frame(struct walk *w, u64 function)
@@ -196,6 +144,8 @@ WALKER int v8_locate(struct walk *w)
 	if (!w)
 		return false;
 
+	v8_skip_unwritten_words(w);
+
 	struct v8_state *state = v8_state(w);
 	bool has_marker = frame_reaches(w, V8_FRAME_MARKER);
 	/* One that has none yet goes by its caller's. */
@@ -211,7 +161,7 @@ WALKER int v8_locate(struct walk *w)
 		return false;
 	if (state->kind == V8_REGEXP || state->kind == V8_WASM)
 		state->mark = state->kind == V8_WASM ? V8_SYMBOL_WASM : V8_SYMBOL_REGEXP;
-	if (w->stack.registers.interrupted)
+	if (v8_may_be_at_edge(w))
 		state->return_slot = v8_frame_edge(w);
 	state->is_at_edge = state->return_slot != 0;
 	if (state->kind == V8_FOREIGN || (state->is_guess && state->mark)) {

@@ -45,6 +45,8 @@ enum {
 	V8_EXIT_WORDS = 3,
 
 	/* From the frame pointer. */
+	V8_FRAME_END = 16,
+	V8_FRAME_RETURN = 8,
 	V8_FRAME_MARKER = -8,
 	V8_FRAME_FUNCTION = -16,
 	V8_FRAME_BYTECODE = -32,

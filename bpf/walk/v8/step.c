@@ -72,6 +72,23 @@ static ALWAYS_INLINE void remember_frame(struct walk *w)
 			(struct v8_recent_frame){ state->recent_key, state->count_before, count };
 }
 
+/* Failing a return address, the frame's function is all that is known. */
+static ALWAYS_INLINE void locate_without_frame(struct walk *w)
+{
+	struct v8_state *state = v8_state(w);
+
+	v8_find_return(w);
+	if (state->return_slot) {
+		state->has_functions =
+			state->kind == V8_OPTIMIZED && w->stack.registers.interrupted;
+	} else if (state->frames_function) {
+		/* By the time of a late walk, another function may be where this one was. */
+		state->kind = V8_ANYWHERE;
+		state->has_functions = true;
+		v8_read_shared(w, ENV_IN_KERNEL ? v8_shared_of(w, state->frames_function) : 0);
+	}
+}
+
 /* What the located frame has besides its functions, which are its callers. */
 static ALWAYS_INLINE void begin_frame(struct walk *w)
 {
@@ -126,7 +143,7 @@ static ALWAYS_INLINE int move_to_caller(struct walk *w, u64 return_slot)
 	v8_note_interpreter_registers(w);
 	if (return_slot) {
 		v8_state(w)->guessed_sp = v8_state(w)->is_at_edge ? 0 : return_slot + 8;
-		return native_return(w, window_u64(w, 0, return_slot), return_slot + 8);
+		return v8_return(w, v8_return_address(w, return_slot), return_slot + 8);
 	}
 	if (fp < sp)
 		return native_end(w, END_NO_UNWIND_INFO);
@@ -135,7 +152,7 @@ static ALWAYS_INLINE int move_to_caller(struct walk *w, u64 return_slot)
 
 	if (!w->fault)
 		v8_set_frame_pointer(w, callers);
-	return native_return(w, pc, fp + V8_FRAME_END);
+	return v8_return(w, pc, fp + V8_FRAME_END);
 }
 
 WALKER int v8_step_generated(struct walk *w)
@@ -159,7 +176,7 @@ WALKER int v8_step_generated(struct walk *w)
 		if (!v8_locate(w))
 			return NOT_GENERATED;
 		if (state->lacks_frame)
-			v8_find_caller(w);
+			locate_without_frame(w);
 		begin_frame(w);
 	}
 	if (state->has_functions)

@@ -123,6 +123,8 @@ static ALWAYS_INLINE const struct v8_layout *v8_layout(const struct walk *w)
 	return (const struct v8_layout *)w->runtime.raw.layout;
 }
 
+#include "arch_v8.h"
+
 /* objects.c. Objects go by their tagged pointers. A failed read gives 0 and sets fault. */
 
 /* Where the object is now, or 0 if it is none. Sets the state's type. */
@@ -183,12 +185,13 @@ u32 v8_translate(struct walk *w, u32 exit);
 
 /* Sets what the state has of the frame at the registers. False if it is not V8's. */
 int v8_locate(struct walk *w);
-/* Completes that, if the state lacks_frame. */
-int v8_find_caller(struct walk *w);
 
-/* In the arch folder. Where the return address is of interrupted code that is making its frame or
- * has left it; or else 0. */
+/* edges.c, in the arch folder */
+
+/* The return_slot of code whose instructions show that it has no frame yet, or no longer; or 0. */
 u64 v8_frame_edge(struct walk *w);
+/* For a state that lacks_frame: sets its return_slot, if one passes v8_returns_to_function. */
+int v8_find_return(struct walk *w);
 
 static ALWAYS_INLINE u64 v8_field(struct walk *w, u64 object, u64 offset)
 {
@@ -260,6 +263,14 @@ static ALWAYS_INLINE u8 v8_block_byte(struct walk *w, u32 block, u64 address)
 	return v8_block_word(w, block, address) >> address % 8 * 8;
 }
 
+/* Whether the mapping has that size, rounded up to pages of any size that there may be. */
+static ALWAYS_INLINE bool v8_just_holds(const struct mapping *mapping, u64 bytes)
+{
+	u64 size = mapping->end - mapping->start;
+
+	return size - bytes < V8_LARGEST_PAGE_BYTES && size - bytes < (size & -size);
+}
+
 /*
  * Where an address in w->mapping is among the builtins. V8 maps them a second time, near its other
  * code, or copies them there if it cannot.
@@ -272,8 +283,7 @@ static ALWAYS_INLINE u32 v8_builtin_offset(const struct walk *w, u64 address)
 
 	if (mapping->file == w->runtime.place.file)
 		return offset < raw->embedded_bytes ? offset : V8_NOT_A_BUILTIN;
-	return mapping->file == NO_FILE &&
-			       mapping->end - mapping->start - raw->embedded_bytes < PAGE_BYTES
+	return mapping->file == NO_FILE && v8_just_holds(mapping, raw->embedded_bytes)
 		       ? address - mapping->start
 		       : V8_NOT_A_BUILTIN;
 }
@@ -283,7 +293,17 @@ static ALWAYS_INLINE bool v8_is_interpreter(const struct walk *w, u32 builtin)
 	return builtin - v8_layout(w)->interpreter_start < v8_layout(w)->interpreter_bytes;
 }
 
-#include "arch_v8.h"
+/* Whether the word is a return address in code that runs functions. It changes w->mapping. */
+static ALWAYS_INLINE bool v8_returns_to_function(struct walk *w, u64 word)
+{
+	if (word < PAGE_BYTES || word >> USER_ADDRESS_BITS || !is_return_address(w, word))
+		return false;
+
+	u32 builtin = v8_builtin_offset(w, word - 1);
+
+	return builtin == V8_NOT_A_BUILTIN ? w->mapping.file == NO_FILE
+					   : v8_is_interpreter(w, builtin);
+}
 
 static ALWAYS_INLINE u64 v8_frame_slot(struct walk *w, s32 offset)
 {

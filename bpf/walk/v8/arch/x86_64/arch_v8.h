@@ -5,9 +5,7 @@ enum {
 	V8_CODE_ALIGNMENT = 64,
 	/* Each call of the deoptimiser, at the end of optimised code. */
 	V8_DEOPT_EXIT_BYTES = 4,
-	/* From the frame pointer. */
-	V8_FRAME_RETURN = 8,
-	V8_FRAME_END = 16,
+	V8_LARGEST_PAGE_BYTES = PAGE_BYTES,
 };
 
 /* How JSEntry begins: it makes a frame of the first type, and saves what C++ expects to keep. */
@@ -36,4 +34,30 @@ static ALWAYS_INLINE void v8_note_interpreter_registers(struct walk *w)
 
 	v8_state(w)->live_bytecode = registers->interrupted ? registers->general[REGISTER_R12] : 0;
 	v8_state(w)->live_offset = registers->general[REGISTER_R9];
+}
+
+/* A push moves SP and writes in one instruction. */
+static ALWAYS_INLINE void v8_skip_unwritten_words(__attribute__((unused)) struct walk *w)
+{
+}
+
+static ALWAYS_INLINE bool v8_may_be_at_edge(const struct walk *w)
+{
+	return w->stack.registers.interrupted;
+}
+
+/* It changes w->mapping. */
+static ALWAYS_INLINE bool v8_return_is_on_top(struct walk *w)
+{
+	return is_return_address(w, window_u64(w, 0, w->stack.registers.general[REGISTER_SP]));
+}
+
+static ALWAYS_INLINE u64 v8_return_address(struct walk *w, u64 slot)
+{
+	return window_u64(w, 0, slot);
+}
+
+static ALWAYS_INLINE int v8_return(struct walk *w, u64 pc, u64 sp)
+{
+	return native_return(w, pc, sp);
 }

@@ -1,4 +1,4 @@
-/* The instructions around which the frame pointer is the caller's. */
+/* The instructions around which the frame pointer is the caller's, and the way back from there. */
 #include "walk/v8/v8.h"
 
 /* The first byte is the lowest. */
@@ -16,6 +16,8 @@ enum {
 enum {
 	/* Optimised code first tests whether it is still good. */
 	MAX_BYTES_BEFORE_FRAME = 48,
+	/* A builtin without a frame may have saved all the registers. */
+	MAX_SAVED_WORDS = 96,
 };
 
 static ALWAYS_INLINE u32 code_at(struct walk *w, u64 address)
@@ -59,4 +61,29 @@ WALKER u64 v8_frame_edge(struct walk *w)
 	if (state->offset < MAX_BYTES_BEFORE_FRAME)
 		look_ahead_for_frame(w, MAX_BYTES_BEFORE_FRAME - state->offset);
 	return state->found ? sp : 0;
+}
+
+static ALWAYS_INLINE int try_next_word(struct walk *w)
+{
+	struct v8_state *state = v8_state(w);
+	u64 slot = state->cursor, word = window_u64(w, 0, slot);
+
+	state->cursor += 8;
+	if (slot >= v8_frame_pointer(w) + V8_FRAME_FUNCTION)
+		return STEP_DONE;
+	if (!v8_returns_to_function(w, word))
+		return STEP_ON;
+	state->return_slot = slot;
+	return STEP_DONE;
+}
+
+DEFINE_LOOP(search_stack, try_next_word)
+
+WALKER int v8_find_return(struct walk *w)
+{
+	if (!w)
+		return 0;
+	v8_state(w)->cursor = w->stack.registers.general[REGISTER_SP];
+	search_stack(w, MAX_SAVED_WORDS);
+	return 0;
 }
