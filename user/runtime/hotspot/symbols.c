@@ -56,25 +56,41 @@ static u64 address_of(struct elf_file *file, const char *name)
 	return symbol ? symbol->address : 0;
 }
 
+/* The first of that type in the section that names no symbol, and so is for the file's own. */
+static bool find_own_relocation(struct elf_file *file, const char *section, u32 type,
+				GElf_Rela *entry)
+{
+	GElf_Shdr header;
+	Elf_Data *data = elf_file_section(file, section, &header);
+
+	for (int i = 0; data && gelf_getrela(data, i, entry); i++)
+		if (entry->r_info == GELF_R_INFO(0, type))
+			return true;
+	return false;
+}
+
 /* Any pair of GOT entries for one of the file's own thread-local variables leads to them all. */
 static bool find_thread(struct elf_file *file, struct elf_file *named, struct tls_variable *thread)
 {
 	const struct elf_symbol *symbol = elf_file_symbol(named, "_ZN6Thread12_thr_currentE");
-	GElf_Shdr header;
-	Elf_Data *data = elf_file_section(file, ".rela.dyn", &header);
+	u32 model = TLS_MODULE_IN_GOT;
 	GElf_Rela entry;
 	u64 offset;
 
-	for (int i = 0; symbol && data && gelf_getrela(data, i, &entry); i++) {
-		if (entry.r_info == GELF_R_INFO(0, RELOCATION_TLS_MODULE) &&
-		    elf_file_read(file, entry.r_offset + 8, &offset, 8) == 8) {
-			*thread = (struct tls_variable){ TLS_MODULE_IN_GOT,
-							 (s32)(symbol->address - offset),
-							 (s64)entry.r_offset };
-			return true;
-		}
+	if (!symbol)
+		return false;
+	if (find_own_relocation(file, ".rela.dyn", RELOCATION_TLS_MODULE, &entry)) {
+		if (elf_file_read(file, entry.r_offset + 8, &offset, 8) != 8)
+			return false;
+	} else if (find_own_relocation(file, ".rela.plt", RELOCATION_TLS_DESCRIPTOR, &entry)) {
+		model = TLS_DESCRIPTOR;
+		offset = entry.r_addend;
+	} else {
+		return false;
 	}
-	return false;
+	*thread = (struct tls_variable){ model, (s32)(symbol->address - offset),
+					 (s64)entry.r_offset };
+	return true;
 }
 
 /* Sets all that are found, or nothing if one that is needed is not. */
