@@ -1,6 +1,13 @@
 # `make help` lists the targets. Everything is built into $(BUILD).
 
+# The processor to build for: x86_64 or arm64. For another than this machine's, see scripts/cross.mk.
+OWN_ARCH := $(subst aarch64,arm64,$(shell uname -m))
+ARCH ?= $(OWN_ARCH)
+include include/arch/$(ARCH)/build.mk
+include $(if $(filter-out $(OWN_ARCH),$(ARCH)),scripts/cross.mk)
+
 BUILD ?= build
+PKG_CONFIG ?= pkg-config
 CLANG ?= clang
 BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
 CFLAGS ?= -O2 -g
@@ -8,8 +15,6 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 
-ARCH ?= $(shell uname -m)
-include include/arch/$(ARCH)/build.mk
 # The files below some folders that match a pattern, less those of other processors.
 files_in = $(sort $(shell find $(1) -name '$(2)' \( ! -path '*/arch/*' -o -path '*/arch/$(ARCH)/*' \)))
 # A header in an arch folder is included by its bare name, which is the same for every processor.
@@ -38,7 +43,7 @@ clean: ## Remove everything that was built
 BPF_SOURCES := $(call files_in,bpf,*.c)
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.bpf.o)
 BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -fno-strict-aliasing $(WARNINGS) \
-	-I. -Iinclude -Ibpf $(ARCH_INCLUDES) $(ARCH_BPF_FLAGS)
+	-I. -Iinclude -Ibpf $(ARCH_INCLUDES) $(ARCH_BPF_FLAGS) -idirafter $(SYSROOT)/usr/include/$(TRIPLET)
 SKELETON := $(BUILD)/generated/wholestack.skel.h
 
 $(BUILD)/%.bpf.o: %.c
@@ -60,10 +65,10 @@ PROTOS := $(call files_in,user,*.proto)
 PROTO_CODE := $(patsubst %.proto,$(BUILD)/generated/%.pb-c,$(notdir $(PROTOS)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(PROTO_CODE:=.o)
 LIBRARY := $(BUILD)/libwholestack.a
-PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
-HOST_FLAGS := -std=gnu17 -D_GNU_SOURCE -fno-strict-aliasing $(WARNINGS) \
+PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
+HOST_FLAGS := -std=gnu17 -D_GNU_SOURCE -fno-strict-aliasing -fsigned-char $(WARNINGS) \
 	-Iinclude -Iuser -Ibpf $(ARCH_INCLUDES) -isystem $(BUILD)/generated $(PACKAGE_FLAGS)
-LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -liberty $(ARCH_LIBS) -lm
+LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -liberty $(ARCH_LIBS) -lm
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
@@ -140,7 +145,7 @@ PROGRAM_FLAGS := -D_GNU_SOURCE -O2 -g -fomit-frame-pointer -pthread $(WARNINGS)
 $(BUILD)/tests/%.o: HOST_FLAGS += $(TEST_FLAGS)
 
 $(CHECK_PROGRAMS) $(THREAD_TESTS): %: %.o $(SUPPORT) $(LIBRARY)
-	$(STEP) $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) $^ $(LIBS) $(shell pkg-config --libs check) -o $@
+	$(STEP) $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) $^ $(LIBS) $(shell $(PKG_CONFIG) --libs check) -o $@
 
 $(PROGRAMS): $(BUILD)/%: %.c
 	@mkdir -p $(@D)

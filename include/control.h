@@ -16,6 +16,8 @@ enum {
 	LEAST_COUNTS = 8192,
 	MAX_FILES = 16384,
 
+	/* A ring's size is a multiple of the page's. */
+	LARGEST_PAGE_BYTES = 64 << 10,
 	RING_BYTES = 4 << 20,
 	/* On a machine with more, each so many have a ring of their own for stacks and symbols. */
 	CPUS_PER_RING = 8,
@@ -26,6 +28,8 @@ enum {
 /* Read-only, set before the programs load. */
 struct settings {
 	u64 cgroup_id;
+	/* The running kernel's. PAGE_BYTES is only the least that it can be. */
+	u64 page_bytes;
 	u32 target;
 	u32 slot_count;
 	/* A probe takes about one hit in this many. */

@@ -88,7 +88,7 @@ WALKER int note_memory_use(struct probe_thread *t)
 	const struct tracked_process *process = find_tracked(leader);
 	u64 mm = (u64)BPF_CORE_READ(task, mm);
 	s64 pages = shared_pages(mm, MM_ANONPAGES) + shared_pages(mm, MM_SWAPENTS);
-	u64 bytes = pages > 0 ? pages * PAGE_BYTES : 0;
+	u64 bytes = pages > 0 ? pages * settings.page_bytes : 0;
 	/* A named process that user space did not measure has run a new program since. */
 	struct memory_use first = { t->epoch, process && process->is_named ? 0 : bytes, 0,
 				    visible_id((u64)leader) };

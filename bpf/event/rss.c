@@ -5,7 +5,7 @@
  */
 #include "event/rss.h"
 
-#include "arch_memory_calls.h"
+#include "event/memory_calls.h"
 #include "probe/hit.h"
 #include "sample/page_counts.h"
 
@@ -148,13 +148,13 @@ WALKER int send_change(struct probe_thread *t, u32 kind, u64 address, u64 length
 
 static __always_inline u64 whole_pages(u64 bytes)
 {
-	return (bytes + PAGE_BYTES - 1) & -(u64)PAGE_BYTES;
+	return (bytes + settings.page_bytes - 1) & -settings.page_bytes;
 }
 
 /* Not at the call's end, when another thread may have mapped and touched the range anew. */
 static __always_inline void follow_unmap(struct probe_thread *t, struct task_struct *task)
 {
-	const struct pt_regs *saved = (const struct pt_regs *)bpf_task_pt_regs(task);
+	const struct pt_regs *saved = saved_registers(task);
 
 	if (account_of(t)->has_unmapped || memory_call_kind(saved) != MEMORY_UNMAP)
 		return;
@@ -224,7 +224,7 @@ WALKER int sample_growth(struct probe_thread *t, u64 pages, u64 address, u64 len
 
 	change->start.address = address;
 	change->length = length;
-	change->bytes = pages * PAGE_BYTES;
+	change->bytes = pages * settings.page_bytes;
 	return pages && probe_admit();
 }
 
@@ -252,7 +252,7 @@ WALKER int end_fault(struct probe_thread *t, u64 address)
 
 	u64 pages = settle(account_of(t), true);
 	/* A huge page is aligned to its size. */
-	u64 length = pages & (pages - 1) ? PAGE_BYTES : pages * PAGE_BYTES;
+	u64 length = pages & (pages - 1) ? settings.page_bytes : pages * settings.page_bytes;
 
 	return sample_growth(t, pages, address & -length, length);
 }

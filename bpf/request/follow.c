@@ -2,10 +2,10 @@
  * Follows the connections that the target has accepted, through the ends of its system calls. Those
  * that it opens itself are never read.
  */
-#include "arch_transfers.h"
 #include "request/connection.h"
 #include "request/sockets.h"
 #include "request/tcp.h"
+#include "request/transfers.h"
 #include "sample/target.h"
 
 enum {

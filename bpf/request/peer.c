@@ -2,9 +2,9 @@
 
 #include <bpf/bpf_endian.h>
 
-#include "arch_transfers.h"
 #include "request.h"
 #include "request/sockets.h"
+#include "request/transfers.h"
 #include "sample/slot.h"
 #include "walk/system_calls.h"
 
@@ -35,17 +35,19 @@ WALKER int only_in_set(u64 set, u32 count)
 
 static __always_inline int awaited_descriptor(struct task_struct *task)
 {
-	struct system_call call = saved_system_call(task);
-	struct transfer transfer = transfer_of(call_registers(task));
+	const struct pt_regs *saved = saved_registers(task);
+	struct transfer transfer = transfer_of(saved);
+	s64 call = call_number(saved);
+	u64 first = call_argument(saved, 1), second = call_argument(saved, 2);
 
 	if (transfer.kind == TRANSFER_READ || transfer.kind == TRANSFER_WRITE)
 		return (int)transfer.fd;
-	if (waits_for_first_argument(call.number))
-		return (int)call.first;
-	if (kind_of_call(call.number) == CALL_POLL && (u32)call.second - 1 < MAX_POLLED)
-		return (int)user_word(call.first);
-	if (kind_of_call(call.number) == CALL_SELECT && call.second)
-		return only_in_set(call.second, call.first);
+	if (waits_for_first_argument(call))
+		return (int)first;
+	if (kind_of_call(call) == CALL_POLL && (u32)second - 1 < MAX_POLLED)
+		return (int)user_word(first);
+	if (kind_of_call(call) == CALL_SELECT && second)
+		return only_in_set(second, first);
 	return NO_DESCRIPTOR;
 }
 

@@ -178,7 +178,7 @@ WALKER int env_find_mapping(struct walk *w, u64 address)
 	*mapping = (struct mapping){ .start = start, .end = end };
 	mapping->executable = (flags & VM_EXEC) != 0;
 	if (file && !(mapping->executable && holds_generated_code(w, vma, flags, file))) {
-		mapping->offset = BPF_CORE_READ(vma, vm_pgoff) << PAGE_SHIFT;
+		mapping->offset = BPF_CORE_READ(vma, vm_pgoff) * settings.page_bytes;
 		mapping->file = file_id(file);
 	} else if (start == (u64)BPF_CORE_READ(mm, context.vdso)) {
 		mapping->file = VDSO_FILE;

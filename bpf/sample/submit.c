@@ -10,7 +10,7 @@ struct {
 	__array(
 		values, struct {
 			__uint(type, BPF_MAP_TYPE_RINGBUF);
-			__uint(max_entries, PAGE_BYTES);
+			__uint(max_entries, LARGEST_PAGE_BYTES);
 		});
 } cpu_rings SEC(".maps");
 

@@ -11,7 +11,7 @@ static __always_inline bool runs_user_code(struct task_struct *task)
 
 static __always_inline s64 system_call_of(struct task_struct *task)
 {
-	s64 call = saved_system_call(task).number;
+	s64 call = call_number(saved_registers(task));
 
 	return runs_user_code(task) && call >= 0 ? call : NO_SYSTEM_CALL;
 }
@@ -19,12 +19,13 @@ static __always_inline s64 system_call_of(struct task_struct *task)
 /* An enum thread_state, for a task that is off the CPU or is leaving it. */
 static __always_inline u32 state_off_cpu(struct task_struct *task)
 {
-	struct system_call call = saved_system_call(task);
+	const struct pt_regs *saved = saved_registers(task);
 	u32 state = task->__state;
 
 	if (!(state & ~TASK_WAKING))
 		return STATE_RUNNABLE;
-	return state_in_kernel(state, system_call_of(task), call.first, call.second);
+	return state_in_kernel(state, system_call_of(task), call_argument(saved, 1),
+			       call_argument(saved, 2));
 }
 
 /* It goes up each time that the task leaves a CPU. */

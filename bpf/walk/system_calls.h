@@ -14,6 +14,33 @@ enum {
 	TASK_NOLOAD = 0x400,
 };
 
+static inline enum call_kind kind_of_call(s64 call)
+{
+	switch (call) {
+	case CALL_NUMBER(pselect6):
+		return CALL_SELECT;
+	case CALL_NUMBER(ppoll):
+		return CALL_POLL;
+	case CALL_NUMBER(futex):
+		return CALL_FUTEX;
+	case CALL_NUMBER(futex_waitv):
+	case CALL_NUMBER(nanosleep):
+	case CALL_NUMBER(clock_nanosleep):
+	case CALL_NUMBER(restart_syscall):
+	case CALL_NUMBER(rt_sigsuspend):
+	case CALL_NUMBER(rt_sigtimedwait):
+	case CALL_NUMBER(semop):
+	case CALL_NUMBER(semtimedop):
+	case CALL_NUMBER(wait4):
+	case CALL_NUMBER(waitid):
+	case CALL_NUMBER(clone):
+	case CALL_NUMBER(clone3):
+		return CALL_SLEEP;
+	default:
+		return kind_of_own_call(call);
+	}
+}
+
 /* A runtime may make these calls for a wait of its own, which only it can explain. */
 static inline bool is_ambiguous_call(s64 call)
 {

@@ -48,7 +48,8 @@ static void put(struct ledger *self, struct place *place)
 /* Large growth is spread over its range, so that it can be given back in parts. */
 static void add_growth(struct ledger *self, const struct rss_change *change)
 {
-	u64 pages = change->bytes / PAGE_BYTES, range = change->length / PAGE_BYTES;
+	u64 page = getpagesize();
+	u64 pages = change->bytes / page, range = change->length / page;
 	u64 count = MAX(MIN(pages / self->options.event->interval, range), 1);
 	u64 start = range ? change->start.address : self->spare_address++;
 
@@ -58,8 +59,8 @@ static void add_growth(struct ledger *self, const struct rss_change *change)
 	}
 	for (u64 i = 0; i < count; i++) {
 		struct place place = {
-			{ change->start.epoch, start + range * i / count * PAGE_BYTES },
-			(pages * (i + 1) / count - pages * i / count) * PAGE_BYTES,
+			{ change->start.epoch, start + range * i / count * page },
+			(pages * (i + 1) / count - pages * i / count) * page,
 			change->key,
 		};
 

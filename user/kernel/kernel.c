@@ -93,7 +93,8 @@ static void detach(gpointer link)
 struct kernel *kernel_open(const struct target *target, u32 interval, u32 argument_style,
 			   GError **error)
 {
-	struct settings settings = { .target = target->kind,
+	struct settings settings = { .page_bytes = getpagesize(),
+				     .target = target->kind,
 				     .interval = MAX(interval, 1),
 				     .argument_style = argument_style };
 

@@ -72,10 +72,17 @@ static int open_pagemap(const struct process *process)
 	return open(path, O_RDONLY | O_CLOEXEC);
 }
 
+/* An entry for each PAGE_BYTES, where the kernel has one for each of its own pages. */
 static bool read_entries(int pagemap, u64 address, u64 *entries, u64 pages)
 {
-	return pread(pagemap, entries, pages * sizeof(u64),
-		     (off_t)(address / PAGE_BYTES * sizeof(u64))) > 0;
+	u64 size = getpagesize(), parts = size / PAGE_BYTES, skipped = address % size / PAGE_BYTES;
+	u64 own = (skipped + pages + parts - 1) / parts;
+
+	if (pread(pagemap, entries, own * sizeof(u64), (off_t)(address / size * sizeof(u64))) <= 0)
+		return false;
+	while (pages--)
+		entries[pages] = entries[(skipped + pages) / parts];
+	return true;
 }
 
 static void add_page(GArray *ranges, u64 address)

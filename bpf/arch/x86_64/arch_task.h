@@ -24,10 +24,37 @@ static __always_inline bool interrupted_kernel(const struct perf_sample *sample)
 	return !(sample->registers[SAMPLE_CODE_SEGMENT] & PRIVILEGE_MASK);
 }
 
+static __always_inline const struct pt_regs *saved_registers(struct task_struct *task)
+{
+	return (const struct pt_regs *)bpf_task_pt_regs(task);
+}
+
+static __always_inline bool is_32_bit(const struct pt_regs *saved)
+{
+	return (u16)saved->cs == CODE_SEGMENT_32_BIT;
+}
+
+/* Negative outside a system call. */
+static __always_inline s64 call_number(const struct pt_regs *saved)
+{
+	return (s64)saved->orig_ax;
+}
+
+/* The first to the fourth. They are still there when the call ends. */
+static __always_inline u64 call_argument(const struct pt_regs *saved, u32 n)
+{
+	return n == 1 ? saved->di : n == 2 ? saved->si : n == 3 ? saved->dx : saved->r10;
+}
+
+static __always_inline u64 call_result(const struct pt_regs *saved)
+{
+	return saved->ax;
+}
+
 /* False for a thread that runs 32-bit code. */
 static inline bool copy_user_registers(struct task_struct *task, struct registers *out)
 {
-	const struct pt_regs *saved = (const struct pt_regs *)bpf_task_pt_regs(task);
+	const struct pt_regs *saved = saved_registers(task);
 
 	out->pc = saved->ip;
 	out->general[REGISTER_AX] = saved->ax;
@@ -52,19 +79,6 @@ static inline bool copy_user_registers(struct task_struct *task, struct register
 	 * Interrupts and faults leave -1 where a system call leaves its number. The call also
 	 * leaves pc in CX, so they differ once the kernel has set up a signal's handler.
 	 */
-	out->in_system_call = (s64)saved->orig_ax >= 0 && saved->cx == saved->ip;
-	return (u16)saved->cs != CODE_SEGMENT_32_BIT;
-}
-
-struct system_call {
-	/* Negative outside one. */
-	s64 number;
-	u64 first, second;
-};
-
-static __always_inline struct system_call saved_system_call(struct task_struct *task)
-{
-	const struct pt_regs *saved = (const struct pt_regs *)bpf_task_pt_regs(task);
-
-	return (struct system_call){ (s64)saved->orig_ax, saved->di, saved->si };
+	out->in_system_call = call_number(saved) >= 0 && saved->cx == saved->ip;
+	return !is_32_bit(saved);
 }

@@ -12,6 +12,7 @@ enum {
 	REGISTER_X1,
 	REGISTER_X2,
 	REGISTER_X8 = 8,
+	REGISTER_X16 = 16,
 	REGISTER_X19 = 19,
 	REGISTER_X28 = 28,
 	REGISTER_FP,
@@ -33,6 +34,11 @@ struct registers {
 	u64 general[REGISTER_COUNT];
 	/* A bit for each of X19 to X28 that holds not its value but where that was saved, or 0. */
 	u64 spilled;
+	/* While SP has this value, it is only the lowest that it can be: see step_by_frame_pointer.
+	 */
+	u64 guessed_sp;
+	/* While pc has this value, LR is known even in a caller's frame. */
+	u64 linked_pc;
 	/* TPIDR_EL0: thread-local storage lies above it, and the thread's own structure below. */
 	u64 thread_pointer;
 	/* The bits above the process's addresses, where a return address may have a signature. */
@@ -57,8 +63,7 @@ static inline u64 without_signature(const struct registers *registers, u64 addre
 
 enum {
 	/* The smallest page. The running kernel's may be 16 or 64 KiB. */
-	PAGE_SHIFT = 12,
-	PAGE_BYTES = 1 << PAGE_SHIFT,
+	PAGE_BYTES = 4096,
 	/* None in C. Go keeps its caller's FP in the word below SP. */
 	RED_ZONE_BYTES = 16,
 	USER_ADDRESS_BITS = 48,

@@ -28,7 +28,7 @@ enum rule_kind {
 	RULE_GO,
 	/* The thread is on its way to the ucontext that X0 points to. */
 	RULE_CONTEXT,
-	/* It has all of that context but the pc, which is in the register. */
+	/* It has all of that context but the pc, which is in X16. */
 	RULE_RESUME,
 	/* At a clone that gives the child, which has 0 in X0, a stack of its own. It has no frame.
 	 */

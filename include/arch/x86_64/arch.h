@@ -69,8 +69,7 @@ static inline bool ends_in_call(u64 code)
 }
 
 enum {
-	PAGE_SHIFT = 12,
-	PAGE_BYTES = 1 << PAGE_SHIFT,
+	PAGE_BYTES = 4096,
 	/* A leaf function may keep its caller's registers this far below SP. */
 	RED_ZONE_BYTES = 128,
 	USER_ADDRESS_BITS = 47,

@@ -1,3 +1,4 @@
 # What the Makefile needs for x86-64.
-ARCH_BPF_FLAGS := -D__TARGET_ARCH_x86 -idirafter /usr/include/x86_64-linux-gnu
+TRIPLET := x86_64-linux-gnu
+ARCH_BPF_FLAGS := -D__TARGET_ARCH_x86
 ARCH_LIBS := -lZydis

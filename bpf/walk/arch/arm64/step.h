@@ -16,7 +16,11 @@ static ALWAYS_INLINE u64 saved_return_address(struct walk *w, u64 address)
 	return without_signature(&w->stack.registers, stack_word(w, address));
 }
 
-/* It means something only in a frame that was interrupted. */
+static ALWAYS_INLINE bool has_link_register(const struct registers *registers)
+{
+	return registers->interrupted || registers->linked_pc == registers->pc;
+}
+
 static ALWAYS_INLINE u64 link_register(const struct walk *w)
 {
 	return without_signature(&w->stack.registers, w->stack.registers.general[REGISTER_LR]);

@@ -6,9 +6,6 @@
 #include <sys/ptrace.h>
 #include <sys/user.h>
 
-/* That header's macro would replace the constant of the same name in ours. */
-#undef PAGE_SHIFT
-
 #include "arch.h"
 
 #define REPLAY_FOLDER "tests/data/replays/arch/x86_64"

@@ -1,8 +1,7 @@
-/* The system calls of x86-64 that fill, move or give back memory. */
+/* The system calls that fill, move or give back memory. */
 #pragma once
 
-#include <asm/unistd_64.h>
-
+#include "arch_call_numbers.h"
 #include "arch_task.h"
 
 enum memory_call_kind {
@@ -27,23 +26,23 @@ struct memory_call {
 /* Of the call that the task is leaving. */
 static __always_inline enum memory_call_kind memory_call_kind(const struct pt_regs *saved)
 {
-	if ((u16)saved->cs == CODE_SEGMENT_32_BIT)
+	if (is_32_bit(saved))
 		return MEMORY_CALL_NONE;
-	switch (saved->orig_ax) {
-	case __NR_mmap:
+	switch (call_number(saved)) {
+	case CALL_NUMBER(mmap):
 		return MEMORY_MAP;
-	case __NR_munmap:
+	case CALL_NUMBER(munmap):
 		return MEMORY_UNMAP;
-	case __NR_mremap:
+	case CALL_NUMBER(mremap):
 		return MEMORY_REMAP;
-	case __NR_brk:
+	case CALL_NUMBER(brk):
 		return MEMORY_BREAK;
-	case __NR_madvise:
+	case CALL_NUMBER(madvise):
 		return MEMORY_ADVISE;
-	case __NR_mlock:
-	case __NR_mlock2:
+	case CALL_NUMBER(mlock):
+	case CALL_NUMBER(mlock2):
 		return MEMORY_LOCK;
-	case __NR_mlockall:
+	case CALL_NUMBER(mlockall):
 		return MEMORY_LOCK_ALL;
 	default:
 		return MEMORY_CALL_NONE;
@@ -52,6 +51,7 @@ static __always_inline enum memory_call_kind memory_call_kind(const struct pt_re
 
 static __always_inline struct memory_call saved_memory_call(const struct pt_regs *saved)
 {
-	return (struct memory_call){ memory_call_kind(saved), saved->di, saved->si, saved->dx,
-				     saved->ax };
+	return (struct memory_call){ memory_call_kind(saved), call_argument(saved, 1),
+				     call_argument(saved, 2), call_argument(saved, 3),
+				     call_result(saved) };
 }
