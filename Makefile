@@ -4,6 +4,7 @@
 OWN_ARCH := $(subst aarch64,arm64,$(shell uname -m))
 ARCH ?= $(OWN_ARCH)
 include include/arch/$(ARCH)/build.mk
+CACHE := $(or $(WHOLESTACK_CACHE),/var/cache/wholestack)
 include $(if $(filter-out $(OWN_ARCH),$(ARCH)),scripts/cross.mk)
 
 BUILD ?= build
@@ -33,7 +34,12 @@ SUBMAKE = $(if $(and $(SUDO_UID),$(filter 0,$(shell id -u))),\
 all: $(BUILD)/wholestack ## Build build/wholestack; installs nothing
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile tests/replay/build.mk | expand -t 14
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 14
+
+arm64: ## Install missing packages, then cross-compile build/arm64/wholestack
+	@scripts/need-packages.sh build cross
+	@scripts/arm64-root.sh arm64-build
+	@$(SUBMAKE) ARCH=arm64 BUILD=$(BUILD)/arm64
 
 clean: ## Remove everything that was built
 	rm -rf $(BUILD)
@@ -64,6 +70,9 @@ SOURCES := $(call files_in,user bpf/walk,*.c)
 PROTOS := $(call files_in,user,*.proto)
 PROTO_CODE := $(patsubst %.proto,$(BUILD)/generated/%.pb-c,$(notdir $(PROTOS)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(PROTO_CODE:=.o)
+# These need neither BPF nor the command line.
+PLAIN_OBJECTS := $(filter-out %/otlp.pb-c.o \
+	$(foreach part,agent cli event inspect kernel machine record request trigger,$(BUILD)/user/$(part)/%),$(OBJECTS))
 LIBRARY := $(BUILD)/libwholestack.a
 PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
 HOST_FLAGS := -std=gnu17 -D_GNU_SOURCE -fno-strict-aliasing -fsigned-char $(WARNINGS) \
@@ -89,7 +98,7 @@ $(filter $(BUILD)/user/%,$(OBJECTS)): | $(PROTO_CODE:=.h)
 
 $(BUILD)/user/format/page/html.o: $(wildcard $(addprefix user/format/page/,*.css *.html */*.js))
 
-$(LIBRARY): $(filter-out %/cli/main.o,$(OBJECTS))
+$(LIBRARY): $(if $(ON_HOST),$(PLAIN_OBJECTS),$(filter-out %/cli/main.o,$(OBJECTS)))
 	$(STEP) rm -f $@ && $(AR) qcs $@ $^
 
 $(BUILD)/wholestack: $(BUILD)/user/cli/main.o $(LIBRARY)
@@ -137,7 +146,7 @@ FULL_TESTS := $(call programs_in,full)
 THREAD_TESTS := $(call programs_in,threads)
 BENCHMARKS := $(call programs_in,bench)
 CHECK_PROGRAMS := $(UNIT_TESTS) $(E2E_TESTS) $(VM_TESTS) $(FULL_TESTS) $(BENCHMARKS)
-SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(call files_in,tests/support,*.c))
+SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(call files_in,tests/support,$(if $(ON_HOST),suite.c,*.c)))
 TEST_FLAGS := -Itests -DBUILD_DIR='"$(BUILD)"'
 PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 PROGRAM_FLAGS := -D_GNU_SOURCE -O2 -g -fomit-frame-pointer -pthread $(WARNINGS)
@@ -157,13 +166,15 @@ include tests/replay/build.mk
 
 test-programs: $(BUILD)/wholestack $(CHECK_PROGRAMS) $(PROGRAMS)
 
+include tests/arm64.mk
+
 test: ## Install missing packages, then run the unit and end-to-end tests (needs root)
 	@scripts/need-packages.sh build test
 	@$(SUBMAKE) test-programs
-	@scripts/run-tests.sh $(UNIT_TESTS) $(E2E_TESTS)
+	@scripts/run-tests.sh $(UNIT_TESTS) $(ON_HOST_TESTS) $(E2E_TESTS)
 
-test-unit: $(UNIT_TESTS) $(PROGRAMS) ## Run the unit tests alone; needs no root
-	@scripts/run-tests.sh $(UNIT_TESTS)
+test-unit: $(UNIT_TESTS) $(PROGRAMS) on-host-tests ## Run the unit tests alone; needs no root
+	@scripts/run-tests.sh $(UNIT_TESTS) $(ON_HOST_TESTS)
 
 test-sanitize: ## Run the unit tests under ASan and UBSan
 	@$(SUBMAKE) BUILD=$(BUILD)/sanitize SANITIZE=address,undefined CFLAGS='-O1 -g' test-unit
@@ -191,13 +202,11 @@ test-full: ## Test every supported runtime version; BUILDS=ci, or a name such as
 	@$(if $(BUILDS),,tests/full/ruby-musl.sh "$${WHOLESTACK_CACHE:-/var/cache/wholestack}/ruby-3.1-musl")
 	@scripts/run-tests.sh $(filter-out $(if $(BUILDS),%/ruby_musl %/java_collectors %/java_retained %/fleet),$(FULL_TESTS))
 
-# The fuzz targets need neither BPF nor the command line.
 FUZZERS := $(call programs_in,fuzz)
 FUZZ_SECONDS ?= 60
 FUZZ_TARGETS ?= $(notdir $(FUZZERS))
-FUZZED := $(filter-out $(foreach part,agent cli event inspect kernel machine record request trigger,$(BUILD)/user/$(part)/%) %/otlp.pb-c.o,$(OBJECTS))
 
-$(BUILD)/libfuzzed.a: $(FUZZED)
+$(BUILD)/libfuzzed.a: $(PLAIN_OBJECTS)
 	$(STEP) rm -f $@ && $(AR) qcs $@ $^
 
 $(FUZZERS): %: %.o $(BUILD)/libfuzzed.a
@@ -226,18 +235,21 @@ demo: ## Profile example programs in a PID namespace of their own (needs root)
 # Linters
 
 C_FILES := vmlinux.h $(shell find bpf include user tests -name '*.[ch]')
-HOST_C_FILES := $(SOURCES) $(filter tests/%.c,$(C_FILES))
+HOST_C_FILES := $(SOURCES) $(call files_in,tests,*.c)
 
 $(BUILD)/tidy/%.bpf.ok: %.c $(filter %.h,$(C_FILES)) .clang-tidy
 	$(STEP) clang-tidy --quiet $< -- $(BPF_FLAGS) -fno-caret-diagnostics
 	@mkdir -p $(@D) && touch $@
 
-$(BUILD)/tidy/%.ok: %.c $(filter %.h,$(C_FILES)) .clang-tidy | $(SKELETON) $(PROTO_CODE:=.h)
+$(BUILD)/tidy/%.ok: %.c $(filter %.h,$(C_FILES)) .clang-tidy | $(if $(ON_HOST),,$(SKELETON)) $(PROTO_CODE:=.h)
 	$(STEP) clang-tidy --quiet $< -- $(HOST_FLAGS) $(TEST_FLAGS) -fno-caret-diagnostics
 	@mkdir -p $(@D) && touch $@
 
-tidy: $(HOST_C_FILES:%.c=$(BUILD)/tidy/%.ok) \
+TIDIED := $(HOST_C_FILES:%.c=$(BUILD)/tidy/%.ok) \
 	$(patsubst %.c,$(BUILD)/tidy/%.bpf.ok,$(filter-out $(SOURCES),$(BPF_SOURCES)))
+
+tidy: $(TIDIED)
+tidy-arch: $(foreach file,$(TIDIED),$(if $(findstring /arch/,$(file)),$(file)))
 
 lint: ## Check the format and the structure, and run the linters
 	@scripts/need-packages.sh build test lint
@@ -252,12 +264,13 @@ lint: ## Check the format and the structure, and run the linters
 	NODE_PATH=/usr/share/nodejs eslint --format unix user/format/page
 	tsc --project user/format/page
 	@$(SUBMAKE) tidy
+	@$(if $(ON_HOST_TESTS),$(SUBMAKE) $(ARM64_ON_HOST) tidy-arch)
 
 format: ## Format all C
 	@clang-format -i $(C_FILES)
 
-.PHONY: fuzz fuzz-programs test-threads thread-programs
+.PHONY: arm64 fuzz fuzz-programs test-threads thread-programs
 .PHONY: all help clean install uninstall deb test-programs test test-unit test-sanitize test-vm test-full bench demo \
-	tidy lint format $(LANGUAGE_LINTERS)
+	tidy tidy-arch lint format $(LANGUAGE_LINTERS)
 
 -include $(shell find $(BUILD)/bpf $(BUILD)/user $(BUILD)/tests -name '*.d' 2>/dev/null)

@@ -4,9 +4,10 @@
 
 ifdef ON_HOST
 BUILD ?= build/$(ARCH)-on-host
+TRIPLET := $(shell $(CC) -print-multiarch)
 else
 BUILD ?= build/$(ARCH)
-SYSROOT := $(or $(WHOLESTACK_CACHE),/var/cache/wholestack)/$(ARCH)-root
+SYSROOT := $(CACHE)/$(ARCH)-root
 CC := $(TRIPLET)-gcc --sysroot=$(SYSROOT)
 CXX := $(TRIPLET)-g++ --sysroot=$(SYSROOT)
 AR := $(TRIPLET)-ar

@@ -84,6 +84,21 @@ FRAME void in_cold(void)
 void tidy_assembly(void (*callee)(void));
 void wild_assembly(void (*callee)(void));
 void lost_assembly(void (*callee)(void), long room);
+#ifdef __aarch64__
+__asm__(".pushsection .text\n"
+	".type tidy_assembly, @function\n"
+	"tidy_assembly: stp x29, x30, [sp, -80]!; mov x29, sp; blr x0; ldp x29, x30, [sp], 80; ret\n"
+	".size tidy_assembly, . - tidy_assembly\n"
+	".type wild_assembly, @function\n"
+	"wild_assembly: stp x29, x30, [sp, -16]!; mov x29, 1; sub sp, sp, 64; blr x0\n"
+	"add sp, sp, 64; ldp x29, x30, [sp], 16; ret\n"
+	".size wild_assembly, . - wild_assembly\n"
+	".type lost_assembly, @function\n"
+	"lost_assembly: stp x29, x30, [sp, -16]!; mov x29, x1; sub sp, sp, x29; blr x0\n"
+	"add sp, sp, x29; ldp x29, x30, [sp], 16; ret\n"
+	".size lost_assembly, . - lost_assembly\n"
+	".popsection");
+#else
 __asm__(".pushsection .text\n"
 	".type tidy_assembly, @function\n"
 	"tidy_assembly: push %rbp; mov %rsp, %rbp; sub $64, %rsp; call *%rdi; leave; ret\n"
@@ -97,6 +112,7 @@ __asm__(".pushsection .text\n"
 	"add %rbp, %rsp; pop %rbp; ret\n"
 	".size lost_assembly, . - lost_assembly\n"
 	".popsection");
+#endif
 
 FRAME void in_tidy_assembly(void)
 {
@@ -160,6 +176,7 @@ FRAME void in_switches(void)
 }
 #endif
 
+#ifdef __x86_64__
 /* As in OpenSSL, the way back is kept below SP, and here that is on another page. */
 void red_zone_assembly(void);
 __asm__(".pushsection .text\n"
@@ -178,6 +195,7 @@ FRAME void in_red_zone(void)
 	while (has_time())
 		red_zone_assembly();
 }
+#endif
 
 int main(int argc, char **argv)
 {
@@ -191,7 +209,9 @@ int main(int argc, char **argv)
 		{ "cold", in_cold },
 		{ "tidy", in_tidy_assembly },
 		{ "wild", in_wild_assembly },
+#ifdef __x86_64__
 		{ "red", in_red_zone },
+#endif
 		{ "lost", in_lost_assembly },
 #ifdef __GLIBC__
 		{ "context", in_context },

@@ -136,7 +136,7 @@ static void visits(void)
 /* 256 sites, over more than a page. NOLINTNEXTLINE(readability-function-size) */
 static void many(void)
 {
-	FOUR(FOUR(FOUR(FOUR(STAP_PROBE(shop, many); __asm__(".nops 31");))))
+	FOUR(FOUR(FOUR(FOUR(STAP_PROBE(shop, many); __asm__(".rept 31; nop; .endr");))))
 }
 
 static KEPT void open_files(void)

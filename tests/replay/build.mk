@@ -14,11 +14,20 @@ $(RECORDER): $(RECORDER_OBJECTS) $(REPLAY_OBJECTS) $(LIBRARY)
 	$(STEP) $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) $^ \
 		$(call wrapped_in,tests/replay/record/file_log.c) $(REPLAY_LIBS) -o $@
 
-test-programs: $(RECORDER)
+test-programs guest-programs: $(RECORDER)
 
 replays: ## Record the walks that test-unit replays; BUILDS=ruby-3.4 picks some (needs root)
 	@scripts/need-packages.sh build test full
 	@$(SUBMAKE) test-programs
 	@tests/replay/record.sh $(BUILD) $(BUILDS)
 
-.PHONY: replays
+# Builds for arm64 are installed here, since the guest has no network.
+ARM64_BUILDS := WHOLESTACK_CACHE=$(CACHE)/arm64-builds
+
+replays-arm64: arm64-guest ## The same in the arm64 guest; BUILDS must name them
+	@env $(ARM64_BUILDS) CONDA_SUBDIR=linux-aarch64 CONDA_OVERRIDE_GLIBC=2.36 \
+		tests/full/install-builds.sh $(or $(BUILDS),$(error Set BUILDS))
+	@VM_ARCH=arm64 VM_KEEP=tests/data/replays scripts/vm.sh env $(ARM64_BUILDS) \
+		tests/replay/record.sh $(BUILD)/arm64 $(BUILDS)
+
+.PHONY: replays replays-arm64

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "arch_replay.h"
+
 #define BUILDS "tests/full/builds.txt"
 #define PLANS "tests/replay/runtimes"
 
@@ -53,7 +55,8 @@ static void add_build(GStrvBuilder *builds, const char *runtime, const char *ver
 {
 	g_autofree char *build = g_strconcat(runtime, "-", version, NULL);
 
-	g_strv_builder_add(builds, build);
+	if (g_regex_match_simple(REPLAYED_BUILDS, build, 0, 0))
+		g_strv_builder_add(builds, build);
 }
 
 static void add_debian_builds(GStrvBuilder *builds, const char *plan)

@@ -32,6 +32,19 @@ JNIEXPORT void JNICALL Java_Holders_stopCatchingQuit(__attribute__((unused)) JNI
 
 /* To an unwinder, it is a function with no frame that was called with this SP and BP. */
 void spin_on_stack(uintptr_t *sp, uintptr_t bp, jlong turns);
+#ifdef __aarch64__
+__asm__(".text\n"
+	".type spin_on_stack, @function\n"
+	"spin_on_stack: .cfi_startproc\n"
+	"	mov x3, sp; mov x4, x29; mov x5, x30\n"
+	"	ldr x30, [x0], 8; mov sp, x0; mov x29, x1\n"
+	"1:	subs x2, x2, 1\n"
+	"	b.gt 1b\n"
+	"	mov sp, x3; mov x29, x4; mov x30, x5\n"
+	"	ret\n"
+	".cfi_endproc\n"
+	".size spin_on_stack, . - spin_on_stack\n");
+#else
 __asm__(".text\n"
 	".type spin_on_stack, @function\n"
 	"spin_on_stack: .cfi_startproc\n"
@@ -44,6 +57,7 @@ __asm__(".text\n"
 	"	ret\n"
 	".cfi_endproc\n"
 	".size spin_on_stack, . - spin_on_stack\n");
+#endif
 
 static uintptr_t damaged(const uintptr_t *words, uintptr_t word)
 {

@@ -1,6 +1,8 @@
 /* Usage: frames SHAPE. Calls one function of frames.S between two breakpoints. */
 #include <string.h>
 
+#include "breakpoint.h"
+
 void scratch(void), indexed(void), preserved(void), realigned(void), table(void);
 void stale(void), unbalanced(void);
 
@@ -17,9 +19,9 @@ int main(int argc, char **argv)
 
 	for (size_t i = 0; argc == 2 && i < sizeof(shapes) / sizeof(*shapes); i++) {
 		if (strcmp(argv[1], shapes[i].name) == 0) {
-			__asm__ volatile("int3");
+			BREAKPOINT();
 			shapes[i].enter();
-			__asm__ volatile("int3");
+			BREAKPOINT();
 			return 0;
 		}
 	}

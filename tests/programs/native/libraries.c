@@ -13,6 +13,8 @@
 /* It needs stdio.h first. */
 #include <jpeglib.h>
 
+#include "breakpoint.h"
+
 enum {
 	BYTES = 720,
 	PICTURE_SIDE = 16,
@@ -141,9 +143,9 @@ int main(int argc, char **argv)
 			work();
 	while ((double)clock() < seconds * CLOCKS_PER_SEC);
 	if (seconds == 0) {
-		__asm__ volatile("int3");
+		BREAKPOINT();
 		work();
-		__asm__ volatile("int3");
+		BREAKPOINT();
 	}
 	return 0;
 }

@@ -6,6 +6,7 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include "arch_steps.h"
 #include "elf/symbols.h"
 #include "stack/host_catalog.h"
 #include "stack/host_walk.h"
@@ -78,6 +79,7 @@ static int run_to_breakpoint(const char *command)
 		ck_assert_int_eq(waitpid(pid, &status, 0), pid);
 		ck_assert_msg(WIFSTOPPED(status), "%s ended with status %#x", command, status);
 	}
+	pass_breakpoint(pid);
 	hold_monitor(pid);
 	stay_on_this_cpu(pid);
 	return pid;

@@ -9,6 +9,8 @@
 #include "arch.h"
 
 #define REPLAY_FOLDER "tests/data/replays/arch/arm64"
+/* A pattern for those that have one. */
+#define REPLAYED_BUILDS "-debian$"
 
 /* The kernel's own layouts, which never change, so replays hold them as they are. */
 struct ptrace_registers {

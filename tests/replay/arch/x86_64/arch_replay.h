@@ -9,6 +9,8 @@
 #include "arch.h"
 
 #define REPLAY_FOLDER "tests/data/replays/arch/x86_64"
+/* A pattern for those that have one. */
+#define REPLAYED_BUILDS "."
 
 /* The kernel's own layout, which never changes, so replays hold it as it is. */
 struct ptrace_registers {

@@ -1,0 +1,27 @@
+# Testing arm64 from x86-64: in an emulated guest, and with its code compiled for the host.
+
+ARM64_ON_HOST := ARCH=arm64 ON_HOST=1 BUILD=$(BUILD)/arm64-on-host CFLAGS='-O1 -g1'
+ON_HOST_TESTS := $(if $(filter-out arm64,$(ARCH)),$(patsubst %.c,$(BUILD)/arm64-on-host/%,\
+	tests/unit/replay.c $(wildcard tests/unit/arch/arm64/*.c)))
+
+test-programs: on-host-tests
+on-host-tests:
+	@$(if $(ON_HOST_TESTS),$(MAKE) $(ARM64_ON_HOST) $(ON_HOST_TESTS))
+
+# What tests/vm runs. The guest compiles nothing.
+guest-programs: $(BUILD)/wholestack $(VM_TESTS) $(PROGRAMS) $(JAVA_PROGRAMS) \
+	$(addprefix $(BUILD)/tests/programs/,native/ways_out node/addon.node)
+
+arm64-guest:
+	@scripts/need-packages.sh build test vm cross cross-vm
+	@scripts/arm64-root.sh arm64-build arm64-test arm64-guest
+	@$(SUBMAKE) ARCH=arm64 BUILD=$(BUILD)/arm64 guest-programs
+
+# The service's test needs systemd, which the guest has not.
+TESTS ?= $(filter-out service,$(basename $(notdir $(wildcard tests/vm/*.c tests/vm/arch/arm64/*.c))))
+
+test-arm64: arm64-guest ## Run tests/vm on arm64 under QEMU; TESTS='perl waits' picks some
+	@VM_ARCH=arm64 scripts/vm.sh scripts/run-tests.sh \
+		$(patsubst %.c,$(BUILD)/arm64/%,$(wildcard $(foreach name,$(TESTS),tests/vm/$(name).c tests/vm/arch/arm64/$(name).c)))
+
+.PHONY: on-host-tests guest-programs arm64-guest test-arm64
