@@ -8,6 +8,7 @@ START_TEST(stacks_equal_callers)
 		TEST_PERL);
 
 	assert_perl_places(&places);
+	assert_whole(&places, 0.99);
 	assert_contains(places.folded, ";List::Util::first (");
 }
 END_TEST

@@ -116,6 +116,8 @@ struct ruby_traits {
 	u32 page_bytes; /* HEAP_PAGE_ALIGN */
 	/* The offset of a class's super. */
 	u32 class_super;
+	/* How much larger this build's pthread_mutex_t is than the one that the tables assume. */
+	u32 mutex_growth;
 };
 
 /* Offsets in the VM and in its objspace, which are read off the instructions that use them. */

@@ -65,10 +65,10 @@ char *ruby_describe_layout(struct elf_file *file, struct elf_file *debug_file, G
 	char text[32];
 	unsigned version;
 
-	return elf_file_symbol(file, "ruby_version") &&
-			       ruby_read_version(file, text, &version, error) &&
-			       ruby_offsets_from_dwarf(debug_file ?: file, ruby_traits_for(version),
-						       &offsets, error)
-		       ? spell_row(version, &offsets)
-		       : NULL;
+	if (!elf_file_symbol(file, "ruby_version") ||
+	    !ruby_read_version(file, text, &version, error) ||
+	    !ruby_offsets_from_dwarf(debug_file ?: file, ruby_traits_for(version), &offsets, error))
+		return NULL;
+	ruby_resize_mutexes(&offsets, -(s32)ruby_mutex_growth(ruby_is_for_musl(file)));
+	return spell_row(version, &offsets);
 }

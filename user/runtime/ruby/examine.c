@@ -18,7 +18,7 @@ bool ruby_read_version(struct elf_file *file, char text[32], unsigned *version, 
 	return true;
 }
 
-static bool is_for_musl(struct elf_file *file)
+bool ruby_is_for_musl(struct elf_file *file)
 {
 	const struct elf_symbol *symbol = elf_file_symbol(file, "ruby_platform");
 	char platform[64] = "";
@@ -41,7 +41,8 @@ static bool find_offsets(const struct runtime_image *image, struct ruby_layout *
 		return failed(error, "version %s is not known, and %s: install its debug symbols",
 			      image->version, cause->message);
 	layout->at = *row;
-	if (is_for_musl(file))
+	ruby_resize_mutexes(&layout->at, (s32)layout->traits.mutex_growth);
+	if (ruby_is_for_musl(file))
 		ruby_adapt_to_musl(&layout->at, version);
 	return true;
 }
@@ -67,6 +68,7 @@ bool ruby_examine(struct runtime_image *image, struct elf_file *file, struct elf
 	if (!ruby_read_version(file, image->version, &version, error))
 		return false;
 	layout->traits = *ruby_traits_for(version);
+	layout->traits.mutex_growth = ruby_mutex_growth(ruby_is_for_musl(file));
 	return find_offsets(image, layout, file, debug_file, version, error) &&
 	       find_exported(file, "rb_cObject", &layout->object_class, error) &&
 	       find_exported(file, "rb_cComplex", &layout->complex_class, error) &&

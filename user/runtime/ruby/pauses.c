@@ -56,6 +56,8 @@ static bool is_guard(const GArray *listing, guint index, u32 event)
 
 	if (listed_at(listing, index)->by_sign)
 		return in_byte == 0x80;
+	if (listed_at(listing, index)->source.place)
+		return listed_at(listing, index)->source.value == event;
 	for (guint i = index; i-- && index - i < MAX_DISTANCE;) {
 		const struct listed_instruction *at = listed_at(listing, i);
 

@@ -70,9 +70,12 @@ static bool leads_to(const struct listed_instruction *at, u64 address)
 	       at->target == address;
 }
 
-static bool tests_page(const struct listed_instruction *at, u8 page)
+static bool tests_page(const struct listed_instruction *branch, u8 page)
 {
-	return at->operation == OPERATION_TEST && at->source.place == ARGUMENT_IN_REGISTER &&
+	const struct listed_instruction *at = branch->source.place ? branch : branch - 1;
+
+	return (at == branch || at->operation == OPERATION_TEST) &&
+	       at->source.place == ARGUMENT_IN_REGISTER &&
 	       at->destination.place == ARGUMENT_IN_REGISTER && at->source.base == page &&
 	       at->destination.base == page;
 }
@@ -101,7 +104,7 @@ static bool add_ways_in(const GArray *listing, guint index, struct probe_site si
 		is_safe = !range_contains(&inside, at->target);
 		if (!leads_to(at, listed_at(listing, first)->range.start))
 			continue;
-		is_safe = at->operation == OPERATION_JUMP || tests_page(at - 1, page);
+		is_safe = at->operation == OPERATION_JUMP || tests_page(at, page);
 		add_point(points, at->range.start, site);
 	}
 	if (!is_safe)

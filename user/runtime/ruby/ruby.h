@@ -12,6 +12,9 @@ const struct ruby_traits *ruby_traits_for(unsigned version);
 const struct ruby_offsets *ruby_offsets_for(unsigned version);
 /* The rows are of builds for glibc. */
 void ruby_adapt_to_musl(struct ruby_offsets *offsets, unsigned version);
+/* They are also of builds whose mutexes have 40 bytes. */
+u32 ruby_mutex_growth(bool is_for_musl);
+void ruby_resize_mutexes(struct ruby_offsets *at, s32 growth);
 
 /* dwarf.c. The error names the first field that the file does not describe. */
 bool ruby_offsets_from_dwarf(const struct elf_file *file, const struct ruby_traits *traits,
@@ -21,6 +24,7 @@ char *ruby_describe_layout(struct elf_file *file, struct elf_file *debug_file, G
 
 /* examine.c */
 bool ruby_read_version(struct elf_file *file, char text[32], unsigned *version, GError **error);
+bool ruby_is_for_musl(struct elf_file *file);
 bool ruby_examine(struct runtime_image *image, struct elf_file *file, struct elf_file *debug_file,
 		  GError **error);
 

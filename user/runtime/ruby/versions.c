@@ -1,4 +1,5 @@
 /* What is known of each version, for builds with no DWARF. `wholestack layout` prints a row. */
+#include "arch_pthread.h"
 #include "runtime/ruby/ruby.h"
 
 enum {
@@ -10,6 +11,8 @@ enum {
 
 	FIRST_WITH_NATIVE_THREADS = 30200,
 	CONDITION_BYTES = 48, /* pthread_cond_t */
+	/* pthread_mutex_t, as the rows have it, and as musl has it on every processor. */
+	MUTEX_BYTES = 40,
 };
 
 /* Newest first. */
@@ -92,4 +95,27 @@ void ruby_adapt_to_musl(struct ruby_offsets *offsets, unsigned version)
 	offsets->thread_unblock += CONDITION_BYTES;
 	offsets->thread_mutex += CONDITION_BYTES;
 	offsets->thread_name += CONDITION_BYTES;
+}
+
+u32 ruby_mutex_growth(bool is_for_musl)
+{
+	return is_for_musl ? 0 : GLIBC_MUTEX_BYTES - MUTEX_BYTES;
+}
+
+/* A thread has one mutex, and the VM and a ractor have two each before the last of their fields. */
+void ruby_resize_mutexes(struct ruby_offsets *at, s32 growth)
+{
+	u32 *const after_one[] = { &at->thread_unblock,  &at->thread_mutex,   &at->thread_name,
+				   &at->vm_lock_owner,   &at->ractor_threads, &at->ractor_gvl,
+				   &at->ractor_gvl_owner };
+	u32 *const after_two[] = { &at->vm_shapes, &at->ractor_gvl_queue, &at->ractor_running_ec,
+				   &at->ractor_node };
+
+	/* From 3.3 the GVL begins with its mutex, and no longer with its owner. */
+	if (at->ractor_gvl_owner != at->ractor_gvl)
+		at->ractor_gvl_owner += growth;
+	for (size_t i = 0; i < G_N_ELEMENTS(after_one); i++)
+		*after_one[i] += growth;
+	for (size_t i = 0; i < G_N_ELEMENTS(after_two); i++)
+		*after_two[i] += *after_two[i] ? 2 * growth : 0;
 }

@@ -7,6 +7,7 @@ enum {
 	/* glibc's specific_1stblock, and musl's tsd from 1.2.2. */
 	FIRST_KEY_BLOCK = 0x110,
 	MUSL_KEY_VALUES = 112,
+	GLIBC_MUTEX_BYTES = 48,
 	/* musl's struct pthread begins with its own address, and ends with its dtv. */
 	MUSL_THREAD_BYTES = 200,
 	/* The size of glibc's varies: 0x700 in 2.31, 0x740 in 2.36, 0x720 in 2.41. */

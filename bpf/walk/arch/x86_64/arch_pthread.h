@@ -7,6 +7,7 @@ enum {
 	/* glibc's specific_1stblock, and musl's tsd from 1.2.2. */
 	FIRST_KEY_BLOCK = 0x310,
 	MUSL_KEY_VALUES = 128,
+	GLIBC_MUTEX_BYTES = 40,
 };
 
 /* The start of glibc's tcbhead_t and of musl's struct pthread. */

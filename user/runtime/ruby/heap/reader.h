@@ -117,6 +117,12 @@ static inline u64 number_at(const struct reader *r, u64 address, u32 bytes)
 	return process_read_number(r->process, address, bytes);
 }
 
+/* For the layout's offsets in the VM and in a ractor, which all come after two mutexes. */
+static inline u64 past_mutexes(const struct reader *r, u32 offset)
+{
+	return offset + 2 * r->walker->traits.mutex_growth;
+}
+
 static inline u64 word_at(const struct reader *r, u64 address)
 {
 	return number_at(r, address, WORD);

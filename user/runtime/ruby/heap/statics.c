@@ -178,24 +178,25 @@ static void root_registered(struct reader *r)
 {
 	struct hold hold = AS_ROOT(HOLD_OF_RUNTIME, r->names.unknown);
 	u64 list = r->at->vm.registered_addresses
-			   ? r->vm + r->at->vm.registered_addresses
+			   ? r->vm + past_mutexes(r, r->at->vm.registered_addresses)
 			   : r->objspace + r->walker->gc.count + r->at->registered_after_count;
 
 	FOR_NODES (node, r, word_at(r, list), REGISTERED_NEXT)
 		ruby_hold_guess(r, word_at(r, word_at(r, node)), hold);
-	ruby_hold_guess(r, word_at(r, r->vm + r->at->vm.marked_objects), hold);
+	ruby_hold_guess(r, word_at(r, r->vm + past_mutexes(r, r->at->vm.marked_objects)), hold);
 }
 
 void ruby_root_runtime(struct reader *r)
 {
 	struct hold hold = AS_ROOT(HOLD_OF_RUNTIME, r->names.runtime);
-	u64 rest = r->at->vm.marked_objects + WORD;
+	u64 rest = past_mutexes(r, r->at->vm.marked_objects) + WORD;
 
 	ruby_hold_guess(r, word_at(r, r->vm), hold);
 	ruby_hold_guesses(r, r->vm + rest, r->walker->gc.objspace - rest, hold);
 	for (u64 i = 0; r->at->vm.boxes && i < BOXES; i++)
-		ruby_hold_guesses(r, word_at(r, r->vm + r->at->vm.boxes + i * WORD), BOX_BYTES,
-				  hold);
+		ruby_hold_guesses(r,
+				  word_at(r, r->vm + past_mutexes(r, r->at->vm.boxes) + i * WORD),
+				  BOX_BYTES, hold);
 	/* These names are never freed, so they are nobody else's to answer for. */
 	ruby_hold(r, ruby_read_global(r->target->walk, &r->walker->id_table),
 		  AS_ROOT(HOLD_OF_PROGRAM, ruby_add_mark(r, "[symbols]", HEAP_NONE)));

@@ -201,7 +201,7 @@ static u64 next_node(const struct reader *r, GHashTable *seen, u64 node, u64 lis
 static void root_ractor(struct reader *r, u64 node, GHashTable *seen)
 {
 	const struct ruby_offsets *at = &r->walker->at;
-	u64 ractor = node - (at->ractor_node ?: r->at->ractor_node);
+	u64 ractor = node - (at->ractor_node ?: past_mutexes(r, r->at->ractor_node));
 	u64 list = ractor + at->ractor_threads;
 	struct hold hold = AS_ROOT(HOLD_OF_RUNTIME, ruby_add_mark(r, "[ractor]", HEAP_NONE));
 
