@@ -12,7 +12,7 @@ static const struct {
 	  ";\\$kept;Array;\\[live Cart\\]$",
 	  ";\\[thread worker\\];Object#serve;batch;Array;\\[live Cart\\]$" },
 	{ "/usr/bin/python3 -ISc 'class Cart: pass\nkept = [Cart() for _ in range(700)]\n"
-	  "def serve(): batch = [Cart() for _ in range(30)]; print(\"ready\", flush=True); input()\n"
+	  "def serve(): batch = [Cart() for _ in range(30)]; print(\"ready\", flush=True); open(0).read()\n"
 	  "serve()'",
 	  ";__main__.kept;list;\\[live (__main__.)?Cart\\]$",
 	  ";serve;batch;list;\\[live (__main__.)?Cart\\]$" },
