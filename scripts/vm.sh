@@ -18,10 +18,11 @@ arch=${VM_ARCH:-$own_arch}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# A newer processor would have the guest use instructions that are slow to emulate.
+# A newer processor would have the guest use instructions that are slow to emulate. That of
+# arm64 signs return addresses, by a method that is quick to emulate.
 case $arch in
 x86_64) flavour=amd64 console=ttyS0 qemu=(qemu-system-x86_64 -cpu "${VM_PROCESSOR:-Westmere}") ;;
-arm64) flavour=arm64 console=ttyAMA0 qemu=(qemu-system-aarch64 -M virt -cpu "${VM_PROCESSOR:-cortex-a72}") ;;
+arm64) flavour=arm64 console=ttyAMA0 qemu=(qemu-system-aarch64 -M virt -cpu "${VM_PROCESSOR:-max,sve=off,pauth-impdef=on}") ;;
 *) echo "VM_ARCH is x86_64 or arm64, not $arch" >&2 && exit 2 ;;
 esac
 kernel=$("$scripts/guest-kernel.sh" "${VM_KERNEL:-bookworm}" "${VM_FLAVOUR:-$flavour}")

@@ -10,7 +10,13 @@ on-host-tests:
 
 # What tests/vm runs. The guest compiles nothing.
 guest-programs: $(BUILD)/wholestack $(VM_TESTS) $(PROGRAMS) $(JAVA_PROGRAMS) \
-	$(addprefix $(BUILD)/tests/programs/,native/ways_out node/addon.node)
+	$(addprefix $(BUILD)/tests/programs/,native/ways_out node/addon.node $(addprefix native/own_backtraces-,gcc clang))
+
+$(BUILD)/tests/programs/native/own_backtraces-gcc: SIGNING_CC = $(CC)
+$(BUILD)/tests/programs/native/own_backtraces-clang: SIGNING_CC = $(CLANG) --target=$(TRIPLET)
+$(BUILD)/tests/programs/native/own_backtraces-%: tests/programs/native/own_backtraces.c
+	@mkdir -p $(@D)
+	$(STEP) $(SIGNING_CC) $(PROGRAM_FLAGS) -mbranch-protection=standard -rdynamic $< -o $@
 
 arm64-guest:
 	@scripts/need-packages.sh build test vm cross cross-vm
