@@ -10,7 +10,11 @@ on-host-tests:
 
 # What tests/vm runs. The guest compiles nothing.
 guest-programs: $(BUILD)/wholestack $(VM_TESTS) $(PROGRAMS) $(JAVA_PROGRAMS) \
-	$(addprefix $(BUILD)/tests/programs/,native/ways_out node/addon.node $(addprefix native/own_backtraces-,gcc clang))
+	$(addprefix $(BUILD)/tests/programs/,native/ways_out native/new_thread node/addon.node $(addprefix native/own_backtraces-,gcc clang))
+
+$(BUILD)/tests/programs/native/new_thread: tests/programs/native/new_thread.c
+	@mkdir -p $(@D)
+	$(STEP) $(CC) $(PROGRAM_FLAGS) $< -o $@
 
 $(BUILD)/tests/programs/native/own_backtraces-gcc: SIGNING_CC = $(CC)
 $(BUILD)/tests/programs/native/own_backtraces-clang: SIGNING_CC = $(CLANG) --target=$(TRIPLET)

@@ -33,6 +33,8 @@ enum rule_kind {
 	/* At a clone that gives the child, which has 0 in X0, a stack of its own. It has no frame.
 	 */
 	RULE_CLONE,
+	/* Where the loader begins to bind a symbol: the PLT has pushed two words, and kept LR. */
+	RULE_BINDING,
 };
 
 enum caller_frame_pointer {

@@ -226,6 +226,8 @@ WALKER int step_by_rule(struct walk *w, u64 rule_bits)
 		return step_into_context(w, general[REGISTER_X0]);
 	case RULE_RESUME:
 		return step_to_stopped_frame(w, general[REGISTER_X16], general[REGISTER_SP]);
+	case RULE_BINDING:
+		return return_if_called(w, link_register(w), general[REGISTER_SP] + 16);
 	case RULE_END:
 		return native_end(w, END_WHOLE);
 	default:

@@ -52,8 +52,7 @@ END_TEST
 
 START_TEST(a_new_thread_begins_in_clone_and_its_parent_goes_on)
 {
-	struct stepped stepped =
-		step_after_clone(BUILT_PROGRAM("native/own_backtraces-gcc") " 0.001");
+	struct stepped stepped = step_after_clone(BUILT_PROGRAM("native/new_thread"));
 
 	assert_every_step_whole(stepped);
 	ck_assert_int_ge(folded_sum(stepped.whole_stacks, "^[^;]*$"), 5);

@@ -7,12 +7,17 @@
 
 enum {
 	MAX_TRAMPOLINES = 16,
-	MAX_PARTS = 3,
+	MAX_PARTS = 4,
 	RT_SIGRETURN = 139,
 	CLONE = 220,
 	CLONE3 = 435,
 };
 
+/* nop, or the bti that takes its place. */
+#define HINT                                                                                       \
+	{                                                                                          \
+		0xd503201f, 0xfe0                                                                  \
+	}
 #define SVC 0xd4000001
 /* The offset of a conditional branch, and its condition, may be any. */
 #define ANY_BRANCH 0x00ffffe0
@@ -26,27 +31,35 @@ static const struct pattern {
 	struct part first[MAX_PARTS];
 	u32 last;
 	size_t within;
-	/* How many bytes at its start the rule does not cover. */
-	size_t before;
+	/* How many bytes at its start and at its end the rule does not cover. */
+	size_t before, after;
 	enum rule_kind kind;
 	const char *name;
 } patterns[] = {
 	/* In the vDSO, and in musl. */
 	{ { { SET_CALL(RT_SIGRETURN) }, { SVC } }, .kind = RULE_SIGNAL, "__kernel_rt_sigreturn" },
 	/* mov x0, x19; cbnz x0, setcontext; b exit: on to uc_link, if there is one. */
-	{ { { 0xaa1303e0 }, { 0xb5000000, ANY_BRANCH }, { 0x14000000, 0x83ffffff } },
+	{ { HINT, { 0xaa1303e0 }, { 0xb5000000, ANY_BRANCH }, { 0x14000000, 0x83ffffff } },
 	  .kind = RULE_END,
 	  "__startcontext" },
+	/* stp x8, x9, [sp, #-208]! */
+	{ { HINT, { 0xa9b327e8 } }, .after = INSTRUCTION_BYTES, RULE_BINDING },
 	/* setcontext loads X18 and X19 first from the ucontext, and X0 itself last. */
 	{ { { 0xa954cc12 }, { 0xa955d414 } }, 0xa94b8400, 80, .kind = RULE_CONTEXT },
 	/* That, and br x16. */
-	{ { { 0xa94b8400 }, { 0xd61f0200 } }, .before = INSTRUCTION_BYTES, RULE_RESUME },
+	{ { { 0xa94b8400 }, { 0xd61f0200 } }, .before = INSTRUCTION_BYTES, .kind = RULE_RESUME },
 	/*
 	 * Up to cmp x0, #0 and the branch that the child takes. A thread that is in a system call
 	 * is looked up by the instruction's last byte.
 	 */
-	{ { { SET_CALL(CLONE) }, { SVC }, { 0xf100001f } }, .within = 4, .before = 7, RULE_CLONE },
-	{ { { SET_CALL(CLONE3) }, { SVC }, { 0xf100001f } }, .within = 4, .before = 7, RULE_CLONE },
+	{ { { SET_CALL(CLONE) }, { SVC }, { 0xf100001f } },
+	  .within = 4,
+	  .before = 7,
+	  .kind = RULE_CLONE },
+	{ { { SET_CALL(CLONE3) }, { SVC }, { 0xf100001f } },
+	  .within = 4,
+	  .before = 7,
+	  .kind = RULE_CLONE },
 };
 
 /* How many instructions the match has, or 0. */
@@ -70,15 +83,16 @@ static void add_matches(GArray *found, const struct pattern *pattern, const u32 
 			u64 address)
 {
 	for (size_t at = 1; at < count && found->len < MAX_TRAMPOLINES; at++) {
-		size_t length = code[at] == pattern->first->code
+		size_t length = (code[at] & ~pattern->first->ignored) == pattern->first->code
 					? match(pattern, code + at, count - at)
 					: 0;
 		u64 start = address + at * INSTRUCTION_BYTES;
-		struct trampoline trampoline = { { pattern->name ? start - 1
-								 : start + pattern->before,
-						   start + length * INSTRUCTION_BYTES },
-						 pattern->kind,
-						 pattern->name };
+		struct trampoline trampoline = {
+			{ pattern->name ? start - 1 : start + pattern->before,
+			  start + length * INSTRUCTION_BYTES - pattern->after },
+			pattern->kind,
+			pattern->name
+		};
 
 		/* A frame of other code would be looked up by the byte before it. */
 		if (length && !(pattern->name && is_call(code[at - 1])))

@@ -22,6 +22,12 @@ static bool is_undefined(const struct expression *where)
 	return where->count == 0 && where->ops;
 }
 
+static bool is_above_cfa(const struct expression *where)
+{
+	return where->count == 2 && where->ops[0].atom == DW_OP_call_frame_cfa &&
+	       where->ops[1].atom == DW_OP_plus_uconst && where->ops[1].number == 8;
+}
+
 /* As in a struct frame_recipe. */
 static s64 saved_at(const struct expression *where)
 {
@@ -65,6 +71,12 @@ union unwind_rule unwind_rule_for(Dwarf_Frame *frame)
 
 	struct frame_recipe recipe = { cfa.ops->number, (s64)cfa.ops->number2 };
 
+	if (is_above_cfa(&caller)) {
+		/* glibc's _dl_runtime_resolve leaves out the two words that the PLT pushed. */
+		recipe.offset += 16;
+		recipe.saved[REGISTER_LR] = recipe.offset ? -8 : SAVED_NOWHERE;
+		return rule_from_recipe(RULE_CHECKED, &recipe);
+	}
 	if (caller.count == 0 && column != REGISTER_LR)
 		return returning_by_register(&recipe, column);
 	if (caller.count && caller.ops->atom == DW_OP_regx)
