@@ -3,6 +3,7 @@
 #include <sys/sysinfo.h>
 
 #include "base/memory_room.h"
+#include "elf/calls/entry.h"
 #include "elf/exits.h"
 #include "event/malloc.h"
 #include "kernel/tasks.h"
@@ -50,29 +51,36 @@ static void configure(const struct event *event, struct kernel *kernel)
 	kernel_size_map(kernel, "memory_uses", event->keeps_live ? MAX_PROCESSES : 1);
 }
 
-static u64 function_address(struct elf_file *elf, const char *name)
+static const struct elf_symbol *function_named(struct elf_file *elf, const char *name)
 {
 	const struct elf_symbol *symbol = elf_file_symbol(elf, name);
 
 	/* The dynamic loader has a private malloc for its first steps. */
-	return symbol && symbol->type == STT_FUNC && symbol->binding != STB_LOCAL ? symbol->address
-										  : 0;
+	return symbol && symbol->type == STT_FUNC && symbol->binding != STB_LOCAL ? symbol : NULL;
+}
+
+static void add_entry(struct elf_file *elf, const char *name, struct probe_site site,
+		      GArray *points)
+{
+	const struct elf_symbol *function = function_named(elf, name);
+
+	if (function)
+		add_point(points, cheapest_entry(elf, function, &site), site);
 }
 
 static bool find(const struct probe_search *search, G_GNUC_UNUSED struct code_file *file,
 		 struct elf_file *elf, GArray *points, G_GNUC_UNUSED GError **error)
 {
-	u64 release = function_address(elf, "free");
 	bool keeps_live = search->event->keeps_live;
 
-	if (!release || !function_address(elf, "malloc"))
+	if (!function_named(elf, "free") || !function_named(elf, "malloc"))
 		return true;
-	if (keeps_live)
-		add_point(points, release,
-			  (struct probe_site){ PROBE_FREE, .arguments = { function_argument(1) } });
-	if (keeps_live && function_address(elf, "_exit"))
-		add_point(points, function_address(elf, "_exit"),
-			  (struct probe_site){ PROBE_EXITING });
+	if (keeps_live) {
+		add_entry(elf, "free",
+			  (struct probe_site){ PROBE_FREE, .arguments = { function_argument(1) } },
+			  points);
+		add_entry(elf, "_exit", (struct probe_site){ PROBE_EXITING }, points);
+	}
 	for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
 		struct probe_site site = {
 			functions[i].role,
@@ -81,15 +89,15 @@ static bool find(const struct probe_search *search, G_GNUC_UNUSED struct code_fi
 							  : constant_argument(1),
 				       function_argument(functions[i].pointer) },
 		};
-		u64 address = function_address(elf, functions[i].name);
 
-		if (address)
-			add_point(points, address, site);
+		add_entry(elf, functions[i].name, site, points);
 	}
-	for (size_t i = 0; keeps_live && i < G_N_ELEMENTS(functions); i++)
-		if (function_address(elf, functions[i].name))
-			add_exit_points(elf, function_address(elf, functions[i].name),
-					PROBE_MALLOC_RETURN, points);
+	for (size_t i = 0; keeps_live && i < G_N_ELEMENTS(functions); i++) {
+		const struct elf_symbol *function = function_named(elf, functions[i].name);
+
+		if (function)
+			add_exit_points(elf, function->address, PROBE_MALLOC_RETURN, points);
+	}
 	return true;
 }
 
