@@ -1,7 +1,6 @@
 /* -e uprobe:FILE:SYMBOL, and uprobe:FILE:SYMBOL..return */
 #include "event/uprobe.h"
 #include "elf/calls/sites.h"
-#include "elf/symbols.h"
 #include "trigger/probe/names.h"
 #include "trigger/probe/plan.h"
 
@@ -33,78 +32,58 @@ static bool parse(struct event *event, GError **error)
 		       event->argument, ARGUMENT_REGISTERS);
 }
 
-/* Without its version; and as a stack would show it, if the user wrote such a name. */
-static char *spell(const struct event *event, const struct elf_symbol *symbol)
+/* The user may write a name as the symbol has it, or as a stack would show it. */
+static bool demangles(const struct event *event)
 {
-	g_autofree char *bare = g_strndup(symbol->name, strcspn(symbol->name, "@"));
-
-	return g_str_has_prefix(function_of(event), "_Z") ||
-			       g_str_has_prefix(function_of(event), "_R")
-		       ? g_steal_pointer(&bare)
-		       : demangle(bare);
+	return !g_str_has_prefix(function_of(event), "_Z") &&
+	       !g_str_has_prefix(function_of(event), "_R");
 }
 
-static bool add_function(const struct event *event, struct elf_file *code, const GArray *symbols,
-			 const struct elf_symbol *symbol, GArray *points, GError **error)
+struct finder {
+	const struct event *event;
+	struct elf_file *code;
+	GArray *points;
+	GError **error;
+};
+
+static bool add_if_wanted(void *context, const struct named_function *function)
 {
+	const struct finder *self = context;
+	const struct event *event = self->event;
 	struct probe_argument argument = function_argument(event->argument);
 
+	if (!g_str_equal(function->name, function_of(event)))
+		return true;
+	if (function->symbol->type == STT_GNU_IFUNC)
+		return failed(self->error,
+			      "%s in %s only chooses an implementation at load time: probe "
+			      "the one that a CPU profile shows",
+			      function->name, event->file);
 	if (event->type != &timed_event) {
-		add_point(points, symbol->address,
+		add_point(self->points, function->symbol->address,
 			  (struct probe_site){ PROBE_HIT, .arguments = { argument } });
 		return true;
 	}
-	if (add_call_sites(code, symbols, symbol, argument, points, error))
+	if (add_call_sites(self->code, function->symbols, function->symbol, argument, self->points,
+			   self->error))
 		return true;
-	g_prefix_error(error, "%s in %s can be counted, without " TIMED ", but not timed: ",
-		       function_of(event), event->file);
+	g_prefix_error(self->error, "%s in %s can be counted, without " TIMED ", but not timed: ",
+		       function->name, event->file);
 	return false;
 }
 
-/* Adds the points of the functions with that name, or else the names of all functions. */
-static bool search_symbols(const struct event *event, struct elf_file *code, struct elf_file *elf,
-			   GArray *points, GPtrArray *names, GError **error)
-{
-	const GArray *symbols = code && elf ? elf_file_symbols(elf) : NULL;
-
-	for (guint i = 0; symbols && i < symbols->len; i++) {
-		const struct elf_symbol *symbol = &g_array_index(symbols, struct elf_symbol, i);
-
-		if (symbol->type != STT_FUNC && symbol->type != STT_GNU_IFUNC)
-			continue;
-
-		g_autofree char *name = spell(event, symbol);
-
-		if (names)
-			g_ptr_array_add(names, g_steal_pointer(&name));
-		else if (!g_str_equal(name, function_of(event)) || strstr(symbol->name, ".cold"))
-			continue;
-		else if (symbol->type == STT_GNU_IFUNC)
-			return failed(error,
-				      "%s in %s only chooses an implementation at load time: probe "
-				      "the one that a CPU profile shows",
-				      name, event->file);
-		else if (!add_function(event, code, symbols, symbol, points, error))
-			return false;
-	}
-	return true;
-}
-
-static bool search_both(const struct event *event, const struct code_file *file, GArray *points,
-			GPtrArray *names, GError **error)
-{
-	g_autoptr(ElfFile) elf = elf_file_open(file->fd, NULL);
-	g_autoptr(ElfFile) debug = file->debug_fd < 0 ? NULL : elf_file_open(file->debug_fd, NULL);
-
-	return search_symbols(event, elf, elf, points, names, error) &&
-	       search_symbols(event, elf, debug, points, names, error);
-}
-
-static bool find(const struct probe_search *search, struct code_file *file,
-		 G_GNUC_UNUSED struct elf_file *elf, GArray *points, GError **error)
+static bool find(const struct probe_search *search, struct code_file *file, struct elf_file *elf,
+		 GArray *points, GError **error)
 {
 	return !is_event_file(search, file) ||
-	       search_both(search->event, file, points, NULL, error);
+	       for_each_function(file, elf, demangles(search->event), add_if_wanted,
+				 &(struct finder){ search->event, elf, points, error });
+}
+
+static bool add_name(void *names, const struct named_function *function)
+{
+	g_ptr_array_add(names, g_strdup(function->name));
+	return true;
 }
 
 static bool explain(const struct probe_search *search, const GPtrArray *files, GError **error)
@@ -113,9 +92,16 @@ static bool explain(const struct probe_search *search, const GPtrArray *files, G
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 	const struct code_file *named = NULL;
 
-	for (guint i = 0; i < files->len; i++)
-		if (is_event_file(search, files->pdata[i]))
-			search_both(event, named = files->pdata[i], NULL, names, NULL);
+	for (guint i = 0; i < files->len; i++) {
+		if (!is_event_file(search, files->pdata[i]))
+			continue;
+		named = files->pdata[i];
+
+		g_autoptr(ElfFile) elf = elf_file_open(named->fd, NULL);
+
+		if (elf)
+			for_each_function(named, elf, demangles(event), add_name, names);
+	}
 	if (!named) {
 		(void)failed(
 			error,

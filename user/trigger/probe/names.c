@@ -1,5 +1,7 @@
 #include "trigger/probe/names.h"
 
+#include "elf/symbols.h"
+
 enum {
 	MAX_NEAR = 6,
 	MAX_COMPARED_BYTES = 256,
@@ -14,6 +16,34 @@ bool is_event_file(const struct probe_search *search, const struct code_file *fi
 	if (strchr(wanted, '/'))
 		return file == catalog_add_path(search->catalog, wanted);
 	return g_str_has_prefix(file->name, wanted) && strchr(".-", file->name[strlen(wanted)]);
+}
+
+bool for_each_function(const struct code_file *file, struct elf_file *elf, bool demangles,
+		       bool (*take)(void *context, const struct named_function *function),
+		       void *context)
+{
+	g_autoptr(ElfFile) debug = file->debug_fd < 0 ? NULL : elf_file_open(file->debug_fd, NULL);
+	const GArray *tables[] = { elf_file_symbols(elf), debug ? elf_file_symbols(debug) : NULL,
+				   NULL };
+
+	for (const GArray **table = tables; *table; table++) {
+		for (guint i = 0; i < (*table)->len; i++) {
+			const struct elf_symbol *symbol =
+				&g_array_index(*table, struct elf_symbol, i);
+
+			if ((symbol->type != STT_FUNC && symbol->type != STT_GNU_IFUNC) ||
+			    strstr(symbol->name, ".cold"))
+				continue;
+
+			g_autofree char *bare = g_strndup(symbol->name, strcspn(symbol->name, "@"));
+			g_autofree char *plain = demangles ? demangle(bare) : NULL;
+
+			if (!take(context,
+				  &(struct named_function){ symbol, *table, plain ?: bare }))
+				return false;
+		}
+	}
+	return true;
 }
 
 /* Levenshtein's. */
