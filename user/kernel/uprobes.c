@@ -51,13 +51,14 @@ static void close_fd(gpointer fd)
 	close(GPOINTER_TO_INT(fd));
 }
 
+/* The link goes last: the kernel then waits for all CPUs, and the breakpoints stay meanwhile. */
 static void deactivate(struct trace_event *event)
 {
-	g_clear_pointer(&event->link, bpf_link__destroy);
 	g_hash_table_remove_all(event->anchors);
 	for (guint i = 0; i < event->fds->len; i++)
 		close(g_array_index(event->fds, int, i));
 	g_array_set_size(event->fds, 0);
+	g_clear_pointer(&event->link, bpf_link__destroy);
 	event->id = 0;
 }
 
