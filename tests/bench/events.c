@@ -132,43 +132,50 @@ START_TEST(the_output_after_a_sigint)
 }
 END_TEST
 
-/* Adds each frame's share of the profile, times the factor, to a table of doubles by name. */
-static void add_shares(GHashTable *shares, const char *folded, double factor)
+/* Each frame's total in percent of the profile, as a double by its name. */
+static GHashTable *shares_of(const char *folded)
 {
-	g_auto(GStrv) lines = g_strsplit(folded, "\n", 0);
+	GHashTable *shares = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	double total = (double)folded_sum(folded, "");
 
-	for (char **line = lines; **line; line++) {
-		char *value = strrchr(*line, ' ');
-
-		*value++ = 0;
-
-		g_auto(GStrv) frames = g_strsplit(*line, ";", 0);
+	for (const char *end; (end = strchr(folded, '\n')); folded = end + 1) {
+		const char *value = memrchr(folded, ' ', end - folded);
+		g_autofree char *stack = g_strndup(folded, value - folded);
+		g_auto(GStrv) frames = g_strsplit(stack, ";", 0);
 
 		for (char **frame = frames; *frame; frame++) {
 			if (!g_hash_table_contains(shares, *frame))
 				g_hash_table_insert(shares, g_strdup(*frame), g_new0(double, 1));
 			if (!g_strv_contains((const char *const *)frame + 1, *frame))
 				*(double *)g_hash_table_lookup(shares, *frame) +=
-					factor * strtod(value, NULL) / total;
+					100 * strtod(value, NULL) / total;
 		}
 	}
+	return shares;
+}
+
+static double largest_excess(GHashTable *shares, GHashTable *others)
+{
+	GHashTableIter iterator;
+	gpointer name, share;
+	double largest = 0;
+
+	g_hash_table_iter_init(&iterator, shares);
+	while (g_hash_table_iter_next(&iterator, &name, &share)) {
+		const double *other = g_hash_table_lookup(others, name);
+
+		largest = MAX(largest, *(double *)share - (other ? *other : 0));
+	}
+	return largest;
 }
 
 /* Of every line of Ruby and every class, by its total. */
-static double worst_points(const char *exact, const char *sampled)
+static double worst_points(GHashTable *fine, const char *folded)
 {
-	g_autoptr(GHashTable) shares =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	GHashTableIter iterator;
-	double worst = 0, *difference;
+	g_autoptr(GHashTable) sampled = shares_of(folded);
+	double under = largest_excess(fine, sampled), over = largest_excess(sampled, fine);
 
-	add_shares(shares, exact, 100);
-	add_shares(shares, sampled, -100);
-	g_hash_table_iter_init(&iterator, shares);
-	while (g_hash_table_iter_next(&iterator, NULL, (gpointer *)&difference))
-		worst = MAX(worst, ABS(*difference));
-	return worst;
+	return MAX(under, over);
 }
 
 /* Gives the folded stacks, and the target's CPU time. */
@@ -185,31 +192,35 @@ static const char *record_sites(enum build build, const char *options, const cha
 
 static const struct {
 	const char *name, *options, *command;
+	/* Of the profile that the others are compared with. */
+	int interval;
 } allocators[] = {
-	{ "alloc on a short rdoc", "-e alloc", RDOC "rubygems/commands" },
-	{ "alloc on rdoc", "-e alloc", RDOC "rubygems" },
-	{ "malloc on a short rdoc", "-e malloc", RDOC "rubygems/commands" },
+	{ "alloc on a short rdoc", "-e alloc", RDOC "rubygems/commands", 1 },
+	/* Its 300,000 samples are within 0.2 points of -i 1, which would take minutes. */
+	{ "alloc on rdoc", "-e alloc", RDOC "rubygems", 16 },
+	{ "malloc on a short rdoc", "-e malloc", RDOC "rubygems/commands", 1 },
 };
 
 START_TEST(allocations_at_the_default_interval)
 {
 	const char *options = allocators[_i].options, *command = allocators[_i].command;
-	g_autofree char *each = g_strconcat(options, " -i 1", NULL);
+	g_autofree char *finer = g_strdup_printf("%s -i %d", options, allocators[_i].interval);
+	g_autofree char *unit = g_strdup_printf("points from -i %d", allocators[_i].interval);
 	g_autofree char *accuracy = g_strconcat(allocators[_i].name, ", the worst site", NULL);
 	double costs[BUILDS][ROUNDS], errors[BUILDS][ROUNDS], cpu_us;
-	const char *exact = record_sites(THIS_BUILD, each, command, &cpu_us);
+	g_autoptr(GHashTable) fine = shares_of(record_sites(THIS_BUILD, finer, command, &cpu_us));
 
 	for (int round = 0; round < ROUNDS; round++) {
 		double alone_us = cpu_us_alone(command);
 
 		for (enum build build = 0; build < BUILDS; build++) {
 			errors[build][round] =
-				worst_points(exact, record_sites(build, options, command, &cpu_us));
+				worst_points(fine, record_sites(build, options, command, &cpu_us));
 			costs[build][round] = cpu_us / alone_us;
 		}
 	}
 	print_comparison(allocators[_i].name, costs, "times the CPU time");
-	print_comparison(accuracy, errors, "points from -i 1");
+	print_comparison(accuracy, errors, unit);
 }
 END_TEST
 
