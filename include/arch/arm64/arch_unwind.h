@@ -37,10 +37,13 @@ enum rule_kind {
 	RULE_BINDING,
 };
 
+/* Where it is saved, the value is that of the words below the anchor. */
 enum caller_frame_pointer {
 	FP_UNCHANGED,
 	/* In the word below the anchor, as in a frame record. */
 	FP_SAVED,
+	/* In the word below that, where clang pads. */
+	FP_SAVED_APART,
 	FP_LOST,
 };
 

@@ -6,8 +6,9 @@
 union step_detail {
 	struct {
 		/* From SP to the return address, and one more; 0 for the last step. */
-		u32 return_words : 31;
-		u32 saves_frame_pointer : 1;
+		u32 return_words : 30;
+		/* From there down to the saved FP, or 0. */
+		u32 fp_words : 2;
 	};
 	u32 bits;
 };
@@ -47,7 +48,7 @@ static ALWAYS_INLINE bool describe_step(const struct walk *w, union unwind_rule 
 	*detail = 0;
 	if (rule.kind == RULE_END)
 		return true;
-	*detail = (union step_detail){ { bytes / 8 + 1, rule.frame_pointer == FP_SAVED } }.bits;
+	*detail = (union step_detail){ { bytes / 8 + 1, rule.frame_pointer % FP_LOST } }.bits;
 	return rule.kind == RULE_REGISTER && (rule.reg == REGISTER_SP || rule.reg == REGISTER_FP) &&
 	       !rule.returns_by_link && general[REGISTER_SP] != w->stack.registers.guessed_sp &&
 	       bytes < MAX_REUSED_FRAME_BYTES && bytes % 8 == 0 &&
@@ -62,7 +63,7 @@ static ALWAYS_INLINE u64 step_digest(struct walk *w, u64 sp, u32 detail_bits)
 	if (!detail_bits)
 		return 0;
 
-	u64 fp = window_u64(w, 0, anchor - 8ULL * detail.saves_frame_pointer);
+	u64 fp = window_u64(w, 0, anchor - 8ULL * detail.fp_words);
 
 	return hash_pair(0, as_frame_pointer(fp, sp), window_u64(w, 0, anchor));
 }

@@ -156,7 +156,9 @@ WALKER int step_by_cfa(struct walk *w, u64 rule_bits)
 		return native_end(w, END_UNREADABLE_STACK);
 	if (rule.frame_pointer != FP_UNCHANGED)
 		registers->general[REGISTER_FP] =
-			rule.frame_pointer == FP_SAVED ? stack_word(w, anchor - 8) : 0;
+			rule.frame_pointer == FP_LOST
+				? 0
+				: stack_word(w, anchor - 8ULL * rule.frame_pointer);
 	if (rule.saved)
 		spill_high_registers(w, rule, anchor);
 

@@ -64,6 +64,7 @@ union unwind_rule rule_from_recipe(enum rule_kind kind, const struct frame_recip
 		.anchor_words = distance / 8,
 		.frame_pointer = saved[REGISTER_FP] == SAVED_NOWHERE ? FP_UNCHANGED
 				 : saved[REGISTER_FP] == anchor - 8  ? FP_SAVED
+				 : saved[REGISTER_FP] == anchor - 16 ? FP_SAVED_APART
 								     : FP_LOST,
 	};
 
