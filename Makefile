@@ -200,7 +200,8 @@ test-full: ## Test every supported runtime version; BUILDS=ci, or a name such as
 	@$(SUBMAKE) test-programs
 	@scripts/test-builds.sh $(BUILD) $(BUILDS)
 	@$(if $(BUILDS),,tests/full/ruby-musl.sh "$${WHOLESTACK_CACHE:-/var/cache/wholestack}/ruby-3.1-musl")
-	@scripts/run-tests.sh $(filter-out $(if $(BUILDS),%/ruby_musl %/java_collectors %/java_retained %/fleet),$(FULL_TESTS))
+	@$(if $(BUILDS),,$(MAKE) test-arm64-kernels)
+	@scripts/run-tests.sh $(filter-out $(if $(BUILDS),%/processors %/ruby_musl %/java_collectors %/java_retained %/fleet),$(FULL_TESTS))
 
 FUZZERS := $(call programs_in,fuzz)
 FUZZ_SECONDS ?= 60

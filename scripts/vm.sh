@@ -34,7 +34,7 @@ fi
 mkdir "$work"/{initramfs,result}
 kept=$(realpath "${VM_KEEP:-$work/result}")
 
-cp "$root/bin/busybox" "$kernel"/modules/*.ko "$work/initramfs"
+cp -r "$root/bin/busybox" "$kernel/modules" "$work/initramfs"
 {
 	export -p | grep -E '^declare -x (PATH|LANG|CK_[A-Z_]*|TEST_[A-Z]*|WHOLESTACK_[A-Z]*)='
 	printf 'cd %q && exec' "$PWD"
@@ -43,7 +43,7 @@ cp "$root/bin/busybox" "$kernel"/modules/*.ko "$work/initramfs"
 cat >"$work/initramfs/init" <<INIT
 #!/busybox sh
 /busybox mkdir /bin /host /memory && /busybox --install -s /bin
-for module in /*.ko; do insmod \$module; done
+for module in \$(ls /modules); do insmod /modules/\$module; done
 share() { mkdir -p "\$2" && mount -t 9p -o trans=virtio,version=9p2000.L,msize=512000\$3 \$1 "\$2"; }
 cover() {
 	layer=\$(mktemp -d -p /memory) && mkdir -p \$layer/upper \$layer/work "\$2"

@@ -34,4 +34,13 @@ test-arm64: arm64-guest ## Run tests/vm on arm64 under QEMU; TESTS='perl waits' 
 	@VM_ARCH=arm64 scripts/vm.sh scripts/run-tests.sh \
 		$(patsubst %.c,$(BUILD)/arm64/%,$(wildcard $(foreach name,$(TESTS),tests/vm/$(name).c tests/vm/arch/arm64/$(name).c)))
 
-.PHONY: on-host-tests guest-programs arm64-guest test-arm64
+# Every test with pages of 4 KiB; and with larger ones, those that pages matter to.
+PAGE_TESTS := frames ruby heap rss events
+
+test-arm64-kernels:
+	@$(MAKE) test-arm64
+	@VM_KERNEL=trixie VM_FLAVOUR=arm64-16k $(MAKE) test-arm64 TESTS='$(PAGE_TESTS)'
+	@scripts/need-packages.sh kernel && tests/full/kernel-64k.sh
+	@VM_FLAVOUR=arm64-64k $(MAKE) test-arm64 TESTS='$(PAGE_TESTS)'
+
+.PHONY: test-arm64-kernels on-host-tests guest-programs arm64-guest test-arm64

@@ -30,8 +30,9 @@ static void collect(GArray *named, struct elf_file *file)
 					     symbol->name,
 					     symbol->binding };
 
+		/* $x and $d only mark where code and data begin. */
 		if (symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC ||
-		    symbol->type == STT_NOTYPE)
+		    (symbol->type == STT_NOTYPE && *symbol->name != '$'))
 			g_array_append_val(named, entry);
 	}
 }

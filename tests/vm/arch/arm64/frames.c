@@ -60,6 +60,14 @@ START_TEST(a_new_thread_begins_in_clone_and_its_parent_goes_on)
 }
 END_TEST
 
+/* The assembler's mark for the start of code is at the same address as this function. */
+START_TEST(the_first_function_of_a_section_has_its_own_name)
+{
+	assert_share(record("-- " BUILT_PROGRAM("awkward") " cold 1").folded, ";main;.*seldom;burn",
+		     0.5);
+}
+END_TEST
+
 static const char *const awkward_places[][2] = {
 	{ "vdso", ";main;in_vdso(;|$)" },
 	{ "plt", ";main;in_plt(;|$)" },
@@ -83,6 +91,7 @@ void add_tests(TCase *tests)
 			    G_N_ELEMENTS(programs));
 	tcase_add_loop_test(tests, each_instruction_has_the_callers_that_called_it, 0,
 			    G_N_ELEMENTS(programs));
+	tcase_add_test(tests, the_first_function_of_a_section_has_its_own_name);
 	tcase_add_test(tests, a_new_thread_begins_in_clone_and_its_parent_goes_on);
 	tcase_add_loop_test(tests, awkward_places_are_whole, 0, G_N_ELEMENTS(awkward_places));
 }
