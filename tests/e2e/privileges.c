@@ -74,6 +74,16 @@ START_TEST(doctor_gives_each_fault_a_remedy)
 }
 END_TEST
 
+START_TEST(a_kernel_is_not_judged_by_its_version)
+{
+	const char *findings = run_ok("setarch --uname-2.6 " WHOLESTACK " doctor").out;
+
+	assert_matches(findings, "^  ok +kernel +Linux 2\\.6\\.");
+	assert_matches(findings, "^  ok +features ");
+	assert_matches(findings, "^  ok +sampling +[1-9]");
+}
+END_TEST
+
 static const struct {
 	const char *command, *runtime, *event;
 } patients[] = {
@@ -106,6 +116,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, six_capabilities_record_anyones);
 	tcase_add_loop_test(tests, a_missing_privilege_is_named, 0, G_N_ELEMENTS(wants));
 	tcase_add_test(tests, doctor_gives_each_fault_a_remedy);
+	tcase_add_test(tests, a_kernel_is_not_judged_by_its_version);
 	tcase_add_loop_test(tests, doctor_knows_a_runtime_and_its_events, 0,
 			    G_N_ELEMENTS(patients));
 }

@@ -1,11 +1,13 @@
 #include "inspect/diagnosis.h"
 
+#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "elf/go_functions.h"
 #include "elf/usdt.h"
 #include "event/list.h"
+#include "kernel/features.h"
 #include "machine/requirements.h"
 #include "record/recording.h"
 #include "runtime/probes.h"
@@ -95,10 +97,25 @@ static void sample_self(GArray *findings)
 		    tally.samples);
 }
 
+static bool add_features(GArray *findings)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (kernel_has_features(&error))
+		add(findings, GRADE_FINE, "features",
+		    "the kernel has all that the BPF programs use");
+	else
+		add(findings, GRADE_FAULT, "features", "%s", error->message);
+	return !error;
+}
+
 void diagnose_machine(GArray *findings)
 {
 	bool can_record = true;
+	struct utsname system;
 
+	uname(&system);
+	add(findings, GRADE_FINE, "kernel", "Linux %s on %s", system.release, system.machine);
 	for (const struct requirement *each = requirements; each->subject; each++) {
 		g_autoptr(GString) found = g_string_new(NULL);
 		g_autoptr(GError) error = NULL;
@@ -110,7 +127,7 @@ void diagnose_machine(GArray *findings)
 			    each->subject, "%s", error->message);
 		can_record &= !error || each->need != NEED_ALWAYS;
 	}
-	if (can_record)
+	if (can_record && add_features(findings))
 		sample_self(findings);
 }
 

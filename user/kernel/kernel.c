@@ -8,6 +8,7 @@
 
 #include "base/thread.h"
 #include "code.h"
+#include "kernel/features.h"
 #include "kernel/verifier.h"
 #include "machine/preflight.h"
 
@@ -157,13 +158,15 @@ static bool keep_link(struct kernel *kernel, struct bpf_link *link)
 	return link;
 }
 
+/* The features are tried only now, so that a start that succeeds spends no time on them. */
 static bool refused(GError **error)
 {
-	return failed(
-		error,
-		"the kernel refused the BPF programs: %s: wholestack needs Linux 6.1 or later, "
-		"not locked down; WHOLESTACK_DEBUG=1 shows the kernel's reason",
-		g_strerror(errno));
+	int cause = errno;
+
+	return kernel_has_features(error) &&
+	       failed(error,
+		      "the kernel refused the BPF programs: %s: WHOLESTACK_DEBUG=1 shows its reason",
+		      g_strerror(cause));
 }
 
 bool kernel_attach(struct kernel *kernel, const char *program, GError **error)

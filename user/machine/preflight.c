@@ -17,6 +17,11 @@ static bool check_pid(u32 pid, GError **error)
 
 	if (fd >= 0)
 		return close(fd) == 0;
+	if (errno == ENOSYS || errno == EPERM)
+		return failed(error,
+			      "cannot attach to %u with pidfd_open: %s: allow it in the seccomp "
+			      "filter; a kernel before 5.3 may lack it",
+			      pid, g_strerror(errno));
 	if (errno == ESRCH)
 		return failed(error, "cannot attach to %u: no such process: check the pid with ps",
 			      pid);

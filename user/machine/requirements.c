@@ -7,7 +7,6 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -77,17 +76,6 @@ static bool check_privileges(GString *found, GError **error)
 	return true;
 }
 
-/* Not required: some distributions carry newer BPF in an older kernel, and the load decides. */
-static bool check_release(GString *found, GError **error)
-{
-	struct utsname system;
-
-	uname(&system);
-	g_string_append_printf(found, "Linux %s on %s", system.release, system.machine);
-	return strverscmp(system.release, "6.1") >= 0 ||
-	       failed(error, "Linux %s is too old: boot 6.1 or later", system.release);
-}
-
 static bool check_btf(GString *found, GError **error)
 {
 	g_string_append(found, KERNEL_BTF);
@@ -124,7 +112,8 @@ static bool check_opening(GString *found, GError **error)
 	return folder >= 0 ? close(folder) == 0
 			   : failed(error,
 				    "cannot open files with openat2: %s: allow it in the seccomp "
-				    "filter, or switch off systemd's RestrictSUIDSGID",
+				    "filter, or switch off systemd's RestrictSUIDSGID; a kernel "
+				    "before 5.6 may lack it",
 				    g_strerror(errno));
 }
 
@@ -192,7 +181,6 @@ static bool check_uprobes(GString *found, GError **error)
 
 const struct requirement requirements[] = {
 	{ "privileges", NEED_ALWAYS, check_privileges },
-	{ "kernel", NEED_AT_TIMES, check_release },
 	{ "BTF", NEED_ALWAYS, check_btf },
 	{ "lockdown", NEED_ALWAYS, check_lockdown },
 	{ "/proc", NEED_ALWAYS, check_proc },
