@@ -1,13 +1,15 @@
 # Bash completion for wholestack. It reads the commands, options and their values from --help.
 
-# The values that an option takes, by the name that the help gives its argument.
+# The values that an option takes, by the name that the help gives its argument. The description of
+# a choice ends with a colon and a list.
 _wholestack_values() {
 	local program=$1 help=$2 argument=$3
 	case $argument in
 	PID*) ps -e -o pid= ;;
-	WHICH) echo mixed all lang native ;;
-	ORDER) echo self total ;;
-	EVENT) sed -n 's/.*--event=[^:]*: //p' <<<"$help" | tr , '\n' | sed 's/:.*/:/' ;;
+	WHICH | ORDER | EVENT)
+		sed -n "s/ ([^)]*)//g; s/ or /,/g; s/.*=$argument [^:]*: //p" <<<"$help" |
+			tr , '\n' | sed 's/:.*/:/'
+		;;
 	FORMAT) "$program" report --help | sed -n 's/ ([^)]*)//g; s/,//g; s/^Formats://p' ;;
 	esac
 }
@@ -20,7 +22,7 @@ _wholestack() {
 
 	if ((cword == 1)); then
 		mapfile -t COMPREPLY < <(compgen -W \
-			"$("$program" --help | awk '/^  [a-z]/ { print $1 }') --help --version" -- "$cur")
+			"$("$program" --help | awk '/^  [-a-z]/ { print $1 }') --help" -- "$cur")
 		return
 	fi
 	for ((i = 2; i < cword; i++)); do

@@ -24,7 +24,8 @@ static char **list_options(const char *command)
 static const char *complete(const char *arguments)
 {
 	return run_ok("COMP_LINE='" WHOLESTACK " %s' bash -c '"
-		      ". /usr/share/bash-completion/bash_completion; . packaging/completion.bash; "
+		      ". /usr/share/bash-completion/bash_completion; "
+		      ". <(" WHOLESTACK " --completion); "
 		      "read -ra COMP_WORDS <<<$COMP_LINE; [[ $COMP_LINE != *\" \" ]] || COMP_WORDS+=(\"\"); "
 		      "COMP_CWORD=$((${#COMP_WORDS[@]} - 1)) COMP_POINT=${#COMP_LINE}; "
 		      "_wholestack; echo \" ${COMPREPLY[*]} \"'",
@@ -68,7 +69,9 @@ static const struct {
 	{ "record -e cp", " cpu cpu-migrations \n" },
 	{ "record --event usd", " usdt: \n" },
 	{ "report -f s", " speedscope stackprof summary source \n" },
-	{ "top --frames la", " lang \n" },
+	{ "--", " --version --licenses --completion --help \n" },
+	{ "top --frames ", " mixed all lang native \n" },
+	{ "report --sort ", " self total \n" },
 	{ "report LICENS", " LICENSE \n" },
 	{ "agent --dir pack", " packaging \n" },
 	{ "record -d ", "  \n" },
@@ -81,8 +84,15 @@ START_TEST(tab_offers_what_fits_the_place)
 }
 END_TEST
 
+START_TEST(it_states_its_licence)
+{
+	assert_contains(run_ok(WHOLESTACK " --licenses").out, read_file("LICENSE"));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, it_states_its_licence);
 	tcase_add_test(tests, every_command_has_examples_a_section_in_the_man_page_and_completion);
 	tcase_add_loop_test(tests, tab_offers_what_fits_the_place, 0, G_N_ELEMENTS(completions));
 }

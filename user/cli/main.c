@@ -8,6 +8,12 @@
 
 #include "base/version.h"
 #include "cli/command.h"
+#include "format/embed.h"
+
+EMBED(own_licence, FILE_BYTES("LICENSE"));
+EMBED(completion_script, FILE_BYTES("packaging/completion.bash"));
+/* Only the static build has any: see packaging/static/. */
+extern const char *const library_licences __attribute__((weak));
 
 static const struct command {
 	const char *name;
@@ -26,6 +32,36 @@ static const struct command {
 	{ "layout", "print the offsets of a runtime that has DWARF", layout_command },
 };
 
+static void print_version(void)
+{
+	puts("wholestack " WHOLESTACK_VERSION);
+}
+
+static void print_licences(void)
+{
+	printf("wholestack " WHOLESTACK_VERSION "\n\n%s\n%s", own_licence,
+	       &library_licences
+		       ? library_licences
+		       : "This build loads the system's shared libraries, whose packages state "
+			 "their licences.\nIt holds the demanglers of GNU libiberty, which are under "
+			 "the LGPL, version 2 or later,\nor the GPL with an exception for linking.\n");
+}
+
+static void print_completion(void)
+{
+	fputs(completion_script, stdout);
+}
+
+static const struct fact {
+	const char *option;
+	const char *summary;
+	void (*print)(void);
+} facts[] = {
+	{ "--version", "print the version", print_version },
+	{ "--licenses", "print the licences of this program and its libraries", print_licences },
+	{ "--completion", "print the script with which bash completes commands", print_completion },
+};
+
 static void print_usage(FILE *out)
 {
 	fputs("Usage: wholestack COMMAND [OPTION...]\n\n"
@@ -33,9 +69,10 @@ static void print_usage(FILE *out)
 	      out);
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
 		fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].summary);
-	fputs("\n'wholestack COMMAND --help' gives a command's options and examples, and\n"
-	      "'wholestack --version' the version.\n",
-	      out);
+	fputc('\n', out);
+	for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
+		fprintf(out, "  %-13s %s\n", facts[i].option, facts[i].summary);
+	fputs("\n'wholestack COMMAND --help' gives a command's options and examples.\n", out);
 }
 
 static int run(const struct command *command, int argc, char **argv)
@@ -63,10 +100,14 @@ static int dispatch(int argc, char **argv)
 		print_usage(stdout);
 		return 0;
 	}
-	if (g_strv_contains((const char *[]){ "--version", "-V", "version", NULL }, argv[1])) {
-		puts("wholestack " WHOLESTACK_VERSION);
-		return 0;
-	}
+
+	bool wants_version = g_strv_contains((const char *[]){ "-V", "version", NULL }, argv[1]);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
+		if (g_str_equal(wants_version ? "--version" : argv[1], facts[i].option)) {
+			facts[i].print();
+			return 0;
+		}
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
 		if (g_str_equal(argv[1], commands[i].name))
 			return run(&commands[i], argc - 1, argv + 1);

@@ -1,13 +1,10 @@
 /* One page that works offline: the files in this folder, around the view as data. */
 #include <string.h>
 
+#include "format/embed.h"
 #include "format/page/data.h"
 
-/* Defines `name` as the text of the files, one after another. */
-#define EMBED(name, files)                                                                         \
-	__asm__(".pushsection .rodata\n" #name ":\n" files ".byte 0\n.popsection");                \
-	extern const char name[] __attribute__((visibility("hidden")))
-#define PAGE_FILE(name) ".incbin \"user/format/page/" name "\"\n"
+#define PAGE_FILE(name) FILE_BYTES("user/format/page/" name)
 #define MODEL(name) PAGE_FILE("model/" #name ".js")
 #define UI(name) PAGE_FILE("ui/" #name ".js")
 
