@@ -97,6 +97,7 @@ $(PROTO_CODE:=.o): %.o: %.c
 $(filter $(BUILD)/user/%,$(OBJECTS)): | $(PROTO_CODE:=.h)
 
 $(BUILD)/user/format/page/html.o: $(wildcard $(addprefix user/format/page/,*.css *.html */*.js))
+$(BUILD)/user/cli/main.o: LICENSE packaging/completion.bash
 
 $(LIBRARY): $(if $(ON_HOST),$(PLAIN_OBJECTS),$(filter-out %/cli/main.o,$(OBJECTS)))
 	$(STEP) rm -f $@ && $(AR) qcs $@ $^
@@ -129,12 +130,7 @@ uninstall: ## Remove what install put under PREFIX
 		'$(INSTALLED)/lib/systemd/system/wholestack.service'
 	rm -rf '$(INSTALLED)/share/doc/wholestack'
 
-deb: ## Install missing packages, then build build/wholestack_VERSION_ARCH.deb
-	@scripts/need-packages.sh build deb
-	rm -rf $(BUILD)/deb
-	@$(MAKE) install PREFIX=/usr DESTDIR=$(BUILD)/deb
-	packaging/deb.sh $(BUILD)/deb
-	rm -rf $(BUILD)/deb
+include packaging/build.mk
 
 # Tests. Each file in these folders is a libcheck program; tests/programs are what they profile.
 
@@ -195,13 +191,17 @@ test-vm: ## Run tests/vm on Debian's 6.1 kernel, under QEMU
 	@$(SUBMAKE) test-programs
 	@scripts/vm.sh scripts/run-tests.sh $(VM_TESTS)
 
+test-kernels: ## Run tests/vm on the kernel of Debian 13, and on Debian's newest
+	@for release in trixie sid; do VM_KERNEL=$$release $(MAKE) test-vm || exit; done
+
 test-full: ## Test every supported runtime version; BUILDS=ci, or a name such as ruby-3.4, picks some
-	@scripts/need-packages.sh build test full $(if $(BUILDS),,maven)
+	@scripts/need-packages.sh build test full $(if $(BUILDS),,maven container)
 	@$(SUBMAKE) test-programs
+	@$(MAKE) $(if $(BUILDS),static,dist)
 	@scripts/test-builds.sh $(BUILD) $(BUILDS)
 	@$(if $(BUILDS),,tests/full/ruby-musl.sh "$${WHOLESTACK_CACHE:-/var/cache/wholestack}/ruby-3.1-musl")
-	@$(if $(BUILDS),,$(MAKE) test-arm64-kernels)
-	@scripts/run-tests.sh $(filter-out $(if $(BUILDS),%/processors %/ruby_musl %/java_collectors %/java_retained %/fleet),$(FULL_TESTS))
+	@$(if $(BUILDS),,$(MAKE) test-kernels test-arm64-kernels)
+	@scripts/run-tests.sh $(filter-out $(if $(BUILDS),%/processors %/ruby_musl %/java_collectors %/java_retained %/fleet %/dist %/kernels),$(FULL_TESTS))
 
 FUZZERS := $(call programs_in,fuzz)
 FUZZ_SECONDS ?= 60
@@ -235,8 +235,8 @@ demo: ## Profile example programs in a PID namespace of their own (needs root)
 
 # Linters
 
-C_FILES := vmlinux.h $(shell find bpf include user tests -name '*.[ch]')
-HOST_C_FILES := $(SOURCES) $(call files_in,tests,*.c)
+C_FILES := vmlinux.h $(shell find bpf include packaging user tests -name '*.[ch]')
+HOST_C_FILES := $(SOURCES) $(call files_in,packaging tests,*.c)
 
 $(BUILD)/tidy/%.bpf.ok: %.c $(filter %.h,$(C_FILES)) .clang-tidy
 	$(STEP) clang-tidy --quiet $< -- $(BPF_FLAGS) -fno-caret-diagnostics
@@ -271,7 +271,7 @@ format: ## Format all C
 	@clang-format -i $(C_FILES)
 
 .PHONY: arm64 fuzz fuzz-programs test-threads thread-programs
-.PHONY: all help clean install uninstall deb test-programs test test-unit test-sanitize test-vm test-full bench demo \
+.PHONY: all help clean install uninstall test-programs test test-unit test-sanitize test-vm test-kernels test-full bench demo \
 	tidy tidy-arch lint format $(LANGUAGE_LINTERS)
 
 -include $(shell find $(BUILD)/bpf $(BUILD)/user $(BUILD)/tests -name '*.d' 2>/dev/null)

@@ -11,9 +11,8 @@ const char *tmux(const char *command)
 }
 
 /* The server is the test's child, so that it ends with the test. */
-void open_terminal(const char *arguments)
+void open_terminal_with(const char *program, const char *arguments)
 {
-	g_autofree char *program = g_canonicalize_filename(WHOLESTACK, NULL);
 	g_autofree char *script =
 		g_strdup_printf("%s top %s; echo status $?; read -r line\n", program, arguments);
 	g_autofree char *start =
@@ -24,6 +23,13 @@ void open_terminal(const char *arguments)
 	while (run("tmux -N -S %s list-sessions", scratch_path("tmux")).status)
 		g_usleep(PAUSE_US);
 	tmux(start);
+}
+
+void open_terminal(const char *arguments)
+{
+	g_autofree char *program = g_canonicalize_filename(WHOLESTACK, NULL);
+
+	open_terminal_with(program, arguments);
 }
 
 const char *press(const char *keys, const char *pattern)

@@ -62,7 +62,7 @@ const char *make_certificate(const char *name)
 	const char *path = scratch_path(name);
 
 	run_ok("openssl req -x509 -newkey ed25519 -noenc -subj /CN=test "
-	       "-addext subjectAltName=IP:127.0.0.1 -keyout %s -out %s",
+	       "-addext subjectAltName=IP:127.0.0.1,DNS:server.test -keyout %s -out %s",
 	       path, path);
 	return path;
 }

@@ -23,5 +23,6 @@ struct spool_account finish(struct spool *spool, int seconds);
 /* Until an attempt has failed. */
 void await_failure(struct spool *spool);
 
-/* A new one for 127.0.0.1 that is its own authority, with its key in the same file. */
+/* A new one for 127.0.0.1 and server.test that is its own authority, with its key in the same file.
+ */
 const char *make_certificate(const char *name);
