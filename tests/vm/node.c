@@ -7,6 +7,7 @@ START_TEST(stacks_equal_v8s_own_traces)
 					     node_flags(TIER_TURBOFAN), "places.js 4");
 
 	assert_node_places(&places);
+	assert_whole(&places, 0.99);
 	assert_contains(places.folded, "_[i]");
 }
 END_TEST

@@ -1,10 +1,7 @@
 /* What the native walk needs to know of PHP: its registers, and the stacks of fibers. */
 #include "walk/php/php.h"
 
-/*
- * A fiber's stack ends in code with no unwind information. The stack that resumed it begins with
- * what looks like a frame that has a frame pointer, so the walk is left to find that.
- */
+/* A fiber's stack ends in code with no unwind information. The walk goes on in its resumer's. */
 static ALWAYS_INLINE void leave_fiber(struct walk *w)
 {
 	struct php_state *state = php_state(w);
@@ -13,17 +10,7 @@ static ALWAYS_INLINE void leave_fiber(struct walk *w)
 	if (!state->fibers_passed++)
 		state->context = php_global(w, &layout->executor, layout->at.executor_context);
 	state->context = read_u64(w, state->context + layout->at.context_resumer);
-
-	u64 saved = read_u64(w, state->context);
-
-	php_set_frame_pointer(w, 0);
-	for (u32 at = PHP_FIRST_SAVED_PC; at <= PHP_LAST_SAVED_PC; at += 8) {
-		if (php_code_holds(w, &layout->fiber_switch, read_u64(w, saved + at))) {
-			w->stack.registers.general[REGISTER_SP] = saved + at - 8;
-			php_set_frame_pointer(w, saved + at - 8);
-			return;
-		}
-	}
+	php_return_to_context(w, read_u64(w, state->context));
 }
 
 WALKER int php_observe_frame(struct walk *w)

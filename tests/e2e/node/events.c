@@ -17,17 +17,8 @@ static struct server start_server(const char *seconds_to_block)
 START_TEST(collections_agree_with_the_performance_observer)
 {
 	struct recorded gc = record_node("-e gc", "", "collects.js 0.3");
-	const char *counts = folded_select(folded_view(&gc, "--value collections"), ";work[_;]");
 
-	ck_assert_int_gt(printed_number(gc.run.out, 0), 0);
-	ck_assert_int_eq(folded_sum(counts, ";\\[gc\\];\\[minor\\];"),
-			 printed_number(gc.run.out, 0));
-	ck_assert_int_eq(folded_sum(counts, ";\\[gc\\];\\[major\\];"),
-			 printed_number(gc.run.out, 1));
-	/* A request first finishes any marking that is under way. */
-	assert_between(folded_sum(counts, ";collectByHand.*\\[major\\];\\[reason: requested\\]"), 5,
-		       10, counts);
-	ck_assert_int_eq(folded_sum(counts, "\\[gc\\].*\\[gc\\]"), 0);
+	assert_node_collections(&gc);
 }
 END_TEST
 

@@ -7,11 +7,6 @@
 
 #define LINES "-F 1999 --frames lang --lines"
 
-static const char *without_tiers(const char *folded)
-{
-	return text_without(folded, "_\\[[ji]\\]");
-}
-
 START_TEST(stacks_equal_v8s_own_traces)
 {
 	struct recorded places = record_node(LINES, node_flags(_i), "places.js 0.5");
@@ -59,19 +54,7 @@ END_TEST
 
 START_TEST(no_frame_is_lost_or_made_up_between_frames)
 {
-	g_autofree char *flags = g_strconcat(
-		node_flags(_i),
-		_i == TIER_MAGLEV ? " --no-maglev-inlining" : " --no-turbo-inlining", NULL);
-	struct recorded stress = record_node("-F 4999 --frames lang", flags, "stress.js 0.6");
-	const char *working = text_without(
-		without_tiers(folded_select(folded_reject(stress.folded, MARKED), ";a[A-Z]*[_;]")),
-		"(?<=;)map;");
-	/* Each function is followed by one whose name is a letter longer. */
-	const char *broken = "^(?!.*;main;a(;|$))|;(a[A-Z]*);(?=a[A-Z]*(;|$))(?!\\2[A-Z](;|$))";
-
-	assert_whole(&stress, 0.995);
-	ck_assert_int_ge(folded_sum(working, ""), 1000);
-	ck_assert_msg(!folded_sum(working, broken), "%.3000s", folded_select(working, broken));
+	assert_node_ladder("-F 4999", _i, 0.6);
 }
 END_TEST
 
@@ -114,20 +97,8 @@ END_TEST
 START_TEST(other_engines_and_native_code_are_in_call_order)
 {
 	struct recorded engines = record_node("-F 1999", "", "engines.js 0.15");
-	const char *folded = without_tiers(engines.folded);
-	const char *all = run_ok(WHOLESTACK " report --frames all %s", engines.saved).out;
 
-	assert_whole(&engines, 0.98);
-	assert_share(folded_select(folded, ";matches"), ";matches;(test;)?\\[regexp\\]", 0.8);
-	assert_share(folded_select(folded, ";runsWasm"), ";runsWasm;\\[wasm\\]", 0.8);
-	assert_share(folded_select(folded, ";fromWasm"), ";runsWasm;(\\[wasm\\];)+fromWasm", 1);
-	assert_share(folded_select(folded, ";fromAddon"),
-		     ";uv_run;.*;onTimer;.*;callsAddon;call_back;fromAddon", 0.98);
-	assert_share(folded_select(folded, ";serialises"), ";serialises;stringify", 0.8);
-	assert_share(folded_select(folded, ";inWorker"), ";start_thread;", 0.98);
-	ck_assert_int_ge(folded_sum(folded, ";inWorker"), 100);
-	assert_share(folded_select(all, ";fromAddon"),
-		     ";Builtins_JSEntry;.*;onTimer[_;].*;call_back;napi_call_function;", 0.98);
+	assert_node_engines(&engines);
 }
 END_TEST
 

@@ -9,13 +9,9 @@
 START_TEST(collections_agree_with_gc_status)
 {
 	struct recorded gc = record("-e gc -- " COLLECTS, php_in(PHP_PLAIN));
-	const char *counts = folded_view(&gc, "--value collections");
 	const char *running = folded_view(&gc, "--value running_time");
 
-	ck_assert_int_eq(folded_sum(counts, ";(make_cycles|collect_by_hand);"),
-			 printed_number(gc.run.out, 0));
-	ck_assert_int_eq(folded_sum(counts, ";collect_by_hand;gc_collect_cycles;.*\\[gc\\];"), 5);
-	ck_assert_int_eq(folded_sum(counts, "\\[gc\\].*\\[gc\\]"), 0);
+	assert_php_collections(&gc);
 	assert_ran_for(&gc, folded_sum(running, ";collect_by_hand;"),
 		       printed_number(gc.run.out, 1));
 }

@@ -11,19 +11,8 @@ START_TEST(stacks_equal_debug_backtrace)
 	struct recorded places =
 		record("-F 999 --frames lang --lines -- %s" PHP_PROGRAM("places") " %d", php_in(_i),
 		       _i == PHP_TRACING_JIT ? 2 : 1);
-	const char *all = folded_view(&places, "--frames all");
 
-	assert_php_places(&places);
-	assert_whole(&places, 0.99);
-	assert_matches(all, ";Shop\\\\Cart::total;usort;.*;zend_call_function;execute_ex;"
-			    "(\\[jit\\];)?Shop\\\\Cart::{closure");
-	assert_matches(all, ";zend_generator_resume[^;]*;([^;]*;)?execute_ex;(\\[jit\\];)?"
-			    "Shop\\\\outermost;Shop\\\\middle;Shop\\\\innermost;here;");
-	if (php_version() >= 80100)
-		assert_matches(all,
-			       "^php.*;__libc_start_main;.*;Fiber::start;.*make_fcontext;.*;"
-			       "in_outer_fiber;Fiber::resume;.*make_fcontext;.*;in_inner_fiber;");
-	ck_assert_int_eq(strstr(all, "[jit];") != NULL, _i >= PHP_FUNCTION_JIT);
+	assert_php_places(&places, _i);
 }
 END_TEST
 

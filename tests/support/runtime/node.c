@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "elf/elf_file.h"
+#include "support/events.h"
 #include "support/runtime/ruby.h"
 
 enum {
@@ -65,6 +66,63 @@ void assert_node_places(const struct recorded *recorded)
 	ck_assert_msg(folded_share(here, MARKED) < 0.02, "%.3000s", folded_select(here, MARKED));
 	assert_lines_within(ours, theirs, "V8 gave no such trace");
 	assert_lines_within(theirs, ours, "this trace was never recorded");
+}
+
+const char *without_tiers(const char *folded)
+{
+	return text_without(folded, "_\\[[ji]\\]");
+}
+
+void assert_node_ladder(const char *rate, enum node_tier tier, double seconds)
+{
+	g_autofree char *flags = g_strconcat(
+		node_flags(tier),
+		tier == TIER_MAGLEV ? " --no-maglev-inlining" : " --no-turbo-inlining", NULL);
+	g_autofree char *options = g_strconcat(rate, " --frames lang", NULL);
+	g_autofree char *program = g_strdup_printf("stress.js %g", seconds);
+	struct recorded stress = record_node(options, flags, program);
+	const char *working = text_without(
+		without_tiers(folded_select(folded_reject(stress.folded, MARKED), ";a[A-Z]*[_;]")),
+		"(?<=;)map;");
+	/* Each function is followed by one whose name is a letter longer. */
+	const char *broken = "^(?!.*;main;a(;|$))|;(a[A-Z]*);(?=a[A-Z]*(;|$))(?!\\2[A-Z](;|$))";
+
+	assert_whole(&stress, 0.995);
+	ck_assert_int_ge(folded_sum(working, ""), 1000);
+	ck_assert_msg(!folded_sum(working, broken), "%.3000s", folded_select(working, broken));
+}
+
+void assert_node_engines(const struct recorded *engines)
+{
+	const char *folded = without_tiers(engines->folded);
+	const char *all = run_ok(WHOLESTACK " report --frames all %s", engines->saved).out;
+
+	assert_whole(engines, 0.98);
+	assert_share(folded_select(folded, ";matches"), ";matches;(test;)?\\[regexp\\]", 0.8);
+	assert_share(folded_select(folded, ";runsWasm"), ";runsWasm;\\[wasm\\]", 0.8);
+	assert_share(folded_select(folded, ";fromWasm"), ";runsWasm;(\\[wasm\\];)+fromWasm", 1);
+	assert_share(folded_select(folded, ";fromAddon"),
+		     ";uv_run;.*;onTimer;.*;callsAddon;call_back;fromAddon", 0.98);
+	assert_share(folded_select(folded, ";serialises"), ";serialises;stringify", 0.8);
+	assert_share(folded_select(folded, ";inWorker"), ";start_thread;", 0.98);
+	ck_assert_int_ge(folded_sum(folded, ";inWorker"), 100);
+	assert_share(folded_select(all, ";fromAddon"),
+		     ";Builtins_JSEntry;.*;onTimer[_;].*;call_back;napi_call_function;", 0.98);
+}
+
+void assert_node_collections(const struct recorded *gc)
+{
+	const char *counts = folded_select(folded_view(gc, "--value collections"), ";work[_;]");
+
+	ck_assert_int_gt(printed_number(gc->run.out, 0), 0);
+	ck_assert_int_eq(folded_sum(counts, ";\\[gc\\];\\[minor\\];"),
+			 printed_number(gc->run.out, 0));
+	ck_assert_int_eq(folded_sum(counts, ";\\[gc\\];\\[major\\];"),
+			 printed_number(gc->run.out, 1));
+	/* A request first finishes any marking that is under way. */
+	assert_between(folded_sum(counts, ";collectByHand.*\\[major\\];\\[reason: requested\\]"), 5,
+		       10, counts);
+	ck_assert_int_eq(folded_sum(counts, "\\[gc\\].*\\[gc\\]"), 0);
 }
 
 /* "" if V8 is in the program itself. */

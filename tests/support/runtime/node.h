@@ -24,6 +24,14 @@ const char *node_command(const char *flags, const char *program);
 struct recorded record_node(const char *options, const char *flags, const char *program);
 /* Of places.js with --lines: the callers of `here` must be exactly the traces that it printed. */
 void assert_node_places(const struct recorded *recorded);
+/* Records stress.js at that rate, such as "-F 99": no frame may be lost or made up. */
+void assert_node_ladder(const char *rate, enum node_tier tier, double seconds);
+/* Of engines.js: each kind of code is in call order. */
+void assert_node_engines(const struct recorded *engines);
+/* Of collects.js under -e gc: the counts are those that it printed. */
+void assert_node_collections(const struct recorded *gc);
+
+const char *without_tiers(const char *folded);
 
 /* A copy of the file that holds V8, which is the program or its library. */
 const char *copied_v8(void);

@@ -21,5 +21,10 @@ int php_mode_count(void);
 const char *php_flags(enum php_mode mode);
 /* The interpreter, with those flags. */
 const char *php_in(enum php_mode mode);
-/* Every stack that debug_backtrace gave in places.php was recorded with its lines, and no other. */
-void assert_php_places(const struct recorded *places);
+/*
+ * Every stack that debug_backtrace gave in places.php was recorded with its lines, and no other.
+ * They are whole, and in call order among the native frames.
+ */
+void assert_php_places(const struct recorded *places, enum php_mode mode);
+/* Of collects.php under -e gc: the counts are those of gc_status. */
+void assert_php_collections(const struct recorded *gc);

@@ -1,7 +1,6 @@
 /* The frames of opcache's JIT and of PCRE's compiled patterns on arm64. */
 #include "arch_instructions.h"
 #include "arch_reuse.h"
-#include "walk/arch/arm64/step.h"
 #include "walk/php/php.h"
 
 enum {

@@ -19,9 +19,15 @@ u64 php_slot_below_arguments(struct walk *w, u64 address);
 /* Restores those that a pattern saved below that slot. */
 int php_pop_registers(struct walk *w, u64 slot);
 
-static ALWAYS_INLINE void php_set_frame_pointer(struct walk *w, u64 value)
+/* What jump_fcontext saved looks like a frame that has a frame pointer: the next step takes it. */
+static ALWAYS_INLINE void php_return_to_context(struct walk *w, u64 saved)
 {
-	w->stack.registers.general[REGISTER_BP] = value;
+	u64 *general = w->stack.registers.general;
+
+	general[REGISTER_BP] = 0;
+	for (u32 at = PHP_FIRST_SAVED_PC; at <= PHP_LAST_SAVED_PC && !general[REGISTER_BP]; at += 8)
+		if (php_code_holds(w, &php_layout(w)->fiber_switch, read_u64(w, saved + at)))
+			general[REGISTER_SP] = general[REGISTER_BP] = saved + at - 8;
 }
 
 /* How a pattern ends once it has popped BP: pop %r13; pop %r14; pop %r15; pop %rbx; ret */
