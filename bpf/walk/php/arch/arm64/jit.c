@@ -10,8 +10,9 @@ enum {
 	MAX_JIT_RECORDS = 2,
 	/* The JIT pushes most, all the registers, as it leaves a trace. */
 	MAX_JIT_BYTES = 4096,
-	/* A pattern's argument gets from X0 to this register by way of X28. */
-	ARGUMENTS_REGISTER = 24,
+	/* A pattern's argument gets from X0 to this register by way of X19. It preserves those
+	 * above by leaving them alone. */
+	ARGUMENTS_REGISTER = 23,
 };
 
 /*
@@ -28,6 +29,9 @@ static ALWAYS_INLINE bool ends_pointer_call(struct walk *w, u64 address)
 /* The stack pointer of the frame that has this FP, and goes on at that pc in w->mapping; or 0. */
 static ALWAYS_INLINE u64 stack_pointer_of(struct walk *w, u64 pc, u64 fp)
 {
+	if (!w->mapping.info.has_table)
+		return 0;
+
 	union unwind_rule rule = { .bits = unwind_rule_at(w, mapping_offset(&w->mapping, pc - 1)) };
 
 	return rule.kind == RULE_REGISTER && rule.reg == REGISTER_SP &&
@@ -52,22 +56,8 @@ static ALWAYS_INLINE bool has_arguments_above(struct walk *w, u64 sp)
 	return php_are_pattern_arguments(
 		       w, preserved_register(w, ARGUMENTS_REGISTER - REGISTER_X19), sp) ||
 	       (registers->interrupted &&
-		(php_are_pattern_arguments(w, registers->general[REGISTER_X28], sp) ||
+		(php_are_pattern_arguments(w, registers->general[REGISTER_X19], sp) ||
 		 php_are_pattern_arguments(w, registers->general[REGISTER_X0], sp)));
-}
-
-/* A pattern saves X28 and X27 at the top of its frame, which is 0 if not known. The rest are lost.
- */
-static ALWAYS_INLINE void restore_registers(struct walk *w, u64 top)
-{
-	struct registers *registers = &w->stack.registers;
-
-	lose_high_registers(w);
-	if (!top)
-		return;
-	registers->general[REGISTER_X19 + PHP_LOOP_OP] = top - 16;
-	registers->general[REGISTER_X19 + PHP_LOOP_FRAME] = top - 8;
-	registers->spilled |= 1 << PHP_LOOP_FRAME | 1 << PHP_LOOP_OP;
 }
 
 /*
@@ -91,15 +81,16 @@ WALKER int php_step_out_of_pattern(struct walk *w)
 	if (w->fault || !ends_pointer_call(w, pc))
 		return NOT_GENERATED;
 
-	u64 known_sp = w->mapping.info.has_table ? stack_pointer_of(w, pc, fp) : 0;
-	u64 sp = known_sp ?: registers->general[REGISTER_SP];
+	/* If the caller keeps no frame pointer, this is too high for the arguments. */
+	u64 sp = stack_pointer_of(w, pc, fp) ?: registers->general[REGISTER_SP];
 
 	if (sp - registers->general[REGISTER_SP] > PHP_MAX_PATTERN_BYTES ||
 	    !(has_arguments_above(w, sp) || (!has_frame && is_leaving(w))))
 		return NOT_GENERATED;
 	w->fault = false;
 	walk_push(w, RAW_GENERATED, NO_FILE, 0);
-	restore_registers(w, has_frame ? known_sp : 0);
+	for (u32 reg = REGISTER_X19; reg <= ARGUMENTS_REGISTER; reg++)
+		registers->general[reg] = 0;
 	registers->general[REGISTER_FP] = fp;
 	registers->guessed_sp = sp;
 	return native_return(w, pc, sp);
