@@ -12,6 +12,10 @@ struct collector {
 #define EPSILON "-Xmx3g -Xlog:disable -XX:+UseEpsilonGC"
 
 static const struct collector collectors[] = {
+	{ 8, SMALL "-XX:+UseSerialGC" },
+	{ 8, SMALL "-XX:+UseParallelGC" },
+	{ 8, SMALL "-XX:+UseConcMarkSweepGC" },
+	{ 8, SMALL "-XX:+UseG1GC" },
 	{ 11, SMALL "-XX:+UseSerialGC" },
 	{ 11, SMALL "-XX:+UseParallelGC" },
 	{ 11, SMALL "-XX:+UseConcMarkSweepGC" },
@@ -47,7 +51,8 @@ static const char *install(int version)
 	if (!version)
 		return TEST_JAVA;
 	run_ok("scripts/conda-install.sh %s/java-%d openjdk=%d", cache, version, version);
-	return g_strdup_printf("%s/java-%d/lib/jvm/bin/java", cache, version);
+	return g_strdup_printf("%s/java-%d/%sbin/java", cache, version,
+			       version == 8 ? "" : "lib/jvm/");
 }
 
 START_TEST(intrinsics_and_barriers_have_their_callers)

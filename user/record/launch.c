@@ -138,11 +138,14 @@ static void add_launched_runtimes(GStrvBuilder *files, const char *program)
 	g_autofree char *folder = g_path_get_dirname(real ?: program);
 
 	for (const struct runtime *const *runtime = runtimes; *runtime; runtime++) {
-		const char *relative = (*runtime)->path_from_launcher;
-		g_autofree char *path = relative ? g_build_filename(folder, relative, NULL) : NULL;
+		const char *const *relative = (*runtime)->paths_from_launcher;
 
-		if (path && g_file_test(path, G_FILE_TEST_IS_REGULAR))
-			g_strv_builder_add(files, path);
+		for (; relative && *relative; relative++) {
+			g_autofree char *path = g_build_filename(folder, *relative, NULL);
+
+			if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+				g_strv_builder_add(files, path);
+		}
 	}
 }
 

@@ -105,8 +105,8 @@ struct runtime {
 
 	/* NULL, or what it calls the lock that a thread must hold to run its code. */
 	const char *gvl_name;
-	/* NULL, or the path, from the folder of a program that loads it late, where it is. */
-	const char *path_from_launcher;
+	/* NULL, or the paths where it may be, from the folder of a program that loads it late. */
+	const char *const *paths_from_launcher;
 	/* The functions that it makes for its own use are called like any other. */
 	bool calls_internal_functions;
 	const struct runtime_probes *probes;

@@ -62,10 +62,14 @@ WALKER u64 hotspot_find_blob(struct walk *w, u64 address)
 	if (!w)
 		return 0;
 
-	u64 array = hotspot_word(w, w->runtime.bias + hotspot_layout(w)->globals.code_heaps);
-	u64 count = hotspot_get(w, array, hotspot_at(w)->array_length);
-	u64 heaps = hotspot_get(w, array, hotspot_at(w)->array_items);
+	u64 heaps = w->runtime.bias + hotspot_layout(w)->globals.code_heaps, count = 1;
 
+	if (hotspot_at(w)->array_items.bytes) {
+		u64 array = hotspot_word(w, heaps);
+
+		count = hotspot_get(w, array, hotspot_at(w)->array_length);
+		heaps = hotspot_get(w, array, hotspot_at(w)->array_items);
+	}
 	for (u64 i = 0; i < MAX_CODE_HEAPS && i < count; i++) {
 		u64 blob = hotspot_blob_in_heap(w, hotspot_word(w, heaps + 8 * i), address);
 

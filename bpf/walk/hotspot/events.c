@@ -39,9 +39,15 @@ WALKER int hotspot_end_pause(struct walk *w, struct pause *pause)
 	/* The cycle of a concurrent collector, on a thread of its own, is no pause. */
 	if (!w || !pause || !pause->runs_operations)
 		return false;
+
+	u64 manager = pause->end_arguments[0];
+	u64 major = hotspot_global(w, hotspot_layout(w)->symbols.major_manager, 8);
+
 	pause->collections = (u8)pause->end_arguments[1] != 0;
-	hotspot_add_constant(w, HOTSPOT_MANAGER,
-			     read_u64(w, pause->end_arguments[0] + MANAGER_NAME));
+	if (major)
+		w->symbol.flags = manager == major ? HOTSPOT_MAJOR : HOTSPOT_MINOR;
+	else
+		hotspot_add_constant(w, HOTSPOT_MANAGER, read_u64(w, manager + MANAGER_NAME));
 	if (pause->reason_name && pause->reason == (u32)pause->end_arguments[2])
 		hotspot_add_constant(w, HOTSPOT_CAUSE, pause->reason_name);
 	return true;

@@ -9,3 +9,9 @@ enum {
 	HOTSPOT_MANAGER,
 	HOTSPOT_CAUSE,
 };
+
+/* The flags of one whose manager has no name. */
+enum {
+	HOTSPOT_MINOR = 1 << 0,
+	HOTSPOT_MAJOR = 1 << 1,
+};

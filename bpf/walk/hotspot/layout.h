@@ -19,7 +19,7 @@ struct hotspot_place {
 };
 
 struct hotspot_fields {
-	/* GrowableArray */
+	/* GrowableArray, of the CodeHeaps. 8 has only one of those, and no array. */
 	union hotspot_field array_length, array_items;
 	/* CodeHeap, each the VirtualSpace in it; then VirtualSpace */
 	union hotspot_field heap_memory, heap_segment_map, heap_segment_shift;
@@ -66,6 +66,8 @@ struct hotspot_globals {
 struct hotspot_private {
 	/* StubCodeDesc::_list */
 	u64 stub_list;
+	/* MemoryService::_major_gc_manager, in 8, whose managers do not hold their names. */
+	u64 major_manager;
 	struct tls_variable current_thread;
 	/* For virtual threads, but for compressed_oops. */
 	u64 return_barrier, entry_return, yield_stub, compressed_oops;
@@ -100,13 +102,17 @@ struct hotspot_threads {
 	union hotspot_field carried;
 	/* From .symtab, or 0. Each holds the offset of a field: Thread's name and eetop, String's.
 	 */
-	u64 name, java_thread, string_value, string_coder;
+	u64 name, java_thread, string_value;
+	/* 0 in 8, whose strings are all of UTF-16 in a char[]. */
+	u64 string_coder;
 	/* Each holds the colours that are out of date for one generation of ZGC, if that is in use.
 	 */
 	u64 bad_masks[2];
 };
 
 enum {
+	/* In an interpreted frame. Before that, a full collection also turns its bcp into a bci. */
+	FIRST_WITH_FRAME_MIRRORS = 9,
 	FIRST_WITH_MONITOR_HANDLES = 16,
 	FIRST_WITH_COMPACT_HEADERS = 24,
 };

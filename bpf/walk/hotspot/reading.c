@@ -33,6 +33,25 @@ WALKER u32 hotspot_next_number(struct walk *w)
 	return sum;
 }
 
+/* 8 keeps the bounds of its code only in its one CodeHeap. */
+static ALWAYS_INLINE void load_code_bounds(struct walk *w)
+{
+	const struct hotspot_globals *globals = &hotspot_layout(w)->globals;
+	const struct hotspot_fields *at = hotspot_at(w);
+	struct hotspot_state *state = hotspot_state(w);
+	u64 low = w->runtime.bias + globals->code_low, high = w->runtime.bias + globals->code_high;
+
+	if (!globals->code_low) {
+		u64 memory = hotspot_word(w, w->runtime.bias + globals->code_heaps) +
+			     at->heap_memory.offset;
+
+		low = memory + at->space_low.offset;
+		high = memory + at->space_high.offset;
+	}
+	state->code_start = hotspot_word(w, low);
+	state->code_bytes = hotspot_word(w, high) - state->code_start;
+}
+
 WALKER int hotspot_load(struct walk *w)
 {
 	if (!w)
@@ -46,9 +65,7 @@ WALKER int hotspot_load(struct walk *w)
 	state->in_progress = false;
 	state->chunk = state->yielding = state->reached = 0;
 	state->yield_stub = yield_stub ? hotspot_word(w, w->runtime.bias + yield_stub) : 0;
-	state->code_start = hotspot_word(w, w->runtime.bias + globals->code_low);
-	state->code_bytes =
-		hotspot_word(w, w->runtime.bias + globals->code_high) - state->code_start;
+	load_code_bounds(w);
 	state->call_stub_return = hotspot_word(w, w->runtime.bias + globals->call_stub_return);
 
 	u64 queue = hotspot_word(w, w->runtime.bias + globals->interpreter);

@@ -100,11 +100,11 @@ ALWAYS_INLINE u64 hotspot_length_offset(struct walk *w)
 	return MARK_BYTES + (hotspot_global(w, facts->compressed_classes, 1) ? 4 : 8);
 }
 
-/* Copies a byte[] to the scratch words, and sets the state's high to how much of it. */
-static ALWAYS_INLINE bool copy_units(struct walk *w, u64 array)
+/* Copies a byte[] or char[] to the scratch words, and sets the state's high to how much of it. */
+static ALWAYS_INLINE bool copy_units(struct walk *w, u64 array, bool of_chars)
 {
 	struct hotspot_state *state = hotspot_state(w);
-	u64 offset = hotspot_length_offset(w), bytes = read_u32(w, array + offset);
+	u64 offset = hotspot_length_offset(w), bytes = (u64)read_u32(w, array + offset) << of_chars;
 	u64 most = (u64)MAX_UNITS << state->wanted;
 
 	offset += LENGTH_BYTES;
@@ -116,10 +116,9 @@ static ALWAYS_INLINE bool copy_units(struct walk *w, u64 array)
 
 WALKER int hotspot_add_string(struct walk *w, u64 string)
 {
-	/* The ends of "java/lang/String" and of "[B". */
+	/* The end of "java/lang/String". */
 	const u64 string_class =
 		(u64)TEXT_OF('g', '/', 'S', 't') << 32 | TEXT_OF('r', 'i', 'n', 'g');
-	const u64 bytes_class = '[' << 8 | 'B';
 
 	if (!w || !hotspot_is_instance(w, string, string_class, sizeof("java/lang/String") - 1))
 		return false;
@@ -127,10 +126,13 @@ WALKER int hotspot_add_string(struct walk *w, u64 string)
 	const struct hotspot_threads *threads = &hotspot_layout(w)->threads;
 	struct hotspot_state *state = hotspot_state(w);
 	u64 array = hotspot_follow(w, hotspot_reference(w, string, threads->string_value));
+	u64 coder = string + hotspot_global(w, threads->string_coder, 4);
+	bool of_chars = !threads->string_coder;
 
-	state->wanted = read_unsigned(w, string + hotspot_global(w, threads->string_coder, 4), 1);
-	if (state->wanted > CODER_UTF16 || !hotspot_is_instance(w, array, bytes_class, 2) ||
-	    !copy_units(w, array) || w->fault)
+	state->wanted = of_chars ? CODER_UTF16 : read_unsigned(w, coder, 1);
+	if (state->wanted > CODER_UTF16 ||
+	    !hotspot_is_instance(w, array, '[' << 8 | (of_chars ? 'C' : 'B'), 2) ||
+	    !copy_units(w, array, of_chars) || w->fault)
 		return false;
 	state->cursor = 0;
 	convert_characters(w, MAX_UNITS);

@@ -77,7 +77,10 @@ WALKER int hotspot_inspect_blocker(struct walk *w, u64 object)
 	if (ENV_IN_KERNEL || !has_owner)
 		return 0;
 
-	u64 owner = hotspot_uncolour(hotspot_reference(w, blocker, locks->owner));
+	/* 8 looks the field up only when it needs to. It is the first, where an array has its
+	 * length. */
+	u64 field = blocker + (hotspot_global(w, locks->owner, 4) ?: hotspot_length_offset(w));
+	u64 owner = hotspot_uncolour(hotspot_reference(w, field, 0));
 
 	w->wait.holder = owner ? hotspot_thread_id(w, owner) << 1 | HOLDER_IS_ID : 0;
 	return 0;

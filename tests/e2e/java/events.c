@@ -14,9 +14,7 @@ static const char *events(const char *event, const char *flags)
 /* True, once it has seen the refusal, for a JVM with no symbol table. */
 static bool is_refused_as_stripped(const char *arguments)
 {
-	if (run("readelf -S $(dirname $(realpath %s))/../lib/server/libjvm.so | grep -q .symtab",
-		TEST_JAVA)
-		    .status == 0)
+	if (java_has_symbol_table(TEST_JAVA))
 		return false;
 	assert_contains(refusal(1, arguments), "it is stripped");
 	return true;

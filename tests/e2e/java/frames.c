@@ -160,7 +160,7 @@ START_TEST(dump_shows_a_waiting_threads_frames)
 {
 	struct child java = child_start("%s Split 0", java_command(TEST_JAVA, ""));
 	const char *expected = "\n    read\n.*\n    java.io.FileInputStream.read .*"
-			       "\n    Harness.ready \\(Harness.java:27\\)"
+			       "\n    Harness.ready \\(Harness.java:28\\)"
 			       "\n    Split.main \\(Split.java:27\\)\n";
 	const char *dump = "";
 
@@ -169,7 +169,9 @@ START_TEST(dump_shows_a_waiting_threads_frames)
 	for (int i = 0; i < 10 && !strstr(dump, "\n    read\n"); i++)
 		dump = run_ok(WHOLESTACK " dump -p %d", java.pid).out;
 	ck_assert_msg(g_regex_match_simple(expected, dump, G_REGEX_DOTALL, 0), "%.3000s", dump);
-	assert_contains(dump, "    java.lang.ref.Reference.waitForReferencePendingList (");
+	assert_matches(
+		dump,
+		"^    java.lang.ref.Reference.(waitForReferencePendingList|tryHandlePending) \\(");
 	ck_assert_msg(!strstr(dump, "[unwind failed"), "%.3000s", strstr(dump, "[unwind failed"));
 	child_finish(&java, 0);
 }

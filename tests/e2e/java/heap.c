@@ -100,7 +100,9 @@ START_TEST(planted_objects_are_under_their_holders)
 	ck_assert(g_str_equal(run_ok(WHOLESTACK " report --value objects %s", kept).out, heap.out));
 	ck_assert(g_str_equal(run_ok("gzip -1 <%s | " WHOLESTACK " report -", kept).out,
 			      run_ok(WHOLESTACK " report %s", scratch_path("heap.pb.gz")).out));
-	run_ok("grep -q secret-999 %s && ! zgrep -q secret- %s", kept, scratch_path("heap.pb.gz"));
+	/* Java 8 has two bytes for each character. */
+	run_ok("tr -d '\\0' <%s | grep -c secret-999 && ! gunzip <%s | tr -d '\\0' | grep -q secret-",
+	       kept, scratch_path("heap.pb.gz"));
 	finish_unharmed(&jvm);
 }
 END_TEST

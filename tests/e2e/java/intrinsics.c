@@ -26,10 +26,12 @@ END_TEST
 
 START_TEST(barriers_have_their_callers)
 {
-	static const char *const modes[] = { "-Xmx256m -XX:+UseZGC",
-					     "-Xmx256m -XX:+UseZGC -XX:TieredStopAtLevel=1" };
+	g_autofree char *flags =
+		g_strdup_printf("-Xmx256m -XX:+Use%s %s",
+				java_version(TEST_JAVA) >= FIRST_WITH_ZGC ? "ZGC" : "G1GC",
+				_i ? "-XX:TieredStopAtLevel=1" : "");
 
-	assert_java_intrinsics(TEST_JAVA, modes[_i], "barriers");
+	assert_java_intrinsics(TEST_JAVA, flags, "barriers");
 }
 END_TEST
 

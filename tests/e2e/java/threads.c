@@ -53,8 +53,10 @@ END_TEST
 START_TEST(dump_has_whole_names)
 {
 	/* ZGC starts all of these at once, and the last has a name of 16 bytes. */
+	bool has_zgc = java_version(TEST_JAVA) >= FIRST_WITH_ZGC;
 	const char *flags =
-		"-XX:+UnlockExperimentalVMOptions -XX:+UseZGC -Xmx128m -XX:ParallelGCThreads=11";
+		has_zgc ? "-XX:+UnlockExperimentalVMOptions -XX:+UseZGC -Xmx128m -XX:ParallelGCThreads=11"
+			: "";
 	struct child java = child_start("%s Split 0", java_command(TEST_JAVA, flags));
 	bool is_whole = java_has_symbol_table(TEST_JAVA);
 
@@ -65,13 +67,14 @@ START_TEST(dump_has_whole_names)
 	assert_contains(dump, "Reference Handl");
 	ck_assert_int_eq(strstr(dump, "Reference Handler") != NULL, is_whole);
 	ck_assert_int_eq(strstr(dump, "C2 CompilerThread0") != NULL, is_whole);
-	ck_assert_int_eq(strstr(dump, "RuntimeWorker#10") != NULL, is_whole);
+	ck_assert_int_eq(strstr(dump, "RuntimeWorker#10") != NULL, is_whole && has_zgc);
 	child_finish(&java, 0);
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
-	tcase_add_loop_test(tests, a_thread_has_the_name_that_it_had_at_the_time, 0, 3);
+	tcase_add_loop_test(tests, a_thread_has_the_name_that_it_had_at_the_time, 0,
+			    java_version(TEST_JAVA) >= FIRST_WITH_ZGC ? 3 : 2);
 	tcase_add_test(tests, dump_has_whole_names);
 }

@@ -65,7 +65,7 @@ START_TEST(locks_are_waits_and_idling_is_not)
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(threads); i++) {
 		g_autofree char *own = g_strdup_printf(
-			";%s;.*;Locks.acquire;.*tryLock.*LockSupport.park.*\\[lock wait\\]$",
+			";%s;.*;Locks.acquire;.*tryLock.*Unsafe.park.*\\[lock wait\\]$",
 			threads[i]);
 
 		assert_waited_for_lock(&lock, own, threads[i]);

@@ -1,5 +1,7 @@
 import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Paths;
 
 /**
  * Loads, runs and unloads classes that differ only in their names, so that each gets the memory of
@@ -62,7 +64,7 @@ final class Churn {
     }
 
     public static void main(String[] arguments) throws Exception {
-        byte[] bytes = Churn.class.getResourceAsStream("Churn$KindX.class").readAllBytes();
+        byte[] bytes = Files.readAllBytes(Paths.get(Churn.class.getResource("Churn$KindX.class").toURI()));
         String template = new String(bytes, StandardCharsets.ISO_8859_1);
         long end = Harness.ready(arguments[0]);
 

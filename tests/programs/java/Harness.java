@@ -1,15 +1,16 @@
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
-import java.io.PrintStream;
+import java.io.OutputStreamWriter;
+import java.io.PrintWriter;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.nio.charset.StandardCharsets;
 
 /** What the test programs share: waiting for the recording, their clock, and their own traces. */
 final class Harness {
-    static final PrintStream OUT =
-            new PrintStream(new FileOutputStream(FileDescriptor.out), true, StandardCharsets.UTF_8);
+    static final PrintWriter OUT = new PrintWriter(
+            new OutputStreamWriter(new FileOutputStream(FileDescriptor.out), StandardCharsets.UTF_8), true);
     static boolean tracing;
     static long sink;
 
@@ -32,6 +33,11 @@ final class Harness {
     static void done() throws IOException {
         OUT.println("done");
         System.in.read();
+    }
+
+    /** The major version of Java. Up to 8 it is written as 1.8. */
+    static int version() {
+        return Integer.parseInt(System.getProperty("java.specification.version").replace("1.", ""));
     }
 
     static void spin(long turns) {

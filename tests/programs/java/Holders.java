@@ -133,7 +133,7 @@ final class Holders {
             }
         };
 
-        for (int i = 0; Runtime.version().feature() >= 21 && i < 1000; i++) {
+        for (int i = 0; Harness.version() >= 21 && i < 1000; i++) {
             Method start = Thread.class.getMethod("startVirtualThread", Runnable.class);
 
             SHAPES.add(start.invoke(null, wait));

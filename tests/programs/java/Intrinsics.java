@@ -1,5 +1,6 @@
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -7,6 +8,7 @@ import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +16,7 @@ import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.zip.Adler32;
 import java.util.zip.CRC32;
-import java.util.zip.CRC32C;
+import java.util.zip.Checksum;
 import javax.crypto.Cipher;
 import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.IvParameterSpec;
@@ -41,26 +43,49 @@ final class Intrinsics {
     private static final BigInteger MODULUS = new BigInteger(512, RANDOM).setBit(0);
     private static final Map<Integer, List<Integer>> TABLE = new HashMap<>();
     private static final Map<String, Cipher> CIPHERS = new HashMap<>();
-    private static final Map<String, Callable<Object>> KINDS =
-            Map.of(
-                    "search", Intrinsics::doSearch,
-                    "compare", Intrinsics::doCompare,
-                    "encode", Intrinsics::doEncode,
-                    "arrays", Intrinsics::doArrays,
-                    "digests", Intrinsics::doDigests,
-                    "ciphers", Intrinsics::doCiphers,
-                    "checksums", Intrinsics::doChecksums,
-                    "math", Intrinsics::doMath,
-                    "integers", Intrinsics::doIntegers,
-                    "barriers", Intrinsics::doBarriers);
+    private static final Map<String, Callable<Object>> KINDS = new HashMap<>();
+    /** Java 8 lacks SHA-3, ChaCha20, CRC32C and Arrays.mismatch. */
+    private static final int LACKING = Harness.version() == 8 ? 1 : 0;
+    private static final MethodHandle MISMATCH;
+    private static final Checksum CASTAGNOLI;
     private static MethodHandle handle = MethodHandles.identity(Object.class);
     private static int turn;
     private static Object kept;
 
+    static {
+        KINDS.put("search", Intrinsics::doSearch);
+        KINDS.put("compare", Intrinsics::doCompare);
+        KINDS.put("encode", Intrinsics::doEncode);
+        KINDS.put("arrays", Intrinsics::doArrays);
+        KINDS.put("digests", Intrinsics::doDigests);
+        KINDS.put("ciphers", Intrinsics::doCiphers);
+        KINDS.put("checksums", Intrinsics::doChecksums);
+        KINDS.put("math", Intrinsics::doMath);
+        KINDS.put("integers", Intrinsics::doIntegers);
+        KINDS.put("barriers", Intrinsics::doBarriers);
+        try {
+            MISMATCH = LACKING == 1 ? null : MethodHandles.lookup().findStatic(
+                    Arrays.class, "mismatch", MethodType.methodType(int.class, byte[].class, byte[].class));
+            CASTAGNOLI = LACKING == 1
+                    ? new CRC32()
+                    : (Checksum) Class.forName("java.util.zip.CRC32C").getConstructor().newInstance();
+        } catch (ReflectiveOperationException unexpected) {
+            throw new AssertionError(unexpected);
+        }
+    }
+
     private Intrinsics() {}
 
+    private static int mismatch(byte[] one, byte[] other) {
+        try {
+            return MISMATCH == null ? 0 : (int) MISMATCH.invokeExact(one, other);
+        } catch (Throwable unexpected) {
+            throw new AssertionError(unexpected);
+        }
+    }
+
     private static String text(char letter) {
-        return String.valueOf(letter).repeat(600) + "needle";
+        return String.join("", Collections.nCopies(600, String.valueOf(letter))) + "needle";
     }
 
     static Object doSearch() {
@@ -80,7 +105,7 @@ final class Intrinsics {
         for (String other : TEXTS) {
             sum += text.compareTo(other) + (text.equals(other) ? 1 : 0);
         }
-        return sum + Arrays.mismatch(BYTES, MORE_BYTES) + Arrays.hashCode(NUMBERS);
+        return sum + mismatch(BYTES, MORE_BYTES) + Arrays.hashCode(NUMBERS);
     }
 
     static Object doEncode() {
@@ -107,7 +132,7 @@ final class Intrinsics {
     static Object doDigests() throws Exception {
         String[] names = {"MD5", "SHA-1", "SHA-256", "SHA-512", "SHA3-256"};
 
-        return MessageDigest.getInstance(names[turn % names.length]).digest(BYTES);
+        return MessageDigest.getInstance(names[turn % (names.length - LACKING)]).digest(BYTES);
     }
 
     static Object doCiphers() throws Exception {
@@ -115,7 +140,7 @@ final class Intrinsics {
             "AES/ECB/NoPadding", "AES/CBC/NoPadding", "AES/CTR/NoPadding", "AES/GCM/NoPadding",
             "ChaCha20-Poly1305"
         };
-        String name = names[turn % names.length];
+        String name = names[turn % (names.length - LACKING)];
         byte[] nonce = ByteBuffer.allocate(16).putInt(turn).array();
 
         if (!CIPHERS.containsKey(name)) {
@@ -138,13 +163,12 @@ final class Intrinsics {
 
     static Object doChecksums() {
         CRC32 crc = new CRC32();
-        CRC32C castagnoli = new CRC32C();
         Adler32 adler = new Adler32();
 
         crc.update(MORE_BYTES);
-        castagnoli.update(MORE_BYTES);
+        CASTAGNOLI.update(MORE_BYTES, 0, MORE_BYTES.length);
         adler.update(MORE_BYTES);
-        return crc.getValue() + castagnoli.getValue() + adler.getValue();
+        return crc.getValue() + CASTAGNOLI.getValue() + adler.getValue();
     }
 
     static Object doMath() {
@@ -164,7 +188,7 @@ final class Intrinsics {
 
     static Object doBarriers() {
         for (int i = 0; i < 8; i++) {
-            kept = TABLE.put(RANDOM.nextInt(100_000), new ArrayList<>(List.of(i, turn)));
+            kept = TABLE.put(RANDOM.nextInt(100_000), new ArrayList<>(Arrays.asList(i, turn)));
         }
         try {
             return handle.invokeExact(kept);

@@ -1,4 +1,5 @@
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
@@ -63,7 +64,7 @@ public final class Locks {
     public static void main(String[] arguments) throws Exception {
         boolean timed = arguments.length > 0;
         ReentrantReadWriteLock shared = new ReentrantReadWriteLock();
-        List<Lock> held = List.of(new ReentrantLock(), new ReentrantLock(true), shared.writeLock(),
+        List<Lock> held = Arrays.asList(new ReentrantLock(), new ReentrantLock(true), shared.writeLock(),
                 new StampedLock().asWriteLock());
         List<Thread> threads = new ArrayList<>();
 

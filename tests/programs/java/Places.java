@@ -3,8 +3,8 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Method;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Reaches one place by every kind of call, often enough for all of them to be compiled. */
 final class Places {
@@ -92,7 +92,7 @@ final class Places {
         new Cart().total();
         map.put(new Key(), "");
         map.clear();
-        List.of(1).stream().map(item -> item + 1).forEach(item -> Harness.here(TURNS));
+        Stream.of(1).map(item -> item + 1).forEach(item -> Harness.here(TURNS));
         reference.run();
         reflected.invoke(null);
         handle.invokeExact();

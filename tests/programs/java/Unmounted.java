@@ -19,8 +19,7 @@ final class Unmounted {
     private static final List<Thread> THREADS = new ArrayList<>();
     private static final ReentrantLock LOCK = new ReentrantLock();
     private static final Object MONITOR = new Object();
-    private static final boolean UNMOUNTS_AT_MONITORS =
-            Runtime.version().feature() >= FIRST_TO_UNMOUNT_AT_MONITORS;
+    private static final boolean UNMOUNTS_AT_MONITORS = Harness.version() >= FIRST_TO_UNMOUNT_AT_MONITORS;
 
     private Unmounted() {}
 

@@ -32,7 +32,7 @@ public class WebShop {
 
     static void serve(HttpExchange exchange) throws IOException {
         String path = exchange.getRequestURI().getPath();
-        exchange.getRequestBody().readAllBytes();
+        exchange.getRequestBody().skip(Long.MAX_VALUE);
         if (path.equals("/cpu")) {
             compute();
         } else if (path.equals("/sleep")) {

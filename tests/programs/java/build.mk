@@ -4,7 +4,7 @@ JNI_FLAGS := -isystem $(JDK)/include -isystem $(JDK)/include/linux
 JAVA_PROGRAMS := $(addprefix $(BUILD)/tests/programs/java/,Harness.class libnatives.so)
 
 $(BUILD)/tests/programs/java/Harness.class: $(wildcard tests/programs/java/*.java)
-	$(STEP) $(JAVAC) --release 11 -d $(@D) $^
+	$(STEP) $(JAVAC) --release 8 -d $(@D) $^
 
 $(BUILD)/tests/programs/java/lib%.so: tests/programs/java/%.c
 	@mkdir -p $(@D)

@@ -53,6 +53,28 @@ static guint32 number_of(struct mapped_files *files, const struct process_mappin
 	return i + 1;
 }
 
+/* An old linker puts a file's constants in the mapping of its code, after it. */
+static u64 end_of_code(const struct mapped_files *files, const struct process_mapping *mapping)
+{
+	const struct code_file *file =
+		mapping->executable ? catalog_find(files->walker->catalog, mapping->file) : NULL;
+	g_autoptr(ElfFile) elf = file ? elf_file_open(file->fd, NULL) : NULL;
+	g_autoptr(GArray) code = elf ? elf_file_code_sections(elf) : NULL;
+	u64 last;
+
+	if (!code || !code->len ||
+	    !segments_offset_of(elf_file_segments(elf),
+				g_array_index(code, struct address_range, code->len - 1).end - 1,
+				&last))
+		return mapping->range.end;
+
+	u64 end = mapping->range.start + last + 1 - mapping->offset;
+
+	return end > mapping->range.start && end + PAGE_BYTES < mapping->range.end
+		       ? end
+		       : mapping->range.end;
+}
+
 GVariant *mapped_files_list_mappings(struct mapped_files *files, const struct process *process)
 {
 	GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" MAPPING_TYPE));
@@ -60,10 +82,15 @@ GVariant *mapped_files_list_mappings(struct mapped_files *files, const struct pr
 	for (guint i = 0; i < process->mappings->len; i++) {
 		const struct process_mapping *mapping =
 			&g_array_index(process->mappings, struct process_mapping, i);
+		guint32 number = mapping->inode ? number_of(files, mapping) : 0;
+		u64 end = end_of_code(files, mapping);
 
-		g_variant_builder_add(&list, MAPPING_TYPE, mapping->range.start, mapping->range.end,
-				      mapping->offset, mapping->executable,
-				      mapping->inode ? number_of(files, mapping) : 0);
+		g_variant_builder_add(&list, MAPPING_TYPE, mapping->range.start, end,
+				      mapping->offset, mapping->executable, number);
+		if (end < mapping->range.end)
+			g_variant_builder_add(&list, MAPPING_TYPE, end, mapping->range.end,
+					      mapping->offset + end - mapping->range.start, FALSE,
+					      number);
 	}
 	return g_variant_builder_end(&list);
 }

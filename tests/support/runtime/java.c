@@ -4,18 +4,21 @@ const char *const java_modes[3] = { "", "-Xint", "-XX:TieredStopAtLevel=1" };
 
 int java_version(const char *java)
 {
-	g_autofree char *command = g_strconcat(java, " --version", NULL);
-	g_autofree char *out = NULL;
+	g_autofree char *command = g_strconcat(java, " -version", NULL);
+	g_autofree char *said = NULL;
 
-	/* "openjdk 17.0.15 ..." */
-	return g_spawn_command_line_sync(command, &out, NULL, NULL, NULL)
-		       ? (int)strtol(out + strcspn(out, " "), NULL, 10)
-		       : 0;
+	/* openjdk version "17.0.15", or "1.8.0_472" */
+	const char *number = g_spawn_command_line_sync(command, NULL, &said, NULL, NULL)
+				     ? strchr(said, '"')
+				     : NULL;
+
+	return number ? (int)strtol(number + (g_str_has_prefix(number, "\"1.") ? 3 : 1), NULL, 10)
+		      : 0;
 }
 
 bool java_has_symbol_table(const char *java)
 {
-	return !run("readelf -S $(dirname $(realpath %s))/../lib/server/libjvm.so | grep -q symtab",
+	return !run("readelf -S $(find $(dirname $(realpath %s))/.. -path '*/server/libjvm.so') | grep -q symtab",
 		    java)
 			.status;
 }
@@ -101,6 +104,13 @@ char *javac_command(const char *java, const char *flags)
 	const char *sources = scratch_path("sources");
 
 	/* Each JDK's own sources, which its javac is sure to accept. */
+	if (java_version(java) == 8) {
+		run_ok("unzip -qo $(dirname $(realpath %s))/../src.zip 'java/util/*' -d %s", java,
+		       sources);
+		return g_strdup_printf(
+			"%sc %s -nowarn -proc:none -XDignore.symbol.file -d %s $(find %s -name \"*.java\")",
+			java, flags, sources, sources);
+	}
 	run_ok("unzip -qo $(dirname $(realpath %s))/../lib/src.zip 'java.net.http/*' -d %s", java,
 	       sources);
 	return g_strdup_printf(
@@ -123,5 +133,5 @@ struct recorded record_javac(const char *options)
 
 const char *java_threads(const struct recorded *recorded)
 {
-	return folded_select(recorded->folded, "^javac;(?!C[12] Compiler|GC Thread|G1 |VM )");
+	return folded_select(recorded->folded, "^javac;(?!C[12] Compiler|(Par)?GC Thread|G1 |VM )");
 }

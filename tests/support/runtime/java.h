@@ -3,6 +3,10 @@
 
 #include "support/recorded.h"
 
+enum {
+	FIRST_WITH_ZGC = 11
+};
+
 /* The first is the default. */
 extern const char *const java_modes[3];
 
@@ -30,10 +34,10 @@ void assert_virtual_places(const char *java, const char *flags);
 /* Intrinsics.java at those kinds of work: its stacks are whole, and have the JVM's own callers. */
 void assert_java_intrinsics(const char *java, const char *flags, const char *kinds);
 
-/* A command line that compiles a module of that JDK's own sources. The caller frees it. */
+/* A command line that compiles a part of that JDK's own sources. The caller frees it. */
 char *javac_command(const char *java, const char *flags);
 
-/* Records the JVM's own javac at work on the sources of java.net.http. */
+/* Records the JVM's own javac at work on the sources of java.net.http, or in 8 of java.util. */
 struct recorded record_javac(const char *options);
 /* The same for any JVM, with flags for javac. */
 struct recorded record_javac_of(const char *java, const char *flags, const char *options);

@@ -149,8 +149,8 @@ static void read_static(struct dump *dump, struct class *class)
 	u32 type = stream_number(&dump->stream, sizeof(u8));
 	u64 value = stream_number(&dump->stream, bytes_of_type(dump, type));
 
-	/* The JVM's own, such as <resolved_references>, and Android's. */
-	if (*field == '<' || g_str_has_prefix(field, "$class") ||
+	/* The JVM's own, such as <resolved_references> and Java 8's init_lock, and Android's. */
+	if (*field == '<' || g_str_equal(field, "init_lock") || g_str_has_prefix(field, "$class") ||
 	    g_str_equal(field, "$staticOverhead")) {
 		hold_for_class(dump, type == TYPE_OBJECT ? value : 0);
 		return;

@@ -22,6 +22,7 @@ static const struct {
 	u32 release;
 } novelties[] = {
 	{ "java.lang.Thread", "threadLocalRandomSeed", 8 },
+	{ "java.lang.Class", "module", 9 },
 	{ "java.lang.Class", "classData", 15 },
 	{ "java.lang.Thread", "holder", 19 },
 	{ "java.lang.Class", "protectionDomain", 25 },
@@ -35,7 +36,9 @@ static const struct addition {
 } additions[] = {
 	{ "java.lang.Class", 25, .words = 2, .references = 2, .ints = 2 },
 	{ "java.lang.Class", 19, .words = 2, .references = 4, .ints = 2 },
-	{ "java.lang.Class", 8, .words = 2, .references = 3, .ints = 2 },
+	{ "java.lang.Class", 9, .words = 2, .references = 3, .ints = 2 },
+	/* The third int is a gap that its order of fields leaves. */
+	{ "java.lang.Class", 8, .words = 2, .references = 3, .ints = 3 },
 	{ "java.lang.ClassLoader", 8, .words = 1 },
 	{ "java.lang.Module", 8, .words = 1 },
 	{ "java.lang.Thread", 19, .words = 1, .ints = 1, .bytes = 3 },

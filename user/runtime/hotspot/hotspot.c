@@ -23,12 +23,20 @@ static enum check_result check(G_GNUC_UNUSED const struct runtime_image *image, 
 	return CHECK_FAILED;
 }
 
+/* 8 has a folder for the processor, and its JDK has a JRE inside. */
+static const char *const paths_from_launcher[] = {
+	"../lib/server/libjvm.so",
+	"../lib/amd64/server/libjvm.so",
+	"../jre/lib/amd64/server/libjvm.so",
+	NULL,
+};
+
 const struct runtime hotspot_runtime = {
 	.name = hotspot_name,
 	.title = "JVM",
 	.kind = RUNTIME_HOTSPOT,
 	.signature = "AsyncGetCallTrace",
-	.path_from_launcher = "../lib/server/libjvm.so",
+	.paths_from_launcher = paths_from_launcher,
 	.calls_internal_functions = true,
 	.probes = &hotspot_probes,
 	.heap = &hotspot_heap,

@@ -1,12 +1,16 @@
 /* From a JVM's vmStructs to its layout. */
 #include "runtime/hotspot/hotspot.h"
 #include "runtime/hotspot/vm_structs.h"
+#include "walk/hotspot/hotspot.h"
 
 enum {
-	OLDEST_VERSION = 11,
+	/* Up to Java 8 the major version is that of HotSpot itself, which then was this. */
+	HOTSPOT_OF_JAVA_8 = 25,
 	FIRST_TO_EXCLUDE_ZERO = 20,
 	/* ConstMethodFlags::_misc_is_hidden, which vmStructs leaves out. */
 	CONST_METHOD_HIDDEN = 1 << 12,
+	/* In 8, Method::_hidden is one of the bit fields in the byte after _intrinsic_id. */
+	BIT_FIELD_HIDDEN = 1 << 3,
 };
 
 enum source {
@@ -30,9 +34,7 @@ struct fact {
 #define MONITORS(member) IN_LAYOUT(monitors.member), EMBEDDED
 
 static const struct fact common_facts[] = {
-	{ IN_LAYOUT(globals.code_heaps), STATIC, "CodeCache::_heaps" },
-	{ IN_LAYOUT(globals.code_low), STATIC, "CodeCache::_low_bound" },
-	{ IN_LAYOUT(globals.code_high), STATIC, "CodeCache::_high_bound" },
+	{ IN_LAYOUT(globals.code_heaps), STATIC, "CodeCache::_heaps|CodeCache::_heap" },
 	{ IN_LAYOUT(globals.interpreter), STATIC, "AbstractInterpreter::_code" },
 	{ IN_LAYOUT(globals.call_stub_return), STATIC, "StubRoutines::_call_stub_return_address" },
 	{ IN_LAYOUT(globals.java_heap), STATIC, "Universe::_collectedHeap" },
@@ -48,8 +50,6 @@ static const struct fact common_facts[] = {
 	{ IN_LAYOUT(has_lines_flag), CONSTANT,
 	  "ConstMethodFlags::_misc_has_linenumber_table|ConstMethod::_has_linenumber_table" },
 	{ IN_LAYOUT(method_hidden_flag), CONSTANT, "Method::_hidden", true },
-	{ AT(array_length), "GrowableArrayBase::_len|GenericGrowableArray::_len" },
-	{ AT(array_items), "GrowableArray<int>::_data" },
 	{ IN_LAYOUT(at.heap_memory), EMBEDDED, "CodeHeap::_memory" },
 	{ IN_LAYOUT(at.heap_segment_map), EMBEDDED, "CodeHeap::_segmap" },
 	{ AT(heap_segment_shift), "CodeHeap::_log2_segment_size" },
@@ -85,6 +85,27 @@ static const struct fact common_facts[] = {
 	{ AT(class_source), "InstanceKlass::_source_file_name_index", true },
 	{ AT(symbol_bytes), "Symbol::_length" },
 	{ IN_LAYOUT(at.symbol_text), EMBEDDED, "Symbol::_body" },
+	{ 0 },
+};
+
+/* From 9 on the code cache may have several heaps. */
+static const struct fact segmented_facts[] = {
+	{ IN_LAYOUT(globals.code_low), STATIC, "CodeCache::_low_bound" },
+	{ IN_LAYOUT(globals.code_high), STATIC, "CodeCache::_high_bound" },
+	{ AT(array_length), "GrowableArrayBase::_len|GenericGrowableArray::_len" },
+	{ AT(array_items), "GrowableArray<int>::_data" },
+	{ 0 },
+};
+
+/* In 8 an nmethod finds all its parts by offsets. */
+static const struct fact java_8_facts[] = {
+	{ AT(code.offset), "CodeBlob::_code_offset" },
+	{ AT(deopt_handler.offset), "nmethod::_deoptimize_offset" },
+	{ AT(deopt_method_handle_handler.offset), "nmethod::_deoptimize_mh_offset" },
+	{ AT(pc_descs_end.offset), "nmethod::_dependencies_offset" },
+	{ AT(scopes.offset), "nmethod::_scopes_data_offset" },
+	{ AT(metadata.offset), "nmethod::_metadata_offset" },
+	{ AT(method_flags), "Method::_intrinsic_id" },
 	{ 0 },
 };
 
@@ -189,14 +210,33 @@ static u32 read_static(const struct vm_structs *structs, const struct loaded_fil
 		       : 0;
 }
 
+static bool has_field(const struct vm_structs *structs, const char *name)
+{
+	return vm_structs_field(structs, name, &(struct vm_field){ 0 });
+}
+
+static bool find_java_8(const struct vm_structs *structs, u64 bias, struct hotspot_layout *layout,
+			GError **error)
+{
+	if (!find_facts(structs, bias, java_8_facts, layout, error))
+		return false;
+	layout->at.method_flags.offset += layout->at.method_flags.bytes;
+	layout->method_hidden_flag = BIT_FIELD_HIDDEN;
+	return true;
+}
+
 static bool find_layout(const struct vm_structs *structs, u64 bias, struct hotspot_layout *layout,
 			GError **error)
 {
-	bool outer = vm_structs_field(structs, "nmethod::_immutable_data", &(struct vm_field){ 0 });
+	bool outer = has_field(structs, "nmethod::_immutable_data");
 
-	if (layout->major_version < OLDEST_VERSION)
-		return failed(error, "it is older than 11");
-	if (!find_facts(structs, bias, common_facts, layout, error) ||
+	if (layout->major_version < HOTSPOT_OLDEST_VERSION)
+		return failed(error, "it is older than %u", HOTSPOT_OLDEST_VERSION);
+	if (!find_facts(structs, bias, common_facts, layout, error))
+		return false;
+	if (layout->major_version == 8)
+		return find_java_8(structs, bias, layout, error);
+	if (!find_facts(structs, bias, segmented_facts, layout, error) ||
 	    !find_facts(structs, bias, outer ? outer_data_facts : inner_data_facts, layout, error))
 		return false;
 	layout->const_hidden_flag = layout->method_hidden_flag ? 0 : CONST_METHOD_HIDDEN;
@@ -219,13 +259,12 @@ enum check_result hotspot_learn(struct runtime_image *image, const struct loaded
 		read_static(structs, loaded, "Abstract_VM_Version::_vm_major_version");
 	if (!read_static(structs, loaded, booted))
 		return CHECK_NOT_YET;
-	/* Up to 8 the major version is that of HotSpot itself, about 25, and there is one heap. */
-	if (vm_structs_field(structs, "CodeCache::_heap", &(struct vm_field){ 0 }))
-		layout.major_version = 8;
+	/* Late updates of 6 have the HotSpot of 7. */
+	if (has_field(structs, "CodeCache::_heap"))
+		layout.major_version = layout.major_version == HOTSPOT_OF_JAVA_8 ? 8 : 7;
 	g_snprintf(image->version, sizeof(image->version), "%u", layout.major_version);
 	if (!find_layout(structs, loaded->bias, &layout, error)) {
-		g_prefix_error(error, "version %s cannot be read, as 11, 17, 21 and 25 can: ",
-			       image->version);
+		g_prefix_error(error, "version %s cannot be read: ", image->version);
 		return CHECK_FAILED;
 	}
 	if (find_facts(structs, loaded->bias, monitor_facts, &layout, NULL)) {

@@ -41,6 +41,10 @@ static bool add_functions(struct elf_file *file, const struct function *function
 			.site = { function->role, .is_sparse = function->role == PROBE_NEW_BYTES },
 		};
 
+		if (!point.address && find_function(file, "_ZN8VMThread7executeE"))
+			return failed(error,
+				      "it has no function %s: use a later update of this JDK",
+				      function->prefix);
 		if (!point.address)
 			return failed(error,
 				      "it is stripped of the symbols that this takes: use a JDK "
@@ -64,8 +68,19 @@ static bool find_allocations(G_GNUC_UNUSED const struct runtime_image *image, st
 		{ "_ZN11AllocTracer28send_allocation_outside_tlabE", PROBE_NEW_BYTES, { 1, 3, 3 } },
 		{ 0 },
 	};
+	/* From update 262. Its KlassHandle is passed as the bare pointer. */
+	static const struct function of_java_8[] = {
+		{ "_ZN11AllocTracer33send_allocation_in_new_tlab_eventE11KlassHandleP8HeapWord",
+		  PROBE_NEW_BYTES,
+		  { 1, 3, 4 } },
+		{ "_ZN11AllocTracer34send_allocation_outside_tlab_eventE11KlassHandleP8HeapWord",
+		  PROBE_NEW_BYTES,
+		  { 1, 3, 3 } },
+		{ 0 },
+	};
 
-	return add_functions(file, functions, points, error);
+	return add_functions(file, find_function(file, of_java_8->prefix) ? of_java_8 : functions,
+			     points, error);
 }
 
 /* The memory managers keep the accounts that GarbageCollectorMXBean gives. */
@@ -149,9 +164,11 @@ static void name_collection(const struct raw_symbol *leaf, char **kind, char **r
 	g_autofree char *manager = symbol_part(leaf, HOTSPOT_MANAGER);
 	g_autofree char *cause = symbol_part(leaf, HOTSPOT_CAUSE);
 
-	if (g_regex_match_simple("Young|Scavenge|Copy|ParNew|Minor", manager, G_REGEX_RAW, 0))
+	if (leaf->flags & HOTSPOT_MINOR ||
+	    g_regex_match_simple("Young|Scavenge|Copy|ParNew|Minor", manager, G_REGEX_RAW, 0))
 		*kind = g_strdup("minor");
-	else if (g_regex_match_simple("Old|MarkSweep|Major", manager, G_REGEX_RAW, 0))
+	else if (leaf->flags & HOTSPOT_MAJOR ||
+		 g_regex_match_simple("Old|MarkSweep|Major", manager, G_REGEX_RAW, 0))
 		*kind = g_strdup("major");
 	else /* The short pauses of a concurrent collection. */
 		*kind = g_strdup(*manager ? manager : "pause");

@@ -35,7 +35,8 @@ static const struct wanted_symbol for_thread_names[] = {
 	{ THREADS(string_value),
 	  { "_ZN16java_lang_String13_value_offsetE", "_ZN16java_lang_String12value_offsetE" } },
 	{ THREADS(string_coder),
-	  { "_ZN16java_lang_String13_coder_offsetE", "_ZN16java_lang_String12coder_offsetE" } },
+	  { "_ZN16java_lang_String13_coder_offsetE", "_ZN16java_lang_String12coder_offsetE" },
+	  true },
 	{ THREADS(bad_masks[0]), { "ZAddressBadMask", "XAddressBadMask" }, true },
 	{ THREADS(bad_masks[1]), { "ZPointerLoadBadMask" }, true },
 	{ 0 },
@@ -121,8 +122,11 @@ bool hotspot_examine(struct runtime_image *image, struct elf_file *file,
 		return failed(error, "it is not HotSpot, or was built without vmStructs");
 	symbols->stub_list = address_of(named, "_ZN12StubCodeDesc5_listE");
 	symbols->compressed_oops = address_of(named, "UseCompressedOops");
-	if (symbols->compressed_oops && find_thread(file, named, &symbols->current_thread)) {
-		find_symbols(named, for_virtual_threads, layout);
+	symbols->major_manager = address_of(named, "_ZN13MemoryService17_major_gc_managerE");
+	if (symbols->compressed_oops) {
+		/* 8 keeps its Thread only under a pthread key. */
+		if (find_thread(file, named, &symbols->current_thread))
+			find_symbols(named, for_virtual_threads, layout);
 		find_symbols(named, for_thread_names, layout);
 		find_symbols(named, for_locks, layout);
 	}

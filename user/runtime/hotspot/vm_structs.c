@@ -198,11 +198,11 @@ u64 vm_structs_flag(const struct vm_structs *structs, const struct loaded_file *
 	struct vm_field table, count, name, address;
 	u32 bytes;
 
-	if (!vm_structs_field(structs, "JVMFlag::flags", &table) ||
-	    !vm_structs_field(structs, "JVMFlag::numFlags", &count) ||
-	    !vm_structs_field(structs, "JVMFlag::_name", &name) ||
-	    !vm_structs_field(structs, "JVMFlag::_addr", &address) ||
-	    !vm_structs_type_bytes(structs, "JVMFlag", &bytes))
+	if (!vm_structs_field(structs, "JVMFlag::flags|Flag::flags", &table) ||
+	    !vm_structs_field(structs, "JVMFlag::numFlags|Flag::numFlags", &count) ||
+	    !vm_structs_field(structs, "JVMFlag::_name|Flag::_name", &name) ||
+	    !vm_structs_field(structs, "JVMFlag::_addr|Flag::_addr", &address) ||
+	    !vm_structs_type_bytes(structs, "JVMFlag|Flag", &bytes))
 		return 0;
 
 	u64 entry = read_word(loaded, table.offset);

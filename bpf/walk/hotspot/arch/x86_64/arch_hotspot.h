@@ -32,6 +32,8 @@ enum {
 	HOTSPOT_FRAME_REGISTER = REGISTER_BP,
 	/* Java code keeps its JavaThread there. */
 	HOTSPOT_THREAD_REGISTER = REGISTER_R15,
+	/* The oldest Java whose interpreter's frames are known. */
+	HOTSPOT_OLDEST_VERSION = 8,
 };
 
 static ALWAYS_INLINE bool hotspot_follows_call(struct walk *w, u64 address)

@@ -7,6 +7,7 @@ enum {
 	FRAME_SENDER_SP = -8,
 	FRAME_LAST_SP = -16,
 	FRAME_METHOD = -24,
+	/* 8 has no mirror, so all that follows is a word nearer. */
 	FRAME_MIRROR = -32,
 	FRAME_LOCALS = -56,
 	FRAME_BCP = -64,
@@ -20,6 +21,10 @@ enum {
 	POP_AND_RESTORE_BYTES = 5,
 	/* Instructions from the call in an intrinsic entry to its jump. */
 	MAX_INTRINSIC_STEPS = 16,
+	/* Before 9 such an entry does its own arithmetic, and saves every register around a call.
+	 */
+	FIRST_WITH_MATH_STUBS = 9,
+	MAX_ARITHMETIC_STEPS = 96,
 };
 
 #define POP_AND_RESTORE 0x415d488be3
@@ -30,6 +35,25 @@ static ALWAYS_INLINE u64 pointer_in_frame(struct walk *w, u64 bp, s64 slot)
 	u64 value = hotspot_stack_word(w, bp + slot);
 
 	return value && value + MAX_FRAME_BYTES < 2 * MAX_FRAME_BYTES ? bp + value * 8 : value;
+}
+
+static ALWAYS_INLINE u64 missing_mirror_bytes(const struct walk *w)
+{
+	return hotspot_layout(w)->major_version < FIRST_WITH_FRAME_MIRRORS ? 8 : 0;
+}
+
+/* Sets the state's method, bcp and mirror. */
+static ALWAYS_INLINE void read_frame(struct walk *w, u64 bp)
+{
+	struct hotspot_state *state = hotspot_state(w);
+	u64 missing = missing_mirror_bytes(w);
+
+	state->bcp = hotspot_stack_word(w, bp + FRAME_BCP + missing);
+	state->mirror = missing ? 0 : hotspot_stack_word(w, bp + FRAME_MIRROR);
+	state->method = hotspot_stack_word(w, bp + FRAME_METHOD);
+	if (missing && state->bcp < HOTSPOT_NO_BCI)
+		state->bcp += hotspot_get(w, state->method, hotspot_at(w)->method_const) +
+			      hotspot_layout(w)->const_bytes;
 }
 
 /* The method is in RBX, and is shown at its first line. */
@@ -50,7 +74,8 @@ static ALWAYS_INLINE int hotspot_locate_entry(struct walk *w)
 	u64 sp = hotspot_register(w, REGISTER_SP), bp = hotspot_register(w, REGISTER_BP);
 	u64 sender = hotspot_register(w, REGISTER_R13);
 
-	if (bp - sp < FIXED_FRAME_BYTES && hotspot_in_code(w, hotspot_stack_word(w, bp + 8))) {
+	if (bp - sp < FIXED_FRAME_BYTES - missing_mirror_bytes(w) &&
+	    hotspot_in_code(w, hotspot_stack_word(w, bp + 8))) {
 		hotspot_return_from_frame(w, bp + FRAME_RETURN);
 		caller->sp = bp == sp ? sender : hotspot_stack_word(w, bp + FRAME_SENDER_SP);
 		entering(w);
@@ -143,7 +168,9 @@ static ALWAYS_INLINE int hotspot_locate_intrinsic(struct walk *w)
 {
 	const struct look_ahead *ahead = &hotspot_state(w)->ahead;
 
-	hotspot_begin_look_ahead(w, MAX_INTRINSIC_STEPS);
+	hotspot_begin_look_ahead(w, hotspot_layout(w)->major_version < FIRST_WITH_MATH_STUBS
+					    ? MAX_ARITHMETIC_STEPS
+					    : MAX_INTRINSIC_STEPS);
 	hotspot_look_ahead(w);
 
 	u64 pc = ahead->registers[bounded(ahead->instruction.rm, REGISTER_COUNT)];
@@ -160,6 +187,12 @@ static ALWAYS_INLINE bool is_in_intrinsic(struct walk *w)
 	return hotspot_locate_intrinsic(w);
 }
 
+static ALWAYS_INLINE bool has_frame(struct walk *w, u64 bp, bool calls_java)
+{
+	return bp - hotspot_register(w, REGISTER_SP) <= MAX_FRAME_BYTES &&
+	       (calls_java || is_running(w, bp));
+}
+
 WALKER int hotspot_locate_interpreted(struct walk *w)
 {
 	if (!w)
@@ -172,15 +205,12 @@ WALKER int hotspot_locate_interpreted(struct walk *w)
 
 	if (interrupted && (hotspot_locate_exit(w) || hotspot_locate_entry(w)))
 		return 0;
-	if (!interrupted && !calls_java && is_in_intrinsic(w))
+	if (!calls_java && !(interrupted && has_frame(w, bp, false)) && is_in_intrinsic(w))
 		return 0;
-	if (bp - hotspot_register(w, REGISTER_SP) > MAX_FRAME_BYTES ||
-	    (!calls_java && !is_running(w, bp)))
+	if (!has_frame(w, bp, calls_java))
 		return !interrupted && hotspot_locate_unwinding(w);
 	state->frame = HOTSPOT_INTERPRETED;
-	state->bcp = hotspot_stack_word(w, bp + FRAME_BCP);
-	state->mirror = hotspot_stack_word(w, bp + FRAME_MIRROR);
-	state->method = hotspot_stack_word(w, bp + FRAME_METHOD);
+	read_frame(w, bp);
 
 	/* The frame has the bcp of its last call. The current one is in R13. */
 	if (interrupted && hotspot_bci_of(w, hotspot_register(w, REGISTER_R13)) >= 0)
