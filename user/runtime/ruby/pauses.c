@@ -20,14 +20,15 @@ enum {
 
 enum {
 	/* Instructions from a test to its branch, and from there to the call of the hook. */
-	MAX_DISTANCE = 12,
+	MAX_DISTANCE = 16,
 	/* Instructions from the start of Ruby's clock to the offer, and bytes into what reads it.
 	 */
 	MAX_CLOCK_DISTANCE = 32,
-	CLOCK_READER_BYTES = 48,
+	CLOCK_READER_BYTES = 64,
 };
 
-/* The call that the straight code from here makes with the event as second argument, or NULL. */
+/* The call that the code from here makes, without a branch, with the event as second argument, or
+ * NULL. */
 static const struct listed_instruction *find_offer(const GArray *listing, u64 address, u32 event)
 {
 	const struct listed_instruction *at;
@@ -37,14 +38,13 @@ static const struct listed_instruction *find_offer(const GArray *listing, u64 ad
 		if (is_passed &&
 		    (at->operation == OPERATION_CALL || at->operation == OPERATION_JUMP))
 			return at;
-		if (at->operation == OPERATION_BRANCH || at->operation == OPERATION_JUMP ||
-		    at->operation == OPERATION_RETURN)
+		if (at->operation == OPERATION_BRANCH || at->operation == OPERATION_RETURN)
 			break;
 		if (at->changed >> function_argument(2).base & 1)
 			is_passed = at->operation == OPERATION_MOVE &&
 				    at->source.place == ARGUMENT_CONSTANT &&
 				    at->source.value == event;
-		address = at->range.end;
+		address = at->operation == OPERATION_JUMP ? at->target : at->range.end;
 	}
 	return NULL;
 }
@@ -122,6 +122,8 @@ static void add_clock_starts(const struct elf_file *file, const GArray *listing,
 
 		for (u32 left = MAX_CLOCK_DISTANCE; at && point->site.role == PROBE_PAUSE_BEGIN &&
 						    left-- && at-- != listed_at(listing, 0);) {
+			if (at->operation == OPERATION_JUMP || at->operation == OPERATION_RETURN)
+				break;
 			if (at->operation == OPERATION_CALL && reads_cpu_clock(file, at->target)) {
 				add_point(points, at->range.start,
 					  (struct probe_site){ PROBE_PAUSE_NEAR });
