@@ -52,6 +52,20 @@ static const struct elf_relocation *entry_of(struct elf_file *file,
 	return elf_file_relocation(file, listed_at(stub, first)->target);
 }
 
+/* It is the function, or one of those that its resolver chooses from. */
+static bool implements(const struct elf_file *file, const struct elf_symbol *symbol, u64 function)
+{
+	if (symbol->address == function || symbol->type != STT_GNU_IFUNC || !function)
+		return symbol->address == function;
+
+	g_autoptr(GArray) target = g_array_new(FALSE, FALSE, sizeof(struct address_range));
+
+	g_array_append_val(target, ((struct address_range){ function, function + 1 }));
+	return function_names_any(
+		file, (struct address_range){ symbol->address, symbol->address + symbol->size },
+		target);
+}
+
 /* Their code is chosen at load time, and is far too busy to probe. calloc ends with one. */
 static bool returns_first_argument(struct elf_file *file, u64 target,
 				   const struct elf_relocation *entry)
@@ -62,7 +76,7 @@ static bool returns_first_argument(struct elf_file *file, u64 target,
 		const struct elf_symbol *own = elf_file_symbol(file, names[i]);
 
 		if ((entry && g_str_equal(entry->symbol, names[i])) ||
-		    (own && own->address == (entry ? entry->resolver : target)))
+		    (own && implements(file, own, entry ? entry->resolver : target)))
 			return true;
 	}
 	return false;

@@ -110,6 +110,8 @@ static struct listed_instruction describe(const struct traced_instruction *at)
 		out.operation = OPERATION_PROLOGUE;
 	} else if (code == AUTHENTICATE_X17) {
 		out.changed = PLT_REGISTERS;
+	} else if (at->calls_descriptor) {
+		out.changed |= 1 << REGISTER_X0;
 	} else if (is_return(code)) {
 		out.operation = OPERATION_RETURN;
 	} else if (is_call(code) || is_direct_jump(code) || is_indirect_jump(code)) {

@@ -54,8 +54,9 @@ static void add_references(struct elf_file *file, const struct traced_instructio
 	if (is_direct_call(at->code) || is_direct_jump(at->code))
 		callee = range_contains(&range, target) ? 0 : destination(file, target, false);
 	else if (is_indirect_call(at->code) || is_indirect_jump(at->code))
-		callee = at->first.kind == KNOWN_GLOBAL ? destination(file, at->first.value, true)
-							: 0;
+		callee = at->first.kind == KNOWN_GLOBAL && !at->calls_descriptor
+				 ? destination(file, at->first.value, true)
+				 : 0;
 	else if (is_branch(at->code) && !range_contains(&range, target))
 		add_reference(references, REFERENCE_BRANCH, target, 0);
 	else if (at->named)

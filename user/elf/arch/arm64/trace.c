@@ -89,12 +89,18 @@ static struct known result_of(struct traced_instruction *at, struct known before
 
 static void execute(struct traced_instruction *at, struct known registers[REGISTER_COUNT])
 {
-	u32 changed = registers_changed(at->code) | (is_call(at->code) ? CHANGED_BY_ANY_CALL : 0);
-	u32 result = code_rd(at->code);
+	u32 changed = registers_changed(at->code), result = code_rd(at->code);
+	const struct known *argument = &registers[REGISTER_X0];
 
 	at->first = registers[code_rn(at->code)];
 	at->second = registers[code_rm(at->code)];
 	at->result = result_of(at, registers[result]);
+	/* Its function is its first word, and it is that function's argument. */
+	at->calls_descriptor = is_indirect_call(at->code) && at->first.kind == KNOWN_GLOBAL &&
+			       argument->kind == KNOWN_ADDRESS &&
+			       argument->value == at->first.value;
+	if (is_call(at->code))
+		changed |= at->calls_descriptor ? 1 << REGISTER_X0 : CHANGED_BY_ANY_CALL;
 	for (u32 left = changed; left; left &= left - 1)
 		registers[__builtin_ctz(left)] = (struct known){ 0 };
 	if (changed & general_bit(result))

@@ -29,6 +29,8 @@ struct known {
 struct traced_instruction {
 	u64 address;
 	u32 code;
+	/* A call of a TLS descriptor, which changes no register but X0 and LR. */
+	bool calls_descriptor;
 	/* Rn and Rm before it, and Rd after it. */
 	struct known first, second, result;
 	/* The data or code that it loads, stores or takes the address of; or 0. */
