@@ -1,4 +1,5 @@
 /* Tries a layout on a live process. It must lead to a frame with a name and a line. */
+#include "arch_pthread.h"
 #include "runtime/python/python.h"
 #include "walk/python/python.h"
 
@@ -31,6 +32,13 @@ static enum check_result check_frames(struct walk *w, u64 address)
 	return result;
 }
 
+/* It begins with its own address, or else it is glibc's and points to its first block of keys. */
+static bool is_pthread(struct walk *w, u64 id)
+{
+	return read_u64(w, id) == id ||
+	       read_u64(w, id + FIRST_KEY_BLOCK + KEY_BLOCK_BYTES) == id + FIRST_KEY_BLOCK;
+}
+
 /* Sets the problem if it finds one. */
 static bool some_thread_is_right(struct walk *w, u64 interpreter, const char **problem)
 {
@@ -47,7 +55,6 @@ static bool some_thread_is_right(struct walk *w, u64 interpreter, const char **p
 		}
 		next = python_field(w, at->thread_next);
 
-		/* glibc's and musl's control blocks both begin with their own address. */
 		u64 id = python_field(w, at->thread_id);
 
 		if (!python_has_frames(thread))
@@ -55,7 +62,7 @@ static bool some_thread_is_right(struct walk *w, u64 interpreter, const char **p
 
 		enum check_result frames = check_frames(w, thread->newest_frame);
 
-		if (read_u64(w, id) != id)
+		if (!is_pthread(w, id))
 			*problem = "a thread's id is not a pthread_t";
 		else if (frames == CHECK_FAILED)
 			*problem = "a thread's frames do not lead to a name";
