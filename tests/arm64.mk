@@ -22,6 +22,19 @@ $(BUILD)/tests/programs/native/own_backtraces-%: tests/programs/native/own_backt
 	@mkdir -p $(@D)
 	$(STEP) $(SIGNING_CC) $(PROGRAM_FLAGS) -mbranch-protection=standard -rdynamic $< -o $@
 
+THREAD_LOCALS := $(BUILD)/tests/programs/thread_locals
+guest-programs: $(addprefix $(THREAD_LOCALS)-,musl desc.so trad.so initial.so)
+
+$(THREAD_LOCALS)-musl: tests/programs/thread_locals.c
+	@mkdir -p $(@D)
+	$(STEP) $(CC) $(PROGRAM_FLAGS) $< -nodefaultlibs $(SYSROOT)/lib/ld-musl-aarch64.so.1 \
+		-Wl,--dynamic-linker=/lib/ld-musl-aarch64.so.1 -o $@
+
+$(THREAD_LOCALS)-%.so: tests/programs/thread_locals.c
+	@mkdir -p $(@D)
+	$(STEP) $(CC) $(PROGRAM_FLAGS) -shared -fPIC -nostdlib \
+		$(if $(filter initial,$*),-ftls-model=initial-exec,-mtls-dialect=$*) $< -o $@
+
 arm64-guest:
 	@scripts/need-packages.sh build test vm cross cross-vm
 	@scripts/arm64-root.sh arm64-build arm64-test arm64-guest

@@ -16,6 +16,11 @@ long *own_variable(void)
 	return &variable;
 }
 
+long own_value(void)
+{
+	return variable;
+}
+
 static void *library;
 static pthread_key_t key;
 
@@ -24,8 +29,8 @@ static void *report(void *value)
 	long *(*find)(void) = dlsym(library, "own_variable");
 
 	pthread_setspecific(key, value);
-	printf("%p %p %p %#x %p\n", (void *)pthread_self(), (void *)find, (void *)find(), key,
-	       pthread_getspecific(key));
+	printf("%p %p %p %p %#x %p\n", __builtin_thread_pointer(), (void *)pthread_self(),
+	       (void *)find, (void *)find(), key, pthread_getspecific(key));
 	fflush(stdout);
 	pause();
 	return NULL;

@@ -1,5 +1,6 @@
 /* The host build of the Python walker, on a process that is asleep while its memory is spoiled. */
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -28,7 +29,9 @@ static void start(void)
 	while (!is_reading())
 		g_usleep(1000);
 	w = walk_python(python.pid);
-	w->stack.registers.thread_pointer = thread;
+	/* It has the same C library as this test. */
+	w->stack.registers.thread_pointer =
+		thread + (u64)__builtin_thread_pointer() - pthread_self();
 	memory = open(path, O_RDWR | O_CLOEXEC);
 }
 

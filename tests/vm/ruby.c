@@ -3,7 +3,10 @@
 
 START_TEST(stacks_equal_caller_locations)
 {
-	struct recorded places = record_ruby_places("--disable-gems");
+	struct recorded places = record(
+		"-F 199 --frames lang --lines -- env SECONDS_HERE=0.1 %s --disable-gems " RUBY_PROGRAM(
+			"places"),
+		TEST_RUBY);
 
 	assert_ruby_places(places);
 	assert_whole(&places, 0.99);

@@ -11,7 +11,7 @@ def here
     at.path ? "#{at.label} (#{File.basename(at.path)}:#{at.lineno})" : at.label
   end
   puts frames.join(';')
-  spin(0.02)
+  spin(ENV.fetch('SECONDS_HERE', 0.02).to_f)
   0
 end
 
