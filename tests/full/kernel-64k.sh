@@ -17,7 +17,8 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 echo "Building Linux into $folder" >&2
 
-"$scripts/debian-source.sh" linux
+"$scripts/debian-apt.sh" bookworm arm64 download linux-source-6.1
+dpkg-deb --fsys-tarfile linux-source-*.deb | tar -xO ./usr/src/linux-source-6.1.tar.xz | tar -xJ
 printf 'CONFIG_%s=y\n' "${options[@]}" >options
 kernel=(make -s -C linux-*/ -j"$(nproc)" ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-)
 MAKEFLAGS='' "${kernel[@]}" KCONFIG_ALLCONFIG="$work/options" allnoconfig
