@@ -51,7 +51,7 @@ static void close_fd(gpointer fd)
 	close(GPOINTER_TO_INT(fd));
 }
 
-/* The link goes last: the kernel then waits for all CPUs, and the breakpoints stay meanwhile. */
+/* The link goes last, since closing it waits for all CPUs. */
 static void deactivate(struct trace_event *event)
 {
 	g_hash_table_remove_all(event->anchors);
@@ -146,11 +146,16 @@ void uprobes_free(struct uprobes *self)
 	g_free(self);
 }
 
-/* Not on an inherited event: the kernel would detach the program when the first heir exits. */
+/*
+ * Not on an inherited event: the kernel would detach the program when the first heir exits. The
+ * thread keeps its breakpoints until the link is closed, so a provisional event, which is in a file
+ * that the profiler does not run, takes one of the profiler's own.
+ */
 static bool attach_program(struct trace_event *event, int tid)
 {
 	LIBBPF_OPTS(bpf_perf_event_opts, options, .bpf_cookie = event->cookie);
-	int fd = open_trace_event(event->id, tid, false);
+	int fd = open_trace_event(event->id, event->is_provisional && tid > 0 ? gettid() : tid,
+				  false);
 
 	event->link =
 		fd < 0 ? NULL : bpf_program__attach_perf_event_opts(event->program, fd, &options);
