@@ -27,7 +27,8 @@ static ALWAYS_INLINE u64 return_key(const struct walk *w)
 /* Freed code keeps its header until that is overwritten, but its block is marked as free. */
 WALKER int hotspot_recall_compiled(struct walk *w)
 {
-	if (!w || w->stack.registers.interrupted || !cache_find(w, return_key(w)))
+	if (!w || w->stack.registers.interrupted || !hotspot_knows_sp(w) ||
+	    !cache_find(w, return_key(w)))
 		return false;
 
 	const struct hotspot_layout *layout = hotspot_layout(w);
@@ -139,7 +140,8 @@ static ALWAYS_INLINE int remember_return(struct walk *w)
 	const struct hotspot_state *state = hotspot_state(w);
 	u64 words = (state->caller.sp - hotspot_register(w, REGISTER_SP)) / 8;
 
-	if (w->fault || !state->caller.pc || words >> (64 - FRAME_WORDS_SHIFT))
+	if (w->fault || !state->caller.pc || !hotspot_knows_sp(w) ||
+	    words >> (64 - FRAME_WORDS_SHIFT))
 		return 0;
 	w->cached[0] = words << FRAME_WORDS_SHIFT | state->blob;
 	w->cached[1] = (u64)state->compile_id << 32 | state->scope;
@@ -167,7 +169,8 @@ static ALWAYS_INLINE int locate_calling(struct walk *w, u64 words)
 	bool is_deoptimised = pc != w->stack.registers.pc;
 
 	state->frame = HOTSPOT_COMPILED;
-	if (is_deoptimised || (desc ? describes(w, desc, pc) : wrapper_has_its_size(w, words))) {
+	if (hotspot_knows_sp(w) &&
+	    (is_deoptimised || (desc ? describes(w, desc, pc) : wrapper_has_its_size(w, words)))) {
 		state->scope = scope_of(w, desc);
 		return_from_sized_frame(w, words);
 	} else {

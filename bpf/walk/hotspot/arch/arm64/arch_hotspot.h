@@ -18,6 +18,12 @@ static ALWAYS_INLINE bool is_load_from(u32 code, u32 base)
 	return (code & 0xffc00000) == 0xf9400000 && code_rn(code) == base;
 }
 
+/* It means something only in a frame that was interrupted. */
+static ALWAYS_INLINE u64 hotspot_link(const struct walk *w)
+{
+	return without_signature(&w->stack.registers, hotspot_register(w, REGISTER_LR));
+}
+
 /* The SP that an interpreted caller had may be below ours. */
 static ALWAYS_INLINE bool hotspot_return_to(struct walk *w, u64 link, u64 sp, u64 fp)
 {
@@ -51,6 +57,12 @@ static ALWAYS_INLINE u64 hotspot_saved_return(struct walk *w, u64 slot)
 	return without_signature(&w->stack.registers, hotspot_stack_word(w, slot));
 }
 
+/* It is not known above native code that has only a frame record to be left by. */
+static ALWAYS_INLINE bool hotspot_knows_sp(const struct walk *w)
+{
+	return w->stack.registers.guessed_sp != hotspot_register(w, REGISTER_SP);
+}
+
 /* Those of a switch are into tables of code, and looking ahead follows them. */
 static ALWAYS_INLINE bool is_at_computed_jump(__attribute__((unused)) struct walk *w)
 {
@@ -60,7 +72,7 @@ static ALWAYS_INLINE bool is_at_computed_jump(__attribute__((unused)) struct wal
 /* After a method's code lie the stubs and trampolines that its calls go through. */
 static ALWAYS_INLINE bool hotspot_leave_call_stub(struct walk *w)
 {
-	u64 link = without_signature(&w->stack.registers, hotspot_register(w, REGISTER_LR));
+	u64 link = hotspot_link(w);
 
 	return link - hotspot_state(w)->blob < hotspot_blob_get(w, hotspot_at(w)->blob_bytes) &&
 	       hotspot_set_caller(w, link, hotspot_register(w, REGISTER_SP),

@@ -16,6 +16,8 @@ struct look_ahead {
 	u64 known;
 	/* Where every path starts. */
 	u64 first[REGISTER_COUNT];
+	/* The register that has the return address at a way out. */
+	u32 link;
 	/* The instruction before the last jump to a register, or 0. */
 	u32 before_jump;
 	/* The registers are the caller's, as a stub leaves them. */
@@ -38,4 +40,4 @@ int hotspot_take_instruction(struct walk *w);
 /* stubs.c */
 
 /* Looks ahead past calls, and by other paths after dead ends. Gives the stop that it comes to. */
-int hotspot_look_to_end(struct walk *w, u32 steps);
+int hotspot_look_to_end(struct walk *w, u32 steps, u32 link);

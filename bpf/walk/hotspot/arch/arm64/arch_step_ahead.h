@@ -15,7 +15,8 @@ static ALWAYS_INLINE void note_start(struct walk *w)
 	for (u32 i = 0; i < HIGH_REGISTERS; i++)
 		first[REGISTER_X19 + i] = preserved_register(w, i);
 	first[REGISTER_FP] = hotspot_register(w, REGISTER_FP);
-	first[REGISTER_SP] = hotspot_register(w, REGISTER_SP);
+	first[REGISTER_SP] = hotspot_knows_sp(w) ? hotspot_register(w, REGISTER_SP) : MADE_UP_SP;
+	hotspot_state(w)->ahead.link = REGISTER_LR;
 }
 
 static ALWAYS_INLINE void rewind_registers(struct walk *w)

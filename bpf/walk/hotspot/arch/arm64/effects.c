@@ -172,7 +172,7 @@ static ALWAYS_INLINE int go_out(struct walk *w, int stop)
 {
 	const struct look_ahead *ahead = &hotspot_state(w)->ahead;
 
-	return register_ahead(ahead, REGISTER_LR) && register_ahead(ahead, REGISTER_SP) > MADE_UP_SP
+	return register_ahead(ahead, ahead->link) && register_ahead(ahead, REGISTER_SP) > MADE_UP_SP
 		       ? stop
 		       : AHEAD_DEAD_END;
 }
@@ -247,7 +247,7 @@ WALKER int hotspot_return_ahead(struct walk *w, u64 words)
 
 	const struct look_ahead *ahead = &hotspot_state(w)->ahead;
 	u64 sp = register_ahead(ahead, REGISTER_SP) + 8 * words;
-	u64 pc = words ? hotspot_word_ahead(w, sp - 8) : register_ahead(ahead, REGISTER_LR);
+	u64 pc = words ? hotspot_word_ahead(w, sp - 8) : register_ahead(ahead, ahead->link);
 	u64 fp = words ? hotspot_word_ahead(w, sp - 16) : register_ahead(ahead, REGISTER_FP);
 
 	return hotspot_return_to(w, pc, sp, fp);

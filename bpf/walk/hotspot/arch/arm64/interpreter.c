@@ -59,7 +59,7 @@ static ALWAYS_INLINE u64 find_own_frame(struct walk *w)
 
 	state->blob = hotspot_find_blob(w, w->stack.registers.pc);
 
-	int stop = hotspot_look_to_end(w, MAX_STEPS_AHEAD);
+	int stop = hotspot_look_to_end(w, MAX_STEPS_AHEAD, REGISTER_LR);
 
 	if (stop == AHEAD_RETURNS || stop == AHEAD_LEAVES) {
 		hotspot_return_ahead(w, 0);

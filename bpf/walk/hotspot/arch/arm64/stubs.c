@@ -10,17 +10,19 @@ enum {
 	/* The rounds of a hash are unrolled. */
 	MAX_STEPS_AHEAD = 4096,
 	MAX_STOPS_AHEAD = 24,
+	EXCEPTION_PC_REGISTER = 3,
 	METHOD_REGISTER = 12,
 	/* The interpreter is given its caller's SP in a register. */
 	OLD_SENDER_REGISTER = 13,
 	FIRST_WITH_SENDER_IN_X19 = 20,
 };
 
-WALKER int hotspot_look_to_end(struct walk *w, u32 steps)
+WALKER int hotspot_look_to_end(struct walk *w, u32 steps, u32 link)
 {
 	if (!w)
 		return AHEAD_LOST;
 	hotspot_begin_look_ahead(w, steps);
+	hotspot_state(w)->ahead.link = link;
 	for (u32 i = 0; i < MAX_STOPS_AHEAD; i++) {
 		int stop = hotspot_look_ahead(w);
 
@@ -46,7 +48,11 @@ static ALWAYS_INLINE void take_sender_sp(struct walk *w)
 static ALWAYS_INLINE bool run_out_of_stub(struct walk *w)
 {
 	struct hotspot_state *state = hotspot_state(w);
-	int stop = hotspot_look_to_end(w, MAX_STEPS_AHEAD);
+	u64 name = hotspot_blob_name(w);
+	/* C2's ExceptionBlob is the one stub that passes an exception on without restoring LR. */
+	u32 link = code_begins(name, TEXT_OF('E', 'x', 'c', 'e'), 4) ? EXCEPTION_PC_REGISTER
+								     : REGISTER_LR;
+	int stop = hotspot_look_to_end(w, MAX_STEPS_AHEAD, link);
 
 	if (stop != AHEAD_RETURNS && stop != AHEAD_LEAVES)
 		return false;
@@ -60,7 +66,7 @@ static ALWAYS_INLINE bool run_out_of_stub(struct walk *w)
 		state->caller.pc = 0;
 		return false;
 	}
-	if (stop == AHEAD_LEAVES && hotspot_is_adapter(hotspot_blob_name(w)))
+	if (stop == AHEAD_LEAVES && hotspot_is_adapter(name))
 		take_sender_sp(w);
 	state->ahead.has_returned = true;
 	return true;
@@ -69,11 +75,27 @@ static ALWAYS_INLINE bool run_out_of_stub(struct walk *w)
 /* A stub has the size that it gives at its calls, unless it pushes something around one. */
 static ALWAYS_INLINE bool is_in_plain_call(struct walk *w)
 {
-	return !w->stack.registers.interrupted &&
+	return !w->stack.registers.interrupted && hotspot_knows_sp(w) &&
 	       !(registers_changed(hotspot_code_at(w, w->stack.registers.pc)) >> REGISTER_SP);
 }
 
-/* For code that never returns, or not soon: whether FP is that of the stub's own frame. */
+/* The rest is for code that does not return to its caller, or not soon. */
+
+/* At the two instructions that make a frame: stp x29, x30, [sp, #-16]!; mov x29, sp. */
+static ALWAYS_INLINE bool try_edge(struct walk *w)
+{
+	u32 code = hotspot_code_at(w, w->stack.registers.pc);
+	u64 link = hotspot_link(w), sp = hotspot_register(w, REGISTER_SP);
+
+	/* Deoptimising makes the interpreter's frames in the same way. */
+	if (!w->stack.registers.interrupted || hotspot_in_interpreter(w, link) ||
+	    (code != 0xa9bf7bfd && code != 0x910003fd))
+		return false;
+	return hotspot_set_caller(w, link, code == 0x910003fd ? sp + 16 : sp,
+				  hotspot_register(w, REGISTER_FP));
+}
+
+/* Whether FP is that of the stub's own frame. */
 static ALWAYS_INLINE bool has_own_frame(struct walk *w, s64 bytes)
 {
 	u64 sp = hotspot_register(w, REGISTER_SP), fp = hotspot_register(w, REGISTER_FP);
@@ -87,7 +109,7 @@ static ALWAYS_INLINE bool has_own_frame(struct walk *w, s64 bytes)
 
 	/* All of the interpreter's calls return to a few addresses. */
 	return w->stack.registers.interrupted && !hotspot_in_interpreter(w, pc) &&
-	       pc == without_signature(&w->stack.registers, hotspot_register(w, REGISTER_LR));
+	       pc == hotspot_link(w);
 }
 
 WALKER int hotspot_locate_stub(struct walk *w)
@@ -103,7 +125,7 @@ WALKER int hotspot_locate_stub(struct walk *w)
 		return true;
 	if (bytes > 0 && is_in_plain_call(w))
 		return hotspot_return_from_frame(w, hotspot_register(w, REGISTER_SP) + bytes - 8);
-	return run_out_of_stub(w) ||
+	return run_out_of_stub(w) || try_edge(w) ||
 	       (has_own_frame(w, bytes) &&
 		hotspot_return_from_frame(w, hotspot_register(w, REGISTER_FP) + 8));
 }

@@ -46,6 +46,11 @@ static ALWAYS_INLINE u64 hotspot_saved_return(struct walk *w, u64 slot)
 	return hotspot_stack_word(w, slot);
 }
 
+static ALWAYS_INLINE bool hotspot_knows_sp(__attribute__((unused)) const struct walk *w)
+{
+	return true;
+}
+
 /* Looking ahead has stopped at one. */
 static ALWAYS_INLINE bool is_at_computed_jump(struct walk *w)
 {

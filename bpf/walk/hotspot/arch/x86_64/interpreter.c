@@ -1,19 +1,13 @@
 /* Frames of the template interpreter, also while one is being built or removed. */
-#include "walk/hotspot/hotspot.h"
+#include "walk/hotspot/interpreted.h"
 
-/* From frame_x86.hpp, in bytes from the frame pointer. vmStructs gives only the first two. */
+/* From frame_x86.hpp, in bytes from the frame pointer. */
 enum {
-	FRAME_RETURN = 8,
-	FRAME_SENDER_SP = -8,
-	FRAME_LAST_SP = -16,
-	FRAME_METHOD = -24,
 	/* 8 has no mirror, so all that follows is a word nearer. */
 	FRAME_MIRROR = -32,
 	FRAME_LOCALS = -56,
 	FRAME_BCP = -64,
 	FIXED_FRAME_BYTES = 72,
-	/* 65535 words of operands and as many of a callee's locals. */
-	MAX_FRAME_BYTES = 1 << 20,
 	/* Less than the smallest compiled frame and its callee's return address. */
 	MAX_CALL_SLACK = 24,
 	/* From pop r13; mov rsp, rbx to the jump, with a check for virtual threads between. */
@@ -28,14 +22,6 @@ enum {
 };
 
 #define POP_AND_RESTORE 0x415d488be3
-
-/* Later versions, and frames in the heap, hold a number of words from the frame pointer. */
-static ALWAYS_INLINE u64 pointer_in_frame(struct walk *w, u64 bp, s64 slot)
-{
-	u64 value = hotspot_stack_word(w, bp + slot);
-
-	return value && value + MAX_FRAME_BYTES < 2 * MAX_FRAME_BYTES ? bp + value * 8 : value;
-}
 
 static ALWAYS_INLINE u64 missing_mirror_bytes(const struct walk *w)
 {
@@ -56,17 +42,6 @@ static ALWAYS_INLINE void read_frame(struct walk *w, u64 bp)
 			      hotspot_layout(w)->const_bytes;
 }
 
-/* The method is in RBX, and is shown at its first line. */
-static ALWAYS_INLINE bool entering(struct walk *w)
-{
-	struct hotspot_state *state = hotspot_state(w);
-
-	state->frame = HOTSPOT_INTERPRETED;
-	state->method = hotspot_register(w, REGISTER_BX);
-	state->bcp = state->mirror = 0;
-	return true;
-}
-
 /* From the jump to a method's entry until the last word of its frame is pushed. */
 static ALWAYS_INLINE int hotspot_locate_entry(struct walk *w)
 {
@@ -78,7 +53,7 @@ static ALWAYS_INLINE int hotspot_locate_entry(struct walk *w)
 	    hotspot_in_code(w, hotspot_stack_word(w, bp + 8))) {
 		hotspot_return_from_frame(w, bp + FRAME_RETURN);
 		caller->sp = bp == sp ? sender : hotspot_stack_word(w, bp + FRAME_SENDER_SP);
-		entering(w);
+		is_entering(w, hotspot_register(w, REGISTER_BX));
 		if (sp <= bp + FRAME_METHOD)
 			hotspot_state(w)->method = hotspot_stack_word(w, bp + FRAME_METHOD);
 		return true;
@@ -93,7 +68,8 @@ static ALWAYS_INLINE int hotspot_locate_entry(struct walk *w)
 	if (!hotspot_is_return(w, pc))
 		pc = hotspot_register(w, REGISTER_AX);
 	return hotspot_is_return(w, pc) &&
-	       hotspot_set_caller(w, pc, sender > sp ? sender : sp, bp) && entering(w);
+	       hotspot_set_caller(w, pc, sender > sp ? sender : sp, bp) &&
+	       is_entering(w, hotspot_register(w, REGISTER_BX));
 }
 
 /* R13 keeps the return address long after the jump, if the caller is compiled. */
@@ -127,15 +103,6 @@ static ALWAYS_INLINE int hotspot_locate_exit(struct walk *w)
 	}
 	return hotspot_in_code(w, pc) && hotspot_set_caller(w, pc, sp > own_sp ? sp : own_sp,
 							    hotspot_register(w, REGISTER_BP));
-}
-
-/* A method is called by a jump, and the JVM by a call. The first test only spares a read. */
-static ALWAYS_INLINE bool is_calling_java(struct walk *w)
-{
-	u64 pc = w->stack.registers.pc;
-
-	return !w->stack.registers.interrupted &&
-	       (pc == hotspot_state(w)->reached || !ends_in_call(hotspot_code_at(w, pc - 8)));
 }
 
 /*
@@ -211,19 +178,7 @@ WALKER int hotspot_locate_interpreted(struct walk *w)
 		return !interrupted && hotspot_locate_unwinding(w);
 	state->frame = HOTSPOT_INTERPRETED;
 	read_frame(w, bp);
-
-	/* The frame has the bcp of its last call. The current one is in R13. */
-	if (interrupted && hotspot_bci_of(w, hotspot_register(w, REGISTER_R13)) >= 0)
-		state->bcp = hotspot_register(w, REGISTER_R13);
-
-	u64 sender = pointer_in_frame(w, bp, FRAME_SENDER_SP);
-
-	hotspot_return_from_frame(w, bp + FRAME_RETURN);
-	/* The last frame of a chunk has a sender that means nothing. */
-	if (state->chunk && pointer_in_frame(w, bp, FRAME_LOCALS) + 8 >= state->chunk_end)
-		sender = state->chunk_end;
-	if (state->chunk && hotspot_in_interpreter(w, state->caller.pc))
-		state->caller.fp = bp + state->caller.fp * 8;
-	state->caller.sp = sender;
+	take_current_bcp(w, REGISTER_R13);
+	return_from_interpreted(w, bp, FRAME_LOCALS);
 	return 0;
 }
