@@ -10,6 +10,10 @@ REPLAY_LIBS := $(call wrapped_in,tests/replay/code_facts.c) $(LIBRARY) $(LIBS) -
 $(BUILD)/tests/unit/replay: $(REPLAY_OBJECTS)
 $(BUILD)/tests/unit/replay: private LIBS := $(REPLAY_LIBS)
 
+# It walks a traced thread as the recorder does.
+$(BUILD)/tests/vm/arch/arm64/java_steps: $(BUILD)/tests/replay/stop_walker.o
+$(BUILD)/tests/vm/arch/arm64/java_steps: private LIBS := $(LIBRARY) $(LIBS)
+
 $(RECORDER): $(RECORDER_OBJECTS) $(REPLAY_OBJECTS) $(LIBRARY)
 	$(STEP) $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) $^ \
 		$(call wrapped_in,tests/replay/record/file_log.c) $(REPLAY_LIBS) -o $@

@@ -88,4 +88,8 @@ double folded_share(const char *folded, const char *pattern);
 #define TEST_PERL (g_getenv("TEST_PERL") ?: "/usr/bin/perl")
 #define TEST_PYTHON (g_getenv("TEST_PYTHON") ?: "/usr/bin/python3")
 #define TEST_NODE (g_getenv("TEST_NODE") ?: "/usr/bin/node")
+#ifdef __aarch64__
+#define TEST_JAVA (g_getenv("TEST_JAVA") ?: "/usr/lib/jvm/java-17-openjdk-arm64/bin/java")
+#else
 #define TEST_JAVA (g_getenv("TEST_JAVA") ?: "/usr/lib/jvm/java-17-openjdk-amd64/bin/java")
+#endif

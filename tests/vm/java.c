@@ -1,4 +1,4 @@
-/* The HotSpot walker on the oldest kernel. */
+/* The HotSpot walker on the oldest kernel, and on each processor. */
 #include "support/runtime/java.h"
 
 START_TEST(stacks_equal_the_jvms_own_traces)
@@ -8,6 +8,7 @@ START_TEST(stacks_equal_the_jvms_own_traces)
 		java_command(TEST_JAVA, "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"), "Places 6");
 
 	assert_java_places(&places, "^java;");
+	assert_whole(&places, 0.99);
 	assert_contains(places.folded, "_[i]");
 }
 END_TEST

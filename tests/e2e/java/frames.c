@@ -1,8 +1,6 @@
 /* Java frames, held against what the JVM itself says of its stacks and its time. */
 #include "support/runtime/java.h"
 
-#define NO_INLINING "'-XX:CompileCommand=dontinline,Stress*::*' "
-
 static struct recorded record_in_jvm(const char *options, const char *flags, const char *program)
 {
 	return record_java(options, java_command(TEST_JAVA, flags), program);
@@ -89,23 +87,11 @@ END_TEST
 
 START_TEST(no_frame_is_lost_or_made_up_between_frames)
 {
-	static const char *const modes[] = {
-		"-Xint",
-		NO_INLINING "-XX:TieredStopAtLevel=1",
-		NO_INLINING "-XX:-TieredCompilation",
-		NO_INLINING "'-XX:CompileCommand=exclude,Stress*::*A'",
-	};
-	struct recorded stress = record_in_jvm("-F 4999 --frames lang", modes[_i], "Stress 1");
-	const char *working = folded_select(stress.folded, ";Stress[^;]*\\.a");
-	const char *whole = folded_select(working, "^java;[^[]");
-	/* Each method is followed by one whose name is a letter longer. */
-	const char *broken = "^(?!java;Stress\\.main[^;]*;Stress\\.a(_|;|$))|"
-			     ";Stress[^;.]*\\.(a[A-Z]*)(?![A-Z])[^;]*;"
-			     "(?=Stress[^;.]*\\.a)(?!Stress[^;.]*\\.\\2[A-Z](?![A-Z]))";
+	struct recorded stress =
+		record_in_jvm("-F 4999 --frames lang", stress_modes[_i], "Stress 1");
 
 	assert_whole(&stress, 0.98);
-	ck_assert_int_ge(folded_sum(whole, ""), 3000);
-	ck_assert_msg(!folded_sum(whole, broken), "%.3000s", folded_select(whole, broken));
+	ck_assert_int_ge(assert_stress_callers(stress.folded), 3000);
 }
 END_TEST
 

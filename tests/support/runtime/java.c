@@ -65,6 +65,27 @@ void assert_virtual_places(const char *java, const char *flags)
 			   "^.*ForkJoinWorkerThread\\.run .*\\.vm\\.Continuation\\.[^;]*;");
 }
 
+#define NO_INLINING "'-XX:CompileCommand=dontinline,Stress*::*' "
+
+const char *const stress_modes[4] = {
+	"-Xint",
+	NO_INLINING "-XX:TieredStopAtLevel=1",
+	NO_INLINING "-XX:-TieredCompilation",
+	NO_INLINING "'-XX:CompileCommand=exclude,Stress*::*A'",
+};
+
+int64_t assert_stress_callers(const char *folded)
+{
+	const char *whole = folded_select(folded_select(folded, ";Stress[^;]*\\.a"), "^java;[^[]");
+	/* Each method is followed by one whose name is a letter longer. */
+	const char *broken = "^(?!java;Stress\\.main[^;]*;Stress\\.a(_|;|$))|"
+			     ";Stress[^;.]*\\.(a[A-Z]*)(?![A-Z])[^;]*;"
+			     "(?=Stress[^;.]*\\.a)(?!Stress[^;.]*\\.\\2[A-Z](?![A-Z]))";
+
+	ck_assert_msg(!folded_sum(whole, broken), "%.3000s", folded_select(whole, broken));
+	return folded_sum(whole, "");
+}
+
 /*
  * A stack that lost a frame of the work has an intrinsic's stub straight under its callers. A group
  * of stubs also holds the barrier at a compiled method's entry, but main is interpreted.

@@ -31,6 +31,11 @@ void assert_java_places(const struct recorded *recorded, const char *root);
 /* A virtual thread's frames, on a JVM from 21 on that has its symbol table. */
 void assert_virtual_places(const char *java, const char *flags);
 
+/* Flags for Stress.java: interpreted, compiled by C1 and by C2, and every other frame of each. */
+extern const char *const stress_modes[4];
+/* No whole stack of its work has a frame too many or too few. Gives the sum of those. */
+int64_t assert_stress_callers(const char *folded);
+
 /* Intrinsics.java at those kinds of work: its stacks are whole, and have the JVM's own callers. */
 void assert_java_intrinsics(const char *java, const char *flags, const char *kinds);
 
