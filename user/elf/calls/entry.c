@@ -79,8 +79,6 @@ u64 cheapest_entry(const struct elf_file *file, const struct elf_symbol *functio
 	/* No loop begins before the frame is made. */
 	if (at->operation == OPERATION_PROLOGUE)
 		return jumps_into(listing, passed) ? body.start : at->range.start;
-	return (is_jump(at) || at->operation == OPERATION_CALL) &&
-			       !may_come_back(file, listing, passed)
-		       ? at->range.start
-		       : body.start;
+	/* Not a call: a kernel that emulates one may leave a shadow stack out of step. */
+	return is_jump(at) && !may_come_back(file, listing, passed) ? at->range.start : body.start;
 }

@@ -4,7 +4,7 @@
 #include "elf/probe_point.h"
 
 /*
- * The kernel emulates a branch, a call or a push, but has to step through any other instruction, at
+ * The kernel emulates a branch or a push, but has to step through most other instructions, at
  * over three times the cost. So this gives the function's first such place, if each call passes it
  * once, with the stack pointer, the site's arguments and all memory still as they were at the
  * entry. Otherwise it gives the entry.

@@ -14,10 +14,10 @@ static const struct {
 	{ "endbr64; test %rdi, %rdi; here: jz 1f; nop; 1: ret" },
 	{ "cmp $4096, %rdi; here: ja 9f; ret", "9: ret" },
 	{ "mov %rdi, %rax; shr $26, %rax; mov (%rax), %rdx; here: jmp 9f", "9: ret" },
-	{ "endbr64; here: call 9f; jmp function", "9: ret" },
+	{ "test %rdi, %rdi; here: jz function; ret" },
 	/* The argument, the stack pointer or memory has changed by the first branch. */
 	{ "here: endbr64; add $16, %rdi; jz 1f; 1: ret" },
-	{ "here: endbr64; sub $8, %rsp; call 9f; add $8, %rsp; ret", "9: ret" },
+	{ "here: endbr64; sub $8, %rsp; jz 1f; 1: add $8, %rsp; ret" },
 	{ "here: endbr64; xchg %rax, (%rdi); jz 1f; 1: ret" },
 	{ "here: endbr64; mov %rdi, %fs:16; jz 1f; 1: ret" },
 	/* One call may pass the branch twice. */
@@ -28,6 +28,7 @@ static const struct {
 	{ "here: test %rdi, %rdi; jz 1f; .byte 6; 1: ret" },
 	/* There is no better place. */
 	{ "here: endbr64; mov %rdi, %rax; ret" },
+	{ "here: endbr64; call 9f; ret", "9: ret" },
 };
 
 START_TEST(the_probe_moves_only_where_it_sees_the_same)
