@@ -9,6 +9,8 @@ enum byte_mark {
 	/* A function seems to begin there. */
 	BYTE_IS_ENTRY = BYTE_IS_GLOBAL | BYTE_IS_CALLED,
 	BYTE_WAS_TRIED = 4,
+	/* No path is followed past this instruction, such as a call that seems not to return. */
+	BYTE_ENDS_PATH = 8,
 };
 
 struct code {

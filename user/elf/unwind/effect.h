@@ -59,7 +59,7 @@ struct effect {
 
 /* These are in the processor's folder. */
 struct effect effect_at(const struct code *code, u64 address);
-/* Marks what the code's own calls lead to. */
+/* Marks what the code's own calls lead to, and where it can, those that do not return. */
 void mark_callees(struct code *code);
 /* Zeros, with which no function begins. */
 bool is_filler(const struct code *code, u64 address);

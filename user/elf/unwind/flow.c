@@ -82,6 +82,8 @@ static void visit(struct search *search, struct flow_step *step)
 	struct frame_state after = step->state;
 
 	step->is_pending = false;
+	if (code_has_mark(search->code, step->effect.range.start, BYTE_ENDS_PATH))
+		return;
 	frame_apply(&after, &step->effect);
 	if (goes_on(&step->effect) && !is_last_call(search->code, &step->effect))
 		arrive(search, step->effect.range.end, &after);

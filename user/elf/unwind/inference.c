@@ -224,9 +224,9 @@ GArray *inference_rules(struct inference *inference, struct address_range range)
 	struct sweep sweep = { inference, code, by_byte };
 
 	inference->steps += bytes / FUNCTION_ALIGNMENT + 1;
-	mark_callees(code);
 	if (bytes >= MIN_BYTES_FOR_SYMBOLS)
 		mark_globals(inference, code);
+	mark_callees(code);
 	for (u64 at = range.start;
 	     range_contains(&code->range, at) && inference->steps <= MAX_FILE_STEPS;)
 		at = sweep_at(&sweep, at);

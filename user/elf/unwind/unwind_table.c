@@ -28,6 +28,8 @@ struct builder {
 	Dwarf_CFI *cfi;
 	u64 entry;
 	GArray *rows;
+	/* What .eh_frame says of one function, as struct ruled_range. */
+	GArray *stated;
 	/* Go's functions lie in the gaps between those of .eh_frame. */
 	const GArray *go_functions;
 	guint next_go_function;
@@ -171,25 +173,39 @@ static void add_gap(struct builder *builder, struct address_range gap)
 	add_unknown(builder, gap);
 }
 
-static void add_function(struct builder *builder, struct address_range function)
+static void read_stated_rules(struct builder *builder, struct address_range function)
 {
 	u64 address = function.start;
 
+	g_array_set_size(builder->stated, 0);
 	for (u32 rows = 0; address < function.end && rows < MAX_FUNCTION_ROWS; rows++) {
 		Dwarf_Frame *frame;
 		Dwarf_Addr end = 0;
 
 		if (dwarf_cfi_addrframe(builder->cfi, address, &frame) != 0)
 			break;
-		add_row(builder, address, unwind_rule_for(frame));
+
+		union unwind_rule rule = unwind_rule_for(frame);
+
 		dwarf_frame_info(frame, NULL, &end, NULL);
 		free(frame);
 		if (end <= address)
 			break;
+		ruled_ranges_append(
+			builder->stated,
+			(struct ruled_range){ { address, MIN(end, function.end) }, rule });
 		address = end;
 	}
-	if (address < function.end)
-		add_row(builder, address, (union unwind_rule){ .kind = RULE_UNSUPPORTED });
+}
+
+static void add_function(struct builder *builder, struct address_range function)
+{
+	read_stated_rules(builder, function);
+
+	g_autoptr(GArray) amended = amended_rules(builder->file, builder->stated);
+
+	add_ranges(builder, function, amended ?: builder->stated,
+		   (union unwind_rule){ .kind = RULE_UNSUPPORTED });
 }
 
 static void add_segment(struct builder *builder, const GArray *functions, struct address_range code)
@@ -251,8 +267,10 @@ static void add_file(struct builder *builder)
 	g_autoptr(GArray) code_sections = elf_file_code_sections(builder->file);
 	g_autoptr(Inference) inference = inference_new(builder->file);
 	g_autofree struct go_runtime *go_runtime = go_runtime_read(builder->file, go_functions);
+	g_autoptr(GArray) stated = g_array_new(FALSE, FALSE, sizeof(struct ruled_range));
 	const GArray *segments = elf_file_segments(builder->file);
 
+	builder->stated = stated;
 	builder->go_functions = go_functions;
 	builder->go_runtime = go_runtime;
 	builder->inference = inference;

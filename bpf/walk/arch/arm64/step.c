@@ -4,6 +4,9 @@
 #include "arch_instructions.h"
 #include "arch_reuse.h"
 
+/* mov x8, #SYS_rt_sigreturn */
+#define SET_SIGNAL_RETURN 0xd2801168U
+
 enum {
 	/* A frame pointer further than this from the stack pointer is something else. */
 	MAX_FRAME_BYTES = 1 << 20,
@@ -17,14 +20,15 @@ enum {
 
 ALWAYS_INLINE int follows_call(struct walk *w, u64 address)
 {
-	u32 code = 0;
+	u32 code[2] = { 0 };
 
 	if (!w || address % INSTRUCTION_BYTES)
 		return false;
 	/* A forked child's code is not paged in until it runs. */
-	if (!env_read(w, &code, sizeof(code), address - sizeof(code)))
+	if (!env_read(w, code, sizeof(code), address - INSTRUCTION_BYTES))
 		return true;
-	return is_call(code);
+	/* The kernel has a signal handler return to such code. */
+	return is_call(code[0]) || code[1] == SET_SIGNAL_RETURN;
 }
 
 /* Few walks want these registers, so they are not read until then. */

@@ -8,6 +8,7 @@
 enum {
 	MAX_TRAMPOLINES = 16,
 	MAX_PARTS = 4,
+	EXIT = 93,
 	RT_SIGRETURN = 139,
 	CLONE = 220,
 	CLONE3 = 435,
@@ -60,6 +61,12 @@ static const struct pattern {
 	  .within = 4,
 	  .before = 7,
 	  .kind = RULE_CLONE },
+	/* musl's has cbz x0 over a ret. The child pops its function and argument, and calls it. */
+	{ { { SET_CALL(CLONE) }, { SVC }, { 0xb4000040 } },
+	  .within = 4,
+	  .before = 7,
+	  .kind = RULE_CLONE },
+	{ { { 0xa8c103e1 }, { 0xd63f0020 }, { SET_CALL(EXIT) } }, .within = 4, .kind = RULE_END },
 };
 
 /* How many instructions the match has, or 0. */

@@ -1,25 +1,16 @@
 #include "elf/unwind/effect.h"
 
-#include <string.h>
-
 #include "arch_instructions.h"
+#include "code_word.h"
 
 #define NOP 0xd503201fU
+/* mov x8, #SYS_exit */
+#define SET_EXIT 0xd2800ba8U
 
 enum {
 	/* With X16, which linkers' veneers and compilers' indirect tail calls jump through. */
 	REGISTER_X17 = REGISTER_X16 + 1
 };
-
-/* 0 outside the code. */
-static u32 word_at(const struct code *code, u64 address)
-{
-	u32 word = 0;
-
-	if (range_contains(&code->range, address) && code->range.end - address >= sizeof(word))
-		memcpy(&word, code->bytes + (address - code->range.start), sizeof(word));
-	return word;
-}
 
 /* Where the number of SP means the register that is always zero. */
 static s8 general_register(u32 number)
@@ -120,19 +111,21 @@ static bool is_unallocated(u32 word)
 	return group == 1 || group == 3 || (group == 0 && !(word >> 31));
 }
 
-static enum action action_of(struct effect *effect, u32 word)
+static enum action action_of(struct effect *effect, u32 word, u32 word_before)
 {
 	struct memory_access access;
 
 	if (word == NOP)
 		return ACTION_PADDING;
-	if (is_trap(word))
+	if (is_trap(word) || (is_system_call(word) && word_before == SET_EXIT))
 		return ACTION_TRAP;
 	if (is_unallocated(word))
 		return ACTION_INVALID;
 	if (is_call(word)) {
 		effect->reg =
 			general_register(is_direct_call(word) ? REGISTER_ZERO : code_rn(word));
+		if (is_direct_call(word))
+			effect->displacement = (s64)branch_target(word, effect->range.start);
 		return ACTION_CALL;
 	}
 	if (is_direct_jump(word) || is_branch(word)) {
@@ -162,15 +155,9 @@ struct effect effect_at(const struct code *code, u64 address)
 				 .changed = registers_changed(word) };
 
 	if (range_contains(&code->range, address) && effect.range.end <= code->range.end)
-		effect.action = action_of(&effect, word);
+		effect.action =
+			action_of(&effect, word, word_at(code, address - INSTRUCTION_BYTES));
 	return effect;
-}
-
-void mark_callees(struct code *code)
-{
-	for (u64 at = code->range.start; at < code->range.end; at += INSTRUCTION_BYTES)
-		if (is_direct_call(word_at(code, at)))
-			code_mark(code, branch_target(word_at(code, at), at), BYTE_IS_CALLED);
 }
 
 bool is_filler(const struct code *code, u64 address)

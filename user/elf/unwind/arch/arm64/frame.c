@@ -81,6 +81,17 @@ static void apply_to_memory(struct frame_state *state, const struct effect *effe
 		set_register(state, effect->second, frame_load(state, next));
 }
 
+/* Assembly keeps its return address in a scratch register only if the callee leaves that alone. */
+static void call(struct frame_state *state)
+{
+	for (int reg = 0; reg < REGISTER_X19; reg++)
+		if (!symbolic_equal(state->registers[reg], return_address))
+			state->registers[reg] = unknown;
+	state->registers[REGISTER_LR] = unknown;
+	/* Go's callees leave the word below SP, in which FP is saved. */
+	frame_forget(state, state->registers[REGISTER_SP], G_MININT32, -8);
+}
+
 void frame_apply(struct frame_state *state, const struct effect *effect)
 {
 	const struct symbolic *sp = &state->registers[REGISTER_SP], sp_before = *sp;
@@ -97,9 +108,7 @@ void frame_apply(struct frame_state *state, const struct effect *effect)
 		set_register(state, effect->reg, sum_made(state, effect));
 		break;
 	case ACTION_CALL:
-		frame_clobber(state, ((1U << REGISTER_X19) - 1) | 1U << REGISTER_LR);
-		/* Go's callees leave the word below SP, in which FP is saved. */
-		frame_forget(state, *sp, G_MININT32, -8);
+		call(state);
 		break;
 	default:
 		apply_to_memory(state, effect);
