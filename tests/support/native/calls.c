@@ -61,6 +61,14 @@ static void note_instruction(struct calls *calls, const struct registers *before
 		push(calls, return_address_at_entry(calls->tid, &calls->registers), false);
 }
 
+static void run_to(struct calls *calls, u64 address)
+{
+	ck_assert(set_breakpoint(calls->tid, address));
+	for (int signal = 0; signal != SIGTRAP;)
+		signal = resume(calls, PTRACE_CONT, signal);
+	ck_assert(set_breakpoint(calls->tid, 0));
+}
+
 bool calls_step(struct calls *calls)
 {
 	struct registers before = calls->registers;
@@ -68,6 +76,10 @@ bool calls_step(struct calls *calls)
 
 	if (is_breakpoint(code))
 		return false;
+	if (unsteppable_bytes(code)) {
+		run_to(calls, before.pc + unsteppable_bytes(code));
+		return true;
+	}
 
 	int signal = resume(calls, PTRACE_SINGLESTEP, 0);
 
@@ -87,12 +99,8 @@ bool calls_step(struct calls *calls)
 
 void calls_finish(struct calls *calls)
 {
-	ck_assert(set_breakpoint(
-		calls->tid,
-		g_array_index(calls->open, struct open_call, calls->open->len - 1).return_address));
-	for (int signal = 0; signal != SIGTRAP;)
-		signal = resume(calls, PTRACE_CONT, signal);
-	ck_assert(set_breakpoint(calls->tid, 0));
+	run_to(calls,
+	       g_array_index(calls->open, struct open_call, calls->open->len - 1).return_address);
 	return_to_pc(calls);
 }
 

@@ -116,9 +116,14 @@ static bool has_right_callers(struct stepper *stepper, const struct walk *w)
 	const char *root = name_of(stepper, &w->frames[w->frame_count - 1]);
 	guint open = stepper->calls.open->len, frame = 1;
 
-	if (g_str_equal(name_of(stepper, w->frames), "gogo") &&
-	    g_str_equal(root, "runtime.goexit") && !is_frame_of(stepper, &w->frames[1], open - 1)) {
-		struct raw_frame resumed = w->frames[1];
+	/* On arm64, gogo makes a call. */
+	if (open && w->frame_count > 2 && g_str_equal(name_of(stepper, &w->frames[1]), "gogo") &&
+	    !is_frame_of(stepper, &w->frames[frame++], --open))
+		return false;
+	if (g_str_equal(name_of(stepper, &w->frames[frame - 1]), "gogo") &&
+	    g_str_equal(root, "runtime.goexit") &&
+	    !is_frame_of(stepper, &w->frames[frame], open - 1)) {
+		struct raw_frame resumed = w->frames[frame];
 
 		for (resumed.position--; open && !is_frame_of(stepper, &resumed, open - 1);)
 			open--;

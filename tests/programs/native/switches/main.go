@@ -118,9 +118,13 @@ func main() {
 	place := places[os.Args[1]]
 	seconds, _ := strconv.ParseFloat(os.Args[2], 64)
 	visit(place)
-	for cpuSeconds() < seconds {
-		for i := 0; i < 20; i++ {
+	turns := 1
+	for start := cpuSeconds(); seconds > 0 && cpuSeconds() < start+seconds; {
+		for i := 0; i < turns; i++ {
 			visit(place)
+		}
+		if turns < 20 {
+			turns++
 		}
 	}
 	if stepping = seconds == 0; stepping {

@@ -27,6 +27,12 @@ static inline void pass_breakpoint(int tid)
 	       &(struct iovec){ &stopped.user, sizeof(stopped.user) });
 }
 
+/* An exclusive store fails after any stop, and the branch that follows it then tries again. */
+static inline u64 unsteppable_bytes(u64 code)
+{
+	return (code & 0x3fe00000) == 0x08000000 ? 2 * INSTRUCTION_BYTES : 0;
+}
+
 static inline bool is_signal_return(const struct registers *before, u64 code)
 {
 	return is_system_call(code) && before->general[REGISTER_X8] == SYS_rt_sigreturn;

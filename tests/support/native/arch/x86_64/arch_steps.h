@@ -25,6 +25,11 @@ static inline void pass_breakpoint(__attribute__((unused)) int tid)
 {
 }
 
+static inline u64 unsteppable_bytes(__attribute__((unused)) u64 code)
+{
+	return 0;
+}
+
 static inline bool is_signal_return(const struct registers *before, u64 code)
 {
 	return (u16)code == SYSTEM_CALL && before->general[REGISTER_AX] == SYS_rt_sigreturn;
