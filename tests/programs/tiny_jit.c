@@ -12,9 +12,15 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef __aarch64__
+/* stp fp, lr, [sp, -16]!; mov fp, sp; mov w0, 0x100000; 1: subs w0, w0, 1; b.ne 1b; ldp; ret */
+static const unsigned instructions[] = { 0xa9bf7bfd, 0x910003fd, 0x52a00200, 0x71000400,
+					 0x54ffffe1, 0xa8c17bfd, 0xd65f03c0 };
+#else
 /* push rbp; mov rbp, rsp; mov ecx, 0x100000; 1: dec ecx; jnz 1b; pop rbp; ret */
 static const unsigned char instructions[] = { 0x55, 0x48, 0x89, 0xe5, 0xb9, 0x00, 0x00, 0x10,
 					      0x00, 0xff, 0xc9, 0x75, 0xfc, 0x5d, 0xc3 };
+#endif
 static void (*generated)(void);
 
 static clock_t after(const char *milliseconds)
@@ -82,6 +88,7 @@ int main(int argc, char **argv)
 	char text[64];
 
 	generated = memcpy(code, instructions, sizeof(instructions));
+	__builtin___clear_cache(code, (char *)code + sizeof(instructions));
 	snprintf(text, sizeof(text), "/tmp/perf-%d.map", getpid());
 	setenv("MAP", text, 1);
 	snprintf(text, sizeof(text), "%lx %zx", (unsigned long)code, sizeof(instructions));

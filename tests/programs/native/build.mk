@@ -1,4 +1,5 @@
-test-programs: $(BUILD)/tests/programs/native/libraries $(BUILD)/tests/programs/native/frames
+test-programs: $(BUILD)/tests/programs/native/libraries
+test-programs: $(if $(filter x86_64,$(ARCH)),$(BUILD)/tests/programs/native/frames)
 
 $(BUILD)/tests/programs/native/libraries: tests/programs/native/libraries.c
 	@mkdir -p $(@D)
