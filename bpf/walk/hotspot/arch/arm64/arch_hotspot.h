@@ -51,10 +51,14 @@ static ALWAYS_INLINE bool hotspot_follows_call(struct walk *w, u64 address)
 	return is_call(hotspot_code_at(w, address - 8) >> 32);
 }
 
-/* It is signed with -XX:UseBranchProtection, and by a native caller. */
+/*
+ * It is signed with -XX:UseBranchProtection, and by a native caller. The walk of a virtual thread
+ * that is not mounted has no registers to say in which bits.
+ */
 static ALWAYS_INLINE u64 hotspot_saved_return(struct walk *w, u64 slot)
 {
-	return without_signature(&w->stack.registers, hotspot_stack_word(w, slot));
+	return without_signature(&w->stack.registers, hotspot_stack_word(w, slot)) %
+	       (1ULL << USER_ADDRESS_BITS);
 }
 
 /* It is not known above native code that has only a frame record to be left by. */
