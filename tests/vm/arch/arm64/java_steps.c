@@ -16,6 +16,8 @@ enum {
 	ROUNDS_TO_COMPILE = 3,
 	/* The first turns of a round, of which the first throws and hashes. */
 	STEPS = 12000,
+	/* HWCAP_ATOMICS */
+	HAS_ATOMICS = 1 << 8,
 };
 
 #define EARLY "-Xbatch '-XX:CompileCommand=option,Stress*::*,double,CompileThresholdScaling,0.05' "
@@ -138,7 +140,7 @@ START_TEST(every_instruction_has_its_callers)
 	g_autofree char *flags = g_strconcat(EARLY, stress_modes[_i], NULL);
 
 	ck_assert_msg(
-		getauxval(AT_HWCAP) & HWCAP_ATOMICS,
+		getauxval(AT_HWCAP) & HAS_ATOMICS,
 		"an exclusive load and store cannot be stepped through: use a newer processor");
 
 	g_autofree char *folded = step_through_round(flags);
