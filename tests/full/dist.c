@@ -48,17 +48,17 @@ START_TEST(every_file_has_its_checksum)
 }
 END_TEST
 
-/* The node is a PID namespace, with a pod of Ruby in the cgroup $2. Its files are in $1. */
+/* The node is a set of namespaces, with a pod of Ruby. Its files are in $1. */
 static const char node[] =
-	"set -eu; unset MAKEFLAGS\n"
+	"set -eu\n"
 	"for folder in /run /var/lib /dev/shm; do mount -t tmpfs none $folder; done\n"
+	"umount -R /sys/fs/cgroup; mount -t cgroup2 none /sys/fs/cgroup\n"
+	"enter() { mkdir /sys/fs/cgroup/$1; echo 0 >/sys/fs/cgroup/$1/cgroup.procs; }\n"
+	"enter system\n"
 	"podman='podman --storage-driver=vfs --cgroup-manager=cgroupfs --events-backend=none'\n"
-	"$podman build -q --network=none -f packaging/Containerfile -t wholestack " BUILD_DIR
-	" >&2\n"
-	"mkdir -p $2/pod" POD "\n"
-	"(echo 0 >$2/pod" POD "/cgroup.procs; exec ruby tests/programs/ruby/busy.rb) >/dev/null &\n"
-	"ruby=$!; trap 'kill $ruby; wait $ruby || true; rmdir $2/*/ $2' EXIT\n"
-	"$podman run -d --name=agent --pull=never --network=none --cgroups=disabled \\\n"
+	"$podman build -q -f packaging/Containerfile -t wholestack " BUILD_DIR " >&2\n"
+	"(enter pod" POD "; exec ruby tests/programs/ruby/busy.rb) >/dev/null &\n"
+	"$podman run -d --name=agent --pull=never --network=none --pids-limit=0 \\\n"
 	"	--read-only-tmpfs=false $(cat $1/arguments) >&2\n"
 	"until ls $1/var/lib/wholestack | grep -q pb.gz; do\n"
 	"	$podman inspect -f '{{.State.Running}}' agent | grep -q true || break; sleep 1\n"
@@ -75,9 +75,11 @@ START_TEST(the_daemonsets_container_profiles_another_pod)
 	       "tests/full/daemonset . $PWD/packaging/daemonset.yaml %s >%s/arguments",
 	       files, files, files);
 
-	struct run agent = run_ok("unshare --pid --fork --mount-proc --kill-child sh %s %s "
-				  "$(findmnt -nft cgroup2 -o TARGET)/wholestack-test-$$",
-				  scratch_path("node.sh"), files);
+	struct run agent =
+		run("top=$(findmnt -nft cgroup2 -o TARGET)/wholestack-test-$$; mkdir $top && "
+		    "(echo 0 >$top/cgroup.procs && exec unshare --pid --fork --mount-proc --cgroup "
+		    "--kill-child sh %s %s); find $top -depth -type d -delete",
+		    scratch_path("node.sh"), files);
 
 	ck_assert_msg(g_str_equal(agent.out, "0\n"), "%s", agent.err);
 	assert_share(run_ok(WHOLESTACK " report %s/var/lib/wholestack --label host=node-1 --label "
