@@ -45,8 +45,9 @@ WALKER u64 unwind_node_search(struct walk *w, u32 index, u32 offset)
 	for (u64 rows = ROWS_PER_LINE / 2; rows; rows /= 2)
 		row += has_started(node, row + rows, offset) * rows;
 
-	u64 next = opaque(row + 1);
-	u32 end = next < NODE_ROWS ? node->starts[next] : UNUSED_ROW;
+	/* Linux 6.12's verifier forgets the bounds of row if it is row + 1 that is compared. */
+	u64 same = opaque(row);
+	u32 end = same < NODE_ROWS - 1 ? node->starts[same + 1] : UNUSED_ROW;
 
 	w->cached[1] = (u64)node->starts[row] << 32 | (end == UNUSED_ROW ? offset + 1 : end);
 	return node->rules[row].bits;
