@@ -54,7 +54,9 @@ END_TEST
 
 START_TEST(no_frame_is_lost_or_made_up_between_frames)
 {
-	assert_node_ladder("-F 4999", _i, 0.6);
+	struct recorded stress = record_node_ladder("-F 4999", _i, 0.6);
+
+	assert_whole(&stress, 0.995);
 }
 END_TEST
 

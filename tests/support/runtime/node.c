@@ -73,7 +73,7 @@ const char *without_tiers(const char *folded)
 	return text_without(folded, "_\\[[ji]\\]");
 }
 
-void assert_node_ladder(const char *rate, enum node_tier tier, double seconds)
+struct recorded record_node_ladder(const char *rate, enum node_tier tier, double seconds)
 {
 	g_autofree char *flags = g_strconcat(
 		node_flags(tier),
@@ -87,9 +87,9 @@ void assert_node_ladder(const char *rate, enum node_tier tier, double seconds)
 	/* Each function is followed by one whose name is a letter longer. */
 	const char *broken = "^(?!.*;main;a(;|$))|;(a[A-Z]*);(?=a[A-Z]*(;|$))(?!\\2[A-Z](;|$))";
 
-	assert_whole(&stress, 0.995);
 	ck_assert_int_ge(folded_sum(working, ""), 1000);
 	ck_assert_msg(!folded_sum(working, broken), "%.3000s", folded_select(working, broken));
+	return stress;
 }
 
 void assert_node_engines(const struct recorded *engines)

@@ -25,7 +25,7 @@ struct recorded record_node(const char *options, const char *flags, const char *
 /* Of places.js with --lines: the callers of `here` must be exactly the traces that it printed. */
 void assert_node_places(const struct recorded *recorded);
 /* Records stress.js at that rate, such as "-F 99": no frame may be lost or made up. */
-void assert_node_ladder(const char *rate, enum node_tier tier, double seconds);
+struct recorded record_node_ladder(const char *rate, enum node_tier tier, double seconds);
 /* Of engines.js: each kind of code is in call order. */
 void assert_node_engines(const struct recorded *engines);
 /* Of collects.js under -e gc: the counts are those that it printed. */

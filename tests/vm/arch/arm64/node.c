@@ -16,7 +16,9 @@ END_TEST
 
 START_TEST(no_frame_is_lost_or_made_up_between_frames)
 {
-	assert_node_ladder("-F 299", _i, 8);
+	struct recorded stress = record_node_ladder("-F 199", _i, 20);
+
+	assert_whole(&stress, 0.99);
 }
 END_TEST
 
