@@ -15,7 +15,11 @@ static const char *build_program(bool with_c)
 
 START_TEST(each_instruction_has_the_callers_that_called_it)
 {
-	assert_go_steps_whole(build_program(true));
+	const char *program = build_program(true);
+
+	for (int place = 0; place < STEPPED_PLACES; place++)
+		assert_go_steps_whole(program, place);
+	assert_go_preemption_whole(program);
 }
 END_TEST
 
@@ -57,27 +61,9 @@ START_TEST(samples_in_the_runtime_are_whole)
 }
 END_TEST
 
-/* A system call that is made on another stack than the goroutine's. */
-static const struct late_place {
-	const char *call;
-	struct place place;
-} late_places[] = {
-	{ "mmap", { "arena", "runtime.goexit;.*;runtime.systemstack;.*runtime.mmap;" } },
-	{ "rt_sigreturn", { "signal", FROM_MAIN "main.signalSelf;.*;" LIBC_SIGRETURN } },
-	{ "clone3", { "thread", FROM_MAIN ".*;runtime.asmcgocall;.*pthread_create" } },
-	{ "getppid", { "parent", FROM_MAIN ".*(" CALL_OF_C ".*" CALLBACK ".*){2}getppid" } },
-};
-
 START_TEST(a_sample_that_is_finished_late_crosses_stacks)
 {
-	const struct late_place *late = &late_places[_i];
-	g_autofree char *event = g_strdup_printf("-e tracepoint:syscalls:sys_enter_%s", late->call);
-	g_autofree char *script =
-		g_strdup_printf("%s %s -1", build_program(true), late->place.name);
-	const char *folded = record_while_stopped(event, script).folded;
-
-	ck_assert_str_eq(folded_select(folded, "\\[unwind failed"), "");
-	assert_some(folded, late->place.stack);
+	assert_late_go_whole(build_program(true), _i);
 }
 END_TEST
 
@@ -87,6 +73,5 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_new_thread_begins_in_clone_and_its_parent_goes_on);
 	tcase_add_test(tests, samples_in_c_have_the_goroutine_above_them);
 	tcase_add_test(tests, samples_in_the_runtime_are_whole);
-	tcase_add_loop_test(tests, a_sample_that_is_finished_late_crosses_stacks, 0,
-			    G_N_ELEMENTS(late_places));
+	tcase_add_loop_test(tests, a_sample_that_is_finished_late_crosses_stacks, 0, LATE_PLACES);
 }

@@ -22,7 +22,7 @@ const struct place places_in_runtime[] = {
 	{ NULL },
 };
 
-static const struct place stepped_places[] = {
+static const struct place stepped_places[STEPPED_PLACES] = {
 	{ "vdso",
 	  FROM_MAIN "main.inVdso;.*time.now;(runtime.walltime;)?[^;]*(clock_gettime|vdso)" },
 	{ "system", FROM_MAIN "main.onSystemStack;.*;runtime.systemstack;.*mheap" },
@@ -59,15 +59,38 @@ void assert_go_places(const char *folded, const struct place *places)
 		assert_some(folded, places->stack);
 }
 
-void assert_go_steps_whole(const char *program)
+static const struct {
+	const char *call;
+	struct place place;
+} late_places[LATE_PLACES] = {
+	{ "mmap", { "arena", "runtime.goexit;.*;runtime.systemstack;.*runtime.mmap;" } },
+	{ "rt_sigreturn", { "signal", FROM_MAIN "main.signalSelf;.*;" LIBC_SIGRETURN } },
+	{ "clone3", { "thread", FROM_MAIN ".*;runtime.asmcgocall;.*pthread_create" } },
+	{ "getppid", { "parent", FROM_MAIN ".*(" CALL_OF_C ".*" CALLBACK ".*){2}getppid" } },
+};
+
+void assert_late_go_whole(const char *program, enum late_place place)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(stepped_places); i++) {
-		struct stepped stepped = step_through("%s %s 0", program, stepped_places[i].name);
+	g_autofree char *event =
+		g_strdup_printf("-e tracepoint:syscalls:sys_enter_%s", late_places[place].call);
+	g_autofree char *script =
+		g_strdup_printf("%s %s -1", program, late_places[place].place.name);
+	const char *folded = record_while_stopped(event, script).folded;
 
-		assert_every_step_whole(stepped);
-		assert_some(stepped.whole_stacks, stepped_places[i].stack);
-	}
+	ck_assert_str_eq(folded_select(folded, "\\[unwind failed"), "");
+	assert_some(folded, late_places[place].place.stack);
+}
 
+void assert_go_steps_whole(const char *program, int place)
+{
+	struct stepped stepped = step_through("%s %s 0", program, stepped_places[place].name);
+
+	assert_every_step_whole(stepped);
+	assert_some(stepped.whole_stacks, stepped_places[place].stack);
+}
+
+void assert_go_preemption_whole(const char *program)
+{
 	struct stepped preempted = step_through("%s preempt 0", program);
 
 	/* The handler adds a call to the interrupted context, which the walk then shows early. */

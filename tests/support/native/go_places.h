@@ -38,6 +38,23 @@ void add_go_places(GString *script, const char *program, const struct place *pla
 		   double seconds);
 void assert_go_places(const char *folded, const struct place *places);
 
-/* These go an instruction at a time. The first needs cgo, and the second a program without it. */
-void assert_go_steps_whole(const char *program);
+/* Where a system call is made on another stack than the goroutine's. */
+enum late_place {
+	LATE_ON_SYSTEM_STACK,
+	LATE_IN_SIGNAL,
+	LATE_IN_C,
+	LATE_IN_CALLBACK,
+	LATE_PLACES,
+};
+
+/* A sample of that call is finished after the process has ended. */
+void assert_late_go_whole(const char *program, enum late_place place);
+
+enum {
+	STEPPED_PLACES = 7
+};
+
+/* These go an instruction at a time. The first needs cgo, and the last a program without it. */
+void assert_go_steps_whole(const char *program, int place);
+void assert_go_preemption_whole(const char *program);
 void assert_go_clone_whole(const char *program);
