@@ -41,17 +41,17 @@ START_TEST(samples_without_a_table_are_whole)
 }
 END_TEST
 
-/* Go's own backtrace leaves out C, and the wrappers between its two calling conventions. */
+/* Go's own backtrace leaves out C, the way there and back, and its wrappers. */
+#define HIDDEN_BY_GO                                                                               \
+	"enter_c|backInGo|crosscall2|_cgo\\w+|"                                                    \
+	"runtime.(asmcgocall|cgocallbackg|runOpenDeferFrame|deferCallSave)"
+
 static const char *pattern_of(const char *backtrace)
 {
 	g_autofree char *escaped = g_regex_escape_string(backtrace, -1);
 	g_autoptr(GString) pattern = g_string_new(escaped);
 
-	g_string_replace(
-		pattern, "runtime\\.cgocallback;",
-		"runtime.asmcgocall;_cgo_\\w+;enter_c;backInGo;crosscall2;runtime.cgocallback;"
-		"runtime.cgocallbackg;",
-		0);
+	g_string_replace(pattern, ";", ";((" HIDDEN_BY_GO ");)*", 0);
 	g_string_prepend(pattern, "^switches;");
 	return g_intern_string(g_string_append(pattern, "main.burn$")->str);
 }
@@ -59,8 +59,8 @@ static const char *pattern_of(const char *backtrace)
 START_TEST(go_has_the_callers_of_its_own_backtraces)
 {
 	g_autoptr(GString) script =
-		g_string_new(PURE_GO " traced 0.3 && " PURE_GO " traced_fault 0.3 && " GO_WITH_C
-				     " traced_callback 0.3");
+		g_string_new(PURE_GO " traced 0.7 && " PURE_GO " traced_fault 0.7 && " GO_WITH_C
+				     " traced_callback 0.7");
 
 	add_go_places(script, PURE_GO, places_in_runtime, 0.2);
 	add_go_places(script, GO_WITH_C, places_in_c, 0.2);

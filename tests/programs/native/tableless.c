@@ -21,7 +21,7 @@ static KEPT int leaf(int value)
 
 static KEPT int in_vdso(void)
 {
-	struct timespec now;
+	struct timespec now = { 0 };
 
 	for (int i = 0; i < turns; i += 50)
 		clock_gettime(CLOCK_MONOTONIC, &now);

@@ -12,6 +12,8 @@
 enum {
 	/* The runtime and the standard library have about a tenth of this in assembly. */
 	MAX_FOLLOWED_BYTES = 2 << 20,
+	/* The runtime's own are a few hundred, and are searched for each of their rules. */
+	MAX_SWITCH_BYTES = 2048,
 	/* Older releases of Go take down a larger frame with two additions. */
 	MAX_ADDED_BYTES = 4095,
 	/* gobuf.lr lies before this. */
@@ -306,6 +308,9 @@ GArray *go_special_rules(struct go_runtime *runtime, const struct go_function *f
 	runtime->followed_bytes += code->range.end - code->range.start;
 	/* It is too long to have been read whole. */
 	if (special == &ordinary && code->range.end != function->range.end)
+		return NULL;
+	if ((special->role == ROLE_SWITCH || special->role == ROLE_CLONE) &&
+	    code->range.end - code->range.start > MAX_SWITCH_BYTES)
 		return NULL;
 	if (special != &ordinary || function->is_assembly) {
 		g_autoptr(GPtrArray) flow = flow_follow(code, code->range.start, &entry);
