@@ -44,6 +44,7 @@ arm64-guest:
 TESTS ?= $(filter-out service,$(basename $(notdir $(wildcard tests/vm/*.c tests/vm/arch/arm64/*.c))))
 
 test-arm64: arm64-guest ## Run tests/vm on arm64 under QEMU; TESTS='perl waits' picks some
+	@$(if $(filter go native,$(TESTS)),$(SUBMAKE) ARCH=arm64 BUILD=$(BUILD)/arm64 go-programs)
 	@VM_ARCH=arm64 scripts/vm.sh scripts/run-tests.sh \
 		$(patsubst %.c,$(BUILD)/arm64/%,$(wildcard $(foreach name,$(TESTS),tests/vm/$(name).c tests/vm/arch/arm64/$(name).c)))
 

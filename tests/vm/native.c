@@ -51,6 +51,7 @@ static const char *pattern_of(const char *backtrace)
 	g_autofree char *escaped = g_regex_escape_string(backtrace, -1);
 	g_autoptr(GString) pattern = g_string_new(escaped);
 
+	g_string_replace(pattern, "systemstack_switch", "asmcgocall", 0);
 	g_string_replace(pattern, ";", ";((" HIDDEN_BY_GO ");)*", 0);
 	g_string_prepend(pattern, "^switches;");
 	return g_intern_string(g_string_append(pattern, "main.burn$")->str);

@@ -16,7 +16,12 @@ $(BUILD)/tests/programs/native/ways_out: tests/programs/native/ways_out.cc tests
 	@mkdir -p $(@D)
 	$(STEP) $(CXX) -O2 -g -Wall -Wextra $^ -o $@
 
-test-programs guest-programs: $(addprefix $(BUILD)/tests/programs/native/,libraries tableless pure/switches cgo/switches)
+GO_PROGRAMS := $(addprefix $(BUILD)/tests/programs/native/,pure/switches cgo/switches)
+
+test-programs: $(GO_PROGRAMS)
+go-programs: $(GO_PROGRAMS)
+test-programs guest-programs: $(addprefix $(BUILD)/tests/programs/native/,libraries tableless)
+.PHONY: go-programs
 
 $(BUILD)/tests/programs/native/tableless: tests/programs/native/tableless.c
 	@mkdir -p $(@D)

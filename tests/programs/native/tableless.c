@@ -63,6 +63,12 @@ second:
 	return leaf(value) - value;
 }
 
+/* No path is followed past a breakpoint, so it has a function of its own. */
+KEPT void stop(void)
+{
+	BREAKPOINT();
+}
+
 int main(int argc, char **argv)
 {
 	double seconds = argc == 2 ? strtod(argv[1], NULL) : 0;
@@ -73,9 +79,9 @@ int main(int argc, char **argv)
 	while ((double)clock() < seconds * CLOCKS_PER_SEC);
 	if (seconds == 0) {
 		turns = 1;
-		BREAKPOINT();
+		stop();
 		sink = by_table(0) + by_table(1);
-		BREAKPOINT();
+		stop();
 	}
 	return 0;
 }
