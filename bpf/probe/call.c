@@ -32,9 +32,11 @@ static long try_frame(u32 index, struct frame_search *search)
 {
 	u64 at = opaque((u64)index + CALLER_FRAME + 1);
 
-	if (at < FRAME_ROOM && hash_frame_place(&search->w->frames[at]) == search->caller)
-		search->found = true;
-	return search->found;
+	/* The verifier wants 0 or 1, and may take a bool that is read from memory for any byte. */
+	if (at >= FRAME_ROOM || hash_frame_place(&search->w->frames[at]) != search->caller)
+		return 0;
+	search->found = true;
+	return 1;
 }
 
 /* Whether the thread, at an entry, is still inside that call. */
