@@ -2,6 +2,7 @@
 
 #include "elf/machine_code.h"
 #include "replay/replay_file.h"
+#include "runtime/php/php.h"
 #include "runtime/v8/v8.h"
 
 #define WRAPPED(function) __typeof__(function) __real_##function, __wrap_##function
@@ -11,6 +12,7 @@ WRAPPED(code_end_of_first_stores);
 WRAPPED(code_references);
 WRAPPED(code_pointer_calls);
 WRAPPED(v8_search_file);
+WRAPPED(php_find_builtins);
 
 /* Decodes, and appends the answer as u64s. */
 typedef void decode_function(struct elf_file *file, struct address_range range, GArray *words);
@@ -203,6 +205,12 @@ static void decode_findings(struct elf_file *file, struct address_range range, G
 	for (guint i = 0; i < functions->len; i++)
 		g_free(g_array_index(functions, struct embedded_function, i).name);
 	g_array_append_vals(words, &found, sizeof(found) / sizeof(u64));
+}
+
+/* It reads thousands of names, and a replay's process has every one that its walks need. */
+void __wrap_php_find_builtins(G_GNUC_UNUSED struct runtime_image *image,
+			      G_GNUC_UNUSED struct elf_file *file)
+{
 }
 
 /* The names of builtins are left out. */

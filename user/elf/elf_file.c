@@ -311,17 +311,24 @@ static void read_relocations(struct elf_file *file, const char *section)
 	}
 }
 
-static const struct elf_relocation *find_relocation(struct elf_file *file, u64 address,
-						    const char *got_symbol)
+const GArray *elf_file_relocations(struct elf_file *file)
 {
 	if (!file->relocations) {
 		file->relocations = g_array_new(FALSE, FALSE, sizeof(struct elf_relocation));
 		read_relocations(file, ".rela.plt");
 		read_relocations(file, ".rela.dyn");
 	}
-	for (guint i = 0; i < file->relocations->len; i++) {
+	return file->relocations;
+}
+
+static const struct elf_relocation *find_relocation(struct elf_file *file, u64 address,
+						    const char *got_symbol)
+{
+	const GArray *relocations = elf_file_relocations(file);
+
+	for (guint i = 0; i < relocations->len; i++) {
 		const struct elf_relocation *relocation =
-			&g_array_index(file->relocations, struct elf_relocation, i);
+			&g_array_index(relocations, struct elf_relocation, i);
 
 		if (got_symbol ? relocation->type == RELOCATION_GOT &&
 					 g_str_equal(relocation->symbol, got_symbol)

@@ -61,6 +61,8 @@ GArray *elf_file_code_sections(const struct elf_file *file);
 const GArray *elf_file_symbols(struct elf_file *file);
 const struct elf_symbol *elf_file_symbol(struct elf_file *file, const char *name);
 
+/* Its dynamic relocations, as struct elf_relocation, in the order of their tables. */
+const GArray *elf_file_relocations(struct elf_file *file);
 /* The dynamic relocation of an address, or the GOT entry of a symbol. NULL if there is none. */
 const struct elf_relocation *elf_file_relocation(struct elf_file *file, u64 address);
 const struct elf_relocation *elf_file_got_entry(struct elf_file *file, const char *symbol);

@@ -51,6 +51,7 @@ struct runtime_image *runtime_examine(const struct runtime *runtime, struct elf_
 	image->host_functions = host_program_functions(runtime, debug_file ?: file);
 	image->embedded_functions = g_array_new(FALSE, FALSE, sizeof(struct embedded_function));
 	g_array_set_clear_func(image->embedded_functions, embedded_function_clear);
+	image->builtin_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	if (!runtime->examine(image, file, debug_file, error))
 		return NULL;
 	ranges_sort(image->entry_functions);
@@ -68,6 +69,7 @@ void runtime_image_free(struct runtime_image *image)
 	g_array_unref(image->resuming_functions);
 	g_array_unref(image->host_functions);
 	g_array_unref(image->embedded_functions);
+	g_hash_table_unref(image->builtin_names);
 	g_free(image);
 }
 

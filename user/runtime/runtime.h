@@ -34,10 +34,13 @@ struct runtime_image {
 	GArray *host_functions;
 	/* The struct embedded_function of raw's embedded code, for a file that is stripped. */
 	GArray *embedded_functions;
+	/* By the file offset of its code, the name of a built-in whose symbol may lack that. */
+	GHashTable *builtin_names;
 };
 
 /* The strings are the caller's to free. */
 struct language_name {
+	/* If it is left NULL, so are the other strings, and the frame is unnamed. */
 	char *name;
 	/* The source file as the runtime gives it, and its absolute path if that differs. */
 	char *file;

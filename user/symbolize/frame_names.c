@@ -236,9 +236,10 @@ static void name_language(struct frame_names *names, const struct code_file *run
 	const struct raw_symbol *symbol = store_find_symbol(names->store, raw->id);
 	struct language_name name = { 0 };
 
-	if (!symbol)
+	if (symbol)
+		image->runtime->name_frame(image, symbol, &name);
+	if (!name.name)
 		return;
-	image->runtime->name_frame(image, symbol, &name);
 
 	const char *file = name.at_callers_line ? "" : name.file ?: "";
 	struct frame frame = {

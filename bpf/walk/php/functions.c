@@ -88,8 +88,12 @@ static ALWAYS_INLINE u64 read_symbol(struct walk *w)
 	u64 name = php_field(w, PHP_FUNCTION_NAME), klass = php_field(w, PHP_FUNCTION_CLASS);
 
 	symbol_begin(w);
-	if (name && !php_add_string(w, PHP_NAME, name))
-		return 0;
+	if (name && !php_add_string(w, PHP_NAME, name)) {
+		if (klass || !php_is_internal(w) ||
+		    !mapping_contains(&w->runtime.mapping, php_field(w, at->function_handler)))
+			return 0;
+		w->symbol.flags = PHP_NAME_IS_UNREAD;
+	}
 	/* A file that a method includes has that method's class. */
 	if (name && klass && !php_add_string(w, PHP_CLASS, read_u64(w, klass + PHP_CLASS_NAME)))
 		return 0;

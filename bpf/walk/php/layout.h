@@ -33,6 +33,10 @@
 	X(STRING_TYPE_MASK, 0xf, GC_TYPE_MASK)                                                     \
 	X(STRING_TYPE, 6, IS_STRING)                                                               \
 	X(STRING_TEXT, 24, offsetof(zend_string, val))                                             \
+	X(ENTRY_HANDLER, 8, offsetof(zend_function_entry, handler))                                \
+	X(ENTRY_ARGUMENTS, 16, offsetof(zend_function_entry, arg_info))                            \
+	X(ENTRY_FLAGS, 28, offsetof(zend_function_entry, flags))                                   \
+	X(ENTRY_OF_METHOD, 7, ZEND_ACC_PPP_MASK)                                                   \
 	X(TABLE_BUCKETS, 16, offsetof(HashTable, arData))
 
 /*
@@ -98,6 +102,11 @@ enum php_part {
 	PHP_NAME,
 	PHP_CLASS,
 	PHP_FILE,
+};
+
+enum php_symbol_flag {
+	/* One of the interpreter's own functions, which its code must name. It has no parts. */
+	PHP_NAME_IS_UNREAD = 1 << 0,
 };
 
 /* The arguments of the probe at the start of a collection. */

@@ -111,6 +111,9 @@ static struct recorded record_visits(struct server server, const char *options)
 static void assert_own_names(const struct recorded *served)
 {
 	assert_whole(served, 0.99);
+	/* From 8.5 a worker has no need to read this name. */
+	assert_contains(served->folded, ";str_repeat");
+	ck_assert_str_eq(folded_select(served->folded, ";(pink|blue);\\[unnamed\\]"), "");
 	assert_share(folded_select(served->folded, ";PHP_MD5Update"),
 		     ";{main} [^;]*/pink.php\\);pink;(.*;)?hash;", 1);
 	assert_share(folded_select(served->folded, ";PHP_SHA1Update"),

@@ -124,6 +124,7 @@ bool php_examine(struct runtime_image *image, struct elf_file *file,
 {
 	struct php_layout *layout = (struct php_layout *)image->raw.layout;
 
+	php_find_builtins(image, file);
 	return read_version(image, file, error) &&
 	       find_offsets(image->version, &layout->at, error) &&
 	       find_variables(file, layout, error) && find_functions(image, file, error);

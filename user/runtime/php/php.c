@@ -6,9 +6,16 @@
 #define CLOSURE "{closure"
 
 /* As debug_backtrace has it. The name of an anonymous class ends at its null byte. */
-static void name_frame(G_GNUC_UNUSED const struct runtime_image *image,
-		       const struct raw_symbol *symbol, struct language_name *out)
+static void name_frame(const struct runtime_image *image, const struct raw_symbol *symbol,
+		       struct language_name *out)
 {
+	if (symbol->flags & PHP_NAME_IS_UNREAD) {
+		out->name = g_strdup(g_hash_table_lookup(image->builtin_names,
+							 GUINT_TO_POINTER(symbol->native_offset)));
+		out->at_callers_line = true;
+		return;
+	}
+
 	g_autofree char *name = symbol_part(symbol, PHP_NAME);
 	g_autofree char *klass = symbol_part(symbol, PHP_CLASS);
 	/* Before 8.4 a closure's name begins with its namespace, which a class has given already.
