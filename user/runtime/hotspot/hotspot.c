@@ -26,8 +26,8 @@ static enum check_result check(G_GNUC_UNUSED const struct runtime_image *image, 
 /* 8 has a folder for the processor, and its JDK has a JRE inside. */
 static const char *const paths_from_launcher[] = {
 	"../lib/server/libjvm.so",
-	"../lib/amd64/server/libjvm.so",
-	"../jre/lib/amd64/server/libjvm.so",
+	"../lib/" HOTSPOT_PROCESSOR "/server/libjvm.so",
+	"../jre/lib/" HOTSPOT_PROCESSOR "/server/libjvm.so",
 	NULL,
 };
 

@@ -1,6 +1,9 @@
 /* HotSpot's frames on arm64. It is a part of hotspot.h. */
 #pragma once
 
+/* As the folders of Java 8 name it. */
+#define HOTSPOT_PROCESSOR "aarch64"
+
 enum {
 	/* The call stub keeps X19 this far below FP, and each next register a word lower. */
 	CALL_STUB_X19 = 72,

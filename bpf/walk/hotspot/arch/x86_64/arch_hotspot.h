@@ -1,6 +1,9 @@
 /* HotSpot's frames on x86-64. It is a part of hotspot.h. */
 #pragma once
 
+/* As the folders of Java 8 name it. */
+#define HOTSPOT_PROCESSOR "amd64"
+
 enum {
 	/* A sender's SP further off than the arguments and locals of most methods is not one. */
 	MAX_LOCALS_BYTES = 2048,
