@@ -149,33 +149,37 @@ static void add_launched_runtimes(GStrvBuilder *files, const char *program)
 	}
 }
 
-/* ldd runs glibc's loader, which cannot list a program that has another. musl's is its libc. */
-static void add_loader(GStrvBuilder *files, const char *program)
+/* NULL if it has none. The caller frees it. */
+static char *loader_of(const char *program)
 {
 	int fd = open_regular_file(AT_FDCWD, program);
 	struct elf_file *elf = fd < 0 ? NULL : elf_file_open(fd, NULL);
 	GElf_Shdr header;
 	const Elf_Data *name = elf ? elf_file_section(elf, ".interp", &header) : NULL;
-	g_autofree char *path = name ? g_strndup(name->d_buf, name->d_size) : NULL;
+	char *path = name ? g_strndup(name->d_buf, name->d_size) : NULL;
 
-	if (path)
-		g_strv_builder_add(files, path);
 	g_clear_pointer(&elf, elf_file_free);
 	if (fd >= 0)
 		close(fd);
+	return path;
 }
 
-static void add_program(GStrvBuilder *files, char *command)
+/* ldd would run glibc's loader, which cannot list a program of musl's. */
+static void add_program(GStrvBuilder *files, char *command, char **environment)
 {
 	g_autofree char *interpreter = interpreter_of(command);
-	char *argv[] = { "ldd", interpreter ?: command, NULL };
+	char *program = interpreter ?: command;
+	g_autofree char *loader = loader_of(program);
+	char *argv[] = { loader, "--list", program, NULL };
 	g_autofree char *listing = NULL;
 
-	g_strv_builder_add(files, argv[1]);
-	add_launched_runtimes(files, argv[1]);
-	add_loader(files, argv[1]);
-	g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL,
-		     become_invoking_user, NULL, &listing, NULL, NULL, NULL);
+	g_strv_builder_add(files, program);
+	add_launched_runtimes(files, program);
+	if (!loader)
+		return;
+	g_strv_builder_add(files, loader);
+	g_spawn_sync(NULL, argv, environment, G_SPAWN_STDERR_TO_DEV_NULL, become_invoking_user,
+		     NULL, &listing, NULL, NULL, NULL);
 
 	/* A line is NAME => PATH (ADDRESS), or PATH (ADDRESS) for the loader. */
 	g_autoptr(GRegex) pattern = g_regex_new("\\s(/.*) \\(0x", G_REGEX_RAW, 0, NULL);
@@ -201,15 +205,28 @@ static bool is_wrapper(const char *word)
 	return g_strv_contains(names, name);
 }
 
+/* As in `env LD_PRELOAD=libjemalloc.so.2 ruby`. It takes the environment, and gives the new one. */
+static char **note_loader_setting(char **environment, const char *word)
+{
+	g_auto(GStrv) parts = g_strsplit(word, "=", 2);
+
+	return g_str_has_prefix(word, "LD_PRELOAD=") || g_str_has_prefix(word, "LD_LIBRARY_PATH=")
+		       ? g_environ_setenv(environment, parts[0], parts[1], TRUE)
+		       : environment;
+}
+
 char **launch_expected_files(char **argv)
 {
 	g_autoptr(GStrvBuilder) files = g_strv_builder_new();
+	g_auto(GStrv) environment = g_get_environ();
 
 	for (char **word = argv; *word; word++) {
 		g_autofree char *program = g_find_program_in_path(*word);
 
 		if (program)
-			add_program(files, program);
+			add_program(files, program, environment);
+		else
+			environment = note_loader_setting(environment, *word);
 		if (program ? !is_wrapper(*word) : word == argv)
 			break;
 	}
