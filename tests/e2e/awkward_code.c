@@ -58,15 +58,17 @@ START_TEST(trampolines_are_known_in_a_stripped_static_program)
 }
 END_TEST
 
-START_TEST(musl_ends_a_stack_with_a_mark)
+/* Nothing tells the roots of a static musl from a program's own code. */
+START_TEST(musl_is_whole_if_shared_and_else_marked)
 {
 	const char *program = scratch_path("awkward");
 
 	run_ok("musl-gcc -O2 %s -o %s tests/programs/awkward.c", _i ? "-static" : "", program);
-	assert_share(record("-F 999 -- %s cold 0.3", program).folded,
-		     "^awkward;\\[unwind failed: no unwind information\\];[^;]*libc[^;]*;main;"
-		     "in_cold.cold;seldom;burn",
-		     0.85);
+	assert_share(
+		record("-F 999 -- %s cold 0.3", program).folded,
+		_i ? "^awkward;\\[unwind failed: no unwind information\\];[^;]*libc[^;]*;main;in_cold.cold;seldom;burn"
+		   : "^awkward;libc_start_main_stage2;main;in_cold.cold;seldom;burn",
+		0.85);
 }
 END_TEST
 
@@ -229,7 +231,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_sample_that_is_finished_late_has_its_red_zone);
 	tcase_add_test(tests, a_switch_of_context_is_under_the_one_or_the_other);
 	tcase_add_test(tests, trampolines_are_known_in_a_stripped_static_program);
-	tcase_add_loop_test(tests, musl_ends_a_stack_with_a_mark, 0, 2);
+	tcase_add_loop_test(tests, musl_is_whole_if_shared_and_else_marked, 0, 2);
 	tcase_add_test(tests, a_32_bit_process_is_marked);
 	tcase_add_loop_test(tests, a_damaged_file_is_marked, 0, G_N_ELEMENTS(damages));
 	tcase_add_test(tests, a_fifo_for_a_debug_file_holds_nothing_up);

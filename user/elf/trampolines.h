@@ -3,7 +3,7 @@
  * the root of a stack that makecontext set up. A caller is looked up by the byte before its return
  * address, so that byte counts as the trampoline's. Also the parts of setcontext and swapcontext
  * that run between two stacks, and those of clone that both parent and child run, which their
- * unwind information does not describe.
+ * unwind information does not describe; and the roots of musl's threads, which have none.
  */
 #pragma once
 
@@ -20,4 +20,4 @@ struct trampoline {
 };
 
 /* Sorted struct trampoline. It takes what go_functions_read gives. */
-GArray *trampolines_find(const struct elf_file *file, const GArray *go_functions);
+GArray *trampolines_find(struct elf_file *file, const GArray *go_functions);

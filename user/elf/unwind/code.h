@@ -11,6 +11,8 @@ enum byte_mark {
 	BYTE_WAS_TRIED = 4,
 	/* No path is followed past this instruction, such as a call that seems not to return. */
 	BYTE_ENDS_PATH = 8,
+	/* A function of the C library that never returns begins there. */
+	BYTE_NEVER_RETURNS = 16,
 };
 
 struct code {

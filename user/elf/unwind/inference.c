@@ -22,10 +22,16 @@ enum {
 	CONVINCING_STEPS = 32,
 };
 
+/* In musl, a call of one of these may be followed by a function that is only jumped to. */
+static const char *const never_returning[] = { "abort", "exit", "_Exit", "pthread_exit",
+					       "__stack_chk_fail" };
+
 struct inference {
 	struct elf_file *file;
 	/* The sorted struct address_range of global functions' first bytes. Read at first use. */
 	GArray *globals;
+	/* The address of each of never_returning, or 0. Read with those. */
+	u64 dead_ends[G_N_ELEMENTS(never_returning)];
 	u64 steps;
 };
 
@@ -68,9 +74,25 @@ static GArray *read_globals(struct elf_file *file)
 	return globals;
 }
 
+static void find_dead_ends(struct inference *inference)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(never_returning); i++) {
+		const struct elf_symbol *symbol =
+			elf_file_symbol(inference->file, never_returning[i]);
+
+		inference->dead_ends[i] =
+			symbol && symbol->binding != STB_LOCAL ? symbol->address : 0;
+	}
+}
+
 static void mark_globals(struct inference *inference, struct code *code)
 {
-	inference->globals = inference->globals ?: read_globals(inference->file);
+	if (!inference->globals) {
+		inference->globals = read_globals(inference->file);
+		find_dead_ends(inference);
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(never_returning); i++)
+		code_mark(code, inference->dead_ends[i], BYTE_NEVER_RETURNS);
 	inference->steps += inference->globals->len / 256;
 	for (guint i = 0; i < inference->globals->len; i++)
 		code_mark(code, g_array_index(inference->globals, struct address_range, i).start,

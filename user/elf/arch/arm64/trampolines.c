@@ -108,7 +108,7 @@ static void add_matches(GArray *found, const struct pattern *pattern, const u32 
 }
 
 /* Go has the kernel return from its signal handlers, through the vDSO. */
-GArray *trampolines_find(const struct elf_file *file, const GArray *go_functions)
+GArray *trampolines_find(struct elf_file *file, const GArray *go_functions)
 {
 	GArray *found = g_array_new(FALSE, FALSE, sizeof(struct trampoline));
 	GElf_Shdr header;

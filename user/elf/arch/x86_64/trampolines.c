@@ -25,9 +25,11 @@
 #define CLONE(number) "\xb8" number "\x00\x00" SYSCALL "\x48\x85\xc0"
 /* jz over; ret */
 #define PARENT_RETURNS "\x74\x01\xc3"
+#define CALL "\xe8"
 
 enum {
 	RETURN = 0xc3,
+	CALL_BYTES = 5,
 	MAX_TRAMPOLINES = 16,
 	/* What is looked at before a match. */
 	LEAD_BYTES = 16,
@@ -55,6 +57,20 @@ static const struct pattern {
 	/* A thread that is in a system call is looked up by the instruction's last byte. */
 	{ CODE(CLONE("\x38\x00")), CODE(PARENT_RETURNS), 19, .before = 6, .kind = RULE_CLONE },
 	{ CODE(CLONE("\xb3\x01")), CODE(PARENT_RETURNS), 19, .before = 6, .kind = RULE_CLONE },
+};
+
+/* musl begins a thread by calling its function, and passing the result to one that never returns.
+ */
+static const struct root {
+	struct bytes passes_on;
+	const char *next, *name;
+} roots[] = {
+	/* mov %eax, %edi */
+	{ CODE("\x89\xc7" CALL), "exit", "libc_start_main_stage2" },
+	/* mov %rax, %rdi */
+	{ CODE("\x48\x89\xc7" CALL), "pthread_exit", "start" },
+	/* movslq %eax, %rdi */
+	{ CODE("\x48\x63\xf8" CALL), "pthread_exit", "start_c11" },
 };
 
 static const u8 *find(const u8 *from, const u8 *end, struct bytes wanted)
@@ -119,16 +135,61 @@ static void add_from_go(GArray *found, const struct elf_file *file, const GArray
 	}
 }
 
-static void add_from_text(GArray *found, const struct elf_file *file)
+/* Only musl's shared library has the first of these. */
+static bool is_of_musl(struct elf_file *file, const char *name, u64 address)
+{
+	const struct elf_symbol *symbol =
+		elf_file_symbol(file, "__dls3") ? elf_file_symbol(file, name) : NULL;
+
+	return symbol && symbol->address == address;
+}
+
+/* `code` follows a call through a pointer, and holds the root's own call of `next`. */
+static bool is_root(struct elf_file *file, const struct root *root, const u8 *code, u64 address)
+{
+	u64 before;
+	s32 distance;
+
+	memcpy(&before, code - sizeof(before), sizeof(before));
+	memcpy(&distance, code + root->passes_on.count, sizeof(distance));
+	return ends_in_call(before) && code[-CALL_BYTES] != (u8)*CALL &&
+	       is_of_musl(file, root->next,
+			  address + root->passes_on.count + sizeof(distance) + distance);
+}
+
+static void add_root(GArray *found, struct elf_file *file, const struct root *root,
+		     const Elf_Data *text, u64 address)
+{
+	if (text->d_size <= 2ULL * LEAD_BYTES)
+		return;
+
+	const u8 *code = text->d_buf, *end = code + text->d_size - LEAD_BYTES;
+
+	for (const u8 *at = code + LEAD_BYTES;
+	     found->len < MAX_TRAMPOLINES && (at = find(at, end, root->passes_on)); at++) {
+		u64 start = address + (at - code);
+		struct trampoline whole = { { start - 1,
+					      start + root->passes_on.count + sizeof(s32) },
+					    RULE_END,
+					    root->name };
+
+		if (is_root(file, root, at, start))
+			g_array_append_val(found, whole);
+	}
+}
+
+static void add_from_text(GArray *found, struct elf_file *file)
 {
 	GElf_Shdr header;
 	const Elf_Data *text = elf_file_section(file, ".text", &header);
 
 	for (size_t i = 0; text && i < G_N_ELEMENTS(patterns); i++)
 		add_matches(found, &patterns[i], text->d_buf, text->d_size, header.sh_addr);
+	for (size_t i = 0; text && i < G_N_ELEMENTS(roots); i++)
+		add_root(found, file, &roots[i], text, header.sh_addr);
 }
 
-GArray *trampolines_find(const struct elf_file *file, const GArray *go_functions)
+GArray *trampolines_find(struct elf_file *file, const GArray *go_functions)
 {
 	GArray *found = g_array_new(FALSE, FALSE, sizeof(struct trampoline));
 	GElf_Shdr header;

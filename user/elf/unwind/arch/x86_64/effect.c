@@ -172,9 +172,14 @@ void mark_callees(struct code *code)
 		s32 distance;
 
 		memcpy(&distance, code->bytes + at + 1, sizeof(distance));
-		if (code->bytes[at] == CALL_OPCODE && distance)
-			code_mark(code, code->range.start + at + CALL_BYTES + distance,
-				  BYTE_IS_CALLED);
+		if (code->bytes[at] != CALL_OPCODE || !distance)
+			continue;
+
+		u64 call = code->range.start + at, callee = call + CALL_BYTES + distance;
+
+		code_mark(code, callee, BYTE_IS_CALLED);
+		if (code_has_mark(code, callee, BYTE_NEVER_RETURNS))
+			code_mark(code, call, BYTE_ENDS_PATH);
 	}
 }
 
