@@ -199,9 +199,8 @@ test-full: ## Test every supported runtime version; BUILDS=ci, or a name such as
 	@$(SUBMAKE) test-programs
 	@$(MAKE) $(if $(BUILDS),static,dist)
 	@scripts/test-builds.sh $(BUILD) $(BUILDS)
-	@$(if $(BUILDS),,tests/full/ruby-musl.sh "$${WHOLESTACK_CACHE:-/var/cache/wholestack}/ruby-3.1-musl")
 	@$(if $(BUILDS),,$(MAKE) test-kernels test-arm64-kernels)
-	@scripts/run-tests.sh $(filter-out $(if $(BUILDS),%/processors %/ruby_musl %/java_collectors %/java_retained %/fleet %/dist %/kernels),$(FULL_TESTS))
+	@scripts/run-tests.sh $(filter-out %_musl $(if $(BUILDS),%/processors %/ruby_jemalloc %/java_collectors %/java_retained %/fleet %/dist %/kernels),$(FULL_TESTS))
 
 FUZZERS := $(call programs_in,fuzz)
 FUZZ_SECONDS ?= 60

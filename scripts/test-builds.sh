@@ -2,6 +2,7 @@
 # Usage: test-builds.sh BUILD_FOLDER [ci | RUNTIME | RUNTIME-VERSION]...
 # Runs each runtime's end-to-end tests on the builds in tests/full/builds.txt, or on those named:
 # as conda-forge ships them, and stripped. Under "ci", only stripped, which is the harder case.
+# Those for musl are built stripped.
 set -euo pipefail
 
 build=$1
@@ -29,6 +30,8 @@ test_build() {
 	for source in tests/e2e/"$runtime"/*.c; do
 		programs+=("$build/${source%.c}")
 	done
+	# These builds lack much of their standard libraries.
+	[[ $interpreter != *-musl/bin/* ]] || programs=("$build/tests/full/${runtime}_musl")
 	output=$(env "TEST_${runtime^^}=$interpreter" scripts/run-tests.sh "${programs[@]}" 2>&1) ||
 		echo "$interpreter" >>"$failed"
 	printf 'Tested %s\n%s\n' "$interpreter" "$output"
@@ -41,6 +44,10 @@ start_test() {
 }
 
 while read -r -u 3 runtime folder interpreter; do
+	if [[ $folder = *-musl ]]; then
+		start_test "$runtime" "$folder/$interpreter"
+		continue
+	fi
 	[ -d "$folder-stripped" ] || make_stripped "$folder" "$folder-stripped" "$interpreter"
 	[ "$wanted" = ' ci ' ] || start_test "$runtime" "$folder/$interpreter"
 	start_test "$runtime" "$folder-stripped/$interpreter"

@@ -14,4 +14,4 @@ build() {
 		make -j"$(nproc)" && make install.perl
 }
 
-from_source perl perl "a Perl without threads" "$folder"
+from_source perl/bookworm perl "a Perl without threads" "$folder"

@@ -26,4 +26,4 @@ END
 		musl-gcc -s main.o libruby.so -Wl,-rpath,'$ORIGIN/../lib' -o "$folder/bin/ruby"
 }
 
-from_source ruby3.1 ruby "a Ruby for musl" "$folder"
+from_source ruby3.1/bookworm ruby "a Ruby for musl" "$folder"

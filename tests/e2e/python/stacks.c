@@ -35,17 +35,7 @@ END_TEST
 
 START_TEST(dump_shows_each_sleeping_thread)
 {
-	struct child python = child_start("%s -B " PYTHON_PROGRAM("asleep.py"), TEST_PYTHON);
-	const char *dump = "";
-
-	child_read_line(&python);
-	/* Both threads are about to fall asleep. */
-	for (int look = 0; look < 50 && !(strstr(dump, ":8)") && strstr(dump, "wait (")); look++)
-		dump = run_ok(WHOLESTACK " dump -p %d", python.pid).out;
-	assert_contains(dump, "    waiting (programs/python/asleep.py:8)\n"
-			      "    main (programs/python/asleep.py:13)\n"
-			      "    <module> (programs/python/asleep.py:16)\n");
-	assert_contains(dump, "wait (threading.py:");
+	assert_python_sleepers();
 }
 END_TEST
 

@@ -5,7 +5,7 @@ from common import native, wait_for_profiler
 
 
 def inner():
-    native(ctypes.CDLL).extension_burn(200)
+    native("CDLL").extension_burn(200)
 
 
 def middle():

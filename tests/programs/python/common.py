@@ -1,5 +1,4 @@
 """What the profiled programs share."""
-import ctypes
 import os
 import sys
 import time
@@ -17,6 +16,8 @@ def spin(seconds):
             pass
 
 
-def native(kind=ctypes.PyDLL):
+def native(kind="PyDLL"):
     """extension.c, which the test has built. A PyDLL's functions keep the GIL."""
-    return kind(os.environ["TEST_EXTENSION"])
+    import ctypes  # The build for musl has none.
+
+    return getattr(ctypes, kind)(os.environ["TEST_EXTENSION"])

@@ -86,6 +86,21 @@ void assert_python_places(const char *interpreter, int hertz)
 	ck_assert_msg(!others, "Python was never at %.3000s", others ? (char *)others->data : "");
 }
 
+void assert_python_sleepers(void)
+{
+	struct child python = child_start("%s -B " PYTHON_PROGRAM("asleep.py"), TEST_PYTHON);
+	const char *dump = "";
+
+	child_read_line(&python);
+	/* Both threads are about to fall asleep. */
+	for (int look = 0; look < 50 && !(strstr(dump, ":8)") && strstr(dump, "wait (")); look++)
+		dump = run_ok(WHOLESTACK " dump -p %d", python.pid).out;
+	assert_contains(dump, "    waiting (programs/python/asleep.py:8)\n"
+			      "    main (programs/python/asleep.py:13)\n"
+			      "    <module> (programs/python/asleep.py:16)\n");
+	assert_contains(dump, "wait (threading.py:");
+}
+
 /* A copy of Debian's, since versions from 3.13 have none, and it writes beside its grammar. */
 struct recorded record_lib2to3(const char *options)
 {

@@ -15,6 +15,9 @@ struct recorded record_python(const char *options, const char *interpreter, cons
 /* Records places.py, and holds each stack against the traceback that Python gave there. */
 void assert_python_places(const char *interpreter, int hertz);
 
+/* `dump` shows where each thread of asleep.py is. */
+void assert_python_sleepers(void);
+
 /* Records lib2to3 at work on two packages of the standard library. */
 struct recorded record_lib2to3(const char *options);
 
