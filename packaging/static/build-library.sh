@@ -37,7 +37,8 @@ build_Zydis() {
 echo "Building $name into $folder" >&2
 cd "$work"
 unset MAKEFLAGS
-"$scripts/debian-source.sh" "${name,,}"
+# The latest point release. Not every mirror has the sources of the security updates since.
+"$scripts/debian-source.sh" "${name,,}/bookworm"
 { dpkg-source -x ./*.dsc patched && cd patched && "build_$name"; } >"$work/log" 2>&1 || {
 	tail -30 "$work/log" >&2
 	exit 1
