@@ -9,10 +9,11 @@
 #include "support/suite.h"
 #include "walk/v8/v8.h"
 
-/* The way back. Any other value is that many bytes above SP. */
+/* Where the return address is. To the last two is added how far the caller's SP is above SP. */
 enum {
-	FRAME = -1,
-	LINK = -8,
+	FRAME,
+	LINK = 1000,
+	STACK = 2000,
 };
 
 enum {
@@ -30,46 +31,46 @@ static const struct listing {
 } listings[] = {
 	{ V8_OPTIMIZED,
 	  {
-		  { 0x36000070, LINK },  /* tbz w16, #0, .+12 */
-		  { 0x58000e71, LINK },  /* ldr x17, .+460 */
-		  { 0xd61f0220, LINK },  /* br x17 */
-		  { 0xa9bf7bfd, LINK },  /* stp x29, x30, [sp, #-16]! */
-		  { 0x910003fd, LINK },  /* mov x29, sp */
-		  { 0xa9be03ff, FRAME }, /* stp xzr, x0, [sp, #-32]! */
-		  { 0xa9016fe1, FRAME }, /* stp x1, x27, [sp, #16] */
-		  { 0xd63f0040, FRAME }, /* blr x2 */
-		  { 0xf85e83a3, FRAME }, /* ldur x3, [x29, #-24] */
-		  { 0x910003bf, FRAME }, /* mov sp, x29 */
-		  { 0xa8c17bfd, FRAME }, /* ldp x29, x30, [sp], #16 */
-		  { 0xf1000c7f, LINK },  /* cmp x3, #3 */
-		  { 0x5400004a, LINK },  /* b.ge .+8 */
-		  { 0xd2800063, LINK },  /* mov x3, #3 */
-		  { 0x8b306fff, LINK },  /* add sp, sp, x16, lsl #3 */
-		  { 0xd65f03c0, LINK },  /* ret */
+		  { 0x36000070, LINK },      /* tbz w16, #0, .+12 */
+		  { 0x58000e71, LINK },      /* ldr x17, .+460 */
+		  { 0xd61f0220, LINK },      /* br x17 */
+		  { 0xa9bf7bfd, LINK },      /* stp x29, x30, [sp, #-16]! */
+		  { 0x910003fd, LINK + 16 }, /* mov x29, sp */
+		  { 0xa9be03ff, FRAME },     /* stp xzr, x0, [sp, #-32]! */
+		  { 0xa9016fe1, FRAME },     /* stp x1, x27, [sp, #16] */
+		  { 0xd63f0040, FRAME },     /* blr x2 */
+		  { 0xf85e83a3, FRAME },     /* ldur x3, [x29, #-24] */
+		  { 0x910003bf, FRAME },     /* mov sp, x29 */
+		  { 0xa8c17bfd, FRAME },     /* ldp x29, x30, [sp], #16 */
+		  { 0xf1000c7f, LINK },      /* cmp x3, #3 */
+		  { 0x5400004a, LINK },      /* b.ge .+8 */
+		  { 0xd2800063, LINK },      /* mov x3, #3 */
+		  { 0x8b306fff, LINK },      /* add sp, sp, x16, lsl #3 */
+		  { 0xd65f03c0, LINK },      /* ret */
 	  } },
 	/* A stub's frame, and a jump out of it. */
 	{ V8_INTERPRETER,
 	  {
-		  { 0xa9be43ff, LINK },  /* stp xzr, x16, [sp, #-32]! */
-		  { 0xa9017bfd, LINK },  /* stp x29, x30, [sp, #16] */
-		  { 0x910043fd, LINK },  /* add x29, sp, #16 */
-		  { 0x9401d6d9, FRAME }, /* bl CEntry */
-		  { 0x910003bf, FRAME }, /* mov sp, x29 */
-		  { 0xa8c17bfd, FRAME }, /* ldp x29, x30, [sp], #16 */
-		  { 0x14000002, LINK },  /* b .+8 */
-		  { 0xd4200000, FRAME }, /* brk */
-		  { 0xd61f0220, LINK },  /* br x17 */
+		  { 0xa9be43ff, LINK },      /* stp xzr, x16, [sp, #-32]! */
+		  { 0xa9017bfd, LINK + 32 }, /* stp x29, x30, [sp, #16] */
+		  { 0x910043fd, LINK + 32 }, /* add x29, sp, #16 */
+		  { 0x9401d6d9, FRAME },     /* bl CEntry */
+		  { 0x910003bf, FRAME },     /* mov sp, x29 */
+		  { 0xa8c17bfd, FRAME },     /* ldp x29, x30, [sp], #16 */
+		  { 0x14000002, LINK },      /* b .+8 */
+		  { 0xd4200000, FRAME },     /* brk */
+		  { 0xd61f0220, LINK },      /* br x17 */
 	  } },
 	/* A write barrier in a builtin that has no frame. */
 	{ V8_BUILTIN,
 	  {
-		  { 0xa9bf7bff, LINK }, /* stp xzr, x30, [sp, #-16]! */
-		  { 0xa9bf17e1, 8 },    /* stp x1, x5, [sp, #-16]! */
-		  { 0xaa0303e1, 24 },   /* mov x1, x3 */
-		  { 0x97fffb6f, 24 },   /* bl RecordWrite */
-		  { 0xa8c117e1, 24 },   /* ldp x1, x5, [sp], #16 */
-		  { 0xa8c17bff, 8 },    /* ldp xzr, x30, [sp], #16 */
-		  { 0xd65f03c0, LINK }, /* ret */
+		  { 0xa9bf7bff, LINK },       /* stp xzr, x30, [sp, #-16]! */
+		  { 0xa9bf17e1, STACK + 16 }, /* stp x1, x5, [sp, #-16]! */
+		  { 0xaa0303e1, STACK + 32 }, /* mov x1, x3 */
+		  { 0x97fffb6f, STACK + 32 }, /* bl RecordWrite */
+		  { 0xa8c117e1, STACK + 32 }, /* ldp x1, x5, [sp], #16 */
+		  { 0xa8c17bff, STACK + 16 }, /* ldp xzr, x30, [sp], #16 */
+		  { 0xd65f03c0, LINK },       /* ret */
 	  } },
 	/* Baseline code saves the link register there too, though it has a frame. */
 	{ V8_BASELINE,
@@ -82,10 +83,10 @@ static const struct listing {
 	/* DirectCEntry */
 	{ V8_BUILTIN,
 	  {
-		  { 0xf90003fe, LINK }, /* str x30, [sp] */
-		  { 0xd63f0140, 0 },    /* blr x10 */
-		  { 0xf94003fe, 0 },    /* ldr x30, [sp] */
-		  { 0xd65f03c0, LINK }, /* ret */
+		  { 0xf90003fe, LINK },      /* str x30, [sp] */
+		  { 0xd63f0140, STACK + 8 }, /* blr x10 */
+		  { 0xf94003fe, STACK + 8 }, /* ldr x30, [sp] */
+		  { 0xd65f03c0, LINK },      /* ret */
 	  } },
 };
 
@@ -103,7 +104,7 @@ static int way_back(struct walk *w, enum v8_code kind, const u32 *code, size_t i
 
 	u64 slot = v8_frame_edge(w);
 
-	return slot ? (int)(slot - SP) : FRAME;
+	return slot ? (v8_has_link(w) ? LINK : STACK) + (int)(slot + 8 - SP) : FRAME;
 }
 
 START_TEST(each_instruction_has_its_way_back)

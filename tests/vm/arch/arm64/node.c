@@ -22,9 +22,10 @@ START_TEST(no_frame_is_lost_or_made_up_between_frames)
 }
 END_TEST
 
+/* The first match is interpreted, unless V8 is told, and here it would take all the time. */
 START_TEST(other_engines_and_native_code_are_in_call_order)
 {
-	struct recorded engines = record_node("-F 199", "", "engines.js 2");
+	struct recorded engines = record_node("-F 199", "--no-regexp-tier-up", "engines.js 2");
 
 	assert_node_engines(&engines);
 }

@@ -66,15 +66,18 @@ static ALWAYS_INLINE bool v8_return_is_on_top(__attribute__((unused)) struct wal
 	return false;
 }
 
-/* The return_slot that stands for the link register. */
-static ALWAYS_INLINE u64 v8_link_slot(const struct walk *w)
+/*
+ * v8_frame_edge clears the link register unless that holds the way back. If it does, the
+ * return_slot is only the word below the caller's SP.
+ */
+static ALWAYS_INLINE bool v8_has_link(const struct walk *w)
 {
-	return w->stack.registers.general[REGISTER_SP] - 8;
+	return w->stack.registers.general[REGISTER_LR];
 }
 
 static ALWAYS_INLINE u64 v8_return_address(struct walk *w, u64 slot)
 {
-	return slot == v8_link_slot(w) ? link_register(w) : window_u64(w, 0, slot);
+	return v8_has_link(w) ? link_register(w) : window_u64(w, 0, slot);
 }
 
 /*

@@ -25,21 +25,23 @@ static ALWAYS_INLINE bool names(const struct memory_access *access, u32 reg)
 	       (access->first == reg || (access->is_pair && access->second == reg));
 }
 
-/* The link register is cleared once it is known not to hold the way back. */
-static ALWAYS_INLINE bool has_link(const struct walk *w)
-{
-	return w->stack.registers.general[REGISTER_LR];
-}
-
 static ALWAYS_INLINE int lose_link(struct walk *w)
 {
 	w->stack.registers.general[REGISTER_LR] = 0;
 	return STEP_DONE;
 }
 
-static ALWAYS_INLINE int return_by_link(struct walk *w)
+/* The record that the code is making, if not 0, lies just below its caller's SP. */
+static ALWAYS_INLINE u64 link_slot(const struct walk *w, u64 record)
 {
-	v8_state(w)->found = v8_link_slot(w);
+	u64 sp = w->stack.registers.general[REGISTER_SP];
+
+	return (record + V8_FRAME_END > sp ? record + V8_FRAME_END : sp) - 8;
+}
+
+static ALWAYS_INLINE int return_by_link(struct walk *w, u64 record)
+{
+	v8_state(w)->found = link_slot(w, record);
 	return STEP_DONE;
 }
 
@@ -52,10 +54,11 @@ static ALWAYS_INLINE int follow_stack_access(struct walk *w, const struct memory
 
 	state->at += access->moves_base;
 	if (!names(access, REGISTER_LR))
-		return access->is_load || has_link(w) ? STEP_ON : STEP_DONE;
+		return access->is_load || v8_has_link(w) ? STEP_ON : STEP_DONE;
 	if (!access->is_load)
-		return has_link(w) && (is_record || state->is_embedded) ? return_by_link(w)
-									: lose_link(w);
+		return v8_has_link(w) && (is_record || state->is_embedded)
+			       ? return_by_link(w, is_record ? address : 0)
+			       : lose_link(w);
 	if (!is_record && state->is_embedded)
 		state->found = address + (access->first == REGISTER_LR ? 0 : 8);
 	return lose_link(w);
@@ -67,7 +70,7 @@ static ALWAYS_INLINE int follow_indirect_jump(struct walk *w)
 	const struct v8_state *state = v8_state(w);
 
 	if (state->kind == V8_INTERPRETER)
-		return return_by_link(w);
+		return return_by_link(w, 0);
 	return state->kind == V8_OPTIMIZED &&
 			       state->cursor - state->code_start <= MAX_BYTES_BEFORE_FRAME
 		       ? STEP_ON
@@ -85,15 +88,16 @@ static ALWAYS_INLINE int follow_instruction(struct walk *w)
 	if (decode_access(code, &access) && access.base == REGISTER_SP)
 		return follow_stack_access(w, &access);
 	/* After a call, only what is popped at once can still be the way back. */
-	if (!has_link(w) || !code || is_trap(code))
+	if (!v8_has_link(w) || !code || is_trap(code))
 		return STEP_DONE;
 	if (is_call(code)) {
 		lose_link(w);
 		return STEP_ON;
 	}
-	if (is_return(code) ||
-	    (is_add_constant(code) && code_rd(code) == REGISTER_FP && code_rn(code) == REGISTER_SP))
-		return return_by_link(w);
+	if (is_return(code))
+		return return_by_link(w, 0);
+	if (is_add_constant(code) && code_rd(code) == REGISTER_FP && code_rn(code) == REGISTER_SP)
+		return return_by_link(w, state->at + constant_added(code));
 	if (is_indirect_jump(code))
 		return follow_indirect_jump(w);
 	if (is_direct_jump(code))
@@ -127,6 +131,6 @@ WALKER int v8_find_return(struct walk *w)
 {
 	if (w && !v8_state(w)->return_slot && w->stack.registers.interrupted &&
 	    v8_returns_to_function(w, link_register(w)))
-		v8_state(w)->return_slot = v8_link_slot(w);
+		v8_state(w)->return_slot = link_slot(w, 0);
 	return 0;
 }
