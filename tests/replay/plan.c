@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "arch_elf.h"
 #include "arch_replay.h"
 
 #define BUILDS "tests/full/builds.txt"
@@ -87,7 +88,7 @@ GStrv plan_builds(void)
 
 static bool holds(char **row, const char *build, const char *run, const char *keyword)
 {
-	g_autofree char *name = g_strconcat(strchr(build, '-') + 1, "/", run, NULL);
+	g_autofree char *name = g_strconcat(strchr(build, '-') + 1, "/", run, "@" ARCH_NAME, NULL);
 	g_autoptr(GRegex) selector = g_regex_new(row[SELECTOR], 0, 0, NULL);
 
 	if (!selector)

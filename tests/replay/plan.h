@@ -1,6 +1,7 @@
 /*
  * How a runtime is recorded and judged: tests/replay/runtimes/RUNTIME.txt. A line is a keyword, a
- * regular expression that picks runs by their VERSION/RUN, and a value up to the end of the line.
+ * regular expression that picks runs by their VERSION/RUN@PROCESSOR, and a value up to the end of
+ * the line.
  *
  *   run    A name, and a shell command that starts $INTERPRETER among the runtime's test programs.
  *          The program is stopped at each line that it writes with a " (" in it: its own backtrace,
