@@ -22,6 +22,12 @@ $(BUILD)/tests/programs/native/own_backtraces-%: tests/programs/native/own_backt
 	@mkdir -p $(@D)
 	$(STEP) $(SIGNING_CC) $(PROGRAM_FLAGS) -mbranch-protection=standard -rdynamic $< -o $@
 
+guest-programs: $(BUILD)/tests/programs/native/entered_by_return
+
+$(BUILD)/tests/programs/native/entered_by_return: tests/programs/native/arch/arm64/entered_by_return.c
+	@mkdir -p $(@D)
+	$(STEP) $(CC) $(PROGRAM_FLAGS) $< -o $@
+
 THREAD_LOCALS := $(BUILD)/tests/programs/thread_locals
 guest-programs: $(addprefix $(THREAD_LOCALS)-,musl desc.so trad.so initial.so)
 

@@ -43,6 +43,14 @@ DECODER bool is_hint(u32 code)
 	return (code & 0xfffff01f) == 0xd503201f;
 }
 
+/* bti c, paciasp or pacibsp; or it lowers SP, by sub, by stp or by str. */
+DECODER bool is_prologue(u32 code)
+{
+	return code == 0xd503245f || (code & 0xffffffbf) == 0xd503233f ||
+	       (code & 0xff8003ff) == 0xd10003ff || (code & 0x3be003e0) == 0x29a003e0 ||
+	       (code & 0xfbf00fe0) == 0xf8100fe0;
+}
+
 /* svc */
 DECODER bool is_system_call(u32 code)
 {

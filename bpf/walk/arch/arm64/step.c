@@ -12,6 +12,8 @@ enum {
 	MAX_FRAME_BYTES = 1 << 20,
 	/* Nearer to a stub than this, the link register may be left from a call that it made. */
 	MAX_STUB_BYTES = 512,
+	/* Of a coroutine. */
+	MAX_FIRST_FUNCTION_BYTES = 8192,
 	/* The ucontext in the kernel's struct rt_sigframe, and X0 and pc in that. */
 	SIGNAL_CONTEXT = 128,
 	CONTEXT_REGISTERS = 184,
@@ -143,6 +145,19 @@ static ALWAYS_INLINE u64 base_of(struct walk *w, union unwind_rule rule)
 	return rule.reg >= REGISTER_X19 ? preserved_register(w, rule.reg - REGISTER_X19) : 0;
 }
 
+/*
+ * Some coroutines are entered by a return, with a null FP. Their first function
+ * then has its own address for a return address.
+ */
+static ALWAYS_INLINE bool returns_to_own_entry(struct walk *w, u64 pc)
+{
+	const struct registers *registers = &w->stack.registers;
+	u32 code;
+
+	return !registers->general[REGISTER_FP] && registers->pc - pc < MAX_FIRST_FUNCTION_BYTES &&
+	       env_read(w, &code, sizeof(code), pc) && is_prologue(code);
+}
+
 WALKER int step_by_cfa(struct walk *w, u64 rule_bits)
 {
 	if (!w)
@@ -170,7 +185,7 @@ WALKER int step_by_cfa(struct walk *w, u64 rule_bits)
 
 	registers->linked_pc = 0;
 	/* Coroutine libraries begin a stack with a null return address. */
-	if (!pc && !w->fault)
+	if (!w->fault && (!pc || (rule.frame_pointer != FP_LOST && returns_to_own_entry(w, pc))))
 		return native_end(w, END_WHOLE);
 	return native_return(w, pc, cfa);
 }

@@ -4,11 +4,8 @@
 
 #include "trace.h"
 
-/* Hints. A PLT may have autia1716 before its jump. */
+/* A PLT may have autia1716 before its jump. */
 #define AUTHENTICATE_X17 0xd503219fU
-#define BTI_C 0xd503245fU
-#define PACIASP 0xd503233fU
-#define PACIBSP 0xd503237fU
 
 /* Where the zero register can be named. */
 static struct probe_argument register_operand(u32 number, bool is_wide)
@@ -84,18 +81,6 @@ static void describe_test(const struct traced_instruction *at, struct listed_ins
 		out->destination = out->source;
 		out->source = constant_argument((s64)at->first.value);
 	}
-}
-
-static bool is_prologue(u32 code)
-{
-	struct memory_access access;
-
-	if (code == BTI_C || code == PACIASP || code == PACIBSP)
-		return true;
-	if (is_add_constant(code))
-		return code_rd(code) == REGISTER_SP && code_rn(code) == REGISTER_SP &&
-		       constant_added(code) < 0;
-	return decode_access(code, &access) && access.base == REGISTER_SP && access.moves_base < 0;
 }
 
 static struct listed_instruction describe(const struct traced_instruction *at)
