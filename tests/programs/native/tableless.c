@@ -63,7 +63,7 @@ second:
 	return leaf(value) - value;
 }
 
-/* No path is followed past a breakpoint, so it has a function of its own. */
+/* On x86-64 no path is followed past a breakpoint, so it has a function of its own. */
 KEPT void stop(void)
 {
 	BREAKPOINT();

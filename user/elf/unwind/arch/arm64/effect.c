@@ -96,10 +96,10 @@ static enum action action_of_jump(struct effect *effect, u32 word)
 	return effect->reg == REGISTER_LR ? ACTION_RETURN : ACTION_INDIRECT_JUMP;
 }
 
-/* udf, brk, hlt */
+/* udf, brk, hlt. A debugger goes on after brk #0. */
 static bool is_trap(u32 word)
 {
-	return word >> 16 == 0 || (word & 0xffe0001f) == 0xd4200000 ||
+	return word >> 16 == 0 || ((word & 0xffe0001f) == 0xd4200000 && code_field(word, 5, 16)) ||
 	       (word & 0xffe0001f) == 0xd4400000;
 }
 
