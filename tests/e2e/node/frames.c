@@ -101,6 +101,7 @@ START_TEST(other_engines_and_native_code_are_in_call_order)
 	struct recorded engines = record_node("-F 1999", "", "engines.js 0.15");
 
 	assert_node_engines(&engines);
+	assert_share(folded_select(engines.folded, ";inWorker"), ";start_thread;", 0.98);
 }
 END_TEST
 

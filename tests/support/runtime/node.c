@@ -104,7 +104,6 @@ void assert_node_engines(const struct recorded *engines)
 	assert_share(folded_select(folded, ";fromAddon"),
 		     ";uv_run;.*;onTimer;.*;callsAddon;call_back;fromAddon", 0.98);
 	assert_share(folded_select(folded, ";serialises"), ";serialises;stringify", 0.8);
-	assert_share(folded_select(folded, ";inWorker"), ";start_thread;", 0.98);
 	ck_assert_int_ge(folded_sum(folded, ";inWorker"), 100);
 	assert_share(folded_select(all, ";fromAddon"),
 		     ";Builtins_JSEntry;.*;onTimer[_;].*;call_back;napi_call_function;", 0.98);

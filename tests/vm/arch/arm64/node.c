@@ -27,6 +27,9 @@ START_TEST(other_engines_and_native_code_are_in_call_order)
 {
 	struct recorded engines = record_node("-F 199", "--no-regexp-tier-up", "engines.js 2");
 
+	/* A late sample waits long enough here for its functions to move. It still counts as
+	 * marked. */
+	engines.folded = folded_reject(engines.folded, MARKED);
 	assert_node_engines(&engines);
 }
 END_TEST
