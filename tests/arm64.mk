@@ -49,10 +49,15 @@ arm64-guest:
 # The service's test needs systemd, which the guest has not.
 TESTS ?= $(filter-out service,$(basename $(notdir $(wildcard tests/vm/*.c tests/vm/arch/arm64/*.c))))
 
+# A name with a folder, such as java/events, is one of tests/e2e.
+E2E_IN_GUEST := $(foreach name,$(TESTS),$(if $(findstring /,$(name)),$(BUILD)/arm64/tests/e2e/$(name)))
+
 test-arm64: arm64-guest ## Run tests/vm on arm64 under QEMU; TESTS='perl waits' picks some
 	@$(if $(filter go native,$(TESTS)),$(SUBMAKE) ARCH=arm64 BUILD=$(BUILD)/arm64 go-programs)
+	@$(if $(strip $(E2E_IN_GUEST)),$(SUBMAKE) ARCH=arm64 BUILD=$(BUILD)/arm64 $(E2E_IN_GUEST))
 	@VM_ARCH=arm64 scripts/vm.sh scripts/run-tests.sh \
-		$(patsubst %.c,$(BUILD)/arm64/%,$(wildcard $(foreach name,$(TESTS),tests/vm/$(name).c tests/vm/arch/arm64/$(name).c)))
+		$(patsubst %.c,$(BUILD)/arm64/%,$(wildcard $(foreach name,$(TESTS),tests/vm/$(name).c tests/vm/arch/arm64/$(name).c))) \
+		$(E2E_IN_GUEST)
 
 # Every test with pages of 4 KiB; and with larger ones, those that pages matter to.
 PAGE_TESTS := frames ruby heap rss events

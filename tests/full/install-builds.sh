@@ -12,6 +12,7 @@ while read -r -u 3 runtime version when interpreter packages; do
 	'  ' | *" $when "* | *" $runtime "* | *" $runtime-$version "*) ;;
 	*) continue ;;
 	esac
+	[[ $when != arm64 || $wanted = *" $runtime-$version "* ]] || continue
 	folder=$cache/$runtime-$version
 	# shellcheck disable=SC2086 # one word for each package
 	case $packages in

@@ -79,8 +79,12 @@ GStrv plan_builds(void)
 	g_autoptr(GPtrArray) rows = read_rows(BUILDS);
 	g_autoptr(GDir) plans = g_dir_open(PLANS, 0, NULL);
 
-	for (guint i = 0; i < rows->len; i++)
-		add_build(builds, ((char **)rows->pdata[i])[0], ((char **)rows->pdata[i])[1]);
+	for (guint i = 0; i < rows->len; i++) {
+		char **row = rows->pdata[i];
+
+		if (!g_str_has_prefix(row[VALUE], "arm64 ") || ARCH_MACHINE == EM_AARCH64)
+			add_build(builds, row[0], row[1]);
+	}
 	for (const char *plan; (plan = g_dir_read_name(plans));)
 		add_debian_builds(builds, plan);
 	return g_strv_builder_end(builds);

@@ -10,7 +10,7 @@
 
 #define REPLAY_FOLDER "tests/data/replays/arch/arm64"
 /* A pattern for those that have one. */
-#define REPLAYED_BUILDS "-debian$|^python-3\\.(9|12|14t)$"
+#define REPLAYED_BUILDS "-debian$|^python-3\\.(9|12|14t)$|^java-25-trixie$"
 
 /* The kernel's own layouts, which never change, so replays hold them as they are. */
 struct ptrace_registers {
