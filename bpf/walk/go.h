@@ -6,7 +6,7 @@
 #pragma once
 
 #include "go_rule.h"
-#include "step.h"
+#include "walk/step.h"
 
 /* The processor's go.c defines it. 0 in a thread that Go does not know. */
 static ALWAYS_INLINE u64 go_thread(struct walk *w, u64 rule_bits);

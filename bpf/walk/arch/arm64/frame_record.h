@@ -1,7 +1,7 @@
 /* For generated code that keeps a frame record, except where it has yet to make one or is done. */
 #pragma once
 
-#include "step.h"
+#include "arch_step.h"
 
 /* Where the record that FP points to returns to, or 0 if FP is further up the stack than that. */
 static ALWAYS_INLINE u64 recorded_return(struct walk *w, u64 fp, u64 within_bytes)

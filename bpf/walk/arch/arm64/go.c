@@ -1,5 +1,6 @@
 /* Steps across Go's changes of stack. g is in X28, which C preserves. */
 #include "walk/go.h"
+#include "arch_step.h"
 
 /* Any g of the thread leads to it. */
 static ALWAYS_INLINE u64 go_thread(struct walk *w, u64 rule_bits __attribute__((unused)))

@@ -1,5 +1,5 @@
 /* What the native walk knows of arm64: calls, frames and signal frames. */
-#include "step.h"
+#include "arch_step.h"
 
 #include "arch_instructions.h"
 #include "arch_reuse.h"

@@ -1,5 +1,5 @@
 /* What the native walk knows of x86-64: calls, frames and signal frames. */
-#include "step.h"
+#include "walk/step.h"
 
 enum {
 	/* A frame pointer further than this from the stack pointer is something else. */

@@ -1,7 +1,7 @@
 /* PHP's registers, fibers and generated code on arm64. */
 #pragma once
 
-#include "walk/arch/arm64/step.h"
+#include "arch_step.h"
 
 enum {
 	/* Among the PRESERVED_REGISTERS, X27 holds the interpreter's frame and X28 its op. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch_instructions.h"
-#include "walk/arch/arm64/step.h"
+#include "arch_step.h"
 
 enum {
 	V8_CODE_ALIGNMENT = 32,

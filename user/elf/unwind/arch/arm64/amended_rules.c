@@ -148,9 +148,10 @@ static GArray *collect(const struct amendment *amendment, union unwind_rule firs
 
 		if (rule.kind == RULE_NONE)
 			rule = at < amendment->body.range.start ? first_row : amendment->body.rule;
-		ruled_ranges_append(rules, (struct ruled_range){
-						   { at, at + INSTRUCTION_BYTES },
-						   rule });
+
+		struct ruled_range part = { { at, at + INSTRUCTION_BYTES }, rule };
+
+		ruled_ranges_append(rules, part);
 	}
 	return rules;
 }
@@ -161,7 +162,9 @@ static bool is_one_frame(const GArray *stated)
 
 	return stated->len == 2 && rows[0].rule.bits == unwind_rule_for_depth(0).bits &&
 	       rows[1].rule.kind == RULE_REGISTER &&
-	       (rows[0].range.start | rows[1].range.start | rows[1].range.end) % INSTRUCTION_BYTES == 0 &&
+	       (rows[0].range.start | rows[1].range.start | rows[1].range.end) %
+			       INSTRUCTION_BYTES ==
+		       0 &&
 	       rows[1].range.end - rows[0].range.start <= MAX_FUNCTION_BYTES;
 }
 
@@ -173,7 +176,8 @@ GArray *amended_rules(const struct elf_file *file, const GArray *stated)
 	const struct ruled_range *rows = (const struct ruled_range *)stated->data;
 	struct address_range function = { rows[0].range.start, rows[1].range.end };
 	g_autofree struct code *code = code_read(file, function);
-	g_autofree union unwind_rule *rules = g_new0(union unwind_rule, index_of(code, function.end));
+	g_autofree union unwind_rule *rules =
+		g_new0(union unwind_rule, index_of(code, function.end));
 	struct amendment amendment = { code, rows[1], .rules = rules };
 
 	if (code->range.end != function.end)
