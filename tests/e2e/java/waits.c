@@ -59,8 +59,12 @@ START_TEST(locks_are_waits_and_idling_is_not)
 		record_java("-e lock --threads", java_command(TEST_JAVA, ""), "Locks timed");
 
 	if (!java_has_symbol_table(TEST_JAVA)) {
-		ck_assert_str_eq(folded_select(lock.folded, ";Locks.acquire;.*LockSupport.park"),
-				 "");
+		/* Java 8 wakes a thread while it holds a mutex, for which that then really waits.
+		 */
+		ck_assert_str_eq(
+			folded_select(lock.folded,
+				      ";Locks.acquire;.*LockSupport.park(?!.*pthread_mutex)"),
+			"");
 		return;
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(threads); i++) {
