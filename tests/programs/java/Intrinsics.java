@@ -76,14 +76,6 @@ final class Intrinsics {
 
     private Intrinsics() {}
 
-    private static int mismatch(byte[] one, byte[] other) {
-        try {
-            return MISMATCH == null ? 0 : (int) MISMATCH.invokeExact(one, other);
-        } catch (Throwable unexpected) {
-            throw new AssertionError(unexpected);
-        }
-    }
-
     private static String text(char letter) {
         return String.join("", Collections.nCopies(600, String.valueOf(letter))) + "needle";
     }
@@ -105,7 +97,12 @@ final class Intrinsics {
         for (String other : TEXTS) {
             sum += text.compareTo(other) + (text.equals(other) ? 1 : 0);
         }
-        return sum + mismatch(BYTES, MORE_BYTES) + Arrays.hashCode(NUMBERS);
+        try {
+            sum += MISMATCH == null ? 0 : (int) MISMATCH.invokeExact(BYTES, MORE_BYTES);
+        } catch (Throwable unexpected) {
+            throw new AssertionError(unexpected);
+        }
+        return sum + Arrays.hashCode(NUMBERS);
     }
 
     static Object doEncode() {

@@ -113,7 +113,8 @@ int main(int argc, char **argv)
 	pthread_t thread;
 
 	seconds = argc == 2 ? strtod(argv[1], NULL) : 0;
-	signal(SIGUSR1, handle);
+	/* The signal comes only in kill, so its handler may print. */
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handle }, NULL);
 	if (!seconds)
 		BREAKPOINT();
 	KEEP(recurse(3, argc, 5));
