@@ -4,6 +4,9 @@ ARM64_ON_HOST := ARCH=arm64 ON_HOST=1 BUILD=$(BUILD)/arm64-on-host CFLAGS='-O1 -
 ON_HOST_TESTS := $(if $(filter-out arm64,$(ARCH)),$(patsubst %.c,$(BUILD)/arm64-on-host/%,\
 	tests/unit/replay.c $(wildcard tests/unit/arch/arm64/*.c)))
 
+# Their assembly is arm64's.
+$(BUILD)/tidy/tests/programs/native/arch/arm64/%.ok: HOST_FLAGS := --target=aarch64-linux-gnu $(PROGRAM_FLAGS)
+
 test-programs: on-host-tests
 on-host-tests:
 	@$(if $(ON_HOST_TESTS),$(MAKE) $(ARM64_ON_HOST) $(ON_HOST_TESTS))

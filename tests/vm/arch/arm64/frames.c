@@ -5,7 +5,9 @@
 #include "support/recorded.h"
 
 enum {
-	PLACES = 4
+	PLACES = 4,
+	/* HWCAP_PACA, which the headers of another processor lack. */
+	SIGNS_ADDRESSES = 1 << 30,
 };
 
 static const char *const programs[] = { BUILT_PROGRAM("native/own_backtraces-gcc"),
@@ -13,7 +15,7 @@ static const char *const programs[] = { BUILT_PROGRAM("native/own_backtraces-gcc
 
 START_TEST(this_processor_signs_return_addresses)
 {
-	ck_assert(getauxval(AT_HWCAP) & HWCAP_PACA);
+	ck_assert(getauxval(AT_HWCAP) & SIGNS_ADDRESSES);
 }
 END_TEST
 

@@ -31,9 +31,9 @@ static const struct pattern {
 	/* It begins with these, and ends with the first `last`, if it has one, within so many. */
 	struct part first[MAX_PARTS];
 	u32 last;
-	size_t within;
+	u32 within;
 	/* How many bytes at its start and at its end the rule does not cover. */
-	size_t before, after;
+	u16 before, after;
 	enum rule_kind kind;
 	const char *name;
 } patterns[] = {
