@@ -32,7 +32,12 @@ public class WebShop {
 
     static void serve(HttpExchange exchange) throws IOException {
         String path = exchange.getRequestURI().getPath();
-        exchange.getRequestBody().skip(Long.MAX_VALUE);
+        byte[] body = new byte[8192];
+
+        // Its skip would read past the end of the request.
+        while (exchange.getRequestBody().read(body) >= 0) {
+            continue;
+        }
         if (path.equals("/cpu")) {
             compute();
         } else if (path.equals("/sleep")) {
