@@ -10,7 +10,7 @@ options=(ARM64_64K_PAGES ARM64_VA_BITS_48 ARM64_PTR_AUTH ARM64_LSE_ATOMICS ARM64
 	BLK_DEV_INITRD BINFMT_ELF BINFMT_SCRIPT DEVTMPFS TMPFS TMPFS_XATTR OVERLAY_FS CGROUPS PID_NS
 	PCI PCI_HOST_GENERIC VIRTIO_MENU VIRTIO_PCI SERIAL_AMBA_PL011 SERIAL_AMBA_PL011_CONSOLE
 	NET INET UNIX NET_9P NET_9P_VIRTIO NETWORK_FILESYSTEMS 9P_FS CROSS_MEMORY_ATTACH INOTIFY_USER
-	HIGH_RES_TIMERS PERF_EVENTS BPF_SYSCALL BPF_JIT FTRACE UPROBE_EVENTS FTRACE_SYSCALLS
+	HIGH_RES_TIMERS PERF_EVENTS BPF_SYSCALL MODULES BPF_JIT FTRACE UPROBE_EVENTS FTRACE_SYSCALLS
 	DEBUG_KERNEL DEBUG_INFO_DWARF4 DEBUG_INFO_BTF)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -22,6 +22,10 @@ dpkg-deb --fsys-tarfile linux-source-*.deb | tar -xO ./usr/src/linux-source-6.1.
 printf 'CONFIG_%s=y\n' "${options[@]}" >options
 kernel=(make -s -C linux-*/ -j"$(nproc)" ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-)
 MAKEFLAGS='' "${kernel[@]}" KCONFIG_ALLCONFIG="$work/options" allnoconfig
+if grep -vxFf linux-*/.config options; then
+	echo "These options need others that are not set" >&2
+	exit 1
+fi
 MAKEFLAGS='' "${kernel[@]}" Image
 mkdir -p "$folder/modules"
 cp linux-*/arch/arm64/boot/Image "$folder/vmlinuz"

@@ -150,14 +150,14 @@ static KEPT void open_files(void)
 static KEPT void touch_pages(void)
 {
 	enum {
-		PAGES = 200,
-		PAGE = 4096
+		PAGES = 200
 	};
-	volatile char *memory = mmap(NULL, PAGES * PAGE, PROT_READ | PROT_WRITE,
+	long page = sysconf(_SC_PAGESIZE);
+	volatile char *memory = mmap(NULL, PAGES * page, PROT_READ | PROT_WRITE,
 				     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	for (int i = 0; i < PAGES; i++)
-		memory[i * PAGE] = 1;
+		memory[i * page] = 1;
 }
 
 static void *library;
