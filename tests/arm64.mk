@@ -15,6 +15,9 @@ on-host-tests:
 guest-programs: $(BUILD)/wholestack $(VM_TESTS) $(PROGRAMS) $(JAVA_PROGRAMS) \
 	$(addprefix $(BUILD)/tests/programs/,native/ways_out native/new_thread node/addon.node $(addprefix native/own_backtraces-,gcc clang))
 
+# On arm64, only a caller with a frame record can be found above another JIT's code.
+$(BUILD)/tests/programs/tiny_jit: PROGRAM_FLAGS += $(if $(filter arm64,$(ARCH)),-fno-omit-frame-pointer)
+
 $(BUILD)/tests/programs/native/new_thread: tests/programs/native/new_thread.c
 	@mkdir -p $(@D)
 	$(STEP) $(CC) $(PROGRAM_FLAGS) $< -o $@
