@@ -88,11 +88,13 @@ START_TEST(calls_are_counted)
 }
 END_TEST
 
+/* With pages of 64 KiB, Ruby 3.1 cannot compact. */
 START_TEST(live_objects_are_counted)
 {
 	struct child ruby = child_start(
 		"ruby --disable-gems -e 'class Cart; end; puts :ready; $stdout.flush; gets; "
-		"$kept = Array.new(50) { Cart.new }; 500.times { Cart.new }; Object.new; GC.compact; puts; "
+		"$kept = Array.new(50) { Cart.new }; 500.times { Cart.new }; Object.new; "
+		"begin; GC.compact; rescue NotImplementedError; GC.start; end; puts; "
 		"$stdout.flush; exit!(true)'");
 	struct recorded live = record_released("-e alloc --live -i 1", &ruby);
 
