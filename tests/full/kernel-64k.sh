@@ -22,7 +22,7 @@ dpkg-deb --fsys-tarfile linux-source-*.deb | tar -xO ./usr/src/linux-source-6.1.
 printf 'CONFIG_%s=y\n' "${options[@]}" >options
 kernel=(make -s -C linux-*/ -j"$(nproc)" ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-)
 MAKEFLAGS='' "${kernel[@]}" KCONFIG_ALLCONFIG="$work/options" allnoconfig
-if grep -vxFf linux-*/.config options; then
+if grep -vxFf linux-source-6.1/.config options; then
 	echo "These options need others that are not set" >&2
 	exit 1
 fi
