@@ -7,21 +7,16 @@ set -euo pipefail
 folder=${1:?name a folder}
 [ ! -x "$folder/bin/php" ] || exit 0
 IFS=- read -r _ version release <<<"${folder##*/}"
+apt=("$(realpath "$(dirname "$0")/../../scripts/debian-apt.sh")" "$release" "$(dpkg --print-architecture)")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 echo "Unpacking PHP $version of Debian $release into $folder" >&2
 
-mkdir -p lists/partial archives/partial none "$folder/bin"
-# shellcheck disable=SC2016 # apt fills in this field
-apt-get indextargets --no-release-info --format "deb \$(REPO_URI) $release main" 'Release: bookworm' |
-	sort -u >sources.list
-apt=(apt-get -qq -o "Dir::Etc::sourcelist=$work/sources.list" -o "Dir::Etc::sourceparts=$work/none"
-	-o "Dir::State::lists=$work/lists" -o Dir::State::status=/dev/null -o "Dir::Cache=$work"
-	-o APT::Sandbox::User=root -o Acquire::Languages=none)
-"${apt[@]}" update
+mkdir -p "$folder/bin"
 "${apt[@]}" install --download-only --no-install-recommends "php$version"-{cli,fpm,opcache}
-(cd archives && "${apt[@]}" download "php$version-dev")
+"${apt[@]}" download "php$version-dev"
+mv "php$version"-dev_*.deb archives
 for package in archives/{lib,zlib,php}*.deb; do
 	dpkg -x "$package" "$folder"
 done
