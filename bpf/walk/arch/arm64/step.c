@@ -1,8 +1,7 @@
 /* What the native walk knows of arm64: calls, frames and signal frames. */
-#include "arch_step.h"
-
 #include "arch_instructions.h"
 #include "arch_reuse.h"
+#include "frame_record.h"
 
 /* mov x8, #SYS_rt_sigreturn */
 #define SET_SIGNAL_RETURN 0xd2801168U
@@ -98,17 +97,13 @@ WALKER int step_by_frame_pointer(struct walk *w)
 static inline int step_out_of_stub(struct walk *w)
 {
 	const struct registers *registers = &w->stack.registers;
-	u64 pc = link_register(w);
+	u64 pc = unrecorded_return(w);
+	bool has_no_frame = pc && pc - registers->pc + MAX_STUB_BYTES > 2ULL * MAX_STUB_BYTES &&
+			    is_return_address(w, pc);
 
-	if (registers->interrupted && pc - registers->pc + MAX_STUB_BYTES > 2ULL * MAX_STUB_BYTES &&
-	    pc != without_signature(registers,
-				    window_peek(w, 0, registers->general[REGISTER_FP] + 8)) &&
-	    is_return_address(w, pc)) {
-		w->fault = false;
-		return native_return(w, pc, registers->general[REGISTER_SP]);
-	}
 	w->fault = false;
-	return step_by_frame_pointer(w);
+	return has_no_frame ? native_return(w, pc, registers->general[REGISTER_SP])
+			    : step_by_frame_pointer(w);
 }
 
 WALKER int step_into_context(struct walk *w, u64 context)
